@@ -1,0 +1,1 @@
+"""The variational mathematics of the three models: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""What the rest of the package passes around: data, damage, results and scores."""

@@ -1,0 +1,60 @@
+"""Damage as a tuple of small, seeded steps, so that undo and projects keep no copies of the data."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Self
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Dataset, Mask, read_only
+
+
+@dataclass(frozen=True, eq=False)
+class Damaged:
+    """A dataset after some steps. `values` has the noise; what stands under a gap is left in place."""
+
+    source: Dataset
+    values: Array
+    missing: Mask  # The shape of `values`.
+    noise_sigma: float | None = None  # In the data's units, if one level was added everywhere.
+
+    @classmethod
+    def untouched(cls, source: Dataset) -> Self:
+        return cls(source, source.values, read_only(np.zeros(source.shape, bool)))
+
+    def with_missing(self, missing: Mask) -> Self:
+        return replace(self, missing=read_only(missing))
+
+    @property
+    def data(self) -> Dataset:
+        return self.source.with_values(self.values)
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.values is not self.source.values
+
+    @cached_property
+    def missing_share(self) -> float:
+        return np.count_nonzero(self.missing) / self.missing.size
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(ABC):
+    """One edit. A step is a frozen dataclass whose fields are JSON values, tuples of them, or bytes."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A few words for the Undo menu."""
+
+    @abstractmethod
+    def apply(self, before: Damaged) -> Damaged:
+        """Return the state after this step, sharing the arrays that it does not change."""
+
+
+Damage = tuple[Step, ...]
+
+
+def apply_damage(source: Dataset, damage: Damage) -> Damaged:
+    return reduce(lambda state, step: step.apply(state), damage, Damaged.untouched(source))

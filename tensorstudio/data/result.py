@@ -1,0 +1,97 @@
+"""What a run reports as it goes, and what it leaves."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from tensorstudio.data.dataset import Array, Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The state after one iteration, tile or single update. What a method does not have is left empty."""
+
+    iteration: int  # From 1, within its block.
+    progress: float  # The share of the whole run that is done; it never falls.
+    block: int = 0
+    blocks: int = 1
+    noise_precision: float | None = None  # 1/σ², in the data's units.
+
+    # The three models
+    lower_bound: float | None = None
+    fit: float | None = None  # The expected log likelihood; the bound is fit minus complexity.
+    noise_shape: float | None = None  # q(τ) is a Gamma with this shape, and mean `noise_precision`.
+    ranks: tuple[int, ...] = ()
+    starting_ranks: tuple[int, ...] = ()
+    # For each rank, its live components' shares of the energy, and the numbers that they had at the start.
+    strengths: tuple[tuple[float, ...], ...] = ()
+    components: tuple[tuple[int, ...], ...] = ()
+    # A report within an iteration names the update just made, and its mode or bond where it has one.
+    update: str | None = None
+    mode: int | None = None
+
+    # Patch methods
+    evidence: float | None = None  # Log evidence per value, over the groups just fitted.
+    group_ranks: tuple[float, float, float] | None = None  # Their 10th, 50th and 90th percentile.
+
+    # Baselines that iterate
+    change: float | None = None  # The relative change of the estimate.
+
+
+@dataclass(frozen=True, eq=False)
+class Factorization:
+    """One block's posterior means, in the data's units and TensorLy's layout.
+
+    The model's estimate of the block is `offset` plus the product. CP and Tucker factors are
+    (size, rank); ring cores are (left rank, size, right rank).
+    """
+
+    model: Literal["cp", "tucker", "ring"]
+    factors: tuple[Array, ...]
+    core: Array | None
+    offset: float
+    block: int
+    start: tuple[int, ...]  # The block's first index along each axis.
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One group of similar patches, for a look inside a patch method."""
+
+    corners: tuple[tuple[int, ...], ...]  # Each member's first index, without colour; the reference is first.
+    size: tuple[int, ...]  # A patch's extent along the same axes.
+    given: Array  # (member, *size[, colour]), NaN in the gaps.
+    fitted: Array
+    spectrum: Array  # The singular values of the centred group, in the data's units.
+    rank: float
+    noise_sigma: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    """A restored dataset, and how it came about."""
+
+    data: Dataset
+    method: str
+    settings: Mapping[str, Any]  # Those that are not the defaults.
+    denoise: bool
+    seed: int
+    noise_sigma: float | None
+    ranks: tuple[int, ...]
+    reports: tuple[Report, ...] = field(repr=False)
+    factorizations: tuple[Factorization, ...] = field(repr=False)  # One per block; none for other methods.
+    seconds: float
+    finished: bool  # False if the run was stopped.
+    compute_std: Callable[[], Array | None] = field(repr=False)
+
+    @property
+    def values(self) -> Array:
+        """The estimate, in the input's shape and units, not clipped."""
+        return self.data.values
+
+    @cached_property
+    def std(self) -> Array | None:
+        """The predictive standard deviation, noise included; None for a baseline."""
+        return self.compute_std()

@@ -1,0 +1,1 @@
+"""The controls, plots and tables around the viewer."""

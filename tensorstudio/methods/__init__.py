@@ -1,0 +1,1 @@
+"""The restoration methods, and the one Run that drives them all."""

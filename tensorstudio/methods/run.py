@@ -1,0 +1,122 @@
+"""One Run serves the API, the command, the window's thread and the lessons."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.result import Report, Result
+from tensorstudio.errors import InputError
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Steps, Watch
+from tensorstudio.methods.table import find_method
+from tensorstudio.methods.uncertainty import predictive_std
+
+
+class Run:
+    """A restoration in progress: iterate it for reports, and ask for the estimate or the result at any time.
+
+    The arguments are those of `restore`.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        observed: ArrayLike | None = None,
+        method: str = "auto",
+        *,
+        denoise: bool | None = None,
+        seed: int = 0,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(data, Dataset):
+            raise InputError(
+                "The data must be a Dataset, such as Dataset(array, kind='image') or load(path)."
+            )
+        self.data = data
+        self.method = find_method(method, data.kind)
+        self.settings = self.method.solver.settings_type.build(self.method.name, settings)
+        self.problem = Problem.pose(data, observed, denoise, seed)
+        self.watch = Watch()
+        self.solver = self.method.solver(self.problem, self.settings, self.watch)
+        self.reports: list[Report] = []
+        self.seconds = 0.0
+        self.finished = False
+        self.steps = self._timed_steps()
+
+    def __iter__(self) -> Iterator[Report]:
+        return (report for report in self.steps if report)
+
+    def _timed_steps(self) -> Steps:
+        resumed = perf_counter()
+        steps = self.solver.steps()
+        try:
+            for report in steps:
+                self.seconds += perf_counter() - resumed
+                if report and report.update is None:
+                    self.reports.append(report)
+                yield report
+                resumed = perf_counter()
+        finally:
+            steps.close()
+        self.seconds += perf_counter() - resumed
+        self.finished = True
+
+    def stop(self) -> None:
+        """End the run where it is, keeping the estimate."""
+        self.steps.close()
+
+    def estimate(self) -> Array:
+        """Return the estimate so far. Unless noise is being removed, known values are as they were given."""
+        estimate = self.solver.estimate().astype(self.data.values.dtype, copy=False)
+        if not self.problem.denoise:
+            estimate = np.where(self.problem.observed, self.problem.values, estimate)
+        return read_only(estimate)
+
+    def result(self) -> Result:
+        """Stop, if still under way, and return what there is."""
+        self.stop()
+        return Result(
+            data=self.data.with_values(self.estimate()),
+            method=self.method.name,
+            settings=self.settings.changed(),
+            denoise=self.problem.denoise,
+            seed=self.problem.seed,
+            noise_sigma=self.solver.noise_sigma,
+            ranks=self.solver.ranks,
+            reports=tuple(self.reports),
+            factorizations=self.solver.factorizations(),
+            seconds=self.seconds,
+            finished=self.finished,
+            compute_std=partial(predictive_std, self.solver),
+        )
+
+
+def restore(
+    data: Dataset,
+    observed: ArrayLike | None = None,
+    method: str = "auto",
+    *,
+    denoise: bool | None = None,
+    seed: int = 0,
+    on_report: Callable[[Report], object] | None = None,
+    **settings: Any,
+) -> Result:
+    """Fill the gaps in `data`, remove its noise, or both.
+
+    `observed` is True where a value is known; without the colour axis it applies to every channel.
+    With no gaps in it the data is denoised. With gaps they are filled, and the known values come
+    back bit for bit. `denoise` overrides that. Other keywords are settings of the method.
+    """
+    run = Run(data, observed, method, denoise=denoise, seed=seed, **settings)
+    try:
+        for report in run:
+            if on_report:
+                on_report(report)
+    finally:
+        run.stop()
+    return run.result()

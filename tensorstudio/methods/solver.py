@@ -1,0 +1,68 @@
+"""What a method implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.result import Factorization, Group, Report
+from tensorstudio.methods.problem import Problem
+from tensorstudio.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+Steps = Generator[Report | None, None, None]
+
+
+@dataclass
+class Watch:
+    """What the onlooker wants. Another thread may change it at any time; the result never depends on it."""
+
+    focus: Region | None = None  # The part on screen, to be done first.
+    updates: bool = False  # Report every single update, with the bound after it.
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A rough forecast of a run on two cores."""
+
+    seconds: float
+    bytes: float
+
+
+class Solver(ABC, Generic[S]):
+    """One run of one method. Making it is quick, and refuses with InputError what the method cannot do."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, problem: Problem, settings: S, watch: Watch) -> None:
+        self.problem, self.settings, self.watch = problem, settings, watch
+        self.noise_sigma: float | None = None
+        self.ranks: tuple[int, ...] = ()
+
+    @abstractmethod
+    def cost(self) -> Cost: ...
+
+    @abstractmethod
+    def steps(self) -> Steps:
+        """Do the work, yielding at least every 0.3 s so that it can be stopped: None if there is no news."""
+
+    @abstractmethod
+    def estimate(self) -> Array:
+        """Return the finite estimate so far, at any yield or before the first. It may be a live buffer."""
+
+    def variance(self) -> Array | None:
+        """Return the predictive variance, noise included, before calibration."""
+        return None
+
+    def factorizations(self) -> tuple[Factorization, ...]:
+        """Return the fit of every block begun so far, the current one last. Cheap enough for every report."""
+        return ()
+
+    def group_at(self, index: tuple[int, ...]) -> Group | None:
+        """Return the group of patches whose reference covers `index`, which has no colour axis."""
+        return None
+
+    def local_maps(self) -> dict[str, Array]:
+        """Return named maps, without the colour axis, of what a patch method found place by place."""
+        return {}

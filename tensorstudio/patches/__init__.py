@@ -1,0 +1,1 @@
+"""Groups of similar patches: one engine for pictures, video and volumes."""

@@ -1,0 +1,1 @@
+"""A user's work, without Qt: projects, comparisons, samples and lessons."""

@@ -1,0 +1,93 @@
+"""One definition of a setting drives the API's checks, the command's flag, the form's row and JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from tensorstudio.errors import InputError
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a setting is called, and what it may be.
+
+    `type` is bool, int, float, str (one of `choices`) or tuple (one whole number, or several).
+    A default of None means that the value follows from the data.
+    """
+
+    type: type
+    default: Any
+    label: str
+    help: str
+    minimum: float = 0
+    maximum: float = math.inf
+    choices: tuple[str, ...] = ()
+    advanced: bool = True
+
+    def checked(self, name: str, value: Any) -> Any:
+        """Return `value` as plain Python, or raise InputError."""
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        if value is None and self.default is None:
+            return None
+        if self.type is tuple and isinstance(value, list | tuple) and value:
+            if all(map(self._accepts, value)):
+                return tuple(value)
+        elif self._accepts(value):
+            return float(value) if self.type is float else value
+        raise InputError(f"{name} cannot be {value!r}: give {self._expected()}.")
+
+    def _accepts(self, value: Any) -> bool:
+        if self.type is bool or isinstance(value, bool):
+            return self.type is type(value)
+        if self.type is str:
+            return value in self.choices
+        number = isinstance(value, Real if self.type is float else Integral)
+        return number and math.isfinite(value) and self.minimum <= value <= self.maximum
+
+    def _expected(self) -> str:
+        if self.type is bool:
+            return "True or False"
+        if self.type is str:
+            return "one of " + ", ".join(self.choices)
+        bounded = self.maximum < math.inf
+        span = f"from {self.minimum:g} to {self.maximum:g}" if bounded else f"of {self.minimum:g} or more"
+        several = ", or several" if self.type is tuple else ""
+        return f"a {'' if self.type is float else 'whole '}number {span}{several}"
+
+
+def setting(type: type, default: Any, label: str, help: str, **limits: Any) -> Any:
+    """Declare a field of a `Settings` dataclass. The arguments are those of `Setting`."""
+    return field(default=default, metadata={"setting": Setting(type, default, label, help, **limits)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A checked group of `setting` fields."""
+
+    def __post_init__(self) -> None:
+        for name, described in self.described().items():
+            object.__setattr__(self, name, described.checked(name, getattr(self, name)))
+
+    @classmethod
+    def described(cls) -> dict[str, Setting]:
+        return {each.name: each.metadata["setting"] for each in fields(cls) if "setting" in each.metadata}
+
+    @classmethod
+    def build(cls, owner: str, values: Mapping[str, Any]) -> Self:
+        """Make the settings from a user's names and values; `owner` names the method in errors."""
+        known = cls.described()
+        for name in values:
+            if name not in known:
+                remedy = f"Its settings are {', '.join(known)}." if known else "It has none."
+                raise InputError(f"{owner} has no setting {name!r}. {remedy}")
+        return cls(**values)
+
+    def changed(self) -> dict[str, Any]:
+        """Return the values that are not the defaults."""
+        values = {name: getattr(self, name) for name in self.described()}
+        return {name: value for name, value in values.items() if value != self.described()[name].default}
