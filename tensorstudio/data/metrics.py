@@ -1,6 +1,14 @@
-"""Scores of an estimate against clean data."""
+"""Scores of an estimate against clean data. The estimate is first clipped to that data's range."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Dataset, Mask
+
+_SSIM_WINDOW = 7
+_CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -9,3 +17,54 @@ class Scores:
     ssim: float | None  # None where it has no meaning: on scattered values, or data too small for its window.
     rrse: float
     held_out: bool = False  # Scored on values held out from the known ones, for want of clean data.
+
+
+def score(clean: Dataset, estimate: Array) -> Scores:
+    """Score over every value that is finite in `clean`."""
+    psnr, rrse = psnr_and_rrse(clean, estimate)
+    return Scores(psnr, _ssim(clean, estimate), rrse)
+
+
+def score_held_out(data: Dataset, estimate: Array, held: Mask) -> Scores:
+    """Score over the known values of `data` that were hidden from the method."""
+    psnr, rrse = _compare(data, data.values[held], estimate[held])
+    return Scores(psnr, None, rrse, held_out=True)
+
+
+def psnr_and_rrse(clean: Dataset, estimate: Array) -> tuple[float, float]:
+    return _compare(clean, clean.values.reshape(-1), estimate.reshape(-1))
+
+
+def _compare(clean: Dataset, truth: Array, estimate: Array) -> tuple[float, float]:
+    error = energy = count = 0.0
+    for start in range(0, truth.size, _CHUNK):  # Chunks keep float64 sums from doubling the memory.
+        part = truth[start : start + _CHUNK].astype(np.float64)
+        difference = estimate[start : start + _CHUNK].clip(*clean.limits) - part
+        if not (finite := np.isfinite(part)).all():
+            part, difference = part[finite], difference[finite]
+        error += np.einsum("i,i", difference, difference)
+        energy += np.einsum("i,i", part, part)
+        count += part.size
+    if not error:
+        return math.inf, 0.0
+    return 10 * math.log10(clean.peak**2 * count / error), math.sqrt(error / energy) if energy else math.inf
+
+
+def _ssim(clean: Dataset, estimate: Array) -> float | None:
+    """Average scikit-image's SSIM over channels, frames and volumes, with a window over the space axes."""
+    space = [axis for axis, name in enumerate(clean.axes) if name in "yxijk"]
+    windowed = [axis for axis in space if clean.shape[axis] >= _SSIM_WINDOW]
+    if len(windowed) < 2 or not np.isfinite(clean.values).all():
+        return None
+    from skimage.metrics import structural_similarity
+
+    last = range(-len(windowed), 0)
+    truth, guess = np.moveaxis(clean.values, windowed, last), np.moveaxis(estimate, windowed, last)
+    # SSIM does not change with the units, but its float32 products would overflow in some.
+    scores = [
+        structural_similarity(
+            truth[at] / clean.peak, guess[at].clip(*clean.limits) / clean.peak, data_range=1
+        )
+        for at in np.ndindex(truth.shape[: -len(windowed)])
+    ]
+    return float(np.mean(scores))

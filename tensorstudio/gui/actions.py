@@ -1,0 +1,46 @@
+"""Actions and labels, made the same way everywhere."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtGui import QAction, QKeySequence, QPalette
+from PyQt6.QtWidgets import QLabel
+
+from tensorstudio.gui import theme
+
+
+def action(
+    parent: QObject,
+    text: str,
+    slot: Callable[..., Any] | None = None,
+    *,
+    keys: str | list[str] = "",
+    icon: str = "",
+    tip: str = "",
+    checkable: bool = False,
+) -> QAction:
+    """Make an action. The slot of a checkable one gets the new state; other slots get nothing."""
+    made = QAction(text, parent)
+    made.setCheckable(checkable)
+    made.setShortcuts([QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys) if key])
+    if icon:
+        made.setIcon(theme.icon(icon))
+    shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip((tip or made.toolTip()) + (f"  ({shortcut})" if shortcut else ""))
+    if slot and checkable:
+        made.toggled.connect(slot)
+    elif slot:
+        made.triggered.connect(lambda: slot())
+    return made
+
+
+def label(text: str = "", *, wrap: bool = False, faint: bool = False) -> QLabel:
+    """Make a label that never takes its text, which may hold a user's file name, for markup."""
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(wrap)
+    if faint:
+        made.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return made

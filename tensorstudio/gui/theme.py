@@ -1,0 +1,72 @@
+"""Light and dark colours, and icons that follow them."""
+
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PyQt6.QtWidgets import QApplication
+
+THEMES = ("system", "light", "dark")
+# Okabe and Ito's colours, which stay distinct with colour blindness, on light and on dark.
+SERIES = ("#3d95d6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b5a61c", "#8c8c8c")
+ACCENT = "#1f6fc5"
+
+
+@dataclass(frozen=True)
+class _Colours:
+    window: str
+    base: str
+    button: str
+    text: str
+    faint: str
+    line: str
+
+
+_LIGHT = _Colours("#f3f4f6", "#ffffff", "#fbfbfc", "#1c2128", "#656d78", "#cfd4db")
+_DARK = _Colours("#24272c", "#1a1c20", "#33373e", "#e4e7eb", "#9aa2ad", "#454b54")
+
+
+def series_colour(number: int) -> QColor:
+    return QColor(SERIES[number % len(SERIES)])
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    """Return a Material Design icon, such as "mdi6.brush", in the text's colour unless one is given."""
+    import qtawesome
+
+    return qtawesome.icon(name, color=colour) if colour else qtawesome.icon(name)
+
+
+def is_theme_change(event: QEvent | None) -> bool:
+    return event is not None and event.type() == QEvent.Type.PaletteChange
+
+
+def apply_theme(name: str) -> None:
+    """Set the application's palette; widgets follow it through their PaletteChange events."""
+    hints = QGuiApplication.styleHints()
+    dark = name == "dark" or (
+        name == "system" and hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
+    )
+    QApplication.setPalette(_palette(_DARK if dark else _LIGHT))
+
+
+def _palette(colours: _Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.button), QColor(colours.window))
+    for roles, colour in [
+        ((role.Base, role.ToolTipBase), colours.base),
+        ((role.AlternateBase,), colours.window),
+        ((role.Text, role.WindowText, role.ButtonText, role.ToolTipText), colours.text),
+        ((role.PlaceholderText,), colours.faint),
+        ((role.Mid,), colours.line),
+        ((role.Highlight, role.Accent), ACCENT),
+        ((role.Link,), SERIES[0]),
+        ((role.HighlightedText,), "#ffffff"),
+    ]:
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    disabled = QColor(colours.faint)
+    disabled.setAlpha(150)
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, disabled)
+    return palette

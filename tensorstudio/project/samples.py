@@ -1,0 +1,46 @@
+"""The bundled samples."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorstudio.assets import RESOURCES
+from tensorstudio.data.damage import Damage
+from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.errors import InputError
+from tensorstudio.files import load
+from tensorstudio.project.work import Scene
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    file: str
+    damage: Damage  # What the window opens it with.
+
+    @property
+    def path(self) -> Path:
+        return RESOURCES / "samples" / self.file
+
+
+SAMPLES = {
+    "astronaut": Sample("Astronaut", "astronaut.png", (RandomGaps(pattern="entries", share=0.7),)),
+    "coffee": Sample("Coffee", "coffee.png", (RandomGaps(pattern="text", share=0.15),)),
+    "cat": Sample("Cat", "cat.png", (RandomGaps(pattern="pixels", share=0.7),)),
+    "rocket": Sample("Rocket", "rocket.png", (RandomNoise(level=0.1),)),
+    "camera": Sample("Photographer (grey)", "camera.png", (RandomGaps(pattern="lines", share=0.15),)),
+    "bunny": Sample("Big Buck Bunny (video)", "bunny.mp4", (RandomGaps(pattern="pixels", share=0.7),)),
+    "head": Sample("T1 head (MRI)", "head.nii.gz", (RandomGaps(pattern="entries", share=0.5),)),
+}
+
+
+def sample(name: str) -> Dataset:
+    """Load a bundled sample, undamaged."""
+    if name not in SAMPLES:
+        raise InputError(f"There is no sample {name!r}. Choose {', '.join(SAMPLES)}.")
+    return load(SAMPLES[name].path)
+
+
+def sample_scene(name: str) -> Scene:
+    """Return a sample as the window opens it: damaged, and scored against the original."""
+    return Scene(data=sample(name), damage=SAMPLES[name].damage, clean=True, path=str(SAMPLES[name].path))
