@@ -1,0 +1,219 @@
+"""Damage made by hand: strokes, boxes, selections and changes to the whole mask."""
+
+import math
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged, Step
+from tensorstudio.data.dataset import Array, Mask, Region, read_only
+from tensorstudio.data.randomize import add_noise
+from tensorstudio.errors import InputError
+
+Span = tuple[tuple[int, int], ...]
+Point = tuple[float, ...]
+
+_PIECE = 64  # A long segment is drawn in pieces, so that the work follows its length and not its box.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit(Step):
+    """A change to the mask within `span`: a start and a stop for the leading axes, the rest being whole."""
+
+    span: Span = ()
+
+    @property
+    def region(self) -> Region:
+        return tuple(slice(*ends) for ends in self.span)
+
+    @abstractmethod
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        """Change, in place, the part of the mask that lies within the span."""
+
+    def apply(self, before: Damaged) -> Damaged:
+        missing = before.missing.copy()
+        self.mark(missing[self.region], before)
+        return before.with_missing(missing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stroke(Edit):
+    """A round brush drawn through `points`, in the plane of `axes`, on every such plane of the span.
+
+    Points and radii have one number for each of `axes`. A pixel's centre is at its index, from the span's start.
+    """
+
+    axes: tuple[int, ...]
+    points: tuple[Point, ...]
+    radii: Point
+    erase: bool = False
+
+    @property
+    def label(self) -> str:
+        return "Erase" if self.erase else "Draw a line" if len(self.points) == 2 else "Paint"
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        self.draw(missing)
+
+    def draw(self, mask: Mask) -> None:
+        for start, end in self._pieces():
+            region = [slice(None)] * mask.ndim
+            offsets = []
+            for axis, a, b, radius in zip(self.axes, start, end, self.radii, strict=True):
+                low = max(0, math.ceil(min(a, b) - radius))
+                high = max(low, min(mask.shape[axis], math.floor(max(a, b) + radius) + 1))
+                region[axis] = slice(low, high)
+                along = (np.arange(low, high) - a) / radius
+                offsets.append(along.reshape(-1, *[1] * (mask.ndim - axis - 1)))
+            np.copyto(mask[tuple(region)], not self.erase, where=_near(offsets, (end - start) / self.radii))
+
+    def _pieces(self) -> Iterator[tuple[Array, Array]]:
+        points = np.array(self.points if len(self.points) > 1 else self.points * 2, float)
+        for start, end in pairwise(points):
+            count = 1 + int(np.abs(end - start).max() / max(_PIECE, 2 * max(self.radii)))
+            yield from pairwise(np.linspace(start, end, count + 1))
+
+
+def _near(offsets: list[Array], segment: Array) -> Mask:
+    """Return where the offsets from a segment's start lie within 1 of that segment."""
+    pairs = list(zip(offsets, segment, strict=True))
+    length = segment @ segment or 1.0
+    along = np.clip(sum(offset * (part / length) for offset, part in pairs), 0, 1)
+    return np.less(sum((offset - along * part) ** 2 for offset, part in pairs), 1 + 1e-9)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoiseStroke(Stroke):
+    """Adds noise, once, to every value under the stroke. `sigma` is in the data's units."""
+
+    kind: str = "gaussian"
+    sigma: float
+    seed: int = 0
+
+    @property
+    def label(self) -> str:
+        return "Paint noise"
+
+    def apply(self, before: Damaged) -> Damaged:
+        values = before.values.copy()
+        part = values[self.region]
+        under = np.zeros(part.shape, bool)
+        self.draw(under)
+        part[under] = add_noise(part[under], self.kind, self.sigma, np.random.default_rng([self.seed, 3]))
+        return replace(before, values=read_only(values), noise_sigma=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Box(Edit):
+    """Marks, or erases, the whole span."""
+
+    erase: bool = False
+
+    @property
+    def label(self) -> str:
+        return "Erase a box" if self.erase else "Mark a box"
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        missing[...] = not self.erase
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeSlice(Box):
+    label = "Mark a slice"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clear(Box):
+    label = "Clear the mask"
+    erase: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invert(Edit):
+    label = "Invert the mask"
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        np.logical_not(missing, out=missing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grow(Edit):
+    """Moves the edge of every gap out by one pixel along `axes`, diagonals included."""
+
+    label = "Grow the mask"
+    axes: tuple[int, ...]
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        self._spread(missing, np.logical_or)
+
+    def _spread(self, missing: Mask, join: np.ufunc) -> None:
+        for axis in self.axes:
+            lines = np.moveaxis(missing, axis, 0)
+            was = lines.copy(order="K")
+            join(lines[1:], was[:-1], out=lines[1:])
+            join(lines[:-1], was[1:], out=lines[:-1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shrink(Grow):
+    """Moves it in. A gap does not draw back from the border of the data."""
+
+    label = "Shrink the mask"
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        self._spread(missing, np.logical_and)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectColour(Edit):
+    """Marks the pixels whose every channel is within `tolerance` (in the data's units) of the pixel `at`."""
+
+    label = "Select by colour"
+    at: tuple[int, ...]  # An index into the whole data, without the colour axis.
+    tolerance: float
+    touching: bool = False  # Only those joined to that pixel through others like it.
+    erase: bool = False
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        coloured = before.source.has_colour
+        values = before.values if coloured else before.values[..., None]
+        alike = np.ones(missing.shape[: len(self.at)], bool)
+        for channel, wanted in zip(np.moveaxis(values[self.region], -1, 0), values[self.at], strict=True):
+            alike &= (channel >= wanted - self.tolerance) & (channel <= wanted + self.tolerance)
+        if self.touching:
+            alike &= self._joined(alike)
+        missing[np.nonzero(alike) if coloured else alike] = not self.erase
+
+    def _joined(self, alike: Mask) -> Mask:
+        from skimage.segmentation import flood
+
+        seed = list(self.at)
+        for axis, (start, stop) in enumerate(self.span):
+            seed[axis] = min(max(seed[axis], start), stop - 1) - start
+        return flood(alike, tuple(seed), connectivity=min(2, alike.ndim))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedMask(Step):
+    """Adds gaps that came from elsewhere. A mask without the colour axis applies to every channel."""
+
+    label = "Import a mask"
+    shape: tuple[int, ...]
+    packed: bytes  # One bit a value, in C order, compressed by zlib.
+
+    @classmethod
+    def of(cls, missing: Mask) -> Self:
+        return cls(shape=missing.shape, packed=zlib.compress(np.packbits(missing).tobytes(), 1))
+
+    def apply(self, before: Damaged) -> Damaged:
+        shape, source = tuple(self.shape), before.source
+        if shape not in (source.shape, source.grid):
+            raise InputError(f"The mask is {shape}, but the data is {source.grid}. Give one of that shape.")
+        bits = np.unpackbits(np.frombuffer(zlib.decompress(self.packed), np.uint8), count=math.prod(shape))
+        gaps = bits.view(bool).reshape(shape + (1,) * (len(source.shape) - len(shape)))
+        return before.with_missing(before.missing | gaps)
