@@ -1,5 +1,9 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 
 class InputError(ValueError):
     """Something a user can put right. The message names the file or setting, the cause and the remedy."""
+
+
+class TooLargeError(InputError):
+    """A run that would not fit in memory."""

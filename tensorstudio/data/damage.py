@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, Mask, read_only
+from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,15 @@ class Damaged:
 
     def with_missing(self, missing: Mask) -> Self:
         return replace(self, missing=read_only(missing))
+
+    def cropped(self, box: Region) -> Self:
+        source = self.source.with_values(self.source.values[box])
+        values = self.values[box] if self.is_noisy else source.values
+        return replace(self, source=source, values=values, missing=self.missing[box])
+
+    def blanked(self) -> Array:
+        """Return a copy of the values with the lowest value of the range in the gaps."""
+        return np.where(self.missing, self.values.dtype.type(self.source.limits[0]), self.values)
 
     @property
     def data(self) -> Dataset:

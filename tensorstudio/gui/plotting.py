@@ -47,6 +47,11 @@ class Plot(pg.PlotWidget):
             self.title = title
             self._show_title()
 
+    def set_x_label(self, text: str) -> None:
+        if text != self.x_label:
+            self.x_label = text
+            self.restyle()
+
     def set_presenting(self, presenting: bool) -> None:
         self.presenting = presenting
         self.restyle()

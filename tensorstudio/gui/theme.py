@@ -30,6 +30,14 @@ def series_colour(number: int) -> QColor:
     return QColor(SERIES[number % len(SERIES)])
 
 
+def component_colour(number: int, count: int) -> QColor:
+    """Return the colour that a component keeps for a whole run: a walk from blue through green to orange."""
+    position = 2 * number / max(count - 1, 1)
+    stop = min(int(position), 1)
+    start, end = (series_colour(each).getRgb()[:3] for each in (0, 2, 1)[stop : stop + 2])
+    return QColor(*(round(a + (b - a) * (position - stop)) for a, b in zip(start, end, strict=True)))
+
+
 def icon(name: str, colour: str | None = None) -> QIcon:
     """Return a Material Design icon, such as "mdi6.brush", in the text's colour unless one is given."""
     import qtawesome

@@ -11,7 +11,7 @@ from tensorstudio.data.dataset import Array, Dataset, Kind, Mask, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.settings import Setting
 
-_SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
+SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
 _DENOISE = Setting(bool, None, "Also remove noise", "Replace the known values by their estimates too.")
 
 
@@ -40,7 +40,7 @@ class Problem:
         values = data.values if known.all() else np.where(known, data.values, 0)
         denoise = _DENOISE.checked("denoise", denoise)
         denoise = bool(marked.all()) if denoise is None else denoise
-        seed = _SEED.checked("seed", seed)
+        seed = SEED.checked("seed", seed)
         return cls(read_only(values), read_only(known), data.kind, data.axes, denoise, seed)
 
     @cached_property

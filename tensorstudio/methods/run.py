@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.data.result import Report, Result
 from tensorstudio.errors import InputError
+from tensorstudio.methods.forecast import check_memory
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Steps, Watch
 from tensorstudio.methods.table import find_method
@@ -43,6 +44,7 @@ class Run:
         self.problem = Problem.pose(data, observed, denoise, seed)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
+        check_memory(self.solver, self.method.title)
         self.reports: list[Report] = []
         self.seconds = 0.0
         self.finished = False

@@ -1,12 +1,13 @@
 """Everything that a user has done, as small immutable values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from tensorstudio.data.damage import Damage, Damaged
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import Scores
+from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
 
@@ -20,6 +21,21 @@ class Scene:
     clean: bool = False  # An experiment, scored against `data`; otherwise a repair.
     path: str | None = None  # The file that `load` turns into exactly `data`, if there is one.
     true_ranks: tuple[int, ...] = ()  # Of a synthetic tensor.
+
+    @property
+    def random_damage(self) -> Damage:
+        return tuple(step for step in self.damage if isinstance(step, RandomGaps | RandomNoise))
+
+    def with_random_damage(self, *steps: RandomGaps | RandomNoise) -> Self:
+        """Replace the random steps and keep the painted ones. Random damage makes it an experiment."""
+        painted = tuple(step for step in self.damage if step not in self.random_damage)
+        return replace(self, damage=steps + painted, clean=self.clean or bool(steps))
+
+
+def needs_denoising(scene: Scene, damaged: Damaged) -> bool:
+    """True if noise was added or nothing is missing. Salt and pepper is mended by filling, once marked."""
+    impulses = any(isinstance(step, RandomNoise) and step.kind == "salt-and-pepper" for step in scene.damage)
+    return (damaged.is_noisy and not impulses) or not damaged.missing_share
 
 
 @dataclass(frozen=True, kw_only=True)

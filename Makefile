@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test check bench bundle system
+
+run: .venv/installed | system
+	$(BIN)/tensorstudio
+
+test: .venv/installed-dev | system
+	$(BIN)/pytest -n 2
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench | system
+	$(BIN)/python -m benchmarks $(DATA)
+
+bundle: .venv/installed-bundle | system
+	$(BIN)/pyinstaller --noconfirm packaging/tensorstudio.spec
+
+system:
+	@PYTHON=$(PYTHON) sh packaging/system-libraries.sh
+
+$(BIN)/pip: | system
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable ".[$*]"
+	touch $@

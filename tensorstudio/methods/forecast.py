@@ -1,0 +1,53 @@
+"""What a run will cost, and what would cost less."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from tensorstudio.errors import InputError, TooLargeError
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Cost, Solver, Watch
+from tensorstudio.methods.table import METHODS, Method
+
+_SURELY_FITS = 256 << 20  # Bytes.
+
+
+@dataclass(frozen=True)
+class Alternative:
+    method: Method
+    settings: Mapping[str, Any]
+    cost: Cost
+
+    @property
+    def title(self) -> str:
+        return self.method.title + "".join(f" ({value})" for value in self.settings.values())
+
+
+def alternatives(problem: Problem) -> Iterator[Alternative]:
+    """Yield each method that can do the job, at its quickest. Of the baselines only interpolation is worth it."""
+    for method in METHODS.values():
+        if method.family != "baseline" or (method.name == "biharmonic" and not problem.denoise):
+            kind = method.solver.settings_type
+            settings = {"effort": "fast"} if "effort" in kind.described() else {}
+            with suppress(InputError):
+                yield Alternative(method, settings, method.solver(problem, kind(**settings), Watch()).cost())
+
+
+def check_memory(solver: Solver[Any], title: str) -> None:
+    """Refuse a run that would not fit, naming what would."""
+    needed = solver.cost().bytes
+    if needed <= _SURELY_FITS or needed <= (free := _free_memory()):
+        return
+    fitting = [each.method.name for each in alternatives(solver.problem) if each.cost.bytes <= free]
+    others = f" These methods would fit: {', '.join(fitting)}." if fitting else ""
+    raise TooLargeError(
+        f"{title} would need about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
+        f"Restore a part of the data, or lower its settings.{others}"
+    )
+
+
+def _free_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().available
