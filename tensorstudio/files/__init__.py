@@ -1,1 +1,22 @@
 """Loading and saving."""
+
+from tensorstudio.files.atomic import check_writable, replacing
+from tensorstudio.files.formats import stem_of, suffix_of
+from tensorstudio.files.loading import describe, load
+from tensorstudio.files.masks import load_mask, mask_suffix, save_mask
+from tensorstudio.files.saving import check_destination, default_suffix, save
+
+__all__ = [
+    "check_destination",
+    "check_writable",
+    "default_suffix",
+    "describe",
+    "load",
+    "load_mask",
+    "mask_suffix",
+    "replacing",
+    "save",
+    "save_mask",
+    "stem_of",
+    "suffix_of",
+]

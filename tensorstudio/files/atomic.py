@@ -1,0 +1,89 @@
+"""Writing that either completes or leaves the old file whole."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tensorstudio.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_CAUSES = {
+    errno.ENOSPC: "the disk is full. Free some space, or save elsewhere",
+    errno.EDQUOT: "your disk quota is used up. Free some space, or save elsewhere",
+    errno.EROFS: "the disk is read-only. Save elsewhere",
+    errno.EACCES: "the folder is read-only, or the file is in use. Save elsewhere",
+    errno.ENOENT: "its folder does not exist. Create the folder, or save elsewhere",
+}
+
+
+@contextmanager
+def replacing(path: PathLike, overwrite: bool) -> Iterator[Path]:
+    """Yield a draft of the same name to write to. It takes the place of `path` if the block ends well."""
+    with replacing_together([path], overwrite) as (draft,):
+        yield draft
+
+
+@contextmanager
+def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[list[Path]]:
+    """Do as `replacing` for files that make sense only together: all are replaced, or none."""
+    given = [Path(path).expanduser() for path in paths]
+    with _explained(given[0]), ExitStack() as cleanup:
+        targets = [_target(path, overwrite) for path in given]
+        folders = [cleanup.enter_context(_folder_beside(target)) for target in targets]
+        drafts = [Path(folder, path.name) for folder, path in zip(folders, given, strict=True)]
+        yield drafts
+        for draft, path in zip(drafts, given, strict=True):
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if _target(path, overwrite).exists():  # It may have appeared during a long write.
+                shutil.copymode(path, draft)
+        _swap(drafts, targets)
+
+
+def check_writable(path: PathLike, overwrite: bool) -> None:
+    """Raise the InputError that `replacing` would raise before any writing."""
+    path = Path(path).expanduser()
+    with _explained(path):
+        _folder_beside(_target(path, overwrite)).cleanup()
+
+
+def _target(path: Path, overwrite: bool) -> Path:
+    """Return the file to replace, which for a link is the one that it points to."""
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"Cannot save {path}: it is a folder or a device. Give a file's name.")
+        if not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or ask to overwrite it.")
+        if not os.access(path, os.W_OK):
+            raise InputError(f"Cannot save {path}: the file is read-only. Choose another name.")
+    return Path(os.path.realpath(path))
+
+
+def _folder_beside(target: Path) -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix=".saving-", dir=target.parent, ignore_cleanup_errors=True)
+
+
+def _swap(drafts: list[Path], targets: list[Path]) -> None:
+    with ExitStack() as undo:
+        for draft, target in zip(drafts[:-1], targets[:-1], strict=True):
+            if target.exists():
+                undo.callback(target.replace(draft.with_name(draft.name + "~")).replace, target)
+            else:
+                undo.callback(target.unlink, missing_ok=True)
+            draft.replace(target)
+        drafts[-1].replace(targets[-1])
+        undo.pop_all()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        other = f"{error.strerror or error}. Check that the disk has room, or save elsewhere"
+        raise InputError(f"Cannot save {path}: {_CAUSES.get(error.errno or 0, other)}.") from error

@@ -1,0 +1,78 @@
+"""Putting stored axes into a dataset's order, and back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Dataset, Kind
+from tensorstudio.errors import InputError
+from tensorstudio.files.reading import size_text
+
+KINDS: dict[str, Kind] = {
+    "yx": "image",
+    "yxc": "image",
+    "tyx": "video",
+    "tyxc": "video",
+    "ijk": "volume",
+    "ijkt": "volume",
+    "ijkc": "volume",
+}
+
+
+def usual_axes(shape: tuple[int, ...]) -> str:
+    """Return the likeliest meaning of a bare array's axes."""
+    if len(shape) == 2:
+        return "yx"
+    return {3: "yxc", 4: "tyxc"}[len(shape)] if len(shape) in (3, 4) and shape[-1] == 3 else "n" * len(shape)
+
+
+def ordered_axes(stored: str, shape: tuple[int, ...]) -> str:
+    """Return the same letters in a dataset's order, or raise InputError if they do not fit the shape."""
+    if len(stored) != len(shape):
+        raise InputError(f"axes {stored!r} must have one letter for each axis of {size_text(shape)}.")
+    if set(stored) == {"n"}:
+        return stored
+    if "c" in stored and shape[stored.index("c")] != 3:
+        raise InputError(f"the colour axis must have 3 entries, but it has {shape[stored.index('c')]}.")
+    for axes in KINDS:
+        if sorted(axes) == sorted(stored):
+            return axes
+    raise InputError(
+        f"axes cannot be {stored!r}: give the letters of one of {', '.join(KINDS)}, in any order."
+    )
+
+
+def arranged(data: Dataset, kind: Kind | None, stored: str | None) -> Dataset:
+    """Return `data` taken as another kind, or as having the `stored` axes."""
+    if stored is None and kind in (None, data.kind):
+        return data
+    values, axes, metadata = data.values, "", dict(data.metadata)
+    if stored is not None:
+        axes = ordered_axes(stored, data.shape)
+        if kind not in (None, KINDS.get(axes, "tensor")):
+            raise InputError(f"axes {stored!r} are not those of kind {kind!r}. Give only one of the two.")
+        kind = KINDS.get(axes, "tensor")
+        if axes != stored:
+            order = [stored.index(letter) for letter in axes]
+            values = values.transpose(order)
+            earlier = metadata.get("order", range(len(order)))
+            metadata["order"] = [earlier[axis] for axis in order]
+            metadata.pop("alpha", None)
+    elif kind == "volume" and data.has_colour:
+        axes = "ijkc" if values.ndim == 4 else ""
+    pictorial = kind in ("image", "video")
+    return replace(
+        data,
+        values=values,
+        kind=kind or data.kind,
+        axes=axes,
+        affine=data.affine if kind == "volume" else None,
+        fps=data.fps if kind == "video" else None,
+        bits=(data.bits or {"uint8": 8, "uint16": 16}.get(metadata.get("dtype", ""))) if pictorial else None,
+        metadata=metadata,
+    )
+
+
+def as_stored(values: Array, data: Dataset) -> Array:
+    """Return values of the shape of `data` in the order that its file had."""
+    return values.transpose(np.argsort(data.metadata.get("order", range(values.ndim))))

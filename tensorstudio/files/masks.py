@@ -1,0 +1,130 @@
+"""Masks as files. White or non-zero marks what is missing."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.errors import InputError
+from tensorstudio.files.atomic import PathLike
+from tensorstudio.files.formats import Format, format_of
+from tensorstudio.files.loading import load
+from tensorstudio.files.reading import size_text
+from tensorstudio.files.saving import formats_for, save
+
+# Red paint marks whole pixels, so a picture that marks single channels says so in its text.
+_BY_CHANNEL = {"Description": "Mask by channel"}
+_MASK_FORMATS = ("PNG", "TIFF", "NIfTI", "NumPy array")
+_MOST_PAINTS = 64  # With more colours than this, a picture is the photograph itself.
+
+
+def load_mask(path: PathLike, like: Dataset) -> Mask:
+    """Return True where `like` is marked missing, in its shape. One picture serves every frame."""
+    mask, format = load(path), format_of(Path(path))
+    if format and format.reader == "arrays":
+        marks = _stored_marks(mask, like)
+    elif mask.kind == "volume":
+        marks = _on_grid(mask, like, path)
+    else:
+        marks = _painted(mask)
+    missing = _spread(marks, like, picture=mask.kind == "image")
+    if missing is None:
+        raise InputError(
+            f"The mask {path} is {size_text(marks.shape)}, but the data is {size_text(like.grid)}. "
+            "Give a mask of the data's shape."
+        )
+    return missing
+
+
+def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = False) -> None:
+    """Write `missing` so that `load_mask` returns it exactly."""
+    marks, format = _spread(np.asarray(missing, bool), like, picture=False), format_of(Path(path))
+    if marks is None:
+        raise InputError(f"Cannot save {path}: the mask's shape {np.shape(missing)} is not {like.shape}.")
+    if like.has_colour and (marks == marks[..., :1]).all():
+        marks = marks[..., 0]
+    axes, possible = like.axes[: marks.ndim], mask_formats(like)
+    if format and format.name == "PNG" and like.kind == "video" and (marks == marks[0]).all():
+        marks, like = marks[0], replace(like, values=like.values[0], kind="image", axes="")
+        axes = axes[1:]
+    elif format not in possible:
+        endings = ", ".join(each.suffixes[0] for each in possible)
+        raise InputError(f"Cannot save {path}: to keep this mask exactly, end the name in one of {endings}.")
+    pictorial = like.kind in ("image", "video")
+    metadata = {"mask": True, "dtype": "uint8"} | ({"text": _BY_CHANNEL} if axes.endswith("c") else {})
+    metadata |= {name: like.metadata[name] for name in ("nifti", "order") if name in like.metadata}
+    if len(metadata.get("order", axes)) != len(axes) or format.name != "NumPy array":  # type: ignore[arg-type, union-attr]
+        metadata.pop("order", None)
+    values = marks * np.uint8(255 if pictorial else 1)
+    save(path, Dataset(values, like.kind, like.affine, like.fps, axes=axes, metadata=metadata), overwrite)
+
+
+def mask_formats(like: Dataset) -> list[Format]:
+    """Return the formats that hold any mask of `like` exactly, the usual one first."""
+    pictorial = {"image": (), "video": ("PNG",)}.get(like.kind, ("PNG", "TIFF"))
+    return [each for each in formats_for(like) if each.name in _MASK_FORMATS and each.name not in pictorial]
+
+
+def mask_suffix(like: Dataset) -> str:
+    return mask_formats(like)[0].suffixes[0]
+
+
+def _non_zero(values: Array) -> Mask:
+    return np.abs(values) > 0  # False for NaN, which some tools write outside a region.
+
+
+def _stored_marks(mask: Dataset, like: Dataset) -> Mask:
+    """An array's mask is in the order of the array's own file, where that fits."""
+    marks, order = _non_zero(mask.values), like.metadata.get("order")
+    if order and len(order) == marks.ndim and marks.transpose(order).shape == like.shape:
+        return marks.transpose(order)
+    return marks
+
+
+def _painted(mask: Dataset) -> Mask:
+    if _BY_CHANNEL.items() <= mask.metadata.get("text", {}).items() or mask.kind == "tensor":
+        return _non_zero(mask.values)
+    brightness = np.abs(mask.values).sum(axis=-1) if mask.has_colour else np.abs(mask.values)
+    # Compression leaves faint ripples around the paint.
+    floor = max(brightness.max() / 2, mask.peak / 16) if mask.metadata.get("lossy") else 0
+    lit = brightness > floor
+    alpha = mask.metadata.get("alpha")
+    if alpha is None or alpha.all():
+        return lit
+    visible = alpha > 0
+    if len(np.unique(brightness[alpha == alpha.max()])) > _MOST_PAINTS:
+        return alpha < alpha.max()  # The photograph, with the damage erased.
+    return lit & visible if (lit & visible).any() else visible
+
+
+def _on_grid(mask: Dataset, like: Dataset, path: PathLike) -> Mask:
+    """Return a scan's marks in the voxel order of `like`."""
+    from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
+
+    from tensorstudio.files.scan import is_placed
+
+    marks = _non_zero(mask.values)
+    if mask.affine is None or like.affine is None or not (is_placed(mask) and is_placed(like)):
+        return marks
+    to_data = np.linalg.solve(like.affine, mask.affine)
+    turn = io_orientation(to_data)
+    turned = apply_orientation(marks, turn)
+    drift = np.abs(to_data @ inv_ornt_aff(turn, marks.shape) - np.eye(4)) @ [*turned.shape[:3], 1]
+    if turned.shape[:3] == like.shape[:3] and drift.max() > 0.5:
+        raise InputError(f"The mask {path} lies elsewhere in space than the scan. Resample it onto the scan.")
+    return turned
+
+
+def _spread(marks: Mask, like: Dataset, picture: bool) -> Mask | None:
+    """Repeat marks over the colours, frames or volumes that they leave out."""
+    shapes = [like.shape, like.grid]
+    if like.axes == "ijkt":
+        shapes.append(like.shape[:3])
+    if like.kind == "video" and (picture or marks.shape not in shapes):
+        frame = marks.shape in (like.shape[1:], like.grid[1:])
+        marks = np.broadcast_to(marks, (len(like.values), *marks.shape)) if frame else marks
+    if marks.shape not in shapes:
+        return None
+    spread = marks.reshape(marks.shape + (1,) * (len(like.shape) - marks.ndim))
+    return np.broadcast_to(spread, like.shape).copy()

@@ -1,0 +1,140 @@
+"""Writing PNG, JPEG, WebP, BMP and GIF, still or animated."""
+
+import io
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.errors import InputError
+from tensorstudio.files.formats import format_of
+from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white, with_alpha
+
+_JPEG_SEGMENT = 65500  # The most bytes of EXIF or XMP that a JPEG holds.
+_PNG_HEADER = 33  # The signature and the IHDR chunk.
+
+
+def write(path: Path, data: Dataset) -> None:
+    format = format_of(path)
+    assert format
+    # Encoded in memory, because Pillow can miss a short write to a full disk.
+    path.write_bytes(_ENCODERS[format.name](data))
+
+
+def profile_of(data: Dataset, colour: bool) -> bytes | None:
+    """Return the source's ICC profile, if it describes pixels of this kind."""
+    profile = data.metadata.get("icc", b"")
+    return profile if profile[16:20] == (b"RGB " if colour else b"GRAY") else None
+
+
+def _png(data: Dataset) -> bytes:
+    levels = Levels.of(data)
+    options = _notes(data) | {"pnginfo": _png_chunks(data), "compress_level": 3}
+    if levels.bits == 8 or data.kind == "video":
+        if data.bits == 16:
+            raise InputError("an animated PNG would cut 16 bits to 8. Save as .tif or .mkv.")
+        return _encoded(_eight_bits(data), data, "PNG", **options)
+    import imagecodecs
+
+    # Pillow cannot write 16-bit colour, so it supplies only the chunks that describe the picture.
+    pixels = with_alpha(levels.whole(data.values, 16), alpha_of(data, 16))
+    body = bytes(imagecodecs.png_encode(pixels, level=3))
+    described = _encoded(np.zeros((1, 1), "u1"), data, "PNG", **options)
+    return body[:_PNG_HEADER] + described[_PNG_HEADER : described.rindex(b"IDAT") - 4] + body[_PNG_HEADER:]
+
+
+def _png_chunks(data: Dataset) -> PngImagePlugin.PngInfo:
+    chunks, metadata = PngImagePlugin.PngInfo(), data.metadata
+    for key, text in metadata.get("text", {}).items():
+        chunks.add_text(key, text)
+    if "xmp" in metadata:
+        chunks.add_itxt("XML:com.adobe.xmp", metadata["xmp"])
+    for chunk, name in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
+        if name in metadata:
+            chunks.add(chunk, np.rint(np.multiply(metadata[name], 100_000)).astype(">u4").tobytes())
+    return chunks
+
+
+def _jpeg(data: Dataset) -> bytes:
+    options = _notes(data) | data.metadata.get("jpeg", {"quality": 95, "subsampling": 0})
+    if len(options.get("exif", b"")) > _JPEG_SEGMENT or len(options.get("xmp", b"")) > _JPEG_SEGMENT:
+        raise InputError("its EXIF or XMP data is more than a JPEG holds. Save as .png or .tif.")
+    return _encoded(on_white(Levels.of(data).whole(data.values, 8), data), data, "JPEG", **options)
+
+
+def _webp(data: Dataset) -> bytes:
+    options = _notes(data) | {"icc_profile": profile_of(data, colour=True) or b""}
+    return _encoded(
+        _eight_bits(data), data, "WEBP", lossless=True, exact=True, quality=25, method=2, **options
+    )
+
+
+def _gif(data: Dataset) -> bytes:
+    pixels = _eight_bits(data)
+    frames = [_indexed(frame) for frame in (pixels if data.kind == "video" else [pixels])]
+    options = _timing(data, tick_ms=10) if data.kind == "video" else {}
+    if data.metadata.get("loop", 0) is None:  # Played once.
+        options.pop("loop", None)
+    return _saved(frames, "GIF", disposal=2 if "alpha" in data.metadata else 0, **options)
+
+
+def _indexed(pixels: Array) -> Image.Image:
+    """Return a frame of at most 256 colours, which are exact if it has no more than that."""
+    image = Image.fromarray(pixels)
+    if "A" not in image.mode:
+        return image if image.mode == "L" else image.quantize(256)
+    indexed = image.convert("RGB").quantize(255)
+    indexed.putpalette(bytes(indexed.getpalette() or ()).ljust(768, b"\0"))
+    indexed.paste(255, mask=Image.fromarray(pixels[..., -1] < 128))
+    indexed.info["transparency"] = 255
+    return indexed
+
+
+def _bmp(data: Dataset) -> bytes:
+    pixels = _eight_bits(data)
+    if pixels.shape == data.shape:
+        return _encoded(pixels, data, "BMP", dpi=data.metadata.get("dpi", (96, 96)))
+    # Alpha counts only under the version 4 header, which Pillow reads but does not write.
+    rows = np.asarray(Image.fromarray(pixels).convert("RGBA"))[::-1, :, [2, 1, 0, 3]].tobytes()
+    size, masks = data.grid[::-1], (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    header = struct.pack("<IiiHHII16x4I4s48x", 108, *size, 1, 32, 3, len(rows), *masks, b"BGRs")
+    return struct.pack("<2sI4xI", b"BM", 122 + len(rows), 122) + header + rows
+
+
+def _eight_bits(data: Dataset) -> Array:
+    return with_alpha(Levels.of(data).whole(data.values, 8), alpha_of(data, 8))
+
+
+def _notes(data: Dataset) -> dict[str, Any]:
+    notes = {name: data.metadata[name] for name in ("exif", "xmp", "dpi") if name in data.metadata}
+    return notes | {"icc_profile": profile_of(data, data.has_colour)}
+
+
+def _timing(data: Dataset, tick_ms: int = 1) -> dict[str, Any]:
+    times = data.metadata.get("times", ())
+    if len(times) != len(data.values) + 1:
+        times = np.arange(len(data.values) + 1) / (data.fps or DEFAULT_FPS)
+    ticks = np.diff(np.rint(np.multiply(times, 1000 / tick_ms))).clip(1).astype(int)
+    loop = data.metadata.get("loop", 0)
+    return {"duration": (ticks * tick_ms).tolist(), "loop": 1 if loop is None else loop}
+
+
+def _encoded(pixels: Array, data: Dataset, format: str, **options: Any) -> bytes:
+    if data.kind == "image":
+        return _saved([Image.fromarray(pixels)], format, **options)
+    return _saved([Image.fromarray(frame) for frame in pixels], format, **options, **_timing(data))
+
+
+def _saved(frames: list[Image.Image], format: str, **options: Any) -> bytes:
+    if len(frames) > 1:
+        options |= {"save_all": True, "append_images": frames[1:]}
+    else:
+        options.pop("duration", None)
+    frames[0].save(encoded := io.BytesIO(), format, **options)
+    return encoded.getvalue()
+
+
+_ENCODERS = {"PNG": _png, "JPEG": _jpeg, "WebP": _webp, "GIF": _gif, "BMP": _bmp}

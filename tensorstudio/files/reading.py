@@ -1,0 +1,107 @@
+"""What every reader shares: the user's choice, the size limit, and the wording of failures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+
+from tensorstudio.data.dataset import Kind
+from tensorstudio.errors import InputError
+
+MAX_VALUES = 1_250_000_000  # 5 GB as float32: a 400-megapixel photograph, or an hour of functional MRI.
+CUT_SHORT = "it is cut short. Copy or download it again."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One array in a file, as the header describes it. `name` is what `load` takes as `variable`."""
+
+    name: str
+    shape: tuple[int, ...]
+    axes: str = ""  # Empty where the file does not say what they are.
+    note: str = ""
+    fps: float | None = None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The part of a file to read, and how to take it. The fields are the options of `load`."""
+
+    variable: str | None = None
+    kind: Kind | None = None
+    axes: str | None = None
+    frames: Sequence[int] | None = None
+    scale: float | None = None
+
+    def __post_init__(self) -> None:
+        frames, scale = self.frames, self.scale
+        if isinstance(frames, range | slice) and frames.step in (None, 1):
+            object.__setattr__(self, "frames", frames := (frames.start or 0, frames.stop))
+        pair = isinstance(frames, tuple | list) and [isinstance(n, Integral) for n in frames] == [True, True]
+        if frames is not None and not (pair and 0 <= frames[0] < frames[1]):
+            raise InputError(f"frames cannot be {frames!r}: give (start, stop), such as (0, 100).")
+        if scale is not None and not (isinstance(scale, Real) and 0 < scale <= 1):
+            raise InputError(f"scale cannot be {scale!r}: give a number above 0 and up to 1.")
+
+    def among(self, entries: Sequence[Entry], what: str) -> int:
+        """Return the place of the chosen entry; `what` names them in the plural."""
+        names = [entry.name for entry in entries]
+        if self.variable is None and len(entries) == 1:
+            return 0
+        if str(self.variable) in names:
+            return names.index(str(self.variable))
+        listed = "; ".join(f"{each.name!r} ({size_text(each.shape)} {each.note})" for each in entries)
+        cause = f"it holds several {what}" if self.variable is None else f"it has no {self.variable!r}"
+        raise InputError(f"{cause}. Choose the variable from: {listed.replace(' )', ')')}.")
+
+    def span(self, count: int) -> range:
+        """Return the chosen frames of `count`."""
+        start, stop = self.frames or (0, count)
+        if start >= count:
+            raise InputError(f"frames start at {start}, but it has only {count}, counted from 0.")
+        return range(start, min(stop, count))
+
+    def size(self, height: int, width: int) -> tuple[int, int]:
+        """Return a frame's size after scaling. It is even, which is what most players need."""
+        if self.scale in (None, 1):
+            return height, width
+        scale = self.scale or 1
+        return max(2, 2 * round(height * scale / 2)), max(2, 2 * round(width * scale / 2))
+
+
+def size_text(shape: Sequence[int]) -> str:
+    return "×".join(map(str, shape))
+
+
+def check_size(shape: Sequence[int], remedy: str = "Crop or split it first.") -> None:
+    """Refuse, from a header, what is too large to hold."""
+    count = math.prod(map(int, shape))
+    if count > MAX_VALUES:
+        raise InputError(
+            f"it has {count:,} values ({size_text(shape)}); the limit is {MAX_VALUES:,}. {remedy}"
+        )
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """Turn any failure into an InputError that names the file; the libraries share no error type."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"Cannot open {path}: {_cause(error, path)}") from error
+
+
+def _cause(error: Exception, path: Path) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, FileNotFoundError):
+        absent = Path(error.filename).name if error.filename else path.name
+        return f"there is no {'such file' if absent == path.name else absent + ' beside it'}. Check the name."
+    if isinstance(error, PermissionError):
+        return "you have no permission to read it."
+    if isinstance(error, MemoryError):
+        return "there is not enough memory. Close other programs, or open a part of it."
+    detail = str(getattr(error, "strerror", None) or error).partition("\n")[0] or type(error).__name__
+    return f"it is damaged, cut short, or not what its name says ({detail}). Copy or export it again."

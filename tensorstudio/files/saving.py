@@ -1,0 +1,76 @@
+"""One `save` for every format."""
+
+from pathlib import Path
+
+from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.result import Result
+from tensorstudio.errors import InputError
+from tensorstudio.files.atomic import PathLike, check_writable, replacing_together
+from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
+
+_LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
+
+
+def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
+    """Write in the format that the name ends in, keeping what the source had. A failure changes nothing."""
+    dataset = _dataset(data)
+    writer = module(_format_for(path, dataset).writer)
+    with replacing_together(_files_of(Path(path)), overwrite) as drafts:
+        try:
+            writer.write(*drafts, data=dataset)
+        except InputError as error:
+            raise InputError(f"Cannot save {path}: {error}") from error
+
+
+def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
+    """Raise now the InputError that saving a restoration of `data` would raise after the run."""
+    _format_for(path, _dataset(data))
+    for each in _files_of(Path(path)):
+        check_writable(each, overwrite)
+
+
+def default_suffix(data: Dataset | Result) -> str:
+    """Return the ending to offer: the source's, unless that would lose values or cannot be written."""
+    dataset = _dataset(data)
+    source = format_of(dataset.name)
+    if source in formats_for(dataset) and source and source.exact and source.name != "AVI":
+        return suffix_of(dataset.name)
+    if dataset.kind in ("image", "video") and not dataset.bits:
+        return ".tif"
+    return {"image": ".png", "video": ".mp4", "volume": ".nii.gz", "tensor": ".npy"}[dataset.kind]
+
+
+def formats_for(data: Dataset) -> list[Format]:
+    """Return the formats that can hold `data`."""
+    return [each for each in FORMATS if _holds(each, data)]
+
+
+def _holds(format: Format, data: Dataset) -> bool:
+    if data.kind == "tensor":
+        if format.name == "NIfTI":
+            return "nifti" in data.metadata
+        return "n" in format.axes and (format.name != "TIFF" or len(data.shape) > 1)
+    return data.axes in format.axes and max(data.grid[-2:]) <= _LONGEST_SIDE.get(format.name, 2**31)
+
+
+def _format_for(path: PathLike, data: Dataset) -> Format:
+    wanted, possible = format_of(Path(path)), formats_for(data)
+    if wanted is None or wanted not in possible:
+        cause = (
+            f"this {data.kind} cannot be written as {wanted.name}" if wanted else "its ending names no format"
+        )
+        endings = ", ".join(each.suffixes[0] for each in possible)
+        raise InputError(f"Cannot save {path}: {cause}. End the name in one of {endings}.")
+    return wanted
+
+
+def _files_of(path: Path) -> list[Path]:
+    if suffix_of(path) not in (".hdr", ".img"):
+        return [path]
+    return [path.with_suffix(each.upper() if path.suffix.isupper() else each) for each in (".img", ".hdr")]
+
+
+def _dataset(data: Dataset | Result) -> Dataset:
+    if not isinstance(data, Dataset | Result):
+        raise InputError(f"Cannot save a {type(data).__name__}: give a Result, or Dataset(values, kind=...).")
+    return data.data if isinstance(data, Result) else data

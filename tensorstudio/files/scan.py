@@ -1,0 +1,162 @@
+"""NIfTI-1 and -2, Analyze and MGZ."""
+
+import gzip
+import io
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+import nibabel as nib
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
+
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.errors import InputError
+from tensorstudio.files.formats import suffix_of
+from tensorstudio.files.pixels import Levels
+from tensorstudio.files.reading import Choice, Entry, check_size
+
+_NIFTI1_LONGEST = 32767
+_SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
+
+
+def describe(path: Path) -> list[Entry]:
+    shape = _squeezed(_open(path).shape)
+    return [Entry("", shape, "ijkt"[: len(shape)] if len(shape) <= 4 else "n" * len(shape))]
+
+
+def read(path: Path, choice: Choice) -> Dataset:
+    image = _open(path)
+    check_size(image.shape, "Split it into runs of volumes first.")
+    values = _voxels(image).reshape(_squeezed(image.shape))
+    axes = ""
+    if values.dtype.names:
+        values, axes = structured_to_unstructured(values)[..., :3], "ijkc"
+    elif values.dtype.kind == "c":
+        values = np.abs(values)
+    if values.dtype == np.float64 and image.get_data_dtype().itemsize <= 2:
+        values = values.astype(np.float32)  # Scaled 16-bit integers need no more.
+    return Dataset(
+        read_only(values),
+        "volume" if values.ndim <= 4 else "tensor",
+        affine=read_only(np.array(image.affine, float)),
+        axes=axes,
+        metadata=_notes(image),
+    )
+
+
+def write(path: Path, header_path: Path | None = None, *, data: Dataset) -> None:
+    """Write one file, or with `header_path` a pair."""
+    suffix = suffix_of(path)
+    image = _mgh(data) if suffix in (".mgz", ".mgh") else _nifti(data, pair=header_path is not None)
+    with ExitStack() as files:
+        file: IO[bytes] | gzip.GzipFile = files.enter_context(path.open("wb"))
+        if suffix in (".nii.gz", ".mgz"):
+            file = files.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
+        parts = {"image": file} | (
+            {"header": files.enter_context(header_path.open("wb"))} if header_path else {}
+        )
+        image.to_file_map(image.make_file_map(parts))
+
+
+def header_notes(shape: tuple[int, ...], affine: Array, repetition_seconds: float) -> dict[str, Any]:
+    """Return the metadata of a scan whose format has no NIfTI header, with scanner coordinates."""
+    header = _new_header(shape, affine, "scanner")
+    if len(shape) == 4 and repetition_seconds:
+        header["pixdim"][4] = repetition_seconds
+    return {"nifti": header.binaryblock}
+
+
+def is_placed(data: Dataset) -> bool:
+    """Say whether the affine is the file's own word on where the voxels are, and not a stand-in."""
+    if data.affine is None or np.array_equal(data.affine, np.eye(4)) or data.metadata.get("analyze"):
+        return False
+    header = _source_header(data)
+    return header is None or bool(header["qform_code"] or header["sform_code"])
+
+
+def _open(path: Path) -> Any:
+    image = nib.load(path, mmap=False)  # Saving over a mapped file would destroy it.
+    if not isinstance(image, nib.AnalyzeImage | nib.MGHImage):
+        raise InputError(f"it is a {type(image).__name__}, which is not a grid of voxels.")
+    return image
+
+
+def _voxels(image: Any) -> Array:
+    name = image.file_map["image"].filename
+    if not name.lower().endswith((".gz", ".mgz")):
+        return np.asanyarray(image.dataobj)
+    with gzip.open(name) as file:
+        values = np.asanyarray(type(image).from_stream(file).dataobj)
+        while file.read(1 << 20):  # The checksum is tested only at the end.
+            pass
+    return values
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(map(int, (*shape, 1, 1)[:3])) + tuple(int(n) for n in shape[3:] if n != 1)
+
+
+def _notes(image: Any) -> dict[str, Any]:
+    header = image.header
+    if isinstance(header, nib.Nifti1Header):
+        extensions = io.BytesIO()
+        header.extensions.write_to(extensions, byteswap=header.endianness != nib.volumeutils.native_code)
+        return {"nifti": header.binaryblock, "nifti_extensions": extensions.getvalue()}
+    if isinstance(image, nib.MGHImage):
+        seconds = float(header["tr"]) / 1000
+        return header_notes(_squeezed(image.shape), image.affine, seconds) | {"mgh": header.binaryblock}
+    converted = _new_header(image.shape, image.affine, "aligned")
+    converted["descrip"], converted["pixdim"][4] = header["descrip"], header["pixdim"][4]
+    return {"nifti": converted.binaryblock, "analyze": True}
+
+
+def _new_header(shape: tuple[int, ...], affine: Array, code: str) -> Any:
+    header = nib.Nifti2Header() if max(shape) > _NIFTI1_LONGEST else nib.Nifti1Header()
+    header.set_data_shape(shape)
+    header.set_qform(affine, code)
+    header.set_sform(affine, code)
+    header.set_xyzt_units("mm", "sec")
+    return header
+
+
+def _source_header(data: Dataset) -> Any:
+    block = data.metadata.get("nifti")
+    if block is None:
+        return None
+    header = (nib.Nifti2Header if len(block) == nib.Nifti2Header.sizeof_hdr else nib.Nifti1Header)(block)
+    if extensions := data.metadata.get("nifti_extensions"):
+        swapped = header.endianness != nib.volumeutils.native_code
+        header.extensions = header.exts_klass.from_fileobj(io.BytesIO(extensions), len(extensions), swapped)
+    return header
+
+
+def _affine(data: Dataset) -> Array:
+    return np.eye(4) if data.affine is None else data.affine
+
+
+def _nifti(data: Dataset, pair: bool) -> Any:
+    header = _source_header(data) or _new_header(data.grid, _affine(data), "aligned")
+    if data.has_colour:
+        values = unstructured_to_structured(Levels(0, 255, 8).whole(data.values, 8), names=list("RGB"))
+    else:
+        values = data.values.astype(np.uint8 if "mask" in data.metadata else np.float32, copy=False)
+    if _squeezed(header.get_data_shape()) == values.shape:
+        values = values.reshape(header.get_data_shape())
+    if "mask" in data.metadata:
+        header["cal_min"], header["cal_max"] = 0, 1
+    if isinstance(header, nib.Nifti2Header):
+        return (nib.Nifti2Pair if pair else nib.Nifti2Image)(
+            values, _affine(data), header, dtype=values.dtype
+        )
+    return (nib.Nifti1Pair if pair else nib.Nifti1Image)(values, _affine(data), header, dtype=values.dtype)
+
+
+def _mgh(data: Dataset) -> Any:
+    block, source = data.metadata.get("mgh"), _source_header(data)
+    header = nib.freesurfer.mghformat.MGHHeader(block) if block else None
+    image = nib.MGHImage(data.values.astype(np.float32, copy=False), _affine(data), header)
+    image.set_data_dtype(np.float32)
+    if not block and source and data.axes == "ijkt":
+        image.header["tr"] = 1000 * source["pixdim"][4] * _SECONDS.get(source.get_xyzt_units()[1], 1.0)
+    return image

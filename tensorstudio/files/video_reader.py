@@ -1,0 +1,228 @@
+"""Reading video, whole or in runs of frames."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.stream import Disposition
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.errors import InputError
+from tensorstudio.files.atomic import PathLike
+from tensorstudio.files.pixels import DEFAULT_FPS, upright
+from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, opening
+from tensorstudio.files.sound import extract_sound
+
+# Without these flags the conversion between YUV and RGB darkens every value a little.
+ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
+GREY_TAG = "monochrome"  # H.264 and VP9 decode as colour whatever went in.
+RGB_FORMATS = {(False, 8): "gray", (False, 16): "gray16le", (True, 8): "rgb24", (True, 16): "rgb48le"}
+
+# A playlist under a video's name must not make FFmpeg fetch other files.
+_CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,gif"}
+_UNSPECIFIED = 2
+# The signs of a display matrix's a, b, c and d, as an EXIF orientation.
+_ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+
+
+def describe(path: Path) -> list[Entry]:
+    video = _Video(path, Choice())
+    return [Entry("", video.shape, "tyxc"[: len(video.shape)], fps=video.fps)]
+
+
+def read(path: Path, choice: Choice) -> Dataset:
+    video = _Video(path, choice)
+    check_size(video.shape, "Open a range of frames, or a smaller scale.")
+    return video.dataset(list(video.frames()))
+
+
+class VideoReader:
+    """A video of any length, read in runs of frames. `shape` is that of the whole, by its index."""
+
+    def __init__(self, path: PathLike, frames: tuple[int, int] | None = None, scale: float | None = None):
+        self._path = Path(path).expanduser()
+        with opening(self._path):
+            self._video = _Video(self._path, Choice(frames=frames, scale=scale))
+        self.shape, self.fps = self._video.shape, self._video.fps
+
+    def runs(self, length: int, overlap: int = 0) -> Iterator[tuple[int, Dataset]]:
+        """Yield each run's first frame number and its frames, the first `overlap` of them seen before.
+
+        Every run carries the whole video's metadata, so any of them serves `writing_video` as `like`.
+        """
+        if not 0 <= overlap < length:
+            raise InputError(f"overlap cannot be {overlap}: give less than the run's length, {length}.")
+        with opening(self._path):
+            frames, start = self._video.frames(), 0
+            held: list[Array] = []
+            while fresh := list(islice(frames, length - len(held))):
+                held += fresh
+                yield start, replace(self._video.dataset(held), name=self._path.name)
+                start, held = start + length - overlap, held[length - overlap :]
+
+
+class _Video:
+    """What a pass over the packets and the first frame tell of the chosen part of a video."""
+
+    def __init__(self, path: Path, choice: Choice) -> None:
+        self._path = path
+        with _open(path) as container:
+            stream = _picture_stream(container)
+            self._index, self._tick = stream.index, float(stream.time_base)
+            self._stamps, last_duration = _stamps(path, container, stream)
+            # Other containers state no time of showing, or cannot seek to one exactly.
+            self._timed = container.format.name.startswith(("mov", "matroska"))
+            self._tags = dict(container.metadata)
+            self._aspect = Fraction(stream.sample_aspect_ratio or 1)
+            self._rate, self._times = _timing(stream, self._stamps, last_duration)
+        with _open(path) as container:
+            self._first = next(container.decode(container.streams[self._index]))
+        self._span, self._to_end = choice.span(len(self._stamps)), choice.frames is None
+        self._orientation = _orientation(self._first)
+        self._size = choice.size(self._first.height, self._first.width)
+        self._depth = max(component.bits for component in self._first.format.components)
+        self._tagged_grey = GREY_TAG in map(str.lower, self._tags)
+        colour = not (self._first.format.name.startswith(("gray", "mono", "ya")) or self._tagged_grey)
+        self._format = RGB_FORMATS[colour or self._tagged_grey, 16 if self._depth > 8 else 8]
+        size = self._size[::-1] if self._orientation > 4 else self._size
+        self.shape = (len(self._span), *size) + ((3,) if colour else ())
+        self.fps = float(self._rate)
+
+    def frames(self) -> Iterator[Array]:
+        span, converter = self._span, VideoReformatter()
+        with _open(self._path) as container:
+            stream = container.streams[self._index]
+            stream.thread_type = "AUTO"
+            decoded = container.decode(stream)
+            if self._timed and span.start:
+                first = int(self._stamps[span.start])
+                container.seek(int(self._stamps[max(span.start - 16, 0)]), stream=stream)
+                decoded = (frame for frame in decoded if frame.pts >= first)
+            else:
+                decoded = islice(decoded, span.start, None)
+            for frame in islice(decoded, None if self._to_end else len(span)):
+                if frame.is_corrupt:
+                    raise InputError(
+                        f"it is damaged at {frame.time or 0:.1f} s. Open the frames before that."
+                    )
+                pixels = upright(self._pixels(frame, converter), self._orientation)
+                yield pixels[..., 1] if self._tagged_grey else pixels
+
+    def dataset(self, frames: list[Array]) -> Dataset:
+        return Dataset(read_only(np.stack(frames)), "video", fps=self.fps, metadata=self._metadata)
+
+    def _pixels(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
+        # Players take high definition that names no matrix for BT.709.
+        guess = frame.colorspace == _UNSPECIFIED and (frame.width >= 1280 or frame.height > 576)
+        height, width = self._size
+        shrinking = Interpolation.BICUBIC if (frame.height, frame.width) == self._size else Interpolation.AREA
+        return converter.reformat(
+            frame,
+            width,
+            height,
+            self._format,
+            src_colorspace=Colorspace.ITU709 if guess else None,
+            dst_color_range="JPEG",
+            interpolation=shrinking | ACCURATE,
+        ).to_ndarray()
+
+    @cached_property
+    def _metadata(self) -> dict[str, Any]:
+        span, first = self._span, self._first
+        times = self._times[span.start : span.stop + 1]
+        aspect = 1 / self._aspect if self._orientation > 4 else self._aspect
+        video = {
+            "aspect": [aspect.numerator, aspect.denominator],
+            "matrix": int(first.colorspace),
+            "primaries": int(first.color_primaries),
+            "transfer": int(first.color_trc),
+            "tags": {key: text for key, text in self._tags.items() if key.lower() != GREY_TAG},
+        }
+        origin = self._stamps[0] * self._tick
+        with _open(self._path) as container:
+            stop = origin + times[-1] if span.stop < len(self._stamps) else np.inf
+            sound = extract_sound(container, origin + times[0], stop)
+        metadata = {"video": video, "times": read_only(times - times[0]), "lossy": "yuv" in first.format.name}
+        return metadata | ({"sound": sound} if sound else {})
+
+
+def _open(path: Path) -> Any:
+    return av.open(str(path.absolute()), container_options=_CONTAINERS, metadata_errors="replace")
+
+
+def _picture_stream(container: Any) -> Any:
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not streams:
+        raise InputError("it has no video in it, only sound or cover art.")
+    if streams[0].codec_context is None:
+        raise InputError("its video codec is not one that can be read. Convert it to H.264 or FFV1.")
+    return streams[0]
+
+
+def _stamps(path: Path, container: Any, stream: Any) -> tuple[Array, int]:
+    """Return each frame's time in ticks, and the last one's duration. Refuse a file that is cut short."""
+    in_order = container.format.name == "avi"
+    shown = []
+    for packet in container.demux(stream):
+        if packet.is_corrupt:
+            raise InputError(CUT_SHORT)
+        stamp = packet.dts if in_order or packet.pts is None else packet.pts
+        if packet.size and not packet.is_discard:
+            shown.append((sum(shown[-1] if shown else ()) if stamp is None else stamp, packet.duration or 0))
+    if not shown or _stated_size(path, container) > path.stat().st_size:
+        raise InputError(CUT_SHORT)
+    return np.sort([stamp for stamp, _ in shown]), max(shown)[1]
+
+
+def _stated_size(path: Path, container: Any) -> int:
+    """Return how long the container says that the file is, at the least."""
+    with path.open("rb") as file:
+        start = file.read(128)
+    if start.startswith(b"RIFF"):
+        size = int.from_bytes(start[4:8], "little")
+        return size + 8 if size < 2**32 - 1 else 0
+    if container.format.name.startswith("matroska") and (segment := start.find(b"\x18\x53\x80\x67")) > 0:
+        digits = 9 - start[segment + 4].bit_length()
+        unknown = 2 ** (7 * digits) - 1  # A live recording.
+        size = int.from_bytes(start[segment + 4 : segment + 4 + digits]) & unknown
+        return segment + 4 + digits + size if size < unknown else 0
+    last = [each.index_entries[-1] for each in container.streams if len(each.index_entries)]
+    return max((entry.pos + entry.size for entry in last), default=0)
+
+
+def _timing(stream: Any, stamps: Array, last_duration: int) -> tuple[Fraction, Array]:
+    """Return the mean rate, and the seconds at which each frame starts and the last one ends."""
+    tick = float(stream.time_base)
+    times = (stamps - stamps[0]) * tick
+    for rate in filter(None, (stream.guessed_rate, stream.average_rate)):
+        steady = np.arange(len(stamps) + 1) / float(rate)
+        if np.abs(times - steady[:-1]).max() <= min(1.01 * tick, 0.002):
+            return Fraction(rate), steady
+    last = last_duration * tick or times[-1] / max(len(times) - 1, 1) or 1 / DEFAULT_FPS
+    times = np.append(times, times[-1] + last)
+    return Fraction(len(stamps) / times[-1]).limit_denominator(1001), times
+
+
+def _orientation(frame: av.VideoFrame) -> int:
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    signs = np.sign((a, 0, 0, d) if abs(a) >= abs(b) else (0, b, c, 0))
+    return _ORIENTATIONS.get(tuple(signs.tolist()), 1)
