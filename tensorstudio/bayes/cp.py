@@ -1,0 +1,63 @@
+"""CP: x = ∑ᵣ ∏ₙ Uₙ[iₙ, r], with one rank index that joins every factor."""
+
+from collections.abc import Generator, Iterator, Sequence
+
+import numpy as np
+
+from tensorstudio.bayes.model import Links, Model
+from tensorstudio.bayes.multilinear import Array, cp_contract, cp_tensor, leading_vectors, unfold
+from tensorstudio.bayes.regression import Observations, Regression, Weigh
+
+
+class CP(Model):
+    name = "cp"
+
+    @staticmethod
+    def link(order: int) -> list[Links]:
+        return [(None, 0)] * order
+
+    @staticmethod
+    def start(
+        filled: Array, ranks: Sequence[int], rng: np.random.Generator
+    ) -> Generator[None, None, list[Array]]:
+        """Split the data into orthogonal rank-one layers by nested SVDs, and keep the strongest."""
+        (rank,) = ranks
+        order = np.argsort(filled.shape, kind="stable")
+        rests = filled.transpose(order)[None]
+        columns: list[Array] = []
+        for _ in order[:-1]:
+            vectors, parts = [], []
+            for rest in rests:
+                vectors.append(leading_vectors(unfold(rest, 0), rank).T)
+                parts.append(vectors[-1].astype(rest.dtype) @ unfold(rest, 0))
+                yield
+            candidates = np.concatenate(parts)
+            best = np.argsort(-np.einsum("ij,ij->i", candidates, candidates), kind="stable")[:rank]
+            columns = [each[best // len(parts[0])] for each in columns] + [np.concatenate(vectors)[best]]
+            rests = candidates[best].reshape(len(best), *rests.shape[2:])
+        columns.append(rests)
+        spare = [0.05 * rng.standard_normal((rank - len(each), each.shape[1])) for each in columns]
+        return [np.vstack([columns[place], spare[place]]).T.copy() for place in np.argsort(order)]
+
+    def regression(self, node: int, data: Observations) -> Regression:
+        means = [data.cast(q.entries) for q in self.nodes]
+        ridge = sum(cp_contract(data.known, term, node) for term in self._spread(data.values.dtype, node))
+
+        def gradient(entries: Array, weigh: Weigh) -> Array:
+            prediction = cp_tensor([*means[:node], entries, *means[node + 1 :]])
+            misfit = weigh(prediction, data.known, data.values)
+            return cp_contract(misfit, means, node) + weigh(entries, np.asarray(ridge))
+
+        return Regression(gradient, ridge + cp_contract(data.known, [mean**2 for mean in means], node))
+
+    def variance(self, dtype: np.dtype) -> Array:
+        return np.asarray(sum(map(cp_tensor, self._spread(dtype))))
+
+    def _spread(self, dtype: np.dtype, skip: int | None = None) -> Iterator[list[Array]]:
+        """Write ∏ E[u²] − ∏ E[u]² as a sum of positive products, one for each mode but `skip`."""
+        squares = [(q.entries**2).astype(dtype) for q in self.nodes]
+        for mode, q in enumerate(self.nodes):
+            if mode != skip:
+                variance = q.entry_variance.astype(dtype)
+                yield [*squares[:mode], variance, *squares[mode + 1 :]]
+                squares[mode] = squares[mode] + variance

@@ -1,0 +1,97 @@
+"""The one Gaussian update: with the rest held, any factor or core enters its model linearly."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from tensorstudio.bayes.distributions import Gaussian
+from tensorstudio.bayes.multilinear import Array, total
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The data at unit scale. Their type, float32 or float64, is that of the large products."""
+
+    values: Array  # Zero in the gaps.
+    known: Array  # One or zero.
+
+    @cached_property
+    def count(self) -> int:
+        return np.count_nonzero(self.known)
+
+    def cast(self, array: Array) -> Array:
+        return array.astype(self.values.dtype, copy=False)
+
+
+class Weigh(Protocol):
+    def __call__(self, output: Array, weight: Array, target: Array | None = None, /) -> Array:
+        """Return weight · (output − target). It may overwrite `output`."""
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The expected squared error as a function of one node's entries w:
+
+        ∑ₖ weightₖ · (Fₖ w − targetₖ)² + diagonal · Var(w)
+
+    One term compares the mean prediction with the data. The others have no target, and carry the
+    uncertainty of the other nodes. `gradient(w, weigh)` returns ∑ₖ Fₖᵀ weigh(Fₖ w, weightₖ, targetₖ), and
+    `diagonal` is that of A = ∑ₖ Fₖᵀ weightₖ Fₖ, which is never formed.
+    """
+
+    gradient: Callable[[Array, Weigh], Array]
+    diagonal: Array
+
+    def error_and_gradient(self, entries: Array) -> tuple[float, Array]:
+        """Sum the residuals themselves: expanding the square would cancel away float32's digits."""
+        errors = []
+
+        def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
+            if target is not None:
+                output -= target
+            weighted = output * weight
+            errors.append(total(output, weighted))
+            return weighted
+
+        gradient = self.gradient(entries.astype(self.diagonal.dtype), weigh)
+        return sum(errors), gradient
+
+    def product(self, entries: Array) -> Array:
+        def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
+            return np.multiply(output, weight, out=output)
+
+        return self.gradient(entries.astype(self.diagonal.dtype), weigh)
+
+
+def update_gaussian(
+    old: Gaussian, regression: Regression, prior: Array, noise: float, steps: int
+) -> Generator[None, None, tuple[Gaussian, float]]:
+    """Return the new q and the expected squared error under it, pausing after each pass over the data.
+
+        variance = 1 / (prior + τ diag A)        (prior + τ A) mean = τ E[φ]ᵀy
+
+    The mean takes `steps` of conjugate gradients from where it was, each of which raises the bound.
+    """
+    diagonal = old.to_basis(regression.diagonal, power=2)
+    variance = 1 / (prior + noise * diagonal)
+    mean = old.mean
+    error, gradient = regression.error_and_gradient(old.entries)
+    gradient = old.to_basis(gradient)
+    direction, progress = np.zeros_like(mean), 1.0
+    for _ in range(steps):
+        yield
+        residual = -noise * gradient - prior * mean
+        scaled = variance * residual
+        progress, before = total(residual, scaled), progress
+        if progress < 1e-12:  # About the gain in the bound that is left.
+            break
+        direction = scaled + progress / before * direction
+        product = old.to_basis(regression.product(old.from_basis(direction)))
+        curvature = total(direction, product)
+        length = total(residual, direction) / (noise * curvature + total(direction, prior * direction))
+        error += length * (2 * total(direction, gradient) + length * curvature)
+        mean, gradient = mean + length * direction, gradient + length * product
+    return replace(old, mean=mean, variance=variance), max(error, 0) + total(diagonal, variance)

@@ -1,0 +1,105 @@
+"""One model fitted to one block, seen from outside: in the data's units."""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.bayes.model import Model
+from tensorstudio.bayes.regression import Observations
+from tensorstudio.data.dataset import Array, Mask, Region, read_only
+from tensorstudio.data.result import Factorization, Report
+
+
+@dataclass(frozen=True)
+class Units:
+    """A value is `offset` plus `scale` times what the model sees."""
+
+    offset: float
+    scale: float
+
+
+def standardise(
+    values: Array, observed: Mask, centre: bool, dtype: type, model: type[Model]
+) -> Generator[None, None, tuple[Observations, Units]]:
+    """Bring a block to a mean square of 1 over its known values."""
+    count = np.count_nonzero(observed)
+    offset = float(values.sum(dtype=np.float64)) / count if centre else 0.0
+    centred = np.subtract(values, offset, dtype=np.float64)
+    centred *= observed
+    yield
+    peak = max(centred.max(), -centred.min())
+    # Flat data has no scale of its own; this one leaves its noise level far below its size.
+    scale = 1e-6 * abs(offset) or 1e-12
+    if peak > 1e-13 * abs(offset):
+        centred /= peak  # First, since the squares could overflow.
+        spread = math.sqrt(np.einsum("i,i", centred.ravel(), centred.ravel()) / count)
+        centred /= spread
+        scale = float(peak * spread)
+    else:
+        centred[...] = 0
+    yield
+    shape = values.shape if values.ndim > 1 else (-1, 1)  # Every model needs two modes.
+    arrays = (model.arrange(each.astype(dtype).reshape(shape)) for each in (centred, observed))
+    return Observations(*arrays), Units(offset, scale)
+
+
+@dataclass(eq=False)
+class BlockFit:
+    number: int
+    region: Region
+    units: Units
+    model: Model
+    starting_ranks: Sequence[int]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(span.stop - span.start for span in self.region)
+
+    @property
+    def noise_variance(self) -> float:
+        return self.units.scale**2 / self.model.noise.mean.item()
+
+    def variance(self, dtype: type) -> Array:
+        spread = self.model.variance(np.dtype(dtype)).reshape(self.shape)
+        return np.multiply(spread, self.units.scale**2, dtype=np.float64) + self.noise_variance
+
+    def factorization(self) -> Factorization:
+        model = self.model
+        nodes = [q.entries for q in model.nodes]
+        nodes[-1] = nodes[-1] * self.units.scale
+        if model.name == "ring":
+            nodes = [node.transpose(1, 0, 2) for node in nodes]
+        return Factorization(
+            model=model.name,
+            factors=tuple(map(read_only, nodes[: model.order])),
+            core=read_only(nodes[-1]) if model.has_core else None,
+            offset=self.units.offset,
+            block=self.number,
+            start=tuple(span.start for span in self.region),
+            shape=self.shape,
+        )
+
+    def report(
+        self, iteration: int, progress: float, blocks: int, update: str | None, mode: int | None
+    ) -> Report:
+        model = self.model
+        change_of_units = model.count * math.log(self.units.scale)
+        energies = [model.energies(index) + 1e-300 for index in range(len(model.ranks))]
+        return Report(
+            iteration=iteration,
+            progress=progress,
+            block=self.number,
+            blocks=blocks,
+            noise_precision=1 / self.noise_variance,
+            lower_bound=model.lower_bound() - change_of_units,
+            fit=model.fit() - change_of_units,
+            noise_shape=model.noise.shape,
+            ranks=model.ranks,
+            starting_ranks=tuple(self.starting_ranks),
+            strengths=tuple(tuple((each / each.sum()).tolist()) for each in energies),
+            components=tuple(tuple(each.tolist()) for each in model.components),
+            update=update,
+            mode=mode,
+        )
