@@ -1,0 +1,33 @@
+"""The settings of `nonlocal`, for denoising and filling alike."""
+
+from dataclasses import dataclass
+
+from tensorstudio.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class NonLocalSettings(Settings):
+    effort: str = setting(
+        str,
+        "normal",
+        "Effort",
+        "More effort gives a slightly better result, and takes longer.",
+        choices=("fast", "normal", "best"),
+        advanced=False,
+    )
+    strength: float = setting(
+        float,
+        1.0,
+        "Strength",
+        "Scales the noise level that was found. Under 1 keeps some grain; over 1 smooths more.",
+        minimum=0.1,
+        maximum=4,
+        advanced=False,
+    )
+    patch_size: int | None = setting(int, None, "Patch size", "The side of a patch.", minimum=2, maximum=12)
+    group_size: int | None = setting(
+        int, None, "Group size", "How many similar patches are modelled together.", minimum=4, maximum=256
+    )
+    search_radius: int | None = setting(
+        int, None, "Search radius", "How far similar patches are looked for.", minimum=1, maximum=32
+    )

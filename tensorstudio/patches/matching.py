@@ -1,0 +1,130 @@
+"""Find each reference patch's nearest patches."""
+
+import math
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.search import Search
+from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
+
+_ROWS = 4  # Of the window, summed side by side.
+
+
+class Matcher:
+    """Searches one guide (depth, y, x, channel), with a search that is `within` its extent."""
+
+    def __init__(self, guide: Array, search: Search) -> None:
+        self.search, self.extent = search, guide.shape[:3]
+        self.planes = np.array(np.moveaxis(guide, -1, 0), np.float32, order="C")
+        pixels = np.indices((guide.shape[3], *search.patch)).reshape(4, -1)
+        self.offsets = np.ravel_multi_index(tuple(pixels), self.planes.shape)
+
+    def __call__(self, references: Array) -> tuple[Array, Array]:
+        """Return the members of each reference's group, and their mean squared differences from it.
+
+        Both are (group, member), nearest first, with the reference itself at 0. References and
+        members are patches' corners, as flat indices into (depth, y, x).
+        """
+        search, extent = self.search, self.extent
+        window = search.window(extent)
+        corners = np.stack(np.unravel_index(references, extent), -1)
+        starts = (corners - search.radius).clip(0, np.subtract(extent, search.patch) + 1 - window)
+        places = np.ravel_multi_index(tuple(np.indices(window).reshape(3, -1)), extent)
+        firsts = np.ravel_multi_index(tuple(starts.T), extent)
+        own = np.ravel_multi_index(tuple((corners - starts).T), window)
+        nearest = np.empty((len(references), search.members), np.intp)
+        distances = np.empty(nearest.shape, np.float32)
+        scratch = np.empty((3, len(places)), np.int32)
+        _match(
+            self.planes.ravel(), self.offsets, places, window[2], firsts, own,
+            scratch[0].view(np.float32), scratch, nearest, distances,
+        )  # fmt: skip
+        return places[nearest] + firsts[:, None], distances / math.prod(self.offsets.shape)
+
+
+@kernel
+def _match(
+    guide: Array, offsets: Array, places: Array, width: int, firsts: Array, own: Array,
+    sums: Array, scratch: Array, nearest: Array, distances: Array,
+) -> None:  # fmt: skip
+    for group in range(len(firsts)):
+        _measure(guide, offsets, places, width, firsts[group], firsts[group] + places[own[group]], sums)
+        _select(scratch[0], own[group], scratch[1], scratch[2], nearest[group])
+        for member in range(nearest.shape[1]):
+            distances[group, member] = sums[nearest[group, member]]
+
+
+@kernel
+def _measure(
+    guide: Array, offsets: Array, places: Array, width: int, first: int, reference: int, sums: Array
+) -> None:
+    """Sum the squared differences between the reference and the patch at every place of the window."""
+    last = len(places) - width
+    for a in range(0, len(places), _ROWS * width):
+        b, c, d = min(a + width, last), min(a + 2 * width, last), min(a + 3 * width, last)
+        for x in range(0, width, LANES):
+            count, start = width - x, first + x
+            at_a, at_b, at_c, at_d = (
+                start + places[a],
+                start + places[b],
+                start + places[c],
+                start + places[d],
+            )
+            sum_a = sum_b = sum_c = sum_d = spread(0)
+            for offset in offsets:
+                value = spread_from(guide, reference + offset)
+                gap_a, gap_b = (
+                    load(guide, at_a + offset, count) - value,
+                    load(guide, at_b + offset, count) - value,
+                )
+                gap_c, gap_d = (
+                    load(guide, at_c + offset, count) - value,
+                    load(guide, at_d + offset, count) - value,
+                )
+                sum_a, sum_b = sum_a + gap_a * gap_a, sum_b + gap_b * gap_b
+                sum_c, sum_d = sum_c + gap_c * gap_c, sum_d + gap_d * gap_d
+            store(sums, a + x, count, sum_a)
+            store(sums, b + x, count, sum_b)
+            store(sums, c + x, count, sum_c)
+            store(sums, d + x, count, sum_d)
+
+
+@kernel
+def _select(bits: Array, own: int, keys: Array, short: Array, nearest: Array) -> None:
+    """Put the places of the smallest sums in order, by counting, which unlike sorting has no branches.
+
+    Positive floats order as their bits do. A key is those bits with the place in the lowest, so none tie.
+    """
+    mask = 1
+    while mask < len(keys):
+        mask = 2 * mask + 1
+    for place in range(len(keys)):
+        keys[place] = bits[place] & (0x7FFFFFFF - mask) | place
+    keys[own] = own - mask - 1
+
+    wanted, low, high, found = len(nearest), -1, 0x7FFFFFFF, len(keys)
+    while found > wanted + LANES:
+        middle = (low + high) // 2
+        count = _count_up_to(keys, len(keys), middle)
+        if count < wanted:
+            low = middle
+        else:
+            high, found = middle, count
+
+    found = 0
+    for key in keys:
+        short[found] = key
+        found += key <= high
+    for index in range(found):
+        rank = _count_up_to(short, found, short[index]) - 1
+        if rank < wanted:
+            nearest[rank] = short[index] & mask
+
+
+@kernel
+def _count_up_to(keys: Array, length: int, limit: int) -> int:
+    count = np.int32(0)
+    for index in range(length):
+        count = np.int32(count + (keys[index] <= np.int32(limit)))
+    return int(count)

@@ -1,0 +1,132 @@
+"""One pass over a block: match, gather, filter, average. Only the filter and the sizes differ by method."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tensorstudio.patches import Array, Triple
+from tensorstudio.patches.search import Search
+from tensorstudio.patches.tiles import checkpoint
+
+_MATCHED_AT_ONCE = 1024
+
+
+class Groups(NamedTuple):
+    """What a filter is given, scaled so that the noise is thought to have a sigma of 1."""
+
+    given: Array  # (group, member, value). The filter may write to it.
+    pilot: Array  # The same patches of the previous pass's estimate; in the first pass, `given` itself.
+    distances: Array  # (group, member): the mean squared difference from the reference, on the guide.
+    shape: tuple[int, ...]  # A member's values as (depth, y, x, channel).
+
+
+class Fit(NamedTuple):
+    """What a filter returns. All but the first two have one number a group."""
+
+    values: Array  # (group, member, value), perhaps of the first few members only.
+    weights: Array  # (group, member) or (group, 1).
+    rank: Array
+    sigma: Array  # The noise found in the group.
+    evidence: Array  # The log evidence per value.
+
+
+@dataclass(frozen=True)
+class Pass:
+    filter: Callable[[Groups], Fit]
+    search: Search
+    channels: int = 3  # How many are filtered together.
+    feedback: float = 1  # The share of what the previous pass removed that this one is given back.
+    batch: int = 1 << 16  # Values a call of the filter: few enough to stay in the processor's cache.
+
+
+class Findings(NamedTuple):
+    """A pass's rank, sigma and evidence, at each reference of its grid."""
+
+    centres: list[Array]
+    values: Array  # (3, depth, y, x)
+
+
+def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[Array, Findings]:
+    """Run the passes over a block (depth, y, x, channel) whose noise has the sigma `level` (depth, y, x)."""
+    estimate, extent = block, block.shape[:3]
+    for number, each in enumerate(passes):
+        search = each.search.within(extent)
+        estimate, found = _run(each, block, estimate, level, search.references(extent, 2 * number))
+    grid = search.grid(extent, 2 * number)
+    centres = [corners + (side - 1) / 2 for corners, side in zip(grid, search.patch, strict=True)]
+    return estimate, Findings(centres, found.reshape(3, *map(len, grid)))
+
+
+def fit_group(
+    block: Array, pilot: Array, each: Pass, level: Array, corner: Triple
+) -> tuple[Array, Array, Array]:
+    """Fit one group: return its members' corners, their fits (member, *patch, channel) and the findings."""
+    from tensorstudio.patches.matching import Matcher
+
+    extent = block.shape[:3]
+    search = each.search.within(extent)
+    members, distances = Matcher(pilot[..., :1], search)(np.ravel_multi_index(np.c_[[corner]].T, extent))
+    parts, scale = _parts(each, search, block, pilot), level[corner][None]
+    fits = [part.fit(members, distances, scale) for part in parts]
+    values = np.concatenate([fit.values.reshape(fit.values.shape[1], *search.patch, -1) for fit in fits], -1)
+    corners = np.stack(np.unravel_index(members[0, : len(values)], extent), -1)
+    return corners, values * scale, _pooled(fits, scale)[:, 0]
+
+
+class _Part:
+    """Some of a block's channels, during one pass."""
+
+    def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array, channels: slice) -> None:
+        from tensorstudio.patches.groups import Average
+
+        self.filter = each.filter
+        self.given = self.pilot = np.ascontiguousarray(block[..., channels])
+        if pilot is not block:
+            self.pilot = np.ascontiguousarray(pilot[..., channels])
+        if each.feedback != 1:
+            self.given = self.pilot + np.float32(each.feedback) * (self.given - self.pilot)
+        self.feedback = np.float32(each.feedback)
+        self.average = Average(self.given.shape, patch)
+
+    def fit(self, members: Array, distances: Array, level: Array) -> Fit:
+        gains = 1 / (level * self.feedback)
+        given = self.average.gather(self.given, members, gains)
+        pilot = given if self.pilot is self.given else self.average.gather(self.pilot, members, gains)
+        shape = (*self.average.patch, self.given.shape[3])
+        return self.filter(Groups(given, pilot, distances * gains[:, None] ** 2, shape))
+
+
+def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part]:
+    count = -(-block.shape[3] // each.channels)
+    edges = [block.shape[3] * index // count for index in range(count + 1)]
+    return [_Part(each, search.patch, block, pilot, slice(*edges[i : i + 2])) for i in range(count)]
+
+
+def _pooled(fits: Sequence[Fit], level: Array) -> Array:
+    rank, sigma, evidence = np.array([fit[2:] for fit in fits], np.float32).swapaxes(0, 1)
+    return np.stack(
+        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level)]
+    )
+
+
+def _run(each: Pass, block: Array, pilot: Array, level: Array, references: Array) -> tuple[Array, Array]:
+    from tensorstudio.patches.matching import Matcher
+
+    search = each.search.within(block.shape[:3])
+    match, parts = Matcher(pilot[..., :1], search), _parts(each, search, block, pilot)
+    batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
+    found = []
+    for start in range(0, len(references), _MATCHED_AT_ONCE):
+        members, distances = match(references[start : start + _MATCHED_AT_ONCE])
+        levels = level.ravel()[members[:, 0]]
+        for first in range(0, len(members), batch):
+            some, fits = slice(first, first + batch), []
+            for part in parts:
+                checkpoint()
+                fits.append(fit := part.fit(members[some], distances[some], levels[some]))
+                part.average.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
+            found.append(_pooled(fits, levels[some]))
+    return np.concatenate([part.average.mean(part.pilot) for part in parts], -1), np.concatenate(found, 1)

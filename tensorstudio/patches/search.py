@@ -1,0 +1,40 @@
+"""The sizes of a search for similar patches."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tensorstudio.patches import Array, Triple
+
+
+@dataclass(frozen=True)
+class Search:
+    patch: Triple
+    members: int  # In a group, the reference included.
+    radius: Triple  # Of the window searched. At an edge the window moves inwards, and keeps its size.
+    step: Triple  # Between references.
+
+    def within(self, extent: Triple) -> Self:
+        """Return the search cut down to what a block of this extent holds."""
+        patch = tuple(map(min, self.patch, extent))
+        fitted = replace(self, patch=patch, step=tuple(map(min, self.step, patch)))
+        return replace(fitted, members=min(self.members, math.prod(fitted.window(extent))))
+
+    def window(self, extent: Triple) -> Triple:
+        """Return how many places are searched along each axis."""
+        sizes = zip(self.radius, extent, self.patch, strict=True)
+        return tuple(min(2 * radius + 1, length - side + 1) for radius, length, side in sizes)
+
+    def grid(self, extent: Triple, shift: int = 0) -> list[Array]:
+        """Return where references start along each axis. Their patches cover the block, whatever the shift."""
+        sizes = zip(extent, self.patch, self.step, strict=True)
+        return [
+            np.arange(-(shift % step), length - side + step, step).clip(0, length - side)
+            for length, side, step in sizes
+        ]
+
+    def references(self, extent: Triple, shift: int = 0) -> Array:
+        """Return the corners of the grid's patches, as flat indices into (depth, y, x)."""
+        return np.ravel_multi_index(np.ix_(*self.grid(extent, shift)), extent).ravel()
