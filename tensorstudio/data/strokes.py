@@ -72,6 +72,14 @@ class Stroke(Edit):
                 offsets.append(along.reshape(-1, *[1] * (mask.ndim - axis - 1)))
             np.copyto(mask[tuple(region)], not self.erase, where=_near(offsets, (end - start) / self.radii))
 
+    def touches(self, shape: tuple[int, ...]) -> bool:
+        """Whether the stroke comes within its radius of data of this shape."""
+        last = np.array([shape[axis] - 1 for axis in self.axes])
+        return any(
+            ((np.maximum(*ends) + self.radii >= 0) & (np.minimum(*ends) - self.radii <= last)).all()
+            for ends in self._pieces()
+        )
+
     def _pieces(self) -> Iterator[tuple[Array, Array]]:
         points = np.array(self.points if len(self.points) > 1 else self.points * 2, float)
         for start, end in pairwise(points):

@@ -1,0 +1,107 @@
+"""Where the user is looking: what linked panes share."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from tensorstudio.data.dataset import Dataset, Region
+from tensorstudio.gui.viewer.planes import Plane, first_plane, planes_of
+
+_BOX_DEPTH = {"video": 16, "volume": 32, "tensor": 32}
+
+
+class Camera(QObject):
+    """`cursor` and `centre` have a number for each axis but colour, so they outlast any change of plane."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.radiological = True
+        self.three_planes = False
+        self.wipe = 0.5
+        self.data = Dataset(np.zeros((1, 1)), "image")
+        self.reset()
+
+    @property
+    def plane(self) -> Plane:
+        """The plane that the slice slider and the mask's commands act on."""
+        return self.planes[self.active]
+
+    @property
+    def shown(self) -> tuple[Plane, ...]:
+        return self.planes if self.three_planes else (self.plane,)
+
+    @property
+    def series_axes(self) -> tuple[int, ...]:
+        """The axes beyond those of a stack of slices, such as a scan's time."""
+        return tuple(range(3, len(self.data.grid)))
+
+    def set_data(self, data: Dataset, keep_place: bool) -> None:
+        self.data = data
+        if keep_place:
+            self.set_radiological(self.radiological)
+        else:
+            self.reset()
+
+    def reset(self) -> None:
+        data = self.data
+        self.planes = planes_of(data, self.radiological)
+        self.three_planes &= len(self.planes) > 1
+        self.active = first_plane(data, self.planes)
+        self.cursor = tuple(
+            0 if name == "t" else n // 2 for name, n in zip(data.axes, data.grid, strict=False)
+        )
+        self.fit()
+
+    def fit(self) -> None:
+        self.zoom = 1.0  # Relative to the scale at which the planes just fit.
+        self.centre = [length / 2 for length in self.data.grid]
+        self.changed.emit()
+
+    def set_radiological(self, radiological: bool) -> None:
+        self.radiological = radiological
+        self.planes = planes_of(self.data, radiological)
+        self.changed.emit()
+
+    def activate(self, number: int) -> None:
+        if number != self.active:
+            self.active = number
+            self.changed.emit()
+
+    def move_cursor(self, places: Mapping[int, int]) -> None:
+        cursor = tuple(
+            min(max(places.get(axis, at), 0), self.data.grid[axis] - 1) for axis, at in enumerate(self.cursor)
+        )
+        if cursor != self.cursor:
+            self.cursor = cursor
+            if self.zoom > 1:  # Keep the crosshair in sight in the other planes.
+                for axis in places.keys() - self.plane.axes:
+                    self.centre[axis] = cursor[axis] + 0.5
+            self.changed.emit()
+
+    def step(self, steps: int, in_time: bool = False) -> None:
+        """Go through the slices or, in a series, the volumes."""
+        axis = self.series_axes[0] if in_time and self.series_axes else self.plane.depth
+        if axis is not None:
+            self.move_cursor({axis: self.cursor[axis] + steps})
+
+    def shift(self, plane: Plane, across: float, down: float) -> None:
+        for axis, by in zip(plane.axes, (across, down), strict=False):
+            self.centre[axis] = min(max(self.centre[axis] + by, 0), self.data.grid[axis])
+        self.changed.emit()
+
+    def with_colour(self, region: Region) -> Region:
+        return (*region, slice(0, 3)) if self.data.has_colour else region
+
+    def deepened(self, area: Region) -> Region:
+        """Return an area of the active plane with enough slices around it, and every volume, to restore."""
+        region = [slice(0, length) for length in self.data.shape]
+        for axis in self.plane.axes:
+            region[axis] = area[axis]
+        if (axis := self.plane.depth) is not None:
+            depth = min(_BOX_DEPTH[self.data.kind], self.data.grid[axis])
+            start = min(max(self.cursor[axis] - depth // 2, 0), self.data.grid[axis] - depth)
+            region[axis] = slice(start, start + depth)
+        return tuple(region)

@@ -1,0 +1,139 @@
+"""What there is to see, and the pictures that each view makes of it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.gui.viewer.pane import Picture
+from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look
+
+SAMPLE = 20_000
+
+
+def sample(layer: Layer) -> Array:
+    """Return some of a layer's known, finite values: the same places each time."""
+    size = layer.values.size
+    flat = np.arange(size) if size <= SAMPLE else np.random.default_rng(0).integers(size, size=SAMPLE)
+    part = layer.viewed(lambda array: array[np.unravel_index(flat, array.shape)].astype(float))
+    with np.errstate(all="ignore"):
+        values = part.values if part.minus is None else part.values - part.minus
+    return values[np.isfinite(values) & (True if part.missing is None else part.missing == 0)]
+
+
+def contrast(layer: Layer, clipped: float = 0.2) -> tuple[float, float]:
+    """Return levels that span the values but for `clipped` percent at each end."""
+    values = sample(layer)
+    if not values.size:
+        return 0.0, 1.0
+    for low, high in (np.percentile(values, (clipped, 100 - clipped)), (values.min(), values.max())):
+        if low < high:
+            return float(low), float(high)
+    level = float(values[0])
+    return (level - abs(level), level + abs(level)) if level else (0.0, 1.0)
+
+
+def natural_look(data: Dataset) -> Look:
+    """Pictures and video look as they do elsewhere; measurements get the contrast that suits them."""
+    if data.bits == 8 or (data.bits and data.has_colour):
+        return Look(*data.limits)
+    if data.has_colour:
+        low, high = contrast(Layer("", data.values), 0)
+        return Look(0.0, 1.0) if low > -0.5 and 0.2 < high < 1.5 else Look(min(low, 0.0), max(high, 0.0))
+    return Look(*contrast(Layer("", data.values)), "viridis" if data.kind == "tensor" else "grey")
+
+
+def _rounded_up(value: float) -> float:
+    """Round to a few fixed steps, so that a live scale does not flicker."""
+    unit = 10.0 ** math.floor(math.log10(value))
+    return unit * next((step for step in (1, 1.5, 2, 3, 5, 7) if step * unit >= value), 10)
+
+
+class Content:
+    def __init__(self, data: Dataset) -> None:
+        self.damaged = Damaged.untouched(data)
+        self.clean: Array | None = None
+        self.captions = "Input", "Result"
+        self.look = Look()
+        self.mask_shown = True
+        self.result: Layer | None = None
+        self.map: Picture | None = None
+        self.input = Layer("input", data.values)
+        self._differences: dict[str, tuple[Layer, Look]] = {}
+
+    def set_input(self, damaged: Damaged, clean: Array | None) -> None:
+        if damaged.source.shape != self.damaged.source.shape:
+            self.result = self.map = None
+        self.damaged, self.clean = damaged, clean
+        self.show_mask(self.mask_shown)
+
+    def show_mask(self, shown: bool) -> None:
+        self.mask_shown = shown
+        missing = self.damaged.missing if shown else None
+        self.input = Layer("input", self.damaged.values, missing=missing, translucent=self.clean is None)
+        self._differences = {}
+
+    def set_result(self, values: Array | None) -> None:
+        fits = values is not None and values.shape == self.damaged.source.shape
+        self.result = Layer("result", values) if fits and values is not None else None
+        self._differences = {}
+
+    def set_map(self, name: str, values: Array | None) -> None:
+        self.map = None
+        if values is not None and values.shape in (self.damaged.source.shape, self.damaged.source.grid):
+            layer = Layer(name, values)
+            self.map = Picture(name, layer, Look(*contrast(layer, 0.5), "inferno"), scale=True)
+
+    def before(self) -> Picture:
+        share = 0.0 if self.input.translucent else self.damaged.missing_share
+        return Picture(self.captions[0], self.input, replace(self.look, gap_share=share))
+
+    def after(self, view: str) -> Picture:
+        if view == "Residual" and self.result:
+            # Under the gaps of an experiment, the input holds the answer.
+            missing = None if self.input.translucent else self.input.missing
+            layer = Layer(view, self.damaged.values, self.result.values, missing)
+            return self._difference("Residual: input − result", layer, "grey")
+        if view == "Error" and self.result and self.clean is not None:
+            colours = "grey" if self.damaged.source.has_colour else DIVERGING
+            return self._difference(
+                "Error: result − clean", Layer(view, self.result.values, self.clean), colours
+            )
+        return self.map or Picture(self.captions[1], self.result, self.look)
+
+    def _difference(self, caption: str, layer: Layer, colours: str) -> Picture:
+        if layer.name not in self._differences:
+            sizes = np.abs(sample(layer))
+            sizes = sizes[sizes > 0]
+            # A small repair changes too few values for the sample to find.
+            reach = np.percentile(sizes, 99) if sizes.size > 10 else (self.look.high - self.look.low) / 4
+            reach = _rounded_up(float(reach))
+            self._differences[layer.name] = layer, Look(-reach, reach, colours, self.before().look.gap_share)
+        return Picture(caption, *self._differences[layer.name], scale=True)
+
+    def describe(self, index: tuple[int, ...]) -> str:
+        """Say where `index` is and what is there."""
+        data = self.damaged.source
+        if data.kind == "image":
+            parts = ["x {1}, y {0}".format(*index)]
+        elif data.kind == "video":
+            parts = ["x {2}, y {1}, frame {0}".format(*index)]
+        else:
+            parts = [("voxel " if data.kind == "volume" else "") + str(list(index))]
+        if data.kind == "volume" and data.affine is not None:
+            place = (np.asarray(data.affine) @ (*index[:3], 1))[:3]
+            parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
+        hidden = self.damaged.missing[index] & (self.mask_shown and not self.input.translucent)
+        values = self._words(np.where(hidden, np.nan, self.damaged.values[index]))
+        parts.append(values + (f" → {self._words(self.result.values[index])}" if self.result else ""))
+        if self.map and self.map.layer:
+            parts.append(f"{self.map.caption} {self.map.layer.values[index].mean():.3g}")
+        return "  ·  ".join(parts)
+
+    def _words(self, values: Array) -> str:
+        if np.isnan(values).all():
+            return "missing"
+        style = "z.0f" if self.damaged.source.bits else ".5g"
+        return ", ".join("–" if np.isnan(value) else format(value, style) for value in np.ravel(values))

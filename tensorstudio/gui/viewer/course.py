@@ -1,0 +1,72 @@
+"""The values at the crosshair through time, before and after."""
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtGui import QColor
+
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.content import Content
+from tensorstudio.gui.viewer.planes import axis_name
+from tensorstudio.gui.viewer.shading import GAP_COLOUR
+
+
+def course_axis(data: Dataset) -> int | None:
+    """Return the axis to plot along: time, or all there is of a vector."""
+    return 0 if len(data.shape) == 1 else data.axes.index("t") if "t" in data.axes else None
+
+
+class Course(Plot):
+    def __init__(self, camera: Camera, content: Content) -> None:
+        super().__init__("Time course", "", "value")
+        self.camera, self.content = camera, content
+        self.setFixedHeight(160)
+        self.setToolTip("Click in the picture to choose the place, and drag the line to move through time")
+        legend = self.addLegend(offset=(-2, 1), colCount=3)
+        legend.setParentItem(self.getPlotItem())
+        self.before = self.plot(name="input", pen=self.pen(7), connect="finite")
+        self.after = self.plot(name="result", pen=self.pen(0), connect="finite")
+        gap = QColor(*GAP_COLOUR)
+        self.marked = self.plot(name="missing", pen=None, symbol="x", symbolPen=None, symbolBrush=gap)
+        self.now = pg.InfiniteLine(movable=True, pen=self.pen(1, dashed=True))
+        self.addItem(self.now, ignoreBounds=True)
+        self.now.sigDragged.connect(self._drag)
+
+    def refresh(self) -> None:
+        content, data, cursor = self.content, self.camera.data, self.camera.cursor
+        if (axis := course_axis(data)) is None:
+            return
+
+        def along(array: Array) -> Array:
+            line = array[(*cursor[:axis], slice(None), *cursor[axis + 1 :])]
+            with np.errstate(invalid="ignore"):
+                line = line.mean(-1) if data.has_colour else line
+            return np.where(np.isfinite(line), line, np.nan)
+
+        given, gaps = along(content.damaged.values), along(content.damaged.missing) > 0
+        before = (
+            np.where(gaps, np.nan, given) if content.mask_shown and not content.input.translucent else given
+        )
+        after = along(content.result.values) if content.result else np.full(len(given), np.nan)
+        # A cross stands on the value that was marked or, where that is not shown, on what replaced it.
+        heights = np.where(np.isnan(before), after, before)
+        crosses = np.flatnonzero((gaps | np.isnan(given)) & ~np.isnan(heights))
+        for curve, values in ((self.before, before), (self.after, after)):
+            curve.setData(values if np.isfinite(values).any() else [])
+        self.marked.setData(crosses, heights[crosses])
+        self.now.setValue(cursor[axis])
+        self.setXRange(0, len(given) - 1 or 1, 0.01)
+        self._name(axis)
+
+    def _name(self, axis: int) -> None:
+        data, cursor = self.camera.data, self.camera.cursor
+        place = f"x {cursor[2]}, y {cursor[1]}" if data.kind == "video" else f"voxel {list(cursor[:3])}"
+        self.set_title("Values" if data.kind == "tensor" else f"Time course at {place}")
+        if self.x_label != (name := axis_name(data, axis).lower()):
+            self.x_label = name
+            self.restyle()
+
+    def _drag(self) -> None:
+        if (axis := course_axis(self.camera.data)) is not None:
+            self.camera.move_cursor({axis: round(self.now.value())})

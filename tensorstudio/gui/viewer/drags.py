@@ -1,0 +1,137 @@
+"""The drags that edit: each shows itself while it lasts, and hands over what it made at the end."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from tensorstudio.data.strokes import Point, Stroke
+from tensorstudio.gui.viewer.navigation import Drag
+from tensorstudio.gui.viewer.overlays import outline
+from tensorstudio.gui.viewer.pane import Pane
+from tensorstudio.gui.viewer.planes import Plane
+from tensorstudio.gui.viewer.shading import GAP_COLOUR, Look
+
+
+@dataclass(frozen=True)
+class Nib:
+    """A brush that is round on screen, though the voxels may not be cubes."""
+
+    plane: Plane
+    size: int
+
+    @property
+    def radii(self) -> Point:
+        spacing = self.plane.spacing[: len(self.plane.axes)]
+        return tuple(max(1, round(self.size * min(spacing) / each)) / 2 for each in spacing)
+
+    def snapped(self, point: QPointF) -> Point:
+        """Centre an odd brush on a pixel and an even one between pixels, so that it is as wide as it says."""
+        pairs = zip((point.x(), point.y()), self.radii, strict=False)
+        return tuple(float(math.floor(at)) if radius % 1 else round(at) - 0.5 for at, radius in pairs)
+
+    def footprint(self, point: Point) -> QRectF:
+        """Return the brush's bounds on the sheet."""
+        (x, y), (across, down) = (*point, 0)[:2], (*self.radii, 0.5)[:2]
+        return QRectF(x + 0.5 - across, y + 0.5 - down, 2 * across, 2 * down)
+
+
+class StrokeDrag(Drag):
+    """A stroke shown as a band of colour: all of a line, or a brush of noise."""
+
+    def __init__(
+        self, pane: Pane, start: QPointF, nib: Nib, stroke: Stroke, done: Callable[[Stroke], None]
+    ) -> None:
+        super().__init__(pane, start)
+        self.nib, self.stroke, self.done = nib, stroke, done
+
+    def move(self, position: QPointF) -> None:
+        # A wide brush gains nothing from points that are closer than this.
+        self.reach(position, min(self.nib.radii) / 4)
+
+    def reach(self, position: QPointF, at_least: float) -> None:
+        point, points = self.nib.snapped(self.pane.on_sheet(position)), self.stroke.points
+        if math.dist(point, points[-1]) > at_least:
+            self.stroke = replace(self.stroke, points=(*points, point))
+
+    def finish(self) -> None:
+        if self.moved:
+            self.reach(self.last, 0)
+        self.done(self.stroke)
+
+    def draw(self, pane: Pane, painter: QPainter) -> None:
+        if pane.plane != self.pane.plane:
+            return
+        marks = type(self.stroke) is Stroke and not self.stroke.erase
+        colour = QColor(*GAP_COLOUR, 170) if marks else QColor(255, 255, 255, 110)
+        width = pane.transform.mapRect(self.nib.footprint((0, 0))).width()
+        painter.setClipRect(pane.frame)
+        painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
+        points = [pane.transform.map(self.nib.footprint(point).center()) for point in self.stroke.points]
+        painter.drawPolyline(QPolygonF([*points, points[-1] + QPointF(0.01, 0)]))
+
+
+class LineDrag(StrokeDrag):
+    def reach(self, position: QPointF, at_least: float) -> None:
+        end = self.nib.snapped(self.pane.on_sheet(position))
+        self.stroke = replace(self.stroke, points=(self.stroke.points[0], end))
+
+
+class BrushDrag(StrokeDrag):
+    """A stroke shown exactly as it will be, in the mask of the pane that shows the input."""
+
+    canvas: Pane
+
+    def show_on(self, canvas: Pane) -> None:
+        self.canvas = canvas
+        canvas.sketch(self.stroke)
+
+    def reach(self, position: QPointF, at_least: float) -> None:
+        before = self.stroke
+        super().reach(position, at_least)
+        if self.stroke is not before:
+            self.canvas.sketch(self.stroke)
+
+    def draw(self, pane: Pane, painter: QPainter) -> None:
+        pass
+
+
+class BoxDrag(Drag):
+    """Hands over an area of the sheet: an empty one for a click."""
+
+    def __init__(self, pane: Pane, start: QPointF, done: Callable[[QRect], None]) -> None:
+        super().__init__(pane, start)
+        self.done = done
+        self._corner = self._pixel(start)
+        self._area = QRect()
+
+    def move(self, position: QPointF) -> None:
+        if self.moved:
+            self._area = QRect.span(self._corner, self._pixel(position)) & self.pane.sheet
+
+    def finish(self) -> None:
+        self.done(self._area)
+
+    def draw(self, pane: Pane, painter: QPainter) -> None:
+        if pane.plane == self.pane.plane and not self._area.isEmpty():
+            outline(painter, pane.transform.mapRect(QRectF(self._area)), QColor("white"))
+
+    def _pixel(self, position: QPointF) -> QPoint:
+        point = self.pane.on_sheet(position)
+        return QPoint(math.floor(point.x()), math.floor(point.y()))
+
+
+class LevelsDrag(Drag):
+    """Across changes the window's width, and down its level."""
+
+    def __init__(self, pane: Pane, start: QPointF, look: Look, show: Callable[[Look], None]) -> None:
+        super().__init__(pane, start)
+        self.look, self.show = look, show
+
+    def move(self, position: QPointF) -> None:
+        way, look = (position - self.start) / 200, self.look
+        level = (look.low + look.high) / 2 + way.y() * (look.high - look.low) / 2
+        half = (look.high - look.low) / 2 * 2 ** way.x()
+        self.show(replace(look, low=level - half, high=level + half))

@@ -1,0 +1,105 @@
+"""Captioned pictures of the same data, with one zoom, one slice and one set of levels."""
+
+import math
+from dataclasses import replace
+
+from PyQt6.QtCore import QRectF, QSize, Qt
+from PyQt6.QtGui import QImage, QPainter, QResizeEvent
+from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.gui.actions import action
+from tensorstudio.gui.viewer import lettering
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.content import SAMPLE, natural_look, sample
+from tensorstudio.gui.viewer.navigation import ZOOM_STEP, Navigator
+from tensorstudio.gui.viewer.pane import Pane, Picture
+from tensorstudio.gui.viewer.shading import Layer
+from tensorstudio.gui.viewer.sliders import Sliders
+from tensorstudio.gui.viewer.stage import fill_grid
+
+_GUTTER = 6
+_FIGURE_DETAIL = 2  # A figure's pixels to one point of the screen.
+
+
+class Grid(QWidget):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.camera = Camera(self)
+        self.panes: list[Pane] = []
+        self.sliders = Sliders(self.camera)
+        self._navigator = Navigator(self.camera, self)
+        self._navigator.double_clicked.connect(self.camera.fit)
+        self._columns = 1
+        self._cells = QGridLayout()
+        self._cells.setSpacing(_GUTTER)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(self._cells, 1)
+        layout.addWidget(self.sliders)
+        self.sliders.hide()
+        for text, keys, slot in (
+            ("Fit", ["Ctrl+0"], self.camera.fit),
+            ("Zoom in", ["Ctrl++", "Ctrl+="], lambda: self.panes and self.panes[0].zoom_by(ZOOM_STEP)),
+            ("Zoom out", ["Ctrl+-"], lambda: self.panes and self.panes[0].zoom_by(1 / ZOOM_STEP)),
+        ):
+            self.addAction(action(self, text, slot, keys=keys))
+
+    def show_pictures(self, data: Dataset, pictures: list[tuple[str, Array]]) -> None:
+        """Show arrays shaped like `data`, at its levels. NaN is shown as a gap."""
+        old = self.camera.data
+        self.camera.set_data(
+            data, keep_place=(old.shape, old.name, old.axes) == (data.shape, data.name, data.axes)
+        )
+        for pane in self.panes[len(pictures) :]:
+            self._cells.removeWidget(pane)
+            pane.hide()
+            pane.deleteLater()
+        self.panes = self.panes[: len(pictures)] + [self._new_pane() for _ in pictures[len(self.panes) :]]
+        look = natural_look(data)
+        for pane, (caption, values) in zip(self.panes, pictures, strict=True):
+            layer = Layer(caption, values)
+            share = 1 - sample(layer).size / min(values.size, SAMPLE)
+            pane.show_pictures(Picture(caption, layer, replace(look, gap_share=share)))
+        self._arrange()
+
+    def figure(self) -> QImage:
+        """Return the pictures as they are on screen, closed up, with black captions on white."""
+        if not self.panes:
+            return QImage()
+        caption = lettering.line_height(self.panes[0])
+        frame = self.panes[0].frame
+        cell = QSize(round(frame.width()) + _GUTTER, round(frame.height()) + caption + _GUTTER)
+        size = QSize(cell.width() * self._columns, cell.height() * math.ceil(len(self.panes) / self._columns))
+        image = QImage((size + QSize(_GUTTER, 0)) * _FIGURE_DETAIL, QImage.Format.Format_RGB32)
+        image.fill(Qt.GlobalColor.white)
+        with QPainter(image) as painter:
+            for number, pane in enumerate(self.panes):
+                row, column = divmod(number, self._columns)
+                painter.resetTransform()
+                painter.scale(_FIGURE_DETAIL, _FIGURE_DETAIL)
+                painter.translate(column * cell.width() + _GUTTER, row * cell.height())
+                lettering.draw_figure_caption(pane, painter, QRectF(0, 0, frame.width(), caption))
+                painter.translate(-pane.frame.left(), caption - pane.frame.top())
+                pane.draw(painter, for_print=True)
+        return image
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._arrange()
+
+    def _new_pane(self) -> Pane:
+        pane = Pane(self.camera, self)
+        pane.installEventFilter(self._navigator)
+        return pane
+
+    def _arrange(self) -> None:
+        width, height = self.camera.plane.extent(self.camera.data.grid)
+
+        def scale(columns: int) -> float:
+            rows = math.ceil(len(self.panes) / columns)
+            return min(self.width() / columns / width, (self.height() / rows - 30) / height)
+
+        self._columns = max(range(1, len(self.panes) + 1), key=scale, default=1)
+        fill_grid(
+            self._cells, {pane: divmod(n, self._columns) for n, pane in enumerate(self.panes)}, self.panes
+        )

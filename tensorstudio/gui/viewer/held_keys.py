@@ -1,0 +1,52 @@
+"""Keys that act for as long as they are held down, which shortcuts cannot do."""
+
+from PyQt6.QtCore import QEvent, QObject, Qt, pyqtSignal
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QApplication, QLineEdit, QWidget
+
+_HELD = (Qt.Key.Key_Space, Qt.Key.Key_O)
+
+
+class HeldKeys(QObject):
+    """Hears the keys that nothing in the window wanted and, while the pointer is over `area`, all of them.
+
+    Otherwise Space, held to pan, would press whichever button was last clicked.
+    """
+
+    changed = pyqtSignal()
+
+    def __init__(self, area: QWidget) -> None:
+        super().__init__(area)
+        self.down: set[int] = set()
+        self._area = area
+        area.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        kind = event.type() if event else None
+        if isinstance(event, QKeyEvent) and kind in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease):
+            return self._key(watched, event)
+        if kind == QEvent.Type.WindowDeactivate and self.down:  # The release will go to another window.
+            self.down = set()
+            self.changed.emit()
+        if watched is self._area and (application := QApplication.instance()):
+            if kind == QEvent.Type.Show and (window := self._area.window()):
+                window.installEventFilter(self)
+            elif kind == QEvent.Type.Enter:
+                application.installEventFilter(self)
+            elif kind in (QEvent.Type.Leave, QEvent.Type.Hide):
+                application.removeEventFilter(self)
+        return False
+
+    def _key(self, watched: QObject | None, event: QKeyEvent) -> bool:
+        ours = isinstance(watched, QWidget) and watched.window() is self._area.window()
+        if event.key() not in _HELD or not ours or isinstance(watched, QLineEdit):
+            return False
+        pressed = event.type() == QEvent.Type.KeyPress
+        if (pressed and Qt.KeyboardModifier.ControlModifier in event.modifiers()) or not (
+            pressed or event.key() in self.down
+        ):
+            return False
+        if not event.isAutoRepeat():
+            self.down = self.down | {event.key()} if pressed else self.down - {event.key()}
+            self.changed.emit()
+        return True

@@ -1,0 +1,95 @@
+"""The popover for window and level, over a histogram, and for the colour map."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QColor, QIcon, QPixmap
+from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWidget
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.viewer.options import explained, tool_button
+from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Look, ramp
+
+
+class Levels(QFrame):
+    look_changed = pyqtSignal(object)
+
+    def __init__(self, parent: QWidget, actions: list[QAction]) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self._look = Look()
+        self.plot = Plot("Histogram of the input", "value", "")
+        self.plot.hideAxis("left")
+        self.plot.setFixedSize(380, 170)
+        self.plot.setToolTip("Drag the band or its edges. Heights follow the square root of the count")
+        self._bars = self.plot.plot(fillLevel=0, brush=series_colour(7), pen=None)
+        tint = QColor(series_colour(0))
+        tint.setAlpha(45)
+        self.band = pg.LinearRegionItem(brush=tint, hoverBrush=tint, pen=self.plot.pen(0))
+        self.plot.addItem(self.band, ignoreBounds=True)
+        self.window_box = explained(QDoubleSpinBox(), "Window", "The span of values from black to white")
+        self.level_box = explained(QDoubleSpinBox(), "Level", "The value in the middle of that span")
+        self.maps = explained(QComboBox(), "Colour map", "The colours of the input and the result")
+        for name in COLOUR_MAPS:
+            self.maps.addItem(QIcon(QPixmap.fromImage(ramp(name).scaled(32, 32))), name.capitalize())
+        self._lay_out(actions)
+        self.band.sigRegionChanged.connect(lambda: self._set_levels(*self.band.getRegion()))
+        for box in (self.window_box, self.level_box):
+            box.setKeyboardTracking(False)
+            box.valueChanged.connect(self._typed)
+        self.maps.activated.connect(
+            lambda n: self.look_changed.emit(replace(self._look, colour_map=COLOUR_MAPS[n]))
+        )
+
+    def _lay_out(self, actions: list[QAction]) -> None:
+        layout = QGridLayout(self)
+        layout.addWidget(self.plot, 0, 0, 1, 4)
+        for column, widget in enumerate((label("Window"), self.window_box, label("Level"), self.level_box)):
+            layout.addWidget(widget, 1, column)
+        layout.addWidget(label("Colours"), 2, 0)
+        layout.addWidget(self.maps, 2, 1)
+        for column, each in enumerate(actions, 2):
+            button = tool_button(each)
+            button.setAutoRaise(False)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+            layout.addWidget(button, 2, column)
+
+    def show_values(self, values: Array, look: Look) -> None:
+        ends = [look.low, look.high, *(np.percentile(values, (0.02, 99.98)) if values.size else ())]
+        low, high = min(ends), max(ends)
+        # Bins that each hold the same number of whole values do not comb.
+        whole = high - low > 2 and bool((values % 1 == 0).all())
+        width = math.ceil((high - low) / 100) if whole else (high - low) / 100
+        counts, edges = np.histogram(values, low + width * (np.arange((high - low) // width + 3) - 0.5))
+        heights = np.sqrt(counts)
+        self._bars.setData(edges, heights, stepMode="center")
+        # One spike, such as a scan's background, must not flatten the rest.
+        self.plot.setRange(xRange=(low, high), yRange=(0, 1.2 * np.sort(heights)[-2] or heights.max() or 1))
+        for box, least in ((self.window_box, (high - low) / 1000), (self.level_box, low - 5 * (high - low))):
+            with QSignalBlocker(box):
+                box.setDecimals(max(0, 3 - math.floor(math.log10(high - low))))
+                box.setRange(least, abs(high) + 10 * (high - low))
+                box.setSingleStep((high - low) / 100)
+        self.show_look(look)
+
+    def show_look(self, look: Look) -> None:
+        self._look = look
+        with QSignalBlocker(self.band), QSignalBlocker(self.window_box), QSignalBlocker(self.level_box):
+            self.band.setRegion((look.low, look.high))
+            self.window_box.setValue(look.high - look.low)
+            self.level_box.setValue((look.low + look.high) / 2)
+        self.maps.setCurrentIndex(COLOUR_MAPS.index(look.colour_map))
+
+    def _typed(self) -> None:
+        level, half = self.level_box.value(), self.window_box.value() / 2
+        self._set_levels(level - half, level + half)
+
+    def _set_levels(self, low: float, high: float) -> None:
+        if low < high:
+            self.look_changed.emit(replace(self._look, low=float(low), high=float(high)))

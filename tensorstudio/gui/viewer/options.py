@@ -1,0 +1,173 @@
+"""The slim row of the tool's options, and of the slices that an edit applies to."""
+
+from typing import TypeVar
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QSizePolicy,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
+
+from tensorstudio.data.dataset import Region
+from tensorstudio.data.strokes import Span
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.planes import axis_name
+
+W = TypeVar("W", bound=QWidget)
+THIS, RANGE, ALL = range(3)
+ON_SCREEN, TOUCHING, EVERYWHERE = range(3)
+_SIZED = ("Brush", "Eraser", "Line", "Noise brush")
+_HINTS = {
+    "Pan": "Drag to pan, {wheel}",
+    "Brush": "Right-drag erases",
+    "Eraser": "Shift-click erases a line",
+    "Line": "Drag from end to end",
+    "Box": "Drag over what is missing",
+    "Select by colour": "Click a colour",
+    "Noise brush": "Paint noise in",
+    "Try a box": "Drag a box, then press Run to restore only that. A click removes it",
+}
+
+
+def explained(widget: W, name: str, tip: str) -> W:
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip)
+    return widget
+
+
+def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "") -> QSpinBox:
+    box = explained(QSpinBox(), name, tip)
+    box.setRange(low, high)
+    box.setSuffix(suffix)
+    box.setKeyboardTracking(False)
+    return box
+
+
+def tool_button(action: QAction) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setAutoRaise(True)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button
+
+
+class Options(QWidget):
+    def __init__(self, camera: Camera) -> None:
+        super().__init__()
+        self.camera = camera
+        self._tool = "Pan"
+        self._shown_for: object = None
+        self.brush = spin_box(
+            "Brush size", "The brush's width, in pixels of the data  ([ and ])", 1, 999, " px"
+        )
+        self.tolerance = spin_box(
+            "Tolerance", "How far a channel may differ, as a share of the range", 0, 100, "%"
+        )
+        self.tolerance.setValue(15)
+        self.reach = explained(QComboBox(), "Where to select", "Which pixels of that colour are marked")
+        self.reach.addItems(["On screen", "Touching", "Everywhere"])
+        self.scope = explained(QComboBox(), "Apply to", "Where strokes and the mask's commands apply")
+        self.scope.addItems(["This slice", "Range", "All slices"])
+        self.scope.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.first = spin_box("First of the range", "The first slice or frame of the range")
+        self.last = spin_box("Last of the range", "The last slice or frame of the range")
+        self.series = explained(
+            QCheckBox(), "Whole series", "Apply to the whole series, not just the one shown"
+        )
+        self._labels = {
+            self.brush: label("Size"),
+            self.tolerance: label("Tolerance"),
+            self.scope: label("Edit"),
+        }
+        self._hint = label(faint=True)
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        for control in (
+            self.brush,
+            self.tolerance,
+            self.reach,
+            self.scope,
+            self.first,
+            self.last,
+            self.series,
+        ):
+            if control in self._labels:
+                self.row.addWidget(self._labels[control])
+            self.row.addWidget(control)
+        self.row.addWidget(self._hint, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumHeight(self.brush.sizeHint().height() + 2)
+        self.scope.currentIndexChanged.connect(self._refresh)
+        self.scope.currentIndexChanged.connect(self._start_range)
+        camera.changed.connect(self._refresh)
+
+    def set_tool(self, tool: str) -> None:
+        self._tool = tool
+        self._refresh()
+
+    def reset(self) -> None:
+        self.brush.setValue(min(24, max(self.camera.plane.pair(self.camera.data.grid, 1)) // 32))
+        self.scope.setCurrentIndex(THIS)
+        self.series.setChecked(False)
+
+    def resize_brush(self, way: int) -> None:
+        self.brush.setValue(self.brush.value() + way * max(1, self.brush.value() // 6))
+
+    def span(self, within: Region | None = None, scope: int | None = None) -> Span:
+        """Return what an edit covers: of the active plane, all or what `within` says; of the rest, the scope."""
+        camera, scope = self.camera, self.scope.currentIndex() if scope is None else scope
+        span = []
+        for axis, (at, length) in enumerate(zip(camera.cursor, camera.data.grid, strict=True)):
+            if axis in camera.plane.axes:
+                span.append(within[axis].indices(length)[:2] if within else (0, length))
+            elif axis == camera.plane.depth:
+                first, last = sorted((self.first.value(), self.last.value()))
+                span.append({THIS: (at, at + 1), RANGE: (first, last + 1), ALL: (0, length)}[scope])
+            else:
+                span.append((0, length) if self.series.isChecked() else (at, at + 1))
+        return tuple(span)
+
+    def _refresh(self) -> None:
+        camera, tool, depth = self.camera, self._tool, self.camera.plane.depth
+        state = camera.data, depth, tool, self.scope.currentIndex()
+        if state == self._shown_for:
+            return
+        self._shown_for = state
+        scoped = depth is not None and tool != "Try a box"
+        if depth is not None:
+            self._name_scope(depth)
+        for control, shown in (
+            (self.brush, tool in _SIZED),
+            (self.tolerance, tool == "Select by colour"),
+            (self.reach, tool == "Select by colour"),
+            (self.scope, scoped),
+            (self.first, scoped and self.scope.currentIndex() == RANGE),
+            (self.last, scoped and self.scope.currentIndex() == RANGE),
+            (self.series, scoped and bool(camera.series_axes)),
+        ):
+            control.setVisible(shown)
+            self._labels.get(control, control).setVisible(shown)
+        wheel = "scroll to zoom" if depth is None else "Ctrl-scroll to zoom"
+        self._hint.setText(_HINTS[tool].format(wheel=wheel))
+
+    def _name_scope(self, depth: int) -> None:
+        data = self.camera.data
+        unit = "frame" if axis_name(data, depth) == "Frame" else "slice"
+        self.scope.setItemText(THIS, f"This {unit}")
+        self.scope.setItemText(ALL, f"All {unit}s")
+        self.series.setText("All volumes" if data.kind == "volume" else "All further axes")
+        for box in (self.first, self.last):
+            box.setMaximum(data.grid[depth] - 1)
+
+    def _start_range(self) -> None:
+        if (depth := self.camera.plane.depth) is not None:
+            self.first.setValue(self.camera.cursor[depth])
+            self.last.setValue(self.camera.cursor[depth] + 4)

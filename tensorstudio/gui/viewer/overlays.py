@@ -1,0 +1,52 @@
+"""Marks drawn over a picture: the crosshair, the trial box and a group of patches."""
+
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen
+
+from tensorstudio.data.dataset import Region
+from tensorstudio.data.result import Group
+from tensorstudio.gui.viewer.pane import Pane
+
+_BOX, _REFERENCE, _MATCH = QColor("#ffd75e"), QColor("#ff9f1a"), QColor("#56e0ff")
+_CROSSHAIR = QColor(90, 190, 255, 170)
+_OPENING = 5  # The crosshair leaves its own voxel clear.
+
+
+def outline(painter: QPainter, box: QRectF, colour: QColor, dashed: bool = False, oval: bool = False) -> None:
+    """Draw a bright line on a dark one, which shows on any picture."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    style = Qt.PenStyle.DotLine if dashed else Qt.PenStyle.SolidLine
+    for pen in (QPen(QColor(0, 0, 0, 60 if dashed else 150), 3), QPen(colour, 1.3, style)):
+        painter.setPen(pen)
+        if oval:
+            painter.drawEllipse(box)
+        else:
+            painter.drawRect(box)
+
+
+def _draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) -> None:
+    """A region that this slice does not pass through is dotted."""
+    across, down = pane.plane.pair(region, slice(0, 1))
+    area = QRectF(QPointF(across.start, down.start), QPointF(across.stop, down.stop))
+    position = zip(pane.plane.position(pane.camera.cursor), region, strict=False)
+    here = all(at is None or part.start <= at < part.stop for at, part in position)
+    outline(painter, pane.transform.mapRect(area), colour, dashed=not here)
+
+
+def draw_box(pane: Pane, painter: QPainter, box: Region) -> None:
+    _draw_region(pane, painter, box, _BOX)
+
+
+def draw_patches(pane: Pane, painter: QPainter, group: Group) -> None:
+    for number, corner in reversed(list(enumerate(group.corners))):
+        region = tuple(slice(start, start + size) for start, size in zip(corner, group.size, strict=False))
+        _draw_region(pane, painter, region, _MATCH if number else _REFERENCE)
+
+
+def draw_crosshair(pane: Pane, painter: QPainter) -> None:
+    centre, frame = pane.position_of(pane.camera.cursor), pane.frame
+    painter.setClipRect(frame)
+    painter.setPen(QPen(_CROSSHAIR, 1))
+    far = 1e5
+    for way in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+        painter.drawLine(QLineF(centre + way * _OPENING, centre + way * far))

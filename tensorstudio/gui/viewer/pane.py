@@ -1,0 +1,234 @@
+"""One plane of one picture, drawn at the screen's resolution."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from PyQt6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPolygonF, QTransform
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from tensorstudio.data.dataset import Mask, Region
+from tensorstudio.data.strokes import Stroke
+from tensorstudio.gui.viewer import lettering
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.planes import Plane
+from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
+from tensorstudio.gui.viewer.tiles import Tiles
+
+_SMOOTH_BELOW = 3  # From this many screen pixels to one of the data's, they are drawn as squares.
+_CLOSEST = 96
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    layer: Layer | None
+    look: Look
+    scale: bool = False  # Show what the colours stand for.
+
+
+class Pane(QWidget):
+    """Shows one picture, or two parted by a wipe. On its sheet, pixel i reaches from i to i + 1."""
+
+    def __init__(self, camera: Camera, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.camera = camera
+        self.pictures: tuple[Picture, ...] = ()
+        self.number: int | None = None  # Of its plane; None follows the active one.
+        self.alone = False  # It need not share a scale with the other planes.
+        self.captioned = True
+        self.hint = ""
+        self.text_scale = 1.0
+        self.overlays: list[Callable[[Pane, QPainter], None]] = []
+        self._tiles: dict[int, tuple[object, Layer, Tiles]] = {}
+        self._sketch: Mask | None = None
+        self._again = QTimer(self)
+        self._again.setSingleShot(True)
+        self._again.timeout.connect(self.update)
+        camera.changed.connect(self.update)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(60, 60)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(380, 380)
+
+    def show_pictures(self, *pictures: Picture) -> None:
+        self.pictures = pictures
+        self._tiles = {n: held for n, held in self._tiles.items() if n < len(pictures) and pictures[n].layer}
+        self.setAccessibleName(" and ".join(picture.caption for picture in pictures))
+        self.update()
+
+    @property
+    def plane(self) -> Plane:
+        camera = self.camera
+        return camera.planes[self.number] if camera.three_planes and self.number is not None else camera.plane
+
+    @property
+    def settled(self) -> bool:
+        return all(tiles.settled for _, _, tiles in self._tiles.values())
+
+    @property
+    def viewport(self) -> QRectF:
+        """The room for the picture, under its caption."""
+        return QRectF(self.rect()).adjusted(0, lettering.line_height(self), 0, 0)
+
+    @property
+    def sheet(self) -> QRect:
+        return QRect(0, 0, *self.plane.pair(self.camera.data.grid, 1))
+
+    @property
+    def scale(self) -> float:
+        """Screen points to a unit of the plane's spacing."""
+        room, camera = self.viewport, self.camera
+        extents = [
+            plane.extent(camera.data.grid) for plane in ((self.plane,) if self.alone else camera.shown)
+        ]
+        return camera.zoom * min(min(room.width() / w, max(room.height(), 1) / h) for w, h in extents)
+
+    @property
+    def transform(self) -> QTransform:
+        """From the sheet to the widget."""
+        plane, scale, middle = self.plane, self.scale, self.viewport.center()
+        x, y = plane.pair(self.camera.centre, 0.5)
+        steps = (
+            size * (-scale if flip else scale) for size, flip in zip(plane.spacing, plane.flips, strict=True)
+        )
+        return QTransform().translate(middle.x(), middle.y()).scale(*steps).translate(-x, -y)
+
+    @property
+    def frame(self) -> QRectF:
+        """The part of the widget that the picture covers; a scan has a black ground all round."""
+        if self.camera.data.kind == "volume":
+            return self.viewport
+        return self.transform.mapRect(QRectF(self.sheet)) & self.viewport
+
+    @property
+    def wipe_x(self) -> float:
+        return self.frame.left() + self.camera.wipe * self.frame.width()
+
+    def on_sheet(self, position: QPointF) -> QPointF:
+        return self.transform.inverted()[0].map(position)
+
+    def index_at(self, position: QPointF) -> tuple[int, ...] | None:
+        """Return the index under a point of the widget, if there is data there."""
+        point = self.on_sheet(position)
+        x, y = math.floor(point.x()), math.floor(point.y())
+        if not (self.sheet.contains(x, y) and self.viewport.contains(position)):
+            return None
+        places = dict(zip(self.plane.axes, (x, y), strict=False))
+        return tuple(places.get(axis, at) for axis, at in enumerate(self.camera.cursor))
+
+    def position_of(self, index: tuple[int, ...]) -> QPointF:
+        x, y = self.plane.pair(index, 0)
+        return self.transform.map(QPointF(x + 0.5, y + 0.5))
+
+    def visible(self) -> QRect:
+        """Return the part of the sheet that is on screen."""
+        return self.transform.inverted()[0].mapRect(self.viewport).toAlignedRect() & self.sheet
+
+    def region(self, area: QRect) -> Region:
+        """Return an area of the present sheet as slices, without the colour axis."""
+        ends = slice(area.left(), area.right() + 1), slice(area.top(), area.bottom() + 1)
+        within = dict(zip(self.plane.axes, ends, strict=False))
+        return tuple(within.get(axis, slice(at, at + 1)) for axis, at in enumerate(self.camera.cursor))
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        about = self.viewport.center() if about is None else about
+        camera, before = self.camera, self.on_sheet(about)
+        closest = max(2.0, _CLOSEST * camera.zoom / self.scale / min(self.plane.spacing))
+        camera.zoom = min(max(camera.zoom * factor, min(0.25, closest / _CLOSEST)), closest)
+        self.slide(before - self.on_sheet(about))
+
+    def zoom_to_pixels(self) -> None:
+        self.zoom_by(1 / (self.scale * min(self.plane.spacing) * self.devicePixelRatioF()))
+
+    def slide(self, by: QPointF) -> None:
+        self.camera.shift(self.plane, by.x(), by.y())
+
+    def sketch(self, stroke: Stroke) -> None:
+        """Show a stroke under way, on a copy of this plane's mask that lasts until the layer changes."""
+        if not (tiles := self._tiles_for(0)) or tiles.sheet.missing is None:
+            return
+        if tiles.sheet.missing is not self._sketch:
+            self._sketch, stroke_so_far = tiles.sheet.missing.copy(), stroke
+            tiles.sheet = replace(tiles.sheet, missing=self._sketch)
+        else:
+            stroke_so_far = replace(stroke, points=stroke.points[-2:])
+        replace(stroke_so_far, axes=(1, 0)[: len(stroke.axes)]).draw(self._sketch)
+        reach = math.ceil(max(stroke.radii)) + 1
+        corners = [QPointF(*(*point, 0)[:2]) for point in stroke_so_far.points]
+        changed = QPolygonF(corners).boundingRect().toAlignedRect()
+        tiles.touch(changed.adjusted(-reach, -reach, reach, reach))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            self.draw(painter)
+            painter.setClipRect(self.viewport)
+            for overlay in self.overlays:
+                painter.save()
+                overlay(self, painter)
+                painter.restore()
+        if not self.settled:
+            self._again.start(0)
+
+    def draw(self, painter: QPainter, for_print: bool = False) -> None:
+        """Draw the pictures and their lettering: for print, with no caption and however long it takes."""
+        frame = self.frame
+        for number, picture in enumerate(self.pictures):
+            if tiles := self._tiles_for(number):
+                part = QRectF(QPointF(self.wipe_x, frame.top()), frame.bottomRight()) if number else frame
+                painter.save()
+                painter.setClipRect(part)
+                painter.fillRect(part, Qt.GlobalColor.black)
+                self._draw_sheet(painter, tiles, picture.look, for_print)
+                painter.restore()
+        lettering.draw(self, painter, self.captioned and not for_print)
+
+    def _draw_sheet(self, painter: QPainter, tiles: Tiles, look: Look, patient: bool) -> None:
+        if (visible := self.visible()).isEmpty():
+            return
+        density = painter.deviceTransform().m11()
+        across, down = (self.scale * size * density for size in self.plane.spacing)
+        cell = _cell(across), _cell(down)
+        pixels, area = tiles.mosaic(visible, cell, look, patient)
+        painter.setTransform(self.transform, True)
+        painter.setClipRect(QRectF(self.sheet), Qt.ClipOperation.IntersectClip)
+        smooth = min(across, down) < (1 if self.camera.data.kind == "tensor" else _SMOOTH_BELOW)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        painter.drawImage(QRectF(area), as_image(pixels))
+
+    def _tiles_for(self, number: int) -> Tiles | None:
+        if number >= len(self.pictures) or (layer := self.pictures[number].layer) is None:
+            return None
+        plane, cursor = self.plane, self.camera.cursor
+        place = self.camera.data, layer.name, plane.axes, plane.position(cursor)
+        was_at, was, tiles = self._tiles.get(number, (None, None, None))
+        if tiles is None or was_at != place or was is not layer:
+            sheet = layer.viewed(lambda array: plane.cut(array, cursor))
+            if tiles is None or was_at != place:
+                tiles = Tiles(sheet)
+            tiles.replace(sheet)
+            self._tiles[number] = place, layer, tiles
+        return tiles
+
+
+def whole_picture(camera: Camera, layer: Layer, look: Look) -> QImage:
+    """Return the active plane the right way up. Only the coarser axis of oblong voxels is stretched."""
+    plane = camera.plane
+    pixels = shaded(reduced(layer.viewed(lambda array: plane.cut(array, camera.cursor)), (1, 1)), look)
+    size = (round(length / min(plane.spacing)) for length in plane.extent(camera.data.grid))
+    return (
+        as_image(pixels)
+        .mirrored(*plane.flips)
+        .convertToFormat(QImage.Format.Format_RGB32)
+        .scaled(QSize(*size))
+    )
+
+
+def _cell(pixel_size: float) -> int:
+    """Return how many of the data's pixels to average, so that Qt has less than a halving left to do."""
+    return 2 ** max(0, math.floor(math.log2(1.2 / pixel_size)))

@@ -1,0 +1,111 @@
+"""The planes in which a dataset can be seen, and which way up. The data itself is never reoriented."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import TypeVar
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Dataset
+
+T = TypeVar("T")
+_ENDS = ("LR", "PA", "IS")  # Where each of the scanner's axes runs from, and to.
+_LONGEST = 5  # A tensor has no true aspect, so a sliver is stretched to this one.
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Pairs are (across, down). A vector's plane has one axis, and is one pixel high."""
+
+    name: str
+    axes: tuple[int, ...]
+    depth: int | None = None  # The axis along which the wheel moves.
+    spacing: tuple[float, float] = (1.0, 1.0)
+    flips: tuple[bool, bool] = (False, False)
+    letters: str = ""  # At the left, right, top and bottom.
+
+    def pair(self, per_axis: Sequence[T], otherwise: T) -> tuple[T, T]:
+        return per_axis[self.axes[0]], per_axis[self.axes[1]] if len(self.axes) > 1 else otherwise
+
+    def extent(self, grid: Sequence[int]) -> tuple[float, float]:
+        width, height = self.pair(grid, 1)
+        return width * self.spacing[0], height * self.spacing[1]
+
+    def position(self, index: Sequence[int]) -> tuple[int | None, ...]:
+        """Return which of the parallel planes passes through `index`."""
+        return tuple(None if axis in self.axes else at for axis, at in enumerate(index))
+
+    def cut(self, array: Array, index: Sequence[int]) -> Array:
+        """Return the plane through `index` as a (down, across, channel) view, not flipped."""
+        sheet = array[tuple(slice(None) if at is None else at for at in self.position(index))]
+        if len(self.axes) == 1:
+            sheet = sheet[None]
+        elif self.axes[0] < self.axes[1]:
+            sheet = sheet.swapaxes(0, 1)
+        return sheet if sheet.ndim == 3 else sheet[..., None]
+
+
+def planes_of(data: Dataset, radiological: bool = True) -> tuple[Plane, ...]:
+    if data.kind == "image":
+        return (Plane("Picture", (1, 0)),)
+    if data.kind == "video":
+        return (Plane("Frame", (2, 1), depth=0),)
+    if data.kind == "volume":
+        return _anatomical_planes(data, radiological)
+    if len(data.shape) == 1:
+        return (Plane("Vector", (0,), spacing=(1.0, data.shape[0] / _LONGEST)),)
+    if len(data.shape) == 2:
+        return (_tensor_plane(data.shape, 0, 1, None),)
+    return tuple(_tensor_plane(data.shape, *axes) for axes in ((0, 1, 2), (0, 2, 1), (1, 2, 0)))
+
+
+def first_plane(data: Dataset, planes: Sequence[Plane]) -> int:
+    """Return the plane to open on: that of the stored slices, unless the data is flat along another."""
+
+    def merit(number: int) -> tuple[bool, bool]:
+        return min(planes[number].pair(data.grid, 1)) > 1, planes[number].depth == 2
+
+    return max(range(len(planes)), key=merit)
+
+
+def is_oriented(data: Dataset) -> bool:
+    """Whether the data says where the subject's left is."""
+    if data.kind != "volume" or data.affine is None:
+        return False
+    steps = np.asarray(data.affine, float)[:3, :3]
+    return bool(np.isfinite(steps).all() and np.linalg.matrix_rank(steps) == 3)
+
+
+def axis_name(data: Dataset, axis: int) -> str:
+    if data.kind == "tensor":
+        return f"Axis {axis}"
+    if data.axes[axis] == "t":
+        return "Frame" if data.kind == "video" else "Volume"
+    return "Slice"
+
+
+def _tensor_plane(shape: tuple[int, ...], down: int, across: int, depth: int | None) -> Plane:
+    aspect = shape[across] / shape[down]
+    spacing = max(1.0, 1 / aspect / _LONGEST), max(1.0, aspect / _LONGEST)
+    return Plane(f"Axes {down}, {across}", (across, down), depth, spacing)
+
+
+def _anatomical_planes(data: Dataset, radiological: bool) -> tuple[Plane, ...]:
+    """An oblique scan is shown on its own grid, each axis named for the direction that it is nearest."""
+    oriented = is_oriented(data)
+    steps = np.asarray(data.affine, float)[:3, :3] if oriented else np.eye(3)
+    sizes = np.linalg.norm(steps, axis=0)
+    cosines = steps / sizes
+    nearest = max(permutations(range(3)), key=lambda axes: (cosines[range(3), axes] ** 2).sum())
+
+    def plane(name: str, across: int, down: int, backwards: bool) -> Plane:
+        a, d, depth = nearest[across], nearest[down], nearest[3 - across - down]
+        flips = bool(cosines[across, a] > 0) == backwards, bool(cosines[down, d] > 0)
+        letters = _ENDS[across][:: -1 if backwards else 1] + _ENDS[down][::-1]
+        if not oriented:
+            name, letters = f"Plane {'ijk'[a]}, {'ijk'[d]}", ""
+        return Plane(name, (a, d), depth, (float(sizes[a]), float(sizes[d])), flips, letters)
+
+    mirrored = radiological and oriented
+    return plane("Axial", 0, 1, mirrored), plane("Coronal", 0, 2, mirrored), plane("Sagittal", 1, 2, oriented)

@@ -1,0 +1,134 @@
+"""A slider for each axis that is not on screen, the choice of plane, and playback."""
+
+from PyQt6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
+
+from tensorstudio.gui import theme
+from tensorstudio.gui.actions import action, label
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.options import explained, spin_box, tool_button
+from tensorstudio.gui.viewer.planes import axis_name
+
+_SERIES_RATE = 8  # Volumes a second.
+
+
+class AxisSlider:
+    def __init__(self, camera: Camera, layout: QGridLayout, row: int) -> None:
+        self.camera = camera
+        self.axis: int | None = None
+        self.name = label()
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.number = spin_box("", "")
+        self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
+        for column, widget in enumerate((self.name, self.slider, self.number)):
+            layout.addWidget(widget, row, column)
+        self.slider.valueChanged.connect(self._move)
+        self.number.valueChanged.connect(self._move)
+
+    def follow(self, axis: int | None, keys: str) -> None:
+        self.axis = axis
+        for widget in (self.name, self.slider, self.number):
+            widget.setVisible(axis is not None)
+        if axis is not None:
+            name, last = axis_name(self.camera.data, axis), self.camera.data.grid[axis] - 1
+            self.name.setText(name)
+            self.number.setSuffix(f" / {last}")
+            for control in (self.slider, self.number):
+                explained(control, name, f"{name}, counted from 0{keys}")
+                with QSignalBlocker(control):
+                    control.setMaximum(last)
+
+    def show_cursor(self) -> None:
+        for control in (self.slider, self.number) if self.axis is not None else ():
+            with QSignalBlocker(control):
+                control.setValue(self.camera.cursor[self.axis or 0])
+
+    def _move(self, to: int) -> None:
+        if self.axis is not None:
+            self.camera.move_cursor({self.axis: to})
+
+
+class Sliders(QWidget):
+    def __init__(self, camera: Camera) -> None:
+        super().__init__()
+        self.camera = camera
+        self.play = action(
+            self, "Play", self._play, keys="P", icon="mdi6.play", tip="Play or pause", checkable=True
+        )
+        self.rows: list[AxisSlider] = []
+        self.planes = explained(QComboBox(), "Plane", "The plane to show, scroll through and edit")
+        self.planes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.planes.activated.connect(camera.activate)
+        self._play_button = tool_button(self.play)
+        self._switches = QHBoxLayout()
+        self._layout = QGridLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setVerticalSpacing(2)
+        self._layout.setColumnStretch(1, 1)
+        self._layout.addWidget(self.planes, 0, 0)
+        self._layout.addLayout(self._switches, 0, 3, 1, 2)
+        self._layout.addWidget(self._play_button, 0, 3)
+        self._shown_for: object = None
+        self._timer, self._clock, self._played = QTimer(self), QElapsedTimer(), 0
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+        camera.changed.connect(self._refresh)
+
+    def add_switch(self, switch: QAction) -> None:
+        """Add a labelled button, which is there only while its action is enabled."""
+        button = tool_button(switch)
+        button.setAutoRaise(False)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._switches.addWidget(button)
+        button.setVisible(switch.isEnabled())
+        switch.enabledChanged.connect(button.setVisible)
+
+    def _refresh(self) -> None:
+        camera = self.camera
+        if self._shown_for != (state := (camera.data, camera.active)):
+            self._shown_for = state
+            self._rebuild()
+        for row in self.rows:
+            row.show_cursor()
+
+    def _rebuild(self) -> None:
+        camera = self.camera
+        axes = [] if camera.plane.depth is None else [camera.plane.depth, *camera.series_axes]
+        self.rows += [AxisSlider(camera, self._layout, row) for row in range(len(self.rows), len(axes))]
+        for number, row in enumerate(self.rows):
+            keys = {0: "  (wheel, PgUp, PgDn)", 1: "  (Shift-wheel)"}.get(number, "")
+            row.follow(axes[number] if number < len(axes) else None, keys)
+        self.planes.clear()
+        self.planes.addItems(plane.name for plane in camera.planes)
+        self.planes.setCurrentIndex(camera.active)
+        self.planes.setVisible(len(camera.planes) > 1)
+        if len(camera.planes) > 1:
+            self.rows[0].name.hide()
+        timed = "t" in camera.data.axes
+        self.play.setChecked(self.play.isChecked() and timed)
+        self.play.setEnabled(timed)
+        self._layout.removeWidget(self._play_button)
+        self._layout.addWidget(self._play_button, max(0, len(axes) - 1), 3, Qt.AlignmentFlag.AlignLeft)
+        self._play_button.setVisible(timed)
+        self.setVisible(bool(axes))
+
+    @property
+    def _rate(self) -> float:
+        return (self.camera.data.fps or 25) if self.camera.data.kind == "video" else _SERIES_RATE
+
+    def _play(self, playing: bool) -> None:
+        self.play.setIcon(theme.icon("mdi6.pause" if playing else "mdi6.play"))
+        self._timer.stop()
+        if playing:
+            self._played = 0
+            self._clock.start()
+            self._timer.start(max(5, round(500 / self._rate)))
+
+    def _advance(self) -> None:
+        """Keep to the clock, dropping frames if need be."""
+        due = int(self._clock.elapsed() / 1000 * self._rate)
+        axis = self.camera.data.axes.index("t")
+        frame = (self.camera.cursor[axis] + due - self._played) % self.camera.data.grid[axis]
+        self._played = due
+        self.camera.move_cursor({axis: frame})

@@ -1,0 +1,94 @@
+"""A cache of the part of a plane that is on screen, so that a frame's cost does not follow the data's size."""
+
+import math
+import time
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from PyQt6.QtCore import QRect
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.gui.viewer.shading import Layer, Look, Reduced, reduced, shaded
+
+_BUDGET = 0.008  # Seconds of filtering in one frame; the other tiles wait for the next.
+Cell = tuple[int, int]
+Key = tuple[Cell, int, int]  # With the tile's column and row.
+
+
+@dataclass
+class _Tile:
+    cells: Reduced
+    version: int
+    shading: tuple[Look, Array] | None = None
+
+    def pixels(self, look: Look) -> Array:
+        if self.shading is None or self.shading[0] != look:
+            self.shading = look, shaded(self.cells, look)
+        return self.shading[1]
+
+
+def _side(cell: int) -> int:
+    """Return a tile's length in the data's pixels."""
+    return cell * min(256, max(16, 512 // cell))
+
+
+def _area(key: Key) -> QRect:
+    width, height = map(_side, key[0])
+    return QRect(key[1] * width, key[2] * height, width, height)
+
+
+class Tiles:
+    """The tiles of one (down, across, channel) sheet."""
+
+    def __init__(self, sheet: Layer) -> None:
+        self.sheet = sheet
+        self.settled = True  # Nothing in the last mosaic was rough or out of date.
+        self._tiles: dict[Key, _Tile] = {}
+        self._version = 1
+
+    def replace(self, sheet: Layer) -> None:
+        """Take newer values for the same place. Old tiles stand in until there is time to redo them."""
+        self.sheet = sheet
+        self._version += 1
+
+    def touch(self, changed: QRect) -> None:
+        for key, tile in self._tiles.items():
+            if _area(key).intersects(changed):
+                tile.version = 0
+
+    def mosaic(self, wanted: QRect, cell: Cell, look: Look, patient: bool) -> tuple[Array, QRect]:
+        """Return pixels that cover `wanted`, one for each cell, and the part of the sheet that they span."""
+        width, height = map(_side, cell)
+        columns = range(wanted.left() // width, wanted.right() // width + 1)
+        rows = range(wanted.top() // height, wanted.bottom() // height + 1)
+        keys = [(cell, column, row) for row, column in product(rows, columns)]
+        self._refresh(keys, math.inf if patient else time.perf_counter() + _BUDGET)
+        if len(self._tiles) > 2 * len(keys) + 100:
+            self._tiles = {key: self._tiles[key] for key in keys}
+        blocks = [
+            [self._tiles[cell, x, y].pixels(look).view(np.uint32)[..., 0] for x in columns] for y in rows
+        ]
+        pixels = np.ascontiguousarray(np.block(blocks))
+        size = pixels.shape[1] * cell[0], pixels.shape[0] * cell[1]
+        return pixels, QRect(columns[0] * width, rows[0] * height, *size)
+
+    def _refresh(self, keys: list[Key], deadline: float) -> None:
+        self.settled = True
+        # Oldest first, so that under a stream of results every tile has its turn.
+        for key in sorted(keys, key=lambda key: self._tiles[key].version if key in self._tiles else 0):
+            tile, cell = self._tiles.get(key), key[0]
+            if tile and tile.version == self._version:
+                continue
+            if cell == (1, 1) or time.perf_counter() < deadline:
+                self._tiles[key] = _Tile(reduced(self._part(key, (1, 1)), cell), self._version)
+                continue
+            self.settled = False
+            if tile is None:
+                self._tiles[key] = _Tile(reduced(self._part(key, cell), (1, 1)), 0)
+
+    def _part(self, key: Key, step: Cell) -> Layer:
+        area = _area(key)
+        rows = slice(area.top(), area.bottom() + 1, step[1])
+        columns = slice(area.left(), area.right() + 1, step[0])
+        return self.sheet.viewed(lambda array: array[rows, columns])

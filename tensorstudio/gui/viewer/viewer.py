@@ -1,0 +1,315 @@
+"""The viewer as the window sees it: wiring between the panes, the tools and the controls."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PyQt6.QtCore import QPoint, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QImage, QPainter
+from PyQt6.QtWidgets import QVBoxLayout, QWidget
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.result import Group
+from tensorstudio.gui.viewer import commands, overlays
+from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
+from tensorstudio.gui.viewer.course import Course, course_axis
+from tensorstudio.gui.viewer.held_keys import HeldKeys
+from tensorstudio.gui.viewer.levels import Levels
+from tensorstudio.gui.viewer.options import Options, tool_button
+from tensorstudio.gui.viewer.pane import Pane, Picture, whole_picture
+from tensorstudio.gui.viewer.planes import is_oriented
+from tensorstudio.gui.viewer.shading import Layer, Look
+from tensorstudio.gui.viewer.sliders import Sliders
+from tensorstudio.gui.viewer.stage import Stage
+from tensorstudio.gui.viewer.tools import Tools
+
+GESTURES = [
+    ("Pan", "Space-drag, middle-drag, Shift-arrows"),
+    ("Zoom at the pointer", "Ctrl-wheel; the wheel alone on a picture"),
+    ("Slice or frame", "Wheel, Left and Right"),
+    ("Volume of a series", "Shift-wheel, Up and Down"),
+    ("Move the crosshair", "Click with Pan, drag its centre, Alt-arrows"),
+    ("Move the wipe", "Drag it with Pan, Ctrl-Left and Ctrl-Right"),
+    ("Erase with any mask tool", "Right button"),
+    ("Straight line from the last stroke", "Shift-click"),
+    ("See the input", "Hold O"),
+    ("Window and level", "Ctrl-Shift-drag"),
+    ("Maximise a pane", "Double-click with Pan"),
+]
+
+
+class Viewer(QWidget):
+    step_made = pyqtSignal(object)
+    readout = pyqtSignal(str)
+    focus_changed = pyqtSignal(object)
+    box_changed = pyqtSignal(object)
+    picked = pyqtSignal(tuple)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.camera = Camera(self)
+        self.content = Content(self.camera.data)
+        self.stage, self.options, self.sliders = (
+            Stage(self.camera),
+            Options(self.camera),
+            Sliders(self.camera),
+        )
+        self.tools = Tools(self.stage, self.options, self.content, self)
+        self.levels: Levels | None = None  # Plots are slow to make, so these two wait until they are wanted.
+        self.course: Course | None = None
+        self._keys = HeldKeys(self.stage)
+        self._view, self._loaded = "Side by side", False
+        self._box: Region | None = None
+        self._focus: Region | None = None
+        self._group: Group | None = None
+        self.tool_actions, self.view_actions = commands.tool_actions(self), commands.view_actions(self)
+        self.mask_actions = commands.mask_actions(self)
+        self.display_actions = [*commands.display_actions(self), self.sliders.play]
+        self.addAction(self.sliders.play)
+        self._lay_out()
+        self._connect()
+        for name in ("Show mask", "Radiological"):
+            self.action(name).setChecked(True)
+        self._follow_data()
+
+    def _lay_out(self) -> None:
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(8, 4, 8, 4)
+        self._layout.setSpacing(4)
+        for widget in (self.options, self.stage, self.sliders):
+            self._layout.addWidget(widget, widget is self.stage)
+        for name in ("Contrast…", "Fit"):
+            self.options.row.addWidget(tool_button(self.action(name)))
+        for name in ("Three planes", "Radiological"):
+            self.sliders.add_switch(self.action(name))
+
+    def _connect(self) -> None:
+        for pane in self.stage.panes:
+            pane.installEventFilter(self.tools)
+            pane.overlays += [self._draw_marks, self.tools.draw]
+        self.camera.changed.connect(self._moved)
+        self.stage.resized.connect(self._moved)
+        self.options.brush.valueChanged.connect(self._hovered)
+        self._keys.changed.connect(self._keys_changed)
+        self.tools.step_made.connect(self._pass_step)
+        self.tools.clicked.connect(self.picked)
+        self.tools.double_clicked.connect(self.toggle_maximised)
+        self.tools.hovered.connect(self._hovered)
+        self.tools.box_drawn.connect(lambda area: self._set_box(area and self.camera.deepened(area)))
+        self.tools.look_dragged.connect(self.set_look)
+        self.tools.editing_changed.connect(self._show)
+
+    def action(self, text: str) -> QAction:
+        return next(each for each in self.actions() if each.text() == text)
+
+    def show_input(self, damaged: Damaged, clean: Array | None) -> None:
+        """Show the data to restore. Without `clean` this is a repair, and the mask is translucent."""
+        old, new = self.camera.data, damaged.source
+        same = self._loaded and (old.shape, old.name, old.axes) == (new.shape, new.name, new.axes)
+        self._loaded = True
+        self.content.set_input(damaged, clean)
+        self.camera.set_data(new, keep_place=same)
+        self._follow_data()
+        if not same:
+            self.reset_view()
+        self._show()
+
+    def reset_view(self) -> None:
+        """Go back to the zoom, position, levels and layout in which this data opens."""
+        data = self.camera.data
+        self.tools.cancel()
+        self.stage.maximised = self._group = None
+        self.sliders.play.setChecked(False)
+        self.camera.reset()
+        self.options.reset()
+        self.action("Three planes").setChecked(data.axes in ("ijk", "ijkc") and min(data.grid) >= 8)
+        self.action("Time course").setChecked(data.axes in ("ijkt", "n"))
+        self.action("Show mask").setChecked(True)
+        self.clear_box()
+        self.reset_contrast()
+
+    def show_result(self, values: Array | None) -> None:
+        self.content.set_result(values)
+        self._show()
+
+    def show_map(self, name: str, values: Array | None) -> None:
+        """Show a colour-mapped map in place of the result; None goes back."""
+        self.content.set_map(name, values)
+        self._show()
+
+    def show_patches(self, group: Group | None) -> None:
+        self._group = group
+        self._hovered()
+
+    def set_captions(self, input: str, result: str) -> None:
+        self.content.captions = input, result
+        self._show()
+
+    def set_noise_brush(self, kind: str, sigma: float) -> None:
+        self.tools.noise = kind, sigma
+
+    def set_presenting(self, presenting: bool) -> None:
+        self.options.setVisible(not presenting)
+        for pane in self.stage.panes:
+            pane.text_scale = 1.7 if presenting else 1.0
+            pane.update()
+
+    def focus(self) -> Region:
+        """Return what is on screen of the active plane."""
+        pane = self.stage.main
+        return self.camera.with_colour(pane.region(pane.visible() or pane.sheet))
+
+    def box(self) -> Region | None:
+        return self._box
+
+    def clear_box(self) -> None:
+        self._set_box(None)
+
+    def picture(self, values: Array) -> QImage:
+        """Return the present slice of an array shaped like the data, as shown but at its own resolution."""
+        return whole_picture(self.camera, Layer("", values), self.content.before().look)
+
+    def widget_position(self, index: tuple[int, ...]) -> tuple[QWidget, QPoint]:
+        """Go to the slice through `index`, and return where a click would land on it."""
+        places = enumerate(self.camera.plane.position(index[: len(self.camera.cursor)]))
+        self.camera.move_cursor({axis: at for axis, at in places if at is not None})
+        return self.stage.main, self.stage.main.position_of(index).toPoint()
+
+    def set_view(self, view: str) -> None:
+        self._view, self.stage.maximised = view, None
+        self._show()
+
+    def set_look(self, look: Look) -> None:
+        self.content.look = look
+        if self.levels:
+            self.levels.show_look(look)
+        self._show()
+
+    def auto_contrast(self) -> None:
+        focus, content = self.focus(), self.content
+        known = Layer("", content.damaged.values[focus], missing=content.damaged.missing[focus])
+        if sample(known).size:
+            low, high = contrast(known, 0.5)
+            self.set_look(replace(content.look, low=low, high=high))
+
+    def reset_contrast(self) -> None:
+        self.set_look(natural_look(self.camera.data))
+
+    def open_levels(self) -> None:
+        if self.levels is None:
+            self.levels = Levels(self, [self.action("Auto contrast"), self.action("Reset contrast")])
+            self.levels.look_changed.connect(self.set_look)
+        self.levels.show_values(sample(self.content.input), self.content.look)
+        self.levels.adjustSize()
+        self.levels.move(self.stage.mapToGlobal(QPoint(self.stage.width() - self.levels.width(), 0)))
+        self.levels.show()
+        self.levels.window_box.setFocus()
+
+    def show_mask(self, shown: bool) -> None:
+        self.content.show_mask(shown)
+        self._show()
+
+    def show_three_planes(self, three: bool) -> None:
+        self.camera.three_planes, self.stage.maximised = three, None
+        self._show()
+        self._moved()
+
+    def show_course(self, shown: bool) -> None:
+        if shown and self.course is None:
+            self.course = Course(self.camera, self.content)
+            self._layout.addWidget(self.course)
+        if self.course:
+            self.course.setVisible(shown)
+        self._show()
+
+    def toggle_maximised(self, pane: Pane | None = None) -> None:
+        self.stage.toggle_maximised(
+            pane or next((p for p in self.stage.shown if p.hasFocus()), self.stage.main)
+        )
+
+    def make_step(self, make: Callable[[], object]) -> None:
+        if not self.tools.editing:
+            self._pass_step(make())
+
+    def _pass_step(self, step: object) -> None:
+        self.action("Show mask").setChecked(True)
+        self.step_made.emit(step)
+
+    def _follow_data(self) -> None:
+        data, sliced = self.camera.data, self.camera.plane.depth is not None
+        for name, enabled in (
+            ("Error", self.content.clean is not None),
+            ("Three planes", len(self.camera.planes) > 1),
+            ("Radiological", is_oriented(data)),
+            ("Time course", course_axis(data) is not None),
+            *(
+                (name, sliced)
+                for name in ("Mark this slice", "Clear everywhere", "Next slice", "Previous slice")
+            ),
+        ):
+            self.action(name).setEnabled(enabled)
+        if self._view == "Error" and self.content.clean is None:
+            self.view_actions[0].setChecked(True)
+
+    def _show(self) -> None:
+        if not self._loaded:
+            return
+        if self.tools.editing:
+            self.action("Show mask").setChecked(True)
+        before, after = self.content.before(), self.content.after(self._view)
+        waiting, peeking = after.layer is None, Qt.Key.Key_O in self._keys.down
+        sides: list[tuple[Picture, ...]]
+        if self._view not in ("Wipe", "Result"):
+            hidden = self.tools.editing and self.stage.maximised is not None
+            sides = [(before,), (before if peeking or hidden else after,)]
+        elif waiting or peeking or self.tools.editing:
+            sides = [(before,)]
+        else:
+            sides = [(before, after) if self._view == "Wipe" else (after,)]
+        self.stage.show_sides(sides, waiting and not peeking and not (self.tools.editing and len(sides) == 1))
+        self._describe()
+
+    def _moved(self) -> None:
+        if self._loaded and self.stage.shown:
+            self._describe()
+            if (focus := self.focus()) != self._focus:
+                self._focus = focus
+                self.focus_changed.emit(focus)
+
+    def _describe(self) -> None:
+        plotted = self.action("Time course").isChecked()
+        self.tools.crosshair = plotted or self.camera.three_planes
+        if plotted and self.course:
+            self.course.refresh()
+        self._read_out()
+
+    def _read_out(self) -> None:
+        hover = self.tools.hover
+        index = hover[0].index_at(hover[1]) if hover and hover[0] in self.stage.shown else None
+        index = index or (self.camera.cursor if self.tools.crosshair else None)
+        self.readout.emit(self.content.describe(index) if index else "")
+
+    def _hovered(self) -> None:
+        self._read_out()
+        for pane in self.stage.shown:
+            pane.update()
+
+    def _keys_changed(self) -> None:
+        self.tools.panning = Qt.Key.Key_Space in self._keys.down
+        self.tools.refresh_pointer()
+        self._show()
+
+    def _set_box(self, box: Region | None) -> None:
+        if box != self._box:
+            self._box = box
+            self._hovered()
+            self.box_changed.emit(box)
+
+    def _draw_marks(self, pane: Pane, painter: QPainter) -> None:
+        if self._box:
+            overlays.draw_box(pane, painter, self._box)
+        if self._group:
+            overlays.draw_patches(pane, painter, self._group)
+        if self.tools.crosshair and pane.pictures and pane.pictures[0].layer:
+            overlays.draw_crosshair(pane, painter)
