@@ -19,9 +19,9 @@ _MASK_FORMATS = ("PNG", "TIFF", "NIfTI", "NumPy array")
 _MOST_PAINTS = 64  # With more colours than this, a picture is the photograph itself.
 
 
-def load_mask(path: PathLike, like: Dataset) -> Mask:
+def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = None) -> Mask:
     """Return True where `like` is marked missing, in its shape. One picture serves every frame."""
-    mask, format = load(path), format_of(Path(path))
+    mask, format = load(path, frames=frames), format_of(Path(path))
     if format and format.reader == "arrays":
         marks = _stored_marks(mask, like)
     elif mask.kind == "volume":
