@@ -1,13 +1,15 @@
 """Putting stored axes into a dataset's order, and back."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, Kind
+from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import InputError
 from tensorstudio.files.reading import size_text
 
+LABEL = "tensorstudio"  # The name under which a file holds `label`'s text.
 KINDS: dict[str, Kind] = {
     "yx": "image",
     "yxc": "image",
@@ -73,6 +75,21 @@ def arranged(data: Dataset, kind: Kind | None, stored: str | None) -> Dataset:
     )
 
 
-def as_stored(values: Array, data: Dataset) -> Array:
-    """Return values of the shape of `data` in the order that its file had."""
-    return values.transpose(np.argsort(data.metadata.get("order", range(values.ndim))))
+def stored_order(data: Dataset) -> list[int]:
+    """Return the transposition that puts the values back in the order that their file had."""
+    order = data.metadata.get("order", ())
+    return np.argsort(order).tolist() if len(order) == len(data.shape) else list(range(len(data.shape)))
+
+
+def label(data: Dataset, order: list[int]) -> str:
+    """Describe values written in `order`, for formats that cannot say what their axes are."""
+    affine = None if data.affine is None else np.asarray(data.affine).tolist()
+    axes = "".join(data.axes[axis] for axis in order)
+    return json.dumps({"axes": axes, "affine": affine, "fps": data.fps, "bits": data.bits})
+
+
+def labelled(data: Dataset, text: str) -> Dataset:
+    """Return a tensor as the dataset that `label` described."""
+    said = json.loads(text)
+    affine = None if said["affine"] is None else np.array(said["affine"])
+    return replace(arranged(data, None, said["axes"]), affine=affine, fps=said["fps"], bits=said["bits"])

@@ -132,7 +132,11 @@ class _Encoder:
             context.pix_fmt, context.color_range = _EXACT_FORMATS[self._format], _FULL
             return
         odd = context.height % 2 or context.width % 2  # Which 4:2:0 cannot hold.
-        context.pix_fmt = ("yuv444p" if odd else "yuv420p") + ("10le" if self._levels.bits > 8 else "")
+        layout = "yuv444p" if odd else "yuv420p"
+        deep = self._levels.bits > 8 and f"{layout}10le" in (
+            each.name for each in context.codec.video_formats
+        )
+        context.pix_fmt = layout + "10le" * deep
         context.colorspace = _BT2020 if source.get("matrix") == _BT2020 else _BT709
         context.color_range = _LIMITED
 

@@ -1,0 +1,173 @@
+"""NumPy's .npy and .npz, and MATLAB's .mat. Nothing is ever unpickled."""
+
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.errors import InputError
+from tensorstudio.files.axes import LABEL, arranged, label, labelled, stored_order, usual_axes
+from tensorstudio.files.formats import suffix_of
+from tensorstudio.files.reading import Choice, Entry, check_size
+
+_MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
+_MAT_BYTES = 2**31  # The most that MATLAB reads into one variable of a version 5 file.
+
+
+@dataclass(frozen=True)
+class _Variable:
+    shape: tuple[int, ...]
+    type: str
+    read: Callable[[], Array]
+    numeric: bool = True
+
+
+def describe(path: Path) -> list[Entry]:
+    with _variables(path) as variables:
+        return _entries(variables)
+
+
+def read(path: Path, choice: Choice) -> Dataset:
+    with _variables(path) as variables:
+        entries = _entries(variables)
+        # A rank or a list of times beside the one real array needs no question.
+        arrays = [entry for entry in entries if sum(n > 1 for n in entry.shape) > 1]
+        entries = arrays if choice.variable is None and len(arrays) == 1 else entries
+        entry = entries[choice.among(entries, "arrays")]
+        check_size(entry.shape)
+        values = variables[entry.name].read()
+        text = _label(variables) if entry.axes else ""
+    values = np.abs(values) if values.dtype.kind == "c" else values
+    data = Dataset(read_only(values), metadata={"variable": entry.name, "dtype": values.dtype.name})
+    if choice.axes or (choice.kind and not text):
+        return data
+    return labelled(data, text) if text else arranged(data, None, usual_axes(data.shape))
+
+
+def write(path: Path, data: Dataset) -> None:
+    order, suffix = stored_order(data), suffix_of(path)
+    values = data.values.transpose(order)
+    values = values != 0 if "mask" in data.metadata else values
+    name = data.metadata.get("variable", "")
+    name = name if re.fullmatch(r"[A-Za-z]\w{0,62}", name, re.ASCII) else "values"
+    with path.open("wb") as file:
+        if suffix == ".npy":
+            np.save(file, values)
+        elif suffix == ".npz":
+            with zipfile.ZipFile(file, "w") as archive:
+                for key, array in ((name, values), (LABEL, np.array(label(data, order)))):
+                    with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                        np.save(member, array)
+        elif values.nbytes < _MAT_BYTES:
+            from scipy.io import savemat
+
+            savemat(file, {name: values} | ({LABEL: label(data, order)} if values.ndim > 1 else {}))
+        else:
+            raise InputError("it is over 2 GB, which MATLAB cannot read from this format. Save as .npy.")
+
+
+def _entries(variables: dict[str, _Variable]) -> list[Entry]:
+    usable = {
+        name: each for name, each in variables.items() if each.numeric and each.shape and all(each.shape)
+    }
+    if not usable:
+        held = ", ".join(sorted({each.type for each in variables.values()})) or "nothing"
+        raise InputError(f"it holds no array of numbers, only {held}. Save the array by itself.")
+    said = json.loads(_label(variables))["axes"] if LABEL in variables and len(usable) == 1 else ""
+    return [
+        Entry(name, each.shape, said if len(said) == len(each.shape) else "", each.type)
+        for name, each in usable.items()
+    ]
+
+
+def _label(variables: dict[str, _Variable]) -> str:
+    return str(variables[LABEL].read().item())
+
+
+@contextmanager
+def _variables(path: Path) -> Iterator[dict[str, _Variable]]:
+    with path.open("rb") as file:
+        start = file.read(16)
+        file.seek(0)
+        if start.startswith(npy.MAGIC_PREFIX):
+            yield {"": _npy(partial(path.open, "rb"))}
+        elif suffix_of(path) != ".mat":
+            with zipfile.ZipFile(file) as archive:
+                members = [name for name in archive.namelist() if name.endswith(".npy")]
+                yield {name[:-4]: _npy(partial(archive.open, name)) for name in members}
+        elif start.startswith(b"MATLAB 7.3"):
+            import h5py
+
+            with h5py.File(file) as root:
+                yield dict(_hdf5(root))
+        else:
+            yield _matlab(file)
+
+
+def _npy(opener: Callable[[], IO[bytes]]) -> _Variable:
+    def values() -> Array:
+        with opener() as file:
+            return npy.read_array(file, allow_pickle=False)
+
+    with opener() as file:
+        header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = header(file)
+    return _Variable(
+        shape, "pickled objects" if dtype.hasobject else dtype.name, values, dtype.kind in "biufc"
+    )
+
+
+def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
+    from scipy.io import loadmat, whosmat
+
+    def values(name: str, type: str) -> Array:
+        array = loadmat(file, variable_names=[name])[name]
+        array = array.toarray() if hasattr(array, "toarray") else array
+        # MATLAB stores doubles that happen to be whole in a smaller type.
+        return array.astype(float) if type == "double" and array.dtype.kind in "iu" else array
+
+    def fields(prefix: str, record: Array) -> Iterator[tuple[str, _Variable]]:
+        for field in record.dtype.names or ():
+            array, name = np.asarray(record[field].item()), f"{prefix}.{field}"
+            if array.dtype.names and array.size == 1:
+                yield from fields(name, array)
+            else:
+                yield name, _Variable(array.shape, array.dtype.name, array.view, array.dtype.kind in "biufc")
+
+    variables = {}
+    for name, shape, type in whosmat(file):
+        if type == "struct" and shape == (1, 1):
+            variables.update(fields(name, values(name, type)))
+        else:
+            numeric = type == "sparse" or bool(_MATLAB_NUMBERS.fullmatch(type))
+            variables[name] = _Variable(shape, type, partial(values, name, type), numeric)
+    return variables
+
+
+def _hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, _Variable]]:
+    """A version 7.3 file holds each array transposed, and a struct as a group."""
+    import h5py
+
+    def values(array: Any) -> Array:
+        stored = array[()].T
+        return np.hypot(stored["real"], stored["imag"]) if stored.dtype.names else stored
+
+    for name in group:
+        if name.startswith("#") or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+            continue
+        item = group[name]
+        type = np.bytes_(item.attrs.get("MATLAB_class", "")).decode()
+        if isinstance(item, h5py.Group) and type == "struct":
+            yield from _hdf5(item, f"{prefix}{name}.")
+        elif isinstance(item, h5py.Dataset) and name != LABEL:
+            numeric = bool(_MATLAB_NUMBERS.fullmatch(type)) and "MATLAB_empty" not in item.attrs
+            yield prefix + name, _Variable(item.shape[::-1], type, partial(values, item), numeric)

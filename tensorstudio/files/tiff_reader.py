@@ -1,0 +1,211 @@
+"""Reading TIFF: pictures, stacks, and the hyperstacks of ImageJ and OME."""
+
+import json
+import logging
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from PIL import Image
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.errors import InputError
+from tensorstudio.files.axes import LABEL, arranged, labelled
+from tensorstudio.files.picture_reader import pixels_of, portable_exif, portable_xmp
+from tensorstudio.files.pixels import from_frames, resized, upright
+from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
+
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_IMAGEJ_KEYS = ("spacing", "unit", "yunit", "zunit", "tunit", "finterval", "fps", "mode", "Info")
+_OME_KEYS = ("PhysicalSize", "TimeIncrement")
+
+
+@dataclass(frozen=True)
+class _Stack:
+    """Pages that form one array. `axes` are tifffile's letters."""
+
+    pages: list[Any]
+    shape: tuple[int, ...]
+    axes: str
+    series: Any = None
+
+    @property
+    def key(self) -> Any:
+        return self.pages[0].keyframe
+
+    @property
+    def in_colour(self) -> bool:
+        """ImageJ's palettes are ways to show grey values."""
+        palette = self.key.photometric == PHOTOMETRIC.PALETTE and self.key.parent.is_imagej
+        return self.key.photometric not in _GREY and not palette
+
+    @property
+    def letters(self) -> str:
+        """Our letters for the axes, with "s" for the samples of one pixel."""
+        alpha = self.key.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,))
+        known = {"Y": "y", "X": "x"} | ({"S": "s"} if self.in_colour or alpha else {})
+        if "S" not in known and dict(zip(self.axes, self.shape, strict=True)).get("C") == 3:
+            known["C"] = "c"
+        others = [axis for axis in self.axes if axis not in known]
+        if len(others) <= 1:
+            return "".join(known.get(axis, "t") for axis in self.axes)
+        if len(others) == len(known) == 2 and "Z" in others:
+            return "".join({"X": "i", "Y": "j", "Z": "k"}.get(axis, "t") for axis in self.axes)
+        return "n" * len(self.axes)
+
+    def entry(self, number: int) -> Entry:
+        sizes = dict(zip(self.letters, self.shape, strict=True))
+        if "y" not in sizes:
+            return Entry(str(number), self.shape, self.letters)
+        axes = "t" * ("t" in sizes) + "yx" + "c" * (self.in_colour or "c" in sizes)
+        return Entry(str(number), tuple((sizes | {"c": 3})[axis] for axis in axes), axes)
+
+    def values(self) -> Array:
+        check_size(self.shape)
+        whole = self.series.asarray() if self.series else np.stack([page.asarray() for page in self.pages])
+        return whole.reshape(self.shape)
+
+
+def describe(path: Path) -> list[Entry]:
+    with tifffile.TiffFile(path) as tiff:
+        return [stack.entry(number) for number, stack in enumerate(_stacks(tiff), 1)]
+
+
+def read(path: Path, choice: Choice) -> Dataset:
+    with tifffile.TiffFile(path) as tiff:
+        stacks = _stacks(tiff)
+        entries = [stack.entry(number) for number, stack in enumerate(stacks, 1)]
+        place = choice.among(entries, "pictures of different sizes")
+        stack, entry, metadata = stacks[place], entries[place], _notes(tiff, stacks[place], place)
+        text = (tiff.shaped_metadata or [{}])[0].get(LABEL)
+        if "y" in entry.axes and (not text or "y" in json.loads(text)["axes"]):
+            video, fps = "t" in entry.axes, json.loads(text)["fps"] if text else _fps(metadata["tiff"])
+            span = choice.span(entry.shape[0] if video else 1)
+            size = entry.shape[video : video + 2]
+            check_size((len(span), *choice.size(*size), *entry.shape[video + 2 :]), "Open a range of frames.")
+            frames = (resized(frame, choice.size(*frame.shape[:2])) for frame in _frames(path, stack, span))
+            return from_frames(frames, metadata, video=video, fps=fps if video else None)
+        if choice.frames or choice.scale not in (None, 1):
+            raise InputError("frames and scale apply only to pictures and video. Leave them out.")
+        data = Dataset(read_only(stack.values()), metadata=metadata)
+    if choice.axes:
+        return data
+    return labelled(data, text) if text else arranged(data, None, stack.letters)
+
+
+def _stacks(tiff: tifffile.TiffFile) -> list[_Stack]:
+    _check_whole(tiff)
+    stacks = [_Stack(list(each.pages), each.shape, each.axes, each) for each in tiff.series]
+    if not stacks or any(page is None for stack in stacks for page in stack.pages):
+        raise InputError("some of its pages are missing. If it is one of several files, keep them together.")
+    stacks = [stack for stack in stacks if not stack.key.is_reduced and not stack.key.is_mask] or stacks
+    first = stacks[0]
+    if (tiff.imagej_metadata or {}).get("images", 1) > math.prod(first.shape) // math.prod(first.key.shape):
+        raise InputError(CUT_SHORT)
+    if "Y" not in first.axes or "X" not in first.axes:  # A row or column, whose axis tifffile left out.
+        many = len(first.pages) > 1
+        shape, axes = (len(first.pages),) * many + first.key.shape, "I" * many + first.key.axes
+        stacks[0] = first = replace(first, shape=shape, axes=axes)
+    forms = {(stack.key.shape, stack.key.dtype, stack.key.photometric) for stack in stacks}
+    if len(stacks) > 1 and len(forms) == 1 and not tiff.is_ome:  # Written a page at a time.
+        pages = sorted((page for stack in stacks for page in stack.pages), key=lambda page: page.index)
+        return [_Stack(pages, (len(pages), *first.key.shape), "I" + first.key.axes)]
+    return stacks
+
+
+def _check_whole(tiff: Any) -> None:
+    """tifffile returns what it can of a cut file, padded with zeros."""
+    file, layout = tiff.filehandle, tiff.tiff
+    ends = (map(sum, zip(page.dataoffsets, page.databytecounts, strict=True)) for page in tiff.pages)
+    if not len(tiff.pages) or max(max(each) for each in ends) > file.size:
+        raise InputError(CUT_SHORT)
+    file.seek(tiff.pages.next_page_offset)
+    if struct.unpack(layout.offsetformat, file.read(layout.offsetsize))[0] and not tiff.is_scanimage:
+        raise InputError(CUT_SHORT)
+
+
+def _frames(path: Path, stack: _Stack, span: range) -> Iterator[Array]:
+    """Yield upright (y, x, channel) frames."""
+    key, letters = stack.key, stack.letters.replace("s", "c")
+    decoded_as_rgb = key.photometric == PHOTOMETRIC.RGB or (
+        key.photometric == PHOTOMETRIC.YCBCR and key.compression == COMPRESSION.JPEG
+    )
+    if stack.in_colour and not decoded_as_rgb:  # Palette, CMYK and Lab, which Pillow also turns upright.
+        with Image.open(path, formats=["TIFF"]) as image:
+            for index in span:
+                image.seek(stack.pages[index].index)
+                image.load()
+                yield pixels_of(image)
+        return
+    within = letters.replace("t", "")
+    shape = [size for size, letter in zip(stack.shape, letters, strict=True) if letter != "t"]
+    if letters[0] == "t" and len(stack.pages) == stack.shape[0]:
+        stored = (stack.pages[index].asarray().reshape(shape) for index in span)
+    else:
+        whole = np.moveaxis(stack.values(), letters.index("t"), 0) if "t" in letters else stack.values()[None]
+        stored = (whole[index] for index in span)
+    for frame in stored:
+        pixels = np.atleast_3d(frame.transpose([within.index(axis) for axis in "yxc" if axis in within]))
+        yield upright(_as_shown(pixels[..., :4], key), key.tags.valueof("Orientation", 1))
+
+
+def _as_shown(pixels: Array, page: Any) -> Array:
+    if pixels.dtype.kind == "c":
+        return np.abs(pixels)
+    if isinstance(page.bitspersample, int) and page.bitspersample < 8:
+        pixels = pixels * np.uint8(255 // (2**page.bitspersample - 1))
+    top = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        white = 2**page.bitspersample - 1 if pixels.dtype == np.uint16 else top
+        pixels[..., 0] = ~pixels[..., 0] if pixels.dtype.kind == "i" else white - pixels[..., 0]
+    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+        alpha = pixels[..., -1:] / top
+        straight = pixels[..., :-1] / np.where(alpha > 0, alpha, 1)
+        pixels[..., :-1] = straight if top == 1 else np.rint(straight).clip(0, top)
+    return pixels
+
+
+def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
+    page = stack.key
+    exif = Image.Exif()
+    exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
+    exif.load_from_fp(tiff.filehandle, page.offset)
+    own = (tiff.shaped_metadata or [{}])[0]
+    if tiff.is_imagej or tiff.is_ome or tiff.is_shaped:
+        exif.pop(270, None)  # The description states the source's layout.
+    turn = -1 if page.tags.valueof("Orientation", 1) > 4 else 1
+    resolution = [float(n) for n in page.resolution][::turn]
+    per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit, 0) * ("XResolution" in page.tags)
+    layout = {"axes": stack.axes, "resolution": resolution, "unit": int(page.resolutionunit)}
+    if tiff.is_imagej:
+        layout["imagej"] = {key: value for key, value in tiff.imagej_metadata.items() if key in _IMAGEJ_KEYS}
+    if tiff.is_ome:
+        images = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
+        pixels = (images[place] if isinstance(images, list) else images)["Pixels"]
+        layout["ome"] = {key: value for key, value in pixels.items() if key.startswith(_OME_KEYS)}
+    xmp = page.tags.valueof(700, b"")
+    found = {
+        "tiff": layout,
+        "dtype": page.dtype.name,
+        "icc": page.iccprofile if (page.iccprofile or b"")[16:20] in (b"RGB ", b"GRAY") else None,
+        "exif": portable_exif(exif),
+        "xmp": portable_xmp(xmp.encode() if isinstance(xmp, str) else bytes(xmp)),
+        "dpi": [n * per_inch for n in resolution] if 0 < min(resolution) * per_inch < 65536 else None,
+        "text": own.get("text"),
+        "lossy": page.compression == COMPRESSION.JPEG,
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def _fps(layout: dict[str, Any]) -> float | None:
+    imagej = layout.get("imagej", {})
+    timed = imagej.get("finterval") and imagej.get("tunit", "sec") in ("s", "sec")
+    return 1 / imagej["finterval"] if timed else imagej.get("fps")
