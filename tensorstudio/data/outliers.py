@@ -1,0 +1,66 @@
+"""Find salt-and-pepper pixels, so that they can be filled like any other gap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged, Step
+from tensorstudio.data.dataset import Array, Mask
+
+# As shares of the value range: how near a limit an outlier is, and how far from its surroundings.
+_NEAR = 0.02
+_CONTRAST = 0.04
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkOutliers(Step):
+    """Mark as missing the specks of black or white that stand out from their surroundings."""
+
+    @property
+    def label(self) -> str:
+        return "Mark outliers as missing"
+
+    def apply(self, before: Damaged) -> Damaged:
+        source = before.source
+        low, _ = source.limits
+        missing = before.missing.copy()
+        values, marks = np.atleast_2d(before.values, missing)
+        if source.kind == "video":
+            values, marks = np.moveaxis(values, 0, -1), np.moveaxis(marks, 0, -1)
+        for index in np.ndindex(values.shape[2:]):
+            plane = (..., *index)
+            unit = np.where(marks[plane], np.nan, (values[plane] - low) / source.peak)
+            marks[plane] |= _outliers(unit.astype(np.float32, copy=False))
+        return before.with_missing(missing)
+
+
+def _outliers(plane: Array) -> Mask:
+    from scipy.ndimage import uniform_filter
+
+    specks = _specks(plane <= _NEAR) | _specks(plane >= 1 - _NEAR)
+    if not specks.any():
+        return specks
+    trusted = ~specks & np.isfinite(plane)
+    total = uniform_filter(np.where(trusted, plane, 0), 3)[specks]
+    share = uniform_filter(trusted.astype(np.float32), 3)[specks]
+    specks[specks] = (share < 0.1) | (np.abs(plane[specks] * share - total) > _CONTRAST * share)
+    return specks
+
+
+def _specks(extreme: Mask) -> Mask:
+    """Keep the clusters that are no larger than those which chance makes at this density."""
+    from scipy.ndimage import label
+
+    # Pixels with no extreme neighbour are a fair sample of the noise, and hold none of a black or white area.
+    padded = np.pad(extreme, 1)
+    alone = ~(padded[2:, 1:-1] | padded[:-2, 1:-1] | padded[1:-1, 2:] | padded[1:-1, :-2])
+    density = np.count_nonzero(extreme & alone) / max(np.count_nonzero(alone), 1)
+    if not density:
+        return np.zeros_like(extreme)
+    by_chance, _ = label(np.random.default_rng(0).random((256, 256)) < density)
+    largest = np.bincount(by_chance.ravel(), minlength=2)[1:].max()
+    clusters, _ = label(extreme)
+    members = clusters[extreme]
+    specks = np.zeros_like(extreme)
+    specks[extreme] = np.bincount(members)[members] <= 1.5 * max(largest, 1)
+    return specks
