@@ -33,15 +33,13 @@ class _Variable:
 
 def describe(path: Path) -> list[Entry]:
     with _variables(path) as variables:
-        return _entries(variables)
+        return _main(_entries(variables))
 
 
 def read(path: Path, choice: Choice) -> Dataset:
     with _variables(path) as variables:
         entries = _entries(variables)
-        # A rank or a list of times beside the one real array needs no question.
-        arrays = [entry for entry in entries if sum(n > 1 for n in entry.shape) > 1]
-        entries = arrays if choice.variable is None and len(arrays) == 1 else entries
+        entries = _main(entries) if choice.variable is None else entries
         entry = entries[choice.among(entries, "arrays")]
         check_size(entry.shape)
         values = variables[entry.name].read()
@@ -87,6 +85,11 @@ def _entries(variables: dict[str, _Variable]) -> list[Entry]:
         Entry(name, each.shape, said if len(said) == len(each.shape) else "", each.type)
         for name, each in usable.items()
     ]
+
+
+def _main(entries: list[Entry]) -> list[Entry]:
+    """Leave out the numbers and lists, such as a rank or the times, that are saved beside the data."""
+    return [entry for entry in entries if sum(n > 1 for n in entry.shape) > 1] or entries
 
 
 def _label(variables: dict[str, _Variable]) -> str:

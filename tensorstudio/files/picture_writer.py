@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.formats import format_of
-from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white, with_alpha
+from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white, profile_of, with_alpha
 
 _JPEG_SEGMENT = 65500  # The most bytes of EXIF or XMP that a JPEG holds.
 _PNG_HEADER = 33  # The signature and the IHDR chunk.
@@ -22,12 +22,6 @@ def write(path: Path, data: Dataset) -> None:
     assert format
     # Encoded in memory, because Pillow can miss a short write to a full disk.
     path.write_bytes(_ENCODERS[format.name](data))
-
-
-def profile_of(data: Dataset, colour: bool) -> bytes | None:
-    """Return the source's ICC profile, if it describes pixels of this kind."""
-    profile = data.metadata.get("icc", b"")
-    return profile if profile[16:20] == (b"RGB " if colour else b"GRAY") else None
 
 
 def _png(data: Dataset) -> bytes:

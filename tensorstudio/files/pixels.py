@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from PIL import Image
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
@@ -56,6 +55,12 @@ def alpha_of(data: Dataset, bits: int) -> Array | None:
     )
 
 
+def profile_of(data: Dataset, colour: bool) -> bytes | None:
+    """Return the source's ICC profile, if it describes pixels of this kind."""
+    profile = data.metadata.get("icc", b"")
+    return profile if profile[16:20] == (b"RGB " if colour else b"GRAY") else None
+
+
 def with_alpha(pixels: Array, alpha: Array | None) -> Array:
     if alpha is None:
         return pixels
@@ -83,13 +88,20 @@ def resized(pixels: Array, size: tuple[int, int]) -> Array:
     """Shrink (y, x, channel) pixels by averaging."""
     if pixels.shape[:2] == size:
         return pixels
+    from PIL import Image
+
     planes = (Image.fromarray(plane.astype("f4")) for plane in np.moveaxis(pixels, -1, 0))
     small = np.dstack([np.asarray(plane.resize(size[::-1], Image.Resampling.BOX)) for plane in planes])
     return (small if pixels.dtype.kind == "f" else np.rint(small)).astype(pixels.dtype)
 
 
 def from_frames(
-    frames: Iterable[Array], metadata: dict[str, Any], *, video: bool, fps: float | None = None
+    frames: Iterable[Array],
+    metadata: dict[str, Any],
+    *,
+    video: bool,
+    fps: float | None = None,
+    name: str = "",
 ) -> Dataset:
     """Make a dataset of (y, x, channel) frames. A second or fourth channel is alpha, and is kept apart."""
     pixels = np.stack(list(frames))
@@ -98,4 +110,4 @@ def from_frames(
         metadata = metadata | {"alpha": read_only(pixels[..., -1].copy())}
         pixels = pixels[..., :-1]
     values = pixels[..., 0] if pixels.shape[-1] == 1 else pixels
-    return Dataset(read_only(values), "video" if video else "image", fps=fps, metadata=metadata)
+    return Dataset(read_only(values), "video" if video else "image", fps=fps, name=name, metadata=metadata)

@@ -10,8 +10,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.files.axes import LABEL, label, stored_order
-from tensorstudio.files.picture_writer import profile_of
-from tensorstudio.files.pixels import alpha_of, with_alpha
+from tensorstudio.files.pixels import alpha_of, profile_of, with_alpha
 
 _CLASSIC_BYTES = 2**32 - 2**25  # Beyond this a file needs BigTIFF's offsets.
 _NESTED = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)

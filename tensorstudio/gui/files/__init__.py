@@ -1,0 +1,1 @@
+"""What the window asks and converts when it opens and saves."""

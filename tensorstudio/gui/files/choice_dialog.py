@@ -1,0 +1,84 @@
+"""The dialog that picks a variable or series, its axes, and a video's frames."""
+
+import math
+from typing import Any
+
+from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
+
+from tensorstudio.files.reading import MAX_VALUES, Entry, size_text
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.files.axes_form import AxesForm, has_unclear_axes
+from tensorstudio.gui.files.frames_form import FramesForm, is_large_video
+
+_WIDTH = 400
+
+
+def leaves_a_choice(entries: list[Entry]) -> bool:
+    return len(entries) > 1 or any(has_unclear_axes(each) or is_large_video(each) for each in entries)
+
+
+class ChoiceDialog(QDialog):
+    def __init__(self, name: str, entries: list[Entry], parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Open")
+        self._entries = entries
+        self.form: AxesForm | FramesForm | None = None
+        self.chooser = QComboBox()
+        self.chooser.setToolTip("The array or series to open")
+        self.chooser.addItems([f"{each.name}   {size_text(each.shape)}   {each.note}" for each in entries])
+        self.chooser.setCurrentIndex(max(range(len(entries)), key=lambda n: math.prod(entries[n].shape)))
+        self.chooser.currentIndexChanged.connect(self._show_entry)
+        self.summary = label(faint=True, wrap=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        assert open_button
+        self.open_button = open_button
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        heading = label(f"{name} {_question(entries)}", wrap=True)
+        heading.setFixedWidth(_WIDTH)
+        self._column = QVBoxLayout(self)
+        self._column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self._column.setSpacing(12)
+        for widget in (heading, self.chooser, self.summary, buttons):
+            self._column.addWidget(widget)
+        self.chooser.setVisible(len(entries) > 1)
+        open_button.setDefault(True)
+        self._show_entry()
+
+    @property
+    def _entry(self) -> Entry:
+        return self._entries[self.chooser.currentIndex()]
+
+    def options(self) -> dict[str, Any]:
+        """Return the choice as options of `load`."""
+        variable = {"variable": self._entry.name} if len(self._entries) > 1 else {}
+        return variable | (self.form.options() if self.form else {})
+
+    def _show_entry(self) -> None:
+        if self.form:
+            self.form.hide()
+            self.form.deleteLater()
+        entry = self._entry
+        self.form = FramesForm(entry) if is_large_video(entry) else None if entry.axes else AxesForm(entry)
+        if self.form:
+            self.form.changed.connect(self._summarise)
+            self._column.insertWidget(2, self.form)
+        self._summarise()
+
+    def _summarise(self) -> None:
+        shape = self.form.shape() if self.form else self._entry.shape
+        count = math.prod(shape)
+        megabytes = 4 * count / 1e6
+        memory = f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{math.ceil(megabytes)} MB"
+        verdict = "" if count <= MAX_VALUES else f", over the limit of {4 * MAX_VALUES / 1e9:g} GB"
+        self.summary.setText(f"Opens as {size_text(shape)}, in {memory} of memory{verdict}.")
+        self.open_button.setEnabled(count <= MAX_VALUES)
+
+
+def _question(entries: list[Entry]) -> str:
+    if len(entries) > 1:
+        return f"holds {len(entries)} {'series' if entries[0].axes else 'arrays'}. Which one do you want?"
+    if is_large_video(entries[0]):
+        return "is large. Choose the part to work on here; the tensorstudio restore command can do all of it."
+    return "does not say what its axes are. What does it hold?"
