@@ -20,6 +20,7 @@ class Scene:
     damage: Damage = ()
     clean: bool = False  # An experiment, scored against `data`; otherwise a repair.
     path: str | None = None  # The file that `load` turns into exactly `data`, if there is one.
+    load_options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # What `load` needs for that.
     true_ranks: tuple[int, ...] = ()  # Of a synthetic tensor.
 
     @property

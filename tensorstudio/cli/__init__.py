@@ -1,0 +1,42 @@
+"""The `tensorstudio` command: the window, `restore` and `compare`."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+COMMANDS = ("restore", "compare")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit code."""
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if arguments[:1] == ["--"] and len(arguments) == 2:
+        return _open_window(arguments[1])
+    if len(arguments) <= 1 and not any(word in COMMANDS or word.startswith("-") for word in arguments):
+        return _open_window(arguments[0] if arguments else None)
+    # Imported only now, so that the window waits for none of it.
+    from tensorstudio.cli.commands import run_command
+
+    return run_command(arguments)
+
+
+def _open_window(path: str | None) -> int:
+    # Without a display Qt would abort the process.
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform not in ("win32", "darwin") and not any(map(os.environ.get, screens)):
+        print(
+            "tensorstudio: There is no display for the window. Run it on a desktop, or use "
+            "`tensorstudio restore` and `tensorstudio compare`, which need none (see --help).",
+            file=sys.stderr,
+        )
+        return 2
+    try:
+        from tensorstudio.gui.app import main as run_window
+    except ImportError as error:
+        print(
+            f"tensorstudio: The window cannot start ({error}). Install the missing library; "
+            "on Debian and Ubuntu `make run` does so.",
+            file=sys.stderr,
+        )
+        return 2
+    return run_window(path)

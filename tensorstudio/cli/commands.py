@@ -1,0 +1,55 @@
+"""Parse a command, run it, and turn whatever ends it into a message and an exit code."""
+
+import signal
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+
+from tensorstudio import __version__
+from tensorstudio.cli import compare, restore
+from tensorstudio.cli.terminal import FAILED, INTERRUPTED, REFUSED, complain
+from tensorstudio.errors import InputError
+from tensorstudio.methods.table import METHODS
+from tensorstudio.project.experiment import failure_text
+
+_USAGE = """tensorstudio [FILE]                     open the window
+       tensorstudio restore IN... -o OUT       fill gaps, remove noise, or both
+       tensorstudio compare FILE... --methods M... -o FOLDER"""
+_EPILOG = "\n".join(
+    [
+        "methods:",
+        f"  {'auto':16}nonlocal for pictures, video and scans; btc for tensors",
+        *(f"  {method.name:16}{method.suits}" for method in METHODS.values()),
+        "",
+        "exit codes: 0 done, 1 a file or run failed, 2 nothing was started, 130 interrupted",
+    ]
+)
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    # A cluster ends a job with SIGTERM; treat it as Ctrl-C, so that no half-written file is left.
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = build_parser().parse_args(arguments)
+        return options.run(options)
+    except KeyboardInterrupt:
+        complain("Interrupted. What was finished is kept.")
+        return INTERRUPTED
+    except Exception as error:
+        complain(failure_text(error))
+        return REFUSED if isinstance(error, InputError) else FAILED
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def build_parser() -> ArgumentParser:
+    style = {"epilog": _EPILOG, "formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False}
+    about = "Restore pictures, video and MRI with Bayesian tensor models."
+    parser = ArgumentParser("tensorstudio", _USAGE, about, **style)  # type: ignore[arg-type]
+    parser.add_argument("--version", action="version", version=f"Tensor Studio {__version__}")
+    commands = parser.add_subparsers(title="commands", prog="tensorstudio", metavar="COMMAND", required=True)
+    for name, module in (("restore", restore), ("compare", compare)):
+        about = module.__doc__ or ""
+        command = commands.add_parser(name, usage=module.USAGE, help=about, description=about, **style)  # type: ignore[arg-type]
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser

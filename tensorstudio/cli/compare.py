@@ -1,0 +1,104 @@
+"""Score methods over files, damage and seeds. Run it again to resume."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from tensorstudio.cli import flags
+from tensorstudio.cli.destinations import make_folder
+from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
+from tensorstudio.errors import InputError
+from tensorstudio.files import check_writable
+from tensorstudio.methods.table import find_method
+from tensorstudio.project.experiment import Conductor, Experiment
+from tensorstudio.project.factors import FACTOR_FORMATS
+from tensorstudio.project.ledger import Ledger
+from tensorstudio.project.reproduce import flag_name
+from tensorstudio.project.summary import results_table, summary_table
+from tensorstudio.project.work import Recipe
+
+USAGE = "%(prog)s FILE... --methods M... [--missing P...] [--noise S...] [--seeds N] -o FOLDER [options]"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="clean pictures, videos, scans or arrays")
+    about = "some of those below; one may have settings of its own, as in bcpf:smooth=false:max-rank=20"
+    add("--methods", nargs="+", required=True, metavar="M", help=about)
+    count = flags.number(int, "The count", 1, 10_000)
+    add("--seeds", type=count, default=1, metavar="N", help="run seeds 0 to N-1 (default: 1)")
+    add("-o", "--output", required=True, type=Path, metavar="FOLDER", help="for the tables and figures")
+    add("--factors", nargs="?", const="npz", choices=FACTOR_FORMATS, help="keep the models' factors too")
+    add("--overwrite", action="store_true", help="drop the folder's runs that are not part of this command")
+    flags.add_damage(parser, several=True)
+    flags.add_load_options(parser)
+    flags.add_settings(parser)
+
+
+def run(options: Namespace) -> int:
+    experiment, folder = _experiment(options), options.output.expanduser()
+    make_folder(folder)
+    check_writable(folder / "results.csv", overwrite=True)
+    ledger = Ledger(folder, experiment.cases(lambda error: complain(str(error))), options.overwrite)
+    total = len(ledger.cases)
+    conductor = Conductor(experiment, ledger, drive)
+    if done := total - len(conductor.pending):
+        say(f"{done} of {total} runs are already done.")
+    for number, (case, outcome) in enumerate(conductor.carry_out(), done + 1):
+        results_table(ledger).save(folder / "results.csv", overwrite=True)
+        if "error" in outcome:
+            complain(f"{number}/{total}  {case.title}: {outcome['error']}")
+        else:
+            say(f"{number}/{total}  {case.title}: {outcome['psnr']:.2f} dB in {outcome['seconds']:.1f} s")
+    return _report(ledger)
+
+
+def _experiment(options: Namespace) -> Experiment:
+    shared = flags.given_settings(options)
+    recipes = [_recipe(text, shared) for text in options.methods]
+    for name in shared:
+        if not any(name in _described(recipe.method) for recipe in recipes):
+            raise InputError(f"None of these methods has the setting {flag_name(name)}. Leave it out.")
+    levels = dict.fromkeys(product(options.missing, options.noise))
+    return Experiment(
+        files=options.files,
+        recipes=[recipe for place, recipe in enumerate(recipes) if recipe not in recipes[:place]],
+        damages=[flags.damage_plan(options, missing, noise) for missing, noise in levels],
+        seeds=options.seeds,
+        denoise=options.denoise,
+        load_options=flags.load_options(options),
+        factors=options.factors,
+    )
+
+
+def _recipe(text: str, shared: dict[str, Any]) -> Recipe:
+    method, *own = text.split(":")
+    settings = {name: value for name, value in shared.items() if name in _described(method)}
+    for name, _, value in (each.partition("=") for each in own):
+        settings[name.replace("-", "_")] = flags.value_of(value)
+    checked = find_method(method, "image").solver.settings_type.build(method, settings)
+    return Recipe(method=method, settings=checked.changed())
+
+
+def _described(method: str) -> dict[str, Any]:
+    return find_method(method, "image").solver.settings_type.described()
+
+
+def _report(ledger: Ledger) -> int:
+    from tensorstudio.project.figures import save_figures  # matplotlib is slow to import.
+
+    folder, results = ledger.folder, results_table(ledger)
+    summary = summary_table(results)
+    results.save(folder / "results.csv", overwrite=True)
+    for name, table in (("summary", summary), ("summary-by-file", summary_table(results, by_file=True))):
+        for suffix in (".csv", ".md", ".tex"):
+            table.save(folder / (name + suffix), overwrite=True)
+    save_figures(ledger, summary)
+    say("")
+    show_table(summary)
+    say("")
+    say(f"The tables and figures are in {folder}.")
+    if failures := sum("error" in row for row in results.rows):
+        complain(f"{failures} of {len(results.rows)} runs failed; results.csv gives the reasons.")
+    return FAILED if failures else DONE

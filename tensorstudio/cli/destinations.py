@@ -1,0 +1,120 @@
+"""Where `restore` puts each result. All of it is settled, and checked, before any work."""
+
+import os
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorstudio.errors import InputError
+from tensorstudio.files import check_writable, stem_of, suffix_of
+from tensorstudio.files.formats import format_of
+from tensorstudio.project.archive import is_project
+from tensorstudio.project.factors import FACTOR_FORMATS, factor_format
+
+
+@dataclass(frozen=True)
+class Errand:
+    source: Path
+    result: Path
+    factors: Path | None
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [self.result, self.factors] if self.factors else [self.result]
+
+
+def plan_errands(options: Namespace) -> list[Errand]:
+    sources = [Path(each).expanduser() for each in options.inputs]
+    output = Path(options.output).expanduser()
+    to_folder = output.is_dir() or options.output.endswith(("/", os.sep)) or not output.suffix
+    if not to_folder and len(sources) > 1 and format_of(output):
+        raise InputError(f"{len(sources)} inputs cannot all go to {output}. Give a folder after -o.")
+    to_folder = to_folder or len(sources) > 1
+    results = [output / name for name in _names(sources, options)] if to_folder else [output]
+    errands = [
+        Errand(source, result, _factors(options.factors, result))
+        for source, result in zip(sources, results, strict=True)
+    ]
+    _refuse_clashes(errands)  # Over the whole list, so that the parts of a job array agree.
+    part, parts = options.part
+    errands = errands[part - 1 :: parts]
+    if options.skip_existing:
+        errands = [errand for errand in errands if not errand.result.exists()]
+    for errand in errands:
+        _check(errand, to_folder, options.overwrite)
+    return errands
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from error
+
+
+def _names(sources: list[Path], options: Namespace) -> list[Path]:
+    places = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100 (links keep their own names)
+    common = os.path.commonpath([place.parent for place in places]) if options.keep_folders else None
+    names = []
+    for place in places:
+        stem = place.stem if is_project(place) else stem_of(place)
+        suffix = "." + options.format.lstrip(".") if options.format else _suffix_for(place)
+        names.append((place.parent.relative_to(common) if common else Path()) / (stem + suffix))
+    return names
+
+
+def _suffix_for(source: Path) -> str:
+    """The source's own, except that a picture is not compressed with loss a second time."""
+    if is_project(source):
+        raise InputError(
+            f"{source} does not say what its result is to be saved as. Add --format, such as png."
+        )
+    known = format_of(source)
+    if known is None or known.reader == "dicom":
+        return ".nii.gz"
+    if known.reader == "picture_reader" and not (known.exact and known.writer):
+        return ".png"
+    return suffix_of(source) if known.writer else ".mp4"
+
+
+def _factors(asked: str | None, result: Path) -> Path | None:
+    if asked in FACTOR_FORMATS:
+        return result.with_name(f"{stem_of(result)}-factors.{asked}")
+    if asked:
+        factor_format(asked)
+    return Path(asked).expanduser() if asked else None
+
+
+def _refuse_clashes(errands: list[Errand]) -> None:
+    def place(path: Path) -> str:
+        return os.path.realpath(path).casefold()  # Many disks do not tell upper case from lower.
+
+    inputs = {place(errand.source): errand for errand in errands}
+    taken: dict[str, Errand] = {}
+    for errand in errands:
+        for path in errand.outputs:
+            if other := taken.get(place(path)):
+                raise InputError(
+                    f"Two outputs, from {other.source} and {errand.source}, would both be {path}. "
+                    "Add --keep-folders, or give them different names."
+                )
+            if inputs.get(place(path), errand) is not errand:
+                raise InputError(
+                    f"The result of {errand.source} would replace the input {path}. Save elsewhere."
+                )
+            taken[place(path)] = errand
+
+
+def _check(errand: Errand, to_folder: bool, overwrite: bool) -> None:
+    if not ((known := format_of(errand.result)) and known.writer):
+        raise InputError(
+            f"Cannot save {errand.result}: its ending names no format that can be written. "
+            "End it in one such as .png, .mp4, .nii.gz or .npy."
+        )
+    if to_folder:
+        make_folder(errand.result.parent)
+    for path in errand.outputs:
+        if path.is_file() and not overwrite:
+            skip = ", or --skip-existing to leave what is done" * to_folder
+            raise InputError(f"{path} already exists. Choose another name, or add --overwrite{skip}.")
+        check_writable(path, overwrite)

@@ -1,0 +1,107 @@
+"""The flags that both commands have. Those for the methods' settings come from the settings themselves."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, get_args
+
+from tensorstudio.data.dataset import Kind
+from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
+from tensorstudio.errors import InputError
+from tensorstudio.methods.table import METHODS
+from tensorstudio.project.plan import DamagePlan
+from tensorstudio.project.reproduce import flag_name
+from tensorstudio.settings import Setting
+
+_LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
+_SETTING = "setting_"  # Keeps the methods' names apart from the command's own.
+
+
+def number(kind: type, name: str, minimum: float = 0, maximum: float = float("inf")) -> Callable[[str], Any]:
+    """Return an argparse type that checks a number as a setting would."""
+
+    def parse(text: str) -> Any:
+        try:
+            return Setting(kind, minimum, name, "", minimum, maximum).checked(name, value_of(text))
+        except InputError as error:
+            raise ArgumentTypeError(str(error)) from error
+
+    return parse
+
+
+def value_of(text: str) -> Any:
+    """Read a number, numbers between commas, true or false; anything else stays a word."""
+    if "," in text:
+        return tuple(value_of(part) for part in text.split(",") if part)
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def add_damage(parser: ArgumentParser, several: bool) -> Any:
+    group = parser.add_argument_group("damage")
+    count: dict[str, Any] = {"nargs": "+", "default": [0.0]} if several else {"default": 0.0}
+    share, level = number(float, "The share", maximum=1), number(float, "The level")
+    about = "the share to drop at random, such as 0.7"
+    group.add_argument("--missing", type=share, metavar="P", help=about, **count)
+    about = "the shape of those gaps: %(choices)s (default: %(default)s)"
+    group.add_argument("--pattern", choices=PATTERNS, default=RandomGaps.pattern, metavar="NAME", help=about)
+    about = "add noise with this σ, as a share of the value range, such as 0.1"
+    group.add_argument("--noise", type=level, metavar="S", help=about, **count)
+    about = "%(choices)s (default: %(default)s)"
+    group.add_argument("--noise-kind", choices=NOISES, default=RandomNoise.kind, metavar="NAME", help=about)
+    group.add_argument("--mark-outliers", action="store_true", help="treat black and white specks as missing")
+    about = "also remove noise (default: when noise is added, or nothing is missing)"
+    group.add_argument("--denoise", action=BooleanOptionalAction, help=about)
+    return group
+
+
+def damage_plan(options: Namespace, missing: float, noise: float) -> DamagePlan:
+    shapes = {"pattern": options.pattern, "noise_kind": options.noise_kind}
+    return DamagePlan(missing=missing, noise=noise, mark_outliers=options.mark_outliers, **shapes)
+
+
+def add_load_options(parser: ArgumentParser) -> Any:
+    group = parser.add_argument_group("reading")
+    group.add_argument("--variable", metavar="NAME", help="which array or series, in a file that has several")
+    group.add_argument("--kind", choices=get_args(Kind), help="what an array's values are")
+    group.add_argument("--axes", metavar="LETTERS", help="the order of an array's axes, such as yxct")
+    group.add_argument("--frames", type=_frames, metavar="A:B", help="frames A to B-1 only, counted from 0")
+    group.add_argument("--scale", type=float, metavar="F", help="shrink each frame, such as by 0.5")
+    return group
+
+
+def load_options(options: Namespace) -> dict[str, Any]:
+    return {name: value for name in _LOAD_OPTIONS if (value := getattr(options, name)) is not None}
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("settings of the methods (none is needed)")
+    owners: dict[str, dict[str, Setting]] = {}
+    for method in METHODS.values():
+        for name, setting in method.solver.settings_type.described().items():
+            owners.setdefault(name, {})[method.name] = setting
+    for name, settings in owners.items():
+        first = next(iter(settings.values()))
+        defaults = {setting.default for setting in settings.values()}
+        default = "" if len(defaults) > 1 or None in defaults else f"; default: {first.default}"
+        about = f"{first.help} [{', '.join(settings)}{default}]".replace("%", "%%")
+        shape = "N[,N...]" if any(each.type is tuple for each in settings.values()) else "N"
+        choices = dict.fromkeys(choice for each in settings.values() for choice in each.choices)
+        form: dict[str, Any] = {"type": value_of, "metavar": "|".join(choices) or shape}
+        form = {"action": BooleanOptionalAction} if first.type is bool else form
+        group.add_argument(flag_name(name), dest=_SETTING + name, help=about, **form)
+
+
+def given_settings(options: Namespace) -> dict[str, Any]:
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    return {name.removeprefix(_SETTING): value for name, value in given.items() if name.startswith(_SETTING)}
+
+
+def _frames(text: str) -> tuple[int, int]:
+    try:
+        start, stop = map(int, text.split(":"))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is no range of frames: give one such as 0:100") from None
+    return start, stop

@@ -1,0 +1,121 @@
+"""Fill the gaps in files, remove their noise, or both."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from time import perf_counter
+
+from tensorstudio.cli import flags
+from tensorstudio.cli.destinations import Errand, plan_errands
+from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
+from tensorstudio.data.result import Result
+from tensorstudio.errors import InputError
+from tensorstudio.methods.run import Run
+from tensorstudio.methods.table import METHODS
+from tensorstudio.project.experiment import failure_text
+from tensorstudio.project.long_video import LongVideo, can_stream
+from tensorstudio.project.restoration import Restoration
+from tensorstudio.project.tables import ranks_text
+from tensorstudio.project.work import Trial
+
+USAGE = "%(prog)s IN... -o OUT [options]"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add, seed = parser.add_argument, flags.number(int, "The seed")
+    add("inputs", nargs="+", metavar="IN", help="a picture, video, scan, DICOM folder, array or project")
+    add("-o", "--output", required=True, metavar="OUT", help="the result; for many inputs, a folder")
+    add("--method", choices=["auto", *METHODS], metavar="M", help="one of those below (default: auto)")
+    add("--mask", type=Path, metavar="FILE", help="white or non-zero marks what is missing")
+    add("--seed", type=seed, metavar="N", help="of the method and the random damage (default: 0)")
+    add("--overwrite", action="store_true", help="replace files that exist")
+    add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")
+    add = flags.add_damage(parser, several=False).add_argument
+    add("--missing-seed", type=seed, metavar="N", help="of the gaps (default: --seed)")
+    add("--noise-seed", type=seed, metavar="N", help="of the noise (default: --seed)")
+    add = parser.add_argument_group("many files").add_argument
+    add("--format", metavar="ENDING", help="of the results in the folder, such as png or nii.gz")
+    add("--keep-folders", action="store_true", help="repeat the inputs' own folders inside OUT")
+    add("--skip-existing", action="store_true", help="leave out the inputs whose results exist")
+    add("--part", type=_part, default=(1, 1), metavar="K/N", help="do the Kth of N parts, for a job array")
+    add = flags.add_load_options(parser).add_argument
+    about = "frames of a video to restore at once; 0 for all (default: by their size)"
+    add("--chunk", type=flags.number(int, "The count"), metavar="N", help=about)
+    flags.add_settings(parser)
+
+
+def run(options: Namespace) -> int:
+    job = _restoration(options)
+    errands = plan_errands(options)
+    failures = 0
+    for number, errand in enumerate(errands, 1):
+        title = f"{number}/{len(errands)}  " * (len(errands) > 1) + errand.source.name
+        try:
+            say(f"{errand.result}: {_restore(job, errand, options.chunk, title)}")
+        except Exception as error:
+            failures += 1
+            text = failure_text(error)
+            complain(text if str(errand.source) in text else f"{errand.source}: {text}")
+    if not errands:
+        say("Nothing is left to do.")
+    elif failures and len(errands) > 1:
+        complain(f"{failures} of {len(errands)} files failed.")
+    return FAILED if failures else DONE
+
+
+def _restoration(options: Namespace) -> Restoration:
+    settings = flags.given_settings(options)
+    if options.method in METHODS:
+        METHODS[options.method].solver.settings_type.build(options.method, settings)
+    if options.mask and not options.mask.exists():
+        raise InputError(f"Cannot open the mask {options.mask}: there is no such file. Check the name.")
+    return Restoration(
+        method=options.method,
+        settings=settings,
+        denoise=options.denoise,
+        seed=options.seed,
+        damage=flags.damage_plan(options, options.missing, options.noise),
+        missing_seed=options.missing_seed,
+        noise_seed=options.noise_seed,
+        mask=options.mask,
+        load_options=flags.load_options(options),
+        overwrite=options.overwrite,
+    )
+
+
+def _restore(job: Restoration, errand: Errand, chunk: int | None, title: str) -> str:
+    def with_bar(run: Run, span: tuple[float, float] = (0, 1)) -> Result:
+        return drive(run, f"{title}  {run.method.title}", span)
+
+    if chunk != 0 and not errand.factors and can_stream(job, errand.source, errand.result):
+        video, begun = LongVideo(job, errand.source, chunk), perf_counter()
+        if video.frames > video.chunk:
+            video.restore(errand.result, with_bar)
+            return f"{video.frames} frames, {video.chunk} at a time, {perf_counter() - begun:.1f} s"
+    elif chunk:
+        raise InputError(
+            "--chunk works from a video file to a video file, with no factors and no array as the mask. "
+            "Leave it out."
+        )
+    return _account(job.carry_out(errand.source, errand.result, errand.factors, with_bar))
+
+
+def _account(trial: Trial) -> str:
+    result, scores = trial.result, trial.scores
+    parts = [result.method]
+    if scores:
+        parts.append(f"PSNR {scores.psnr:.2f} dB")
+        parts += [] if scores.ssim is None else [f"SSIM {scores.ssim:.4f}"]
+        parts.append(f"RRSE {scores.rrse:.4f}")
+    if result.ranks:
+        parts.append(f"rank {ranks_text(result.ranks)}")
+    if result.denoise and result.noise_sigma is not None:
+        parts.append(f"noise σ {result.noise_sigma:.3g}")
+    return ", ".join([*parts, f"{result.seconds:.1f} s"])
+
+
+def _part(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise ArgumentTypeError(f"{text!r} is no part: give K/N with K from 1 to N, such as 3/10")
+    return int(found[1]), int(found[2])

@@ -1,0 +1,26 @@
+"""Scores for data that has no clean version."""
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.metrics import Scores, score_held_out
+from tensorstudio.errors import InputError
+from tensorstudio.methods.holdout import hold_out
+from tensorstudio.project.work import Recipe
+
+
+class HeldOut:
+    """A second run, from which some known values are hidden. Take `run` to its end, then ask for `scores`.
+
+    The same values are hidden from every method and seed, so that their scores can be compared.
+    """
+
+    def __init__(self, recipe: Recipe, damaged: Damaged) -> None:
+        self._data = damaged.data
+        self._held = hold_out(~damaged.missing & np.isfinite(damaged.values), self._data.axes, 0)
+        if not self._held.any():
+            raise InputError("Too few values are known to hold some out. Compare on clean data instead.")
+        self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))
+
+    def scores(self) -> Scores:
+        return score_held_out(self._data, self.run.estimate(), self._held)
