@@ -45,7 +45,8 @@ class Edit(Step):
 class Stroke(Edit):
     """A round brush drawn through `points`, in the plane of `axes`, on every such plane of the span.
 
-    Points and radii have one number for each of `axes`. A pixel's centre is at its index, from the span's start.
+    Points and radii have a number for each of `axes`, along which the span is whole. A pixel's centre is
+    at its index.
     """
 
     axes: tuple[int, ...]

@@ -100,8 +100,8 @@ class Camera(QObject):
         region = [slice(0, length) for length in self.data.shape]
         for axis in self.plane.axes:
             region[axis] = area[axis]
-        if (axis := self.plane.depth) is not None:
-            depth = min(_BOX_DEPTH[self.data.kind], self.data.grid[axis])
-            start = min(max(self.cursor[axis] - depth // 2, 0), self.data.grid[axis] - depth)
-            region[axis] = slice(start, start + depth)
+        if (depth := self.plane.depth) is not None:
+            count = min(_BOX_DEPTH[self.data.kind], self.data.grid[depth])
+            start = min(max(self.cursor[depth] - count // 2, 0), self.data.grid[depth] - count)
+            region[depth] = slice(start, start + count)
         return tuple(region)

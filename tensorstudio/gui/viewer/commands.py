@@ -46,12 +46,16 @@ def _make(viewer: Viewer, row: Row, slot: Callable[..., object] | None, checkabl
 
 
 def _choice(viewer: Viewer, rows: list[Row], choose: Callable[[str], None]) -> list[QAction]:
+    def toggled(name: str, on: bool) -> None:
+        if on:
+            choose(name)
+
     group = QActionGroup(viewer)
     actions = [_make(viewer, row, None, checkable=True) for row in rows]
     actions[0].setChecked(True)
     for each in actions:
         group.addAction(each)
-        each.toggled.connect(lambda on, name=each.text(): on and choose(name))
+        each.toggled.connect(partial(toggled, each.text()))
     return actions
 
 

@@ -23,15 +23,25 @@ class Course(Plot):
         self.camera, self.content = camera, content
         self.setFixedHeight(160)
         self.setToolTip("Click in the picture to choose the place, and drag the line to move through time")
-        legend = self.addLegend(offset=(-2, 1), colCount=3)
-        legend.setParentItem(self.getPlotItem())
-        self.before = self.plot(name="input", pen=self.pen(7), connect="finite")
-        self.after = self.plot(name="result", pen=self.pen(0), connect="finite")
+        self.key = self.addLegend(offset=(-2, 1), colCount=3)
+        self.key.setParentItem(self.getPlotItem())
+        self.before = self.plot(name="input", connect="finite")
+        self.after = self.plot(name="result", connect="finite")
         gap = QColor(*GAP_COLOUR)
         self.marked = self.plot(name="missing", pen=None, symbol="x", symbolPen=None, symbolBrush=gap)
-        self.now = pg.InfiniteLine(movable=True, pen=self.pen(1, dashed=True))
+        self.now = pg.InfiniteLine(movable=True)
         self.addItem(self.now, ignoreBounds=True)
         self.now.sigDragged.connect(self._drag)
+        self.restyle()
+
+    def restyle(self) -> None:
+        super().restyle()
+        if "now" in vars(self):
+            self.before.setPen(self.pen(7))
+            self.after.setPen(self.pen(0))
+            self.now.setPen(self.pen(1, dashed=True))
+            for _, name in self.key.items:
+                name.setText(name.text, color=self.ink)
 
     def refresh(self) -> None:
         content, data, cursor = self.content, self.camera.data, self.camera.cursor
@@ -39,7 +49,7 @@ class Course(Plot):
             return
 
         def along(array: Array) -> Array:
-            line = array[(*cursor[:axis], slice(None), *cursor[axis + 1 :])]
+            line = array[tuple(slice(None) if each == axis else at for each, at in enumerate(cursor))]
             with np.errstate(invalid="ignore"):
                 line = line.mean(-1) if data.has_colour else line
             return np.where(np.isfinite(line), line, np.nan)

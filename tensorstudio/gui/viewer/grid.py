@@ -40,8 +40,8 @@ class Grid(QWidget):
         self.sliders.hide()
         for text, keys, slot in (
             ("Fit", ["Ctrl+0"], self.camera.fit),
-            ("Zoom in", ["Ctrl++", "Ctrl+="], lambda: self.panes and self.panes[0].zoom_by(ZOOM_STEP)),
-            ("Zoom out", ["Ctrl+-"], lambda: self.panes and self.panes[0].zoom_by(1 / ZOOM_STEP)),
+            ("Zoom in", ["Ctrl++", "Ctrl+="], lambda: self._zoom(ZOOM_STEP)),
+            ("Zoom out", ["Ctrl+-"], lambda: self._zoom(1 / ZOOM_STEP)),
         ):
             self.addAction(action(self, text, slot, keys=keys))
 
@@ -87,6 +87,10 @@ class Grid(QWidget):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
 
+    def _zoom(self, factor: float) -> None:
+        if self.panes:
+            self.panes[0].zoom_by(factor)
+
     def _new_pane(self) -> Pane:
         pane = Pane(self.camera, self)
         pane.installEventFilter(self._navigator)
@@ -101,5 +105,7 @@ class Grid(QWidget):
 
         self._columns = max(range(1, len(self.panes) + 1), key=scale, default=1)
         fill_grid(
-            self._cells, {pane: divmod(n, self._columns) for n, pane in enumerate(self.panes)}, self.panes
+            self._cells,
+            {pane: (*divmod(n, self._columns), 1, 1) for n, pane in enumerate(self.panes)},
+            self.panes,
         )

@@ -44,7 +44,7 @@ def draw(pane: Pane, painter: QPainter, captioned: bool) -> None:
             _tag(painter, frame.adjusted(0, 0, 0, -24), Align.AlignHCenter | Align.AlignBottom, pane.hint)
         painter.setFont(_font(pane, 0.9))
         _orientation(pane, painter)
-        if last.scale:
+        if last.scale and pane.keyed:
             _scale(painter, frame, last.look)
     if len(pane.pictures) > 1:
         _wipe(pane, painter)
@@ -114,7 +114,7 @@ def _orientation(pane: Pane, painter: QPainter) -> None:
 def _scale(painter: QPainter, frame: QRectF, look: Look) -> None:
     metrics = QFontMetricsF(painter.font())
     low, high = (f"{value:.3g}".replace("-", "−") for value in (look.low, look.high))
-    width = max(min(150, frame.width() / 2 - 16), metrics.horizontalAdvance(f"{low}  {high}"))
+    width = max(min(150, frame.width() / 2 - 28), metrics.horizontalAdvance(f"{low}  {high}"))
     bar = QRectF(frame.right() - width - 9, frame.bottom() - 16, width, 7)
     box = bar.adjusted(0, -metrics.height() - 1, 0, 0)
     painter.setPen(Qt.PenStyle.NoPen)

@@ -131,6 +131,7 @@ class Navigator(QObject):
             if event.button() == self._button:
                 self._release(event)
         elif kind == QEvent.Type.MouseButtonDblClick and self.is_plain(event):
+            self._activate(pane)
             self.double_clicked.emit(pane)
         elif self.drag is None or event.button() == self._button:
             self._activate(pane)

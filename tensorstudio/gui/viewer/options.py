@@ -122,7 +122,7 @@ class Options(QWidget):
         self.brush.setValue(self.brush.value() + way * max(1, self.brush.value() // 6))
 
     def span(self, within: Region | None = None, scope: int | None = None) -> Span:
-        """Return what an edit covers: of the active plane, all or what `within` says; of the rest, the scope."""
+        """Return what an edit covers: all of the plane or what `within` says, on the slices in scope."""
         camera, scope = self.camera, self.scope.currentIndex() if scope is None else scope
         span = []
         for axis, (at, length) in enumerate(zip(camera.cursor, camera.data.grid, strict=True)):

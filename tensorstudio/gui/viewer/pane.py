@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PyQt6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer
-from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPolygonF, QTransform
+from PyQt6.QtGui import QFocusEvent, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from tensorstudio.data.dataset import Mask, Region
+from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Stroke
 from tensorstudio.gui.viewer import lettering
 from tensorstudio.gui.viewer.camera import Camera
@@ -37,12 +37,12 @@ class Pane(QWidget):
         self.pictures: tuple[Picture, ...] = ()
         self.number: int | None = None  # Of its plane; None follows the active one.
         self.alone = False  # It need not share a scale with the other planes.
-        self.captioned = True
+        self.captioned = self.keyed = True  # Of three planes, one has the caption and one the colour scale.
         self.hint = ""
         self.text_scale = 1.0
         self.overlays: list[Callable[[Pane, QPainter], None]] = []
         self._tiles: dict[int, tuple[object, Layer, Tiles]] = {}
-        self._sketch: Mask | None = None
+        self._tabbed_to = False
         self._again = QTimer(self)
         self._again.setSingleShot(True)
         self._again.timeout.connect(self.update)
@@ -149,20 +149,15 @@ class Pane(QWidget):
         self.camera.shift(self.plane, by.x(), by.y())
 
     def sketch(self, stroke: Stroke) -> None:
-        """Show a stroke under way, on a copy of this plane's mask that lasts until the layer changes."""
-        if not (tiles := self._tiles_for(0)) or tiles.sheet.missing is None:
-            return
-        if tiles.sheet.missing is not self._sketch:
-            self._sketch, stroke_so_far = tiles.sheet.missing.copy(), stroke
-            tiles.sheet = replace(tiles.sheet, missing=self._sketch)
-        else:
-            stroke_so_far = replace(stroke, points=stroke.points[-2:])
-        replace(stroke_so_far, axes=(1, 0)[: len(stroke.axes)]).draw(self._sketch)
-        reach = math.ceil(max(stroke.radii)) + 1
-        corners = [QPointF(*(*point, 0)[:2]) for point in stroke_so_far.points]
-        changed = QPolygonF(corners).boundingRect().toAlignedRect()
-        tiles.touch(changed.adjusted(-reach, -reach, reach, reach))
-        self.update()
+        """Show a stroke under way, until the layer changes."""
+        if tiles := self._tiles_for(0):
+            tiles.sketch(stroke)
+            self.update()
+
+    def focusInEvent(self, event: QFocusEvent | None) -> None:
+        reasons = Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason
+        self._tabbed_to = event is not None and event.reason() in reasons
+        super().focusInEvent(event)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -172,6 +167,9 @@ class Pane(QWidget):
                 painter.save()
                 overlay(self, painter)
                 painter.restore()
+            if self.hasFocus() and self._tabbed_to:
+                painter.setPen(QPen(self.palette().highlight(), 4))
+                painter.drawRect(self.viewport)
         if not self.settled:
             self._again.start(0)
 
@@ -220,12 +218,11 @@ def whole_picture(camera: Camera, layer: Layer, look: Look) -> QImage:
     """Return the active plane the right way up. Only the coarser axis of oblong voxels is stretched."""
     plane = camera.plane
     pixels = shaded(reduced(layer.viewed(lambda array: plane.cut(array, camera.cursor)), (1, 1)), look)
-    size = (round(length / min(plane.spacing)) for length in plane.extent(camera.data.grid))
-    return (
-        as_image(pixels)
-        .mirrored(*plane.flips)
-        .convertToFormat(QImage.Format.Format_RGB32)
-        .scaled(QSize(*size))
+    image = as_image(pixels).convertToFormat(QImage.Format.Format_RGB32).mirrored(*plane.flips)
+    if camera.data.kind != "volume":
+        return image
+    return image.scaled(
+        QSize(*(round(length / min(plane.spacing)) for length in plane.extent(camera.data.grid)))
     )
 
 

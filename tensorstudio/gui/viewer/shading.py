@@ -20,7 +20,7 @@ _TRANSLUCENT = 0.55
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """What a pane shows: `values`, less `minus`, with gaps where `missing` is set or a value is not finite."""
+    """What a pane shows: `values`, less `minus`, with gaps where `missing` or not finite."""
 
     name: str
     values: Array
@@ -142,12 +142,12 @@ def _with_gaps(colours: Array, cells: Reduced, gaps: Array, look: Look) -> Array
 
 
 def as_image(pixels: Array) -> QImage:
-    """Wrap contiguous pixels, which must outlive the image."""
     height, width = pixels.shape[:2]
-    return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBX8888)
+    data = pixels.tobytes()  # Named, because QImage only borrows it.
+    return QImage(data, width, height, 4 * width, QImage.Format.Format_RGBX8888).copy()
 
 
 def ramp(colour_map: str) -> QImage:
     """Return a colour map from end to end."""
     pixels = shaded(Reduced(np.linspace(0, 1, 256)[None, None], None, False), Look(0, 1, colour_map))
-    return as_image(pixels).copy()
+    return as_image(pixels)

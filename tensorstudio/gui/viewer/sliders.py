@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
 
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action, label
@@ -76,13 +76,13 @@ class Sliders(QWidget):
         camera.changed.connect(self._refresh)
 
     def add_switch(self, switch: QAction) -> None:
-        """Add a labelled button, which is there only while its action is enabled."""
-        button = tool_button(switch)
-        button.setAutoRaise(False)
-        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._switches.addWidget(button)
-        button.setVisible(switch.isEnabled())
-        switch.enabledChanged.connect(button.setVisible)
+        """Add a check box, which is there only while its action is enabled."""
+        box = explained(QCheckBox(switch.text()), switch.text(), switch.toolTip())
+        self._switches.addWidget(box)
+        box.setVisible(switch.isEnabled())
+        box.toggled.connect(switch.setChecked)
+        switch.toggled.connect(box.setChecked)
+        switch.enabledChanged.connect(box.setVisible)
 
     def _refresh(self) -> None:
         camera = self.camera
@@ -95,7 +95,12 @@ class Sliders(QWidget):
     def _rebuild(self) -> None:
         camera = self.camera
         axes = [] if camera.plane.depth is None else [camera.plane.depth, *camera.series_axes]
-        self.rows += [AxisSlider(camera, self._layout, row) for row in range(len(self.rows), len(axes))]
+        while len(self.rows) < len(axes):
+            before = self.rows[-1].number if self.rows else self.planes
+            row = AxisSlider(camera, self._layout, len(self.rows))
+            self.setTabOrder(before, row.slider)
+            self.setTabOrder(row.slider, row.number)
+            self.rows.append(row)
         for number, row in enumerate(self.rows):
             keys = {0: "  (wheel, PgUp, PgDn)", 1: "  (Shift-wheel)"}.get(number, "")
             row.follow(axes[number] if number < len(axes) else None, keys)

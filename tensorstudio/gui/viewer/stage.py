@@ -8,16 +8,24 @@ from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.pane import Pane, Picture
 
 HINT = "Press Run to see the result here"
-Cells = dict[Pane, tuple[int, int]]
+Cells = dict[Pane, tuple[int, int, int, int]]  # Row, column, and how many of each.
+_ONE_LARGE = ((0, 0, 2, 2), (0, 2, 1, 1), (1, 2, 1, 1))
 
 
 def fill_grid(layout: QGridLayout, cells: Cells, panes: list[Pane]) -> None:
-    """Put some panes at their (row, column), and hide the others."""
+    """Put some panes in their cells, and hide the others."""
     for pane in panes:
         layout.removeWidget(pane)
         if pane in cells:
             layout.addWidget(pane, *cells[pane])
         pane.setVisible(pane in cells)
+    for axis, count, stretch in (
+        (0, layout.rowCount(), layout.setRowStretch),
+        (1, layout.columnCount(), layout.setColumnStretch),
+    ):
+        used = max((cell[axis] + cell[axis + 2] for cell in cells.values()), default=0)
+        for line in range(count):
+            stretch(line, line < used)
 
 
 class Stage(QWidget):
@@ -63,26 +71,31 @@ class Stage(QWidget):
         self.arrange()
 
     def arrange(self) -> None:
-        three = self.camera.three_planes
-        stacked = self._fits_better_stacked()
-        cells: Cells = {}
+        cells = self._wanted_cells()
+        three = len(cells) >= 3
         for number, pane in enumerate(self.panes):
             side, plane = divmod(number, 3)
-            if side >= len(self._sides) or (plane and not three) or self.maximised not in (None, pane):
-                pane.number = None
-                pane.show_pictures()
-                continue
-            pane.alone = self.maximised is pane
-            pane.number = plane if three and not pane.alone else None
-            pane.captioned = pane.alone or plane == 0
-            pane.hint = self._hint if side == len(self._sides) - 1 and (pane.alone or plane == three) else ""
-            pane.show_pictures(*self._sides[side])
-            cells[pane] = (side, plane) if stacked else (plane, side)
-            if three and len(self._sides) == 1:
-                cells[pane] = (0, plane) if self.width() > self.height() else (plane, 0)
+            pane.number = plane if three else None
+            pane.alone = not three or cells.get(pane) == _ONE_LARGE[0]
+            pane.captioned, pane.keyed = not three or plane == 0, not three or plane == 2
+            hinted = side == len(self._sides) - 1 and (pane.alone or side == plane == 1)
+            pane.hint = self._hint if hinted else ""
+            pane.show_pictures(*(self._sides[side] if pane in cells else ()))
         if cells != self._cells or not cells:
             self._cells = cells
             fill_grid(self._layout, cells, self.panes)
+
+    def _wanted_cells(self) -> Cells:
+        if self.maximised:
+            return {self.maximised: (0, 0, 1, 1)}
+        if self.camera.three_planes and len(self._sides) == 1:
+            return dict(zip(self.panes, _ONE_LARGE, strict=False))
+        stacked = self._fits_better_stacked()
+        return {
+            self.panes[3 * side + plane]: (side, plane, 1, 1) if stacked else (plane, side, 1, 1)
+            for side in range(len(self._sides))
+            for plane in range(len(self.camera.shown))
+        }
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.arrange()

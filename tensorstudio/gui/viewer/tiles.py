@@ -1,14 +1,16 @@
-"""A cache of the part of a plane that is on screen, so that a frame's cost does not follow the data's size."""
+"""A cache of what is on screen of a plane, so that a frame's cost does not follow the data's size."""
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from PyQt6.QtCore import QRect
+from PyQt6.QtCore import QPointF, QRect
+from PyQt6.QtGui import QPolygonF
 
-from tensorstudio.data.dataset import Array
+from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.strokes import Stroke
 from tensorstudio.gui.viewer.shading import Layer, Look, Reduced, reduced, shaded
 
 _BUDGET = 0.008  # Seconds of filtering in one frame; the other tiles wait for the next.
@@ -46,13 +48,27 @@ class Tiles:
         self.settled = True  # Nothing in the last mosaic was rough or out of date.
         self._tiles: dict[Key, _Tile] = {}
         self._version = 1
+        self._sketch: tuple[Mask, bool] | None = None  # Where strokes not yet applied lie, and if they erase.
 
     def replace(self, sheet: Layer) -> None:
         """Take newer values for the same place. Old tiles stand in until there is time to redo them."""
         self.sheet = sheet
         self._version += 1
+        self._sketch = None
 
-    def touch(self, changed: QRect) -> None:
+    def sketch(self, stroke: Stroke) -> None:
+        """Show a growing stroke, given along (across, down), as if it were in the mask already."""
+        if self._sketch is None or self._sketch[1] != stroke.erase:
+            self._sketch, points = (
+                (np.zeros((*self.sheet.values.shape[:2], 1), bool), stroke.erase),
+                stroke.points,
+            )
+        else:
+            points = stroke.points[-2:]
+        replace(stroke, axes=(1, 0)[: len(stroke.axes)], points=points, erase=False).draw(self._sketch[0])
+        reach = math.ceil(max(stroke.radii)) + 1
+        bounds = QPolygonF(QPointF(*(*point, 0)[:2]) for point in points).boundingRect().toAlignedRect()
+        changed = bounds.adjusted(-reach, -reach, reach, reach)
         for key, tile in self._tiles.items():
             if _area(key).intersects(changed):
                 tile.version = 0
@@ -69,9 +85,15 @@ class Tiles:
         blocks = [
             [self._tiles[cell, x, y].pixels(look).view(np.uint32)[..., 0] for x in columns] for y in rows
         ]
-        pixels = np.ascontiguousarray(np.block(blocks))
+        spanned = _area(keys[0]).topLeft()
+        # One cell more on each side keeps Qt's smoothing true at the edges.
+        left = max(0, (wanted.x() - spanned.x()) // cell[0] - 1)
+        top = max(0, (wanted.y() - spanned.y()) // cell[1] - 1)
+        pixels = np.block(blocks)[top:, left:][
+            : wanted.height() // cell[1] + 4, : wanted.width() // cell[0] + 4
+        ]
         size = pixels.shape[1] * cell[0], pixels.shape[0] * cell[1]
-        return pixels, QRect(columns[0] * width, rows[0] * height, *size)
+        return pixels, QRect(spanned.x() + left * cell[0], spanned.y() + top * cell[1], *size)
 
     def _refresh(self, keys: list[Key], deadline: float) -> None:
         self.settled = True
@@ -91,4 +113,8 @@ class Tiles:
         area = _area(key)
         rows = slice(area.top(), area.bottom() + 1, step[1])
         columns = slice(area.left(), area.right() + 1, step[0])
-        return self.sheet.viewed(lambda array: array[rows, columns])
+        part = self.sheet.viewed(lambda array: array[rows, columns])
+        if self._sketch and part.missing is not None and (drawn := self._sketch[0][rows, columns]).any():
+            drawn = drawn.repeat(part.missing.shape[-1], -1)
+            return replace(part, missing=part.missing & ~drawn if self._sketch[1] else part.missing | drawn)
+        return part

@@ -45,9 +45,11 @@ class Tools(Navigator):
         self.refresh_pointer()
 
     def cancel(self) -> None:
-        """Forget what was under way, because the data has changed under it."""
+        """Forget what was under way, because the data or the panes have changed under it."""
         self.drag = self._stroke_end = None
-        self.editing = False
+        if self.editing:
+            self.content.show_mask(True)  # A new layer, without the sketch.
+            self.editing = False
 
     def is_plain(self, event: QMouseEvent) -> bool:
         return super().is_plain(event) and self.name == "Pan" and not self.panning

@@ -154,6 +154,8 @@ class Viewer(QWidget):
         for pane in self.stage.panes:
             pane.text_scale = 1.7 if presenting else 1.0
             pane.update()
+        if self.course:
+            self.course.set_presenting(presenting)
 
     def focus(self) -> Region:
         """Return what is on screen of the active plane."""
@@ -177,6 +179,7 @@ class Viewer(QWidget):
         return self.stage.main, self.stage.main.position_of(index).toPoint()
 
     def set_view(self, view: str) -> None:
+        self.tools.cancel()
         self._view, self.stage.maximised = view, None
         self._show()
 
@@ -211,6 +214,7 @@ class Viewer(QWidget):
         self._show()
 
     def show_three_planes(self, three: bool) -> None:
+        self.tools.cancel()
         self.camera.three_planes, self.stage.maximised = three, None
         self._show()
         self._moved()
@@ -257,6 +261,7 @@ class Viewer(QWidget):
             return
         if self.tools.editing:
             self.action("Show mask").setChecked(True)
+            self.sliders.play.setChecked(False)
         before, after = self.content.before(), self.content.after(self._view)
         waiting, peeking = after.layer is None, Qt.Key.Key_O in self._keys.down
         sides: list[tuple[Picture, ...]]
