@@ -4,7 +4,7 @@ import html
 
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtGui import QColor, QFont, QPalette, QPen
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPalette, QPen
 from PyQt6.QtWidgets import QApplication
 
 from tensorstudio.gui.theme import is_theme_change, series_colour
@@ -21,6 +21,8 @@ class Plot(pg.PlotWidget):
         self.presenting = False
         self.setMouseEnabled(False, False)
         self.hideButtons()
+        for side in ("bottom", "left"):
+            self.getAxis(side).enableAutoSIPrefix(False)
         self.getPlotItem().layout.setContentsMargins(2, 0, 10, 0)
         self.setMinimumSize(200, 100)
         self.setAccessibleName(title)
@@ -63,11 +65,11 @@ class Plot(pg.PlotWidget):
         style = {"color": self.faint_ink.name(), "font-size": f"{font.pointSizeF():.0f}pt"}
         for side, text in (("bottom", self.x_label), ("left", self.y_label)):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=1, tickLength=3)
             axis.setPen(QApplication.palette().color(QPalette.ColorRole.Mid))
             axis.setTextPen(self.faint_ink)
             axis.setLabel(html.escape(text), **style)
+        self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 2)
         self._show_title()
 
     def changeEvent(self, event: QEvent | None) -> None:

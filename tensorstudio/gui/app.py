@@ -1,0 +1,56 @@
+"""Starting the application."""
+
+import signal
+import sys
+from types import TracebackType
+
+from PyQt6.QtCore import QSettings, QTimer
+from PyQt6.QtGui import QIcon
+from PyQt6.QtWidgets import QApplication
+
+from tensorstudio.assets import RESOURCES
+from tensorstudio.errors import InputError
+from tensorstudio.gui import theme
+from tensorstudio.gui.tasks import plain_words
+from tensorstudio.gui.window import Window
+from tensorstudio.project.samples import SAMPLES, sample_scene
+from tensorstudio.project.work import Project
+
+
+def set_up(app: QApplication) -> None:
+    app.setOrganizationName("tensorstudio")
+    app.setApplicationName("tensorstudio")
+    app.setDesktopFileName("tensorstudio")
+    app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+    app.setStyle("Fusion")
+    theme.apply_theme(QSettings().value("theme", "system"))
+    # Every call into Qt gives up the interpreter's lock, and by default waits 5 ms to have it back from a solver.
+    sys.setswitchinterval(0.0002)
+
+
+def first_window() -> Window:
+    """Return a window on the first sample, damaged and ready to run."""
+    return Window(Project(scene=sample_scene(next(iter(SAMPLES)))))
+
+
+def main(path: str | None = None) -> int:
+    app = QApplication(sys.argv[:1])
+    set_up(app)
+    window = first_window()
+
+    def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        window.studio.notices.error(plain_words(error))
+        if not isinstance(error, InputError):
+            sys.__excepthook__(kind, error, trace)
+
+    sys.excepthook = show_error
+    # Ctrl-C closes the window as its button does. Python sees a signal only when it runs, hence the timer.
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    pulse = QTimer(window)
+    pulse.timeout.connect(lambda: None)
+    pulse.start(250)
+    app.aboutToQuit.connect(window.shut_down)
+    window.show()
+    if path:
+        QTimer.singleShot(0, lambda: window.opening.open_path(path))
+    return app.exec()

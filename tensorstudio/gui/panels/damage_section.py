@@ -1,0 +1,121 @@
+"""Step 2: random gaps and noise."""
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QToolButton, QWidget
+
+from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
+from tensorstudio.gui import theme
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.document import Document
+
+_TITLES = {
+    "gaussian": "Gaussian",
+    "rician": "Rician",
+    "salt-and-pepper": "salt, pepper",
+    "slices": "slices, frames",
+}
+
+
+class DamageSection(QWidget):
+    """Shows the scene's random steps, and asks for others when a control is moved."""
+
+    requested = pyqtSignal(tuple)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._refreshing = False
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(3)
+        self._grid.setColumnStretch(1, 1)
+        gaps, noise = RandomGaps.described(), RandomNoise.described()
+        self.pattern, self.missing = self._add_amount(0, "Missing", PATTERNS, 99, gaps["share"].help)
+        self.noise_kind, self.noise = self._add_amount(2, "Noise", NOISES, 50, noise["level"].help)
+        self.pattern.setToolTip(gaps["pattern"].help)
+        self.noise_kind.setToolTip(noise["kind"].help)
+        self.noise.setMaximum(1000)
+        self._add_seed(4)
+        document.scene_changed.connect(self.refresh)
+        self.refresh()
+
+    def steps(self) -> tuple[RandomGaps | RandomNoise, ...]:
+        seed = self.seed.value()
+        share, level = (round(spin.value() / 100, 4) for spin in (self.missing, self.noise))
+        gaps = RandomGaps(pattern=self.pattern.currentData(), share=share, seed=seed)
+        noise = RandomNoise(kind=self.noise_kind.currentData(), level=level, seed=seed)
+        return (gaps,) * bool(share) + (noise,) * bool(level)
+
+    def refresh(self) -> None:
+        self._refreshing = True
+        self.missing.setValue(0)
+        self.noise.setValue(0)
+        for step in self._document.scene.damage:
+            if isinstance(step, RandomGaps):
+                self.pattern.setCurrentIndex(PATTERNS.index(step.pattern))
+                self.missing.setValue(100 * step.share)
+                self.seed.setValue(step.seed)
+            elif isinstance(step, RandomNoise):
+                self.noise_kind.setCurrentIndex(NOISES.index(step.kind))
+                self.noise.setValue(100 * step.level)
+                self.seed.setValue(step.seed)
+        self._refreshing = False
+
+    def _add_amount(
+        self, row: int, title: str, kinds: tuple[str, ...], top: int, tip: str
+    ) -> tuple[QComboBox, QDoubleSpinBox]:
+        kind = QComboBox()
+        for name in kinds:
+            kind.addItem(_TITLES.get(name, name), name)
+        kind.currentIndexChanged.connect(self._request)
+        amount = QDoubleSpinBox()
+        amount.setRange(0, top)
+        amount.setDecimals(1)
+        amount.setSuffix("%")
+        amount.setSpecialValueText("off")
+        amount.setKeyboardTracking(False)
+        amount.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        amount.setFixedWidth(self.fontMetrics().horizontalAdvance("100.0%") + 10)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(0, top)
+        slider.setTracking(False)  # One undo step for a drag.
+        for widget in (amount, slider):
+            widget.setToolTip(tip)
+            widget.setAccessibleName(title)
+        slider.sliderMoved.connect(lambda value: _show_quietly(amount, value))
+        slider.valueChanged.connect(lambda value: self._slide(amount, value))
+        amount.valueChanged.connect(lambda value: _show_quietly(slider, round(value)))
+        amount.valueChanged.connect(self._request)
+        self._grid.addWidget(label(title), row, 0)
+        self._grid.addWidget(kind, row, 1)
+        self._grid.addWidget(amount, row, 2)
+        self._grid.addWidget(slider, row + 1, 0, 1, 3)
+        return kind, amount
+
+    def _add_seed(self, row: int) -> None:
+        self.seed = QSpinBox()
+        self.seed.setRange(0, 999_999_999)
+        self.seed.setKeyboardTracking(False)
+        self.seed.setToolTip("The same seed gives the same gaps and noise.")
+        self.seed.valueChanged.connect(self._request)
+        again = QToolButton()
+        again.setIcon(theme.icon("mdi6.dice-5-outline"))
+        again.setToolTip("Draw the gaps and noise again, with the next seed")
+        again.clicked.connect(self.seed.stepUp)
+        self._grid.addWidget(label("Seed"), row, 0)
+        self._grid.addWidget(self.seed, row, 1)
+        self._grid.addWidget(again, row, 2)
+
+    def _slide(self, amount: QDoubleSpinBox, value: int) -> None:
+        _show_quietly(amount, value)
+        self._request()
+
+    def _request(self) -> None:
+        if not self._refreshing:
+            self.requested.emit(self.steps())
+
+
+def _show_quietly(widget: QSlider | QDoubleSpinBox, value: int) -> None:
+    widget.blockSignals(True)
+    widget.setValue(value)
+    widget.blockSignals(False)

@@ -1,0 +1,154 @@
+"""Step 3: the method and its settings."""
+
+from typing import Any
+
+from PyQt6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
+from PyQt6.QtGui import QFont, QPainter, QPalette
+from PyQt6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from tensorstudio.gui import theme
+from tensorstudio.gui.document import Document
+from tensorstudio.gui.form import Form
+from tensorstudio.methods.problem import SEED
+from tensorstudio.methods.table import METHODS, find_method
+
+_ROWS = list(METHODS.values())
+
+
+class MethodSection(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._remembered: dict[str, dict[str, Any]] = {}
+        self._shown = ""
+        self._typing = False
+        self.forms: list[Form] = []
+        self.methods = self._make_list()
+        self.advanced = QToolButton()
+        self.advanced.setText("Advanced")
+        self.advanced.setToolTip("Settings that seldom need changing")
+        self.advanced.setCheckable(True)
+        self.advanced.setAutoRaise(True)
+        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.advanced.toggled.connect(self._unfold)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(4)
+        self._column.addWidget(self.methods, 1000)
+        self._column.addWidget(self.advanced)
+        self._column.addStretch(1)
+        document.opened.connect(self._remembered.clear)
+        document.recipe_changed.connect(self._refresh)
+        document.scene_changed.connect(self._mark_best)
+        self._refresh()
+        self._mark_best()
+
+    def choose(self, name: str) -> None:
+        """Switch method; each keeps its own settings."""
+        recipe = self._document.recipe
+        self._remembered[recipe.method] = dict(recipe.settings)
+        self._document.change_recipe(method=name, settings=self._remembered.get(name, {}))
+
+    def _make_list(self) -> QListWidget:
+        methods = QListWidget()
+        methods.setAccessibleName("Method")
+        methods.setToolTip("The method to run")
+        methods.setItemDelegate(_TwoLines(methods))
+        for method in _ROWS:
+            item = QListWidgetItem(method.title, methods)
+            item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
+        methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        row = methods.sizeHintForRow(0)
+        methods.setMinimumHeight(round(4.5 * row))
+        methods.setMaximumHeight(row * len(_ROWS) + 2 * methods.frameWidth())
+        methods.currentRowChanged.connect(lambda number: self.choose(_ROWS[number].name))
+        return methods
+
+    def _mark_best(self) -> None:
+        best = find_method("auto", self._document.scene.data.kind)
+        for number, method in enumerate(_ROWS):
+            if item := self.methods.item(number):
+                item.setData(Qt.ItemDataRole.UserRole, method is best)
+
+    def _refresh(self) -> None:
+        recipe = self._document.recipe
+        method = find_method(recipe.method, self._document.scene.data.kind)
+        with QSignalBlocker(self.methods):
+            self.methods.setCurrentRow(_ROWS.index(method))
+        if method.name != self._shown:
+            self._shown = method.name
+            self._build_forms(method.solver.settings_type.described() | {"seed": SEED})
+        if not self._typing:
+            for form in self.forms:
+                form.show_values({**recipe.settings, "seed": recipe.seed})
+
+    def _build_forms(self, settings: dict[str, Any]) -> None:
+        for form in self.forms:
+            form.hide()
+            form.deleteLater()
+        self.forms = [
+            Form({k: s for k, s in settings.items() if s.advanced == deep}) for deep in (False, True)
+        ]
+        self._column.insertWidget(1, self.forms[0])
+        self._column.insertWidget(self._column.count() - 1, self.forms[1])
+        self.forms[0].setVisible(bool(self.forms[0].editors))
+        previous: QWidget = self.methods
+        for widget in (*self.forms[0].editors.values(), self.advanced, *self.forms[1].editors.values()):
+            QWidget.setTabOrder(previous, widget)
+            previous = widget
+        for form in self.forms:
+            form.changed.connect(self._set)
+        self._unfold()
+
+    def _unfold(self) -> None:
+        self.advanced.setIcon(
+            theme.icon("mdi6.chevron-down" if self.advanced.isChecked() else "mdi6.chevron-right")
+        )
+        self.forms[1].setVisible(self.advanced.isChecked())
+
+    def _set(self, name: str, value: Any) -> None:
+        self._typing = True  # Writing the value back would move the cursor.
+        if name == "seed":
+            self._document.change_recipe(seed=value)
+        else:
+            self._document.change_recipe(settings={**self._document.recipe.settings, name: value})
+        self._typing = False
+
+
+class _TwoLines(QStyledItemDelegate):
+    """A method's title over what it suits, with a rule between the families."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return QSize(100, round(1.85 * option.fontMetrics.height()) + 5)
+
+    def paint(self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        assert painter
+        method, role, flag = _ROWS[index.row()], QPalette.ColorRole, Qt.AlignmentFlag
+        chosen = bool(option.state & QStyle.StateFlag.State_Selected)
+        painter.save()
+        if chosen:
+            painter.fillRect(option.rect, option.palette.color(role.Highlight))
+        elif index.row() and _ROWS[index.row() - 1].family != method.family:
+            painter.setPen(option.palette.color(role.Mid))
+            painter.drawLine(option.rect.topLeft(), option.rect.topRight())
+        inside = option.rect.adjusted(7, 2, -6, -2)
+        painter.setPen(option.palette.color(role.HighlightedText if chosen else role.Text))
+        painter.drawText(inside, flag.AlignTop, method.title)
+        small = QFont(option.font)
+        small.setPointSizeF(0.85 * small.pointSizeF())
+        painter.setFont(small)
+        painter.setPen(option.palette.color(role.HighlightedText if chosen else role.PlaceholderText))
+        painter.drawText(inside, flag.AlignBottom, method.suits)
+        if index.data(Qt.ItemDataRole.UserRole):
+            painter.setPen(option.palette.color(role.HighlightedText if chosen else role.Link))
+            painter.drawText(inside, flag.AlignTop | flag.AlignRight, "★ best here")
+        painter.restore()

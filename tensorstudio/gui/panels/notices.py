@@ -1,0 +1,72 @@
+"""Errors and advice, shown in place."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
+
+from tensorstudio.gui import theme
+from tensorstudio.gui.actions import label
+
+Offer = tuple[str, Callable[[], Any]]
+
+_STYLE = "Notices {{ background: rgba({0}, 36); border: 1px solid rgba({0}, 170); border-radius: 4px; }}"
+
+
+class Notices(QFrame):
+    """A strip with one message, and buttons for what can be done about it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_error = False
+        self.buttons: list[QPushButton] = []
+        self._message = label(wrap=True)
+        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._message.setMinimumWidth(120)  # A long file name must not widen the window.
+        close = QToolButton()
+        close.setIcon(theme.icon("mdi6.close"))
+        close.setAutoRaise(True)
+        close.setToolTip("Dismiss")
+        close.clicked.connect(self.dismiss)
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(10, 4, 4, 4)
+        self._row.addWidget(self._message, 1)
+        self._row.addWidget(close)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._message.text()
+
+    def error(self, text: str, *offers: Offer) -> None:
+        self._show(text, offers, is_error=True)
+
+    def advise(self, text: str, *offers: Offer) -> None:
+        self._show(text, offers, is_error=False)
+
+    def dismiss(self) -> None:
+        self.hide()
+        self._message.clear()
+        self.is_error = False
+        while self.buttons:
+            button = self.buttons.pop()
+            button.hide()
+            button.deleteLater()
+
+    def _show(self, text: str, offers: tuple[Offer, ...], is_error: bool) -> None:
+        self.dismiss()
+        self.is_error = is_error
+        self._message.setText(text)
+        self.setStyleSheet(_STYLE.format("213, 94, 0" if is_error else "61, 149, 214"))
+        for title, slot in offers:
+            button = QPushButton(title)
+            button.setToolTip(title)
+            button.clicked.connect(lambda _, slot=slot: self._take(slot))
+            self._row.insertWidget(self._row.count() - 1, button)
+            self.buttons.append(button)
+        self.show()
+
+    def _take(self, slot: Callable[[], Any]) -> None:
+        self.dismiss()
+        slot()

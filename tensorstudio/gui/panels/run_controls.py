@@ -1,0 +1,170 @@
+"""Run, pause, step and stop, and the advice before a long run."""
+
+from dataclasses import replace
+
+from PyQt6.QtCore import QSignalBlocker, QSize, Qt
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from tensorstudio.data.dataset import Dataset, Region
+from tensorstudio.errors import TooLargeError
+from tensorstudio.gui import theme
+from tensorstudio.gui.actions import action
+from tensorstudio.gui.panels.notices import Offer
+from tensorstudio.gui.panels.progress import duration
+from tensorstudio.gui.run_thread import Job, Pace, TooLong
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.tasks import plain_words
+from tensorstudio.methods.table import find_method
+
+_PATIENCE = 30  # Seconds.
+_BOX_SIDES = {"image": 640, "video": 256, "volume": 128, "tensor": 64}
+_BOX_DEPTH = 12
+_RUN_STYLE = f"""
+QPushButton {{ background: {theme.ACCENT}; color: white; border: 2px solid transparent; border-radius: 4px;
+               font-weight: bold; padding: 5px; }}
+QPushButton:hover {{ background: #2a7fd9; }}
+QPushButton:focus {{ border-color: #8fc1f5; }}
+QPushButton:disabled {{ background: palette(mid); }}
+"""
+
+
+class RunControls(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio, runner = studio, studio.runner
+        self.run_action = action(
+            self, "Run", self.run, keys=["Ctrl+Return", "Ctrl+Enter"], tip="Restore the data"
+        )
+        self.pause_action = action(
+            self,
+            "Pause",
+            lambda: runner.set_pace("pause"),
+            keys="Ctrl+P",
+            icon="mdi6.pause",
+            tip="Pause the run",
+        )
+        self.step_action = action(
+            self, "Step", self.step, keys="F10", icon="mdi6.skip-next", tip="Do one iteration, then pause"
+        )
+        self.stop_action = action(
+            self, "Stop", runner.stop, keys="Esc", icon="mdi6.stop", tip="Stop, keeping the estimate so far"
+        )
+        self._lay_out()
+        runner.state_changed.connect(self._refresh)
+        runner.too_long.connect(self._offer_less)
+        runner.failed.connect(self._explain)
+        runner.ended.connect(self._offer_whole)
+        studio.document.recipe_changed.connect(self._refresh)
+        studio.viewer.box_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def run_actions(self) -> list[QAction]:
+        return [self.run_action, self.pause_action, self.step_action, self.stop_action]
+
+    def run(self) -> None:
+        self.go("run")
+
+    def step(self) -> None:
+        self.go("iteration")
+
+    def go(self, pace: Pace) -> None:
+        """Carry on with the present run at this pace, or start one."""
+        studio, document = self._studio, self._studio.document
+        if studio.runner.active:
+            studio.runner.set_pace(pace)
+            return
+        studio.notices.dismiss()
+        job = Job(
+            scene=document.scene,
+            damaged=document.damaged,
+            recipe=document.recipe,
+            box=studio.viewer.box(),
+            patience=_PATIENCE if pace == "run" else None,
+        )
+        studio.runner.start(job, pace)
+
+    def _lay_out(self) -> None:
+        self.denoise = QCheckBox("Also remove noise")
+        self.denoise.setToolTip(
+            "On: every value is replaced by its estimate.\nOff: only the gaps are filled."
+        )
+        self.denoise.toggled.connect(lambda on: self._studio.document.change_recipe(denoise=on))
+        self.run_button = QPushButton(theme.icon("mdi6.play", "white"), "Run")
+        self.run_button.setStyleSheet(_RUN_STYLE)
+        self.run_button.setToolTip(self.run_action.toolTip())
+        self.run_button.clicked.connect(self.run_action.trigger)
+        row = QHBoxLayout()
+        row.setSpacing(3)
+        row.addWidget(self.run_button, 1)
+        for each in self.run_actions[1:]:
+            button = QToolButton()
+            button.setDefaultAction(each)
+            button.setIconSize(QSize(22, 22))
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            row.addWidget(button)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 4, 8, 6)
+        column.setSpacing(4)
+        column.addWidget(self.denoise)
+        column.addLayout(row)
+
+    def _refresh(self) -> None:
+        runner = self._studio.runner
+        text = "Resume" if runner.paused else "Try box" if self._studio.viewer.box() else "Run"
+        self.run_action.setText(text)
+        self.run_button.setText(text)
+        for each in (self.run_action, self.run_button):
+            each.setEnabled(not runner.working)
+        self.pause_action.setEnabled(runner.working)
+        self.stop_action.setEnabled(runner.active)
+        with QSignalBlocker(self.denoise):
+            self.denoise.setChecked(self._studio.document.recipe.denoise)
+
+    def _offer_less(self, job: Job, forecast: TooLong) -> None:
+        offers: list[Offer] = [("Run anyway", lambda: self._start(job)), *self._visible_region(job)]
+        if faster := forecast.faster:
+            recipe = replace(job.recipe, method=faster.method.name, settings=faster.settings)
+            offers.append(
+                (f"{faster.title}, {duration(faster.cost.seconds)}", lambda: self._start(job, recipe=recipe))
+            )
+        title = find_method(job.recipe.method, job.scene.data.kind).title
+        self._studio.notices.advise(f"{title} would take about {duration(forecast.cost.seconds)}.", *offers)
+
+    def _explain(self, job: Job, error: Exception) -> None:
+        offers = self._visible_region(job) if isinstance(error, TooLargeError | MemoryError) else []
+        self._studio.notices.error(plain_words(error), *offers)
+
+    def _visible_region(self, job: Job) -> list[Offer]:
+        def start() -> None:
+            self._start(job, box=_workable(self._studio.viewer.focus(), job.scene.data))
+
+        return [("Try the visible region", start)]
+
+    def _offer_whole(self, job: Job) -> None:
+        def run_whole() -> None:
+            self._studio.viewer.clear_box()
+            self.run()
+
+        if job.box:
+            self._studio.notices.advise("Only a box was restored, as a trial.", ("Run the whole", run_whole))
+
+    def _start(self, job: Job, **changes: object) -> None:
+        """Start a job that was put off, with any strokes made since."""
+        document = self._studio.document
+        if job.scene.data is document.scene.data:
+            job = replace(job, scene=document.scene, damaged=document.damaged, patience=None, **changes)  # type: ignore[arg-type]
+            document.set_recipe(job.recipe)
+            self._studio.runner.start(job)
+
+
+def _workable(focus: Region, data: Dataset) -> Region:
+    """Return a box around the middle of `focus`: deep enough for a method, small enough to be quick."""
+    box = []
+    for part, length, axis in zip(focus, data.shape, data.axes, strict=True):
+        start, stop, _ = part.indices(length)
+        side = min(max(stop - start, _BOX_DEPTH), _BOX_SIDES[data.kind], length)
+        first = min(max((start + stop - side) // 2, 0), length - side)
+        box.append(slice(0, length) if axis == "c" else slice(first, first + side))
+    return tuple(box)

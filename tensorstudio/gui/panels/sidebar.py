@@ -1,0 +1,46 @@
+"""The three steps down the left side, over the run controls."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
+
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.document import Document
+from tensorstudio.gui.panels.damage_section import DamageSection
+from tensorstudio.gui.panels.data_section import DataSection
+from tensorstudio.gui.panels.method_section import MethodSection
+
+
+class Sidebar(QWidget):
+    def __init__(self, document: Document, controls: QWidget) -> None:
+        super().__init__()
+        self.data = DataSection(document)
+        self.damage = DamageSection(document)
+        self.method = MethodSection(document)
+        steps = QWidget()
+        column = QVBoxLayout(steps)
+        column.setContentsMargins(10, 6, 8, 0)
+        column.setSpacing(4)
+        for title, section in (
+            ("1  Data", self.data),
+            ("2  Damage", self.damage),
+            ("3  Method", self.method),
+        ):
+            heading = label(title)
+            font = heading.font()
+            font.setBold(True)
+            heading.setFont(font)
+            column.addWidget(heading)
+            column.addWidget(section, section is self.method)
+            column.addSpacing(4)
+        scroller = QScrollArea()
+        scroller.setWidget(steps)
+        scroller.setWidgetResizable(True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.setSpacing(0)
+        outer.addWidget(scroller, 1)
+        outer.addWidget(controls)
+        self.setMinimumWidth(steps.minimumSizeHint().width() + 16)

@@ -1,0 +1,142 @@
+"""The thread that runs inference. It never waits for the display: the window pulls what it wants."""
+
+from collections import deque
+from dataclasses import dataclass
+from threading import Condition
+from time import perf_counter
+from typing import Literal
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.metrics import psnr_and_rrse
+from tensorstudio.data.result import Factorization, Report, Result
+from tensorstudio.errors import InputError
+from tensorstudio.gui.tasks import Worker
+from tensorstudio.methods.forecast import Alternative, alternatives
+from tensorstudio.methods.run import Run
+from tensorstudio.methods.solver import Cost
+from tensorstudio.project.work import Recipe, Scene
+
+Pace = Literal["run", "pause", "iteration", "update"]
+
+_PREVIEW_SHARE = 0.15  # Of the thread's time, at most.
+_LIVE_SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    scene: Scene
+    damaged: Damaged
+    recipe: Recipe
+    box: Region | None = None  # Try only this part.
+    patience: float | None = None  # Do not begin if it would take more seconds than this.
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A report, with the current block's fit at that time if the method has one."""
+
+    report: Report
+    factorization: Factorization | None
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    values: Array
+    psnr: float | None
+
+
+@dataclass(frozen=True)
+class TooLong:
+    cost: Cost
+    faster: Alternative | None
+
+
+class RunThread(Worker):
+    """Its value is the Result, or TooLong if that was beyond the job's patience."""
+
+    def __init__(self, job: Job, pace: Pace, focus: Region | None) -> None:
+        super().__init__(self._infer)
+        self.job, self.focus = job, focus
+        self.pace: Pace = pace
+        self.inference: Run | None = None
+        self.moments: deque[Moment] = deque()
+        self.previews: deque[Preview] = deque(maxlen=1)
+        self._turn = Condition()
+        self._next_preview = 0.0
+        self._canvas: Array | None = None
+
+    def set_pace(self, pace: Pace) -> None:
+        with self._turn:
+            self.pace = pace
+            self._turn.notify()
+
+    def interrupt(self) -> None:
+        self.requestInterruption()
+        self.set_pace("run")
+
+    def _infer(self) -> Result | TooLong:
+        job = self.job
+        run = job.recipe.start(job.damaged.cropped(job.box) if job.box else job.damaged)
+        if job.patience and (cost := run.solver.cost()).seconds > job.patience:
+            quickest = min(alternatives(run.problem), key=lambda each: each.cost.seconds, default=None)
+            return TooLong(
+                cost, quickest if quickest and quickest.cost.seconds < 0.7 * cost.seconds else None
+            )
+        if not (run.problem.denoise or run.problem.has_gaps):
+            raise InputError(
+                "Nothing is marked missing. Paint what is to be filled, or tick “Also remove noise”."
+            )
+        self.inference = run
+        try:
+            self._tell_watch(run)
+            for report in run.steps:
+                if report:
+                    self._record(run, report)
+                self._offer_preview(run)
+                if self._rests_after(report):
+                    self._rest(run)
+                if self.isInterruptionRequested():
+                    break
+                self._tell_watch(run)
+        finally:
+            run.stop()
+        result = run.result()
+        self.previews.append(self._preview(result.values))
+        return result
+
+    def _tell_watch(self, run: Run) -> None:
+        run.watch.focus = None if self.job.box else self.focus
+        run.watch.updates = self.pace == "update"
+
+    def _record(self, run: Run, report: Report) -> None:
+        fits = run.solver.factorizations()
+        self.moments.append(Moment(report, fits[-1] if fits else None))
+
+    def _rests_after(self, report: Report | None) -> bool:
+        if self.pace == "iteration":
+            return report is not None and report.update is None
+        return self.pace == "pause" or (self.pace == "update" and report is not None)
+
+    def _rest(self, run: Run) -> None:
+        self.previews.append(self._preview(run.estimate()))
+        with self._turn:
+            if self.pace != "run":
+                self.pace = "pause"
+            self._turn.wait_for(lambda: self.pace != "pause")
+
+    def _offer_preview(self, run: Run) -> None:
+        begun = perf_counter()
+        if not self.previews and begun >= self._next_preview and not self.isInterruptionRequested():
+            self.previews.append(self._preview(run.estimate()))
+            self._next_preview = begun + (perf_counter() - begun) / _PREVIEW_SHARE
+
+    def _preview(self, estimate: Array) -> Preview:
+        job = self.job
+        if job.box:
+            if self._canvas is None:
+                self._canvas = job.damaged.blanked()
+            self._canvas[job.box] = estimate
+            return Preview(self._canvas, None)
+        scored = job.scene.clean and estimate.size <= _LIVE_SCORE_LIMIT
+        return Preview(estimate, psnr_and_rrse(job.scene.data, estimate)[0] if scored else None)

@@ -1,0 +1,149 @@
+"""Saving results, masks and projects, and asking before work is lost."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QEventLoop, QObject, Qt
+from PyQt6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from tensorstudio.data.dataset import Dataset
+from tensorstudio.files import save, save_mask, stem_of
+from tensorstudio.gui.actions import action
+from tensorstudio.gui.files.clipboard import image_from_dataset
+from tensorstudio.gui.files.filters import mask_filters, save_filters
+from tensorstudio.gui.places import choose_destination, remember
+from tensorstudio.gui.studio import Studio
+from tensorstudio.project.archive import SUFFIX, save_project
+
+PROJECT_FILTER = f"Tensor Studio project (*{SUFFIX})"
+
+
+class Saving(QObject):
+    """Each `save_…` method replaces the file: the dialog that chose it has already asked."""
+
+    def __init__(self, studio: Studio, window: QWidget) -> None:
+        super().__init__(window)
+        self._studio, self._window = studio, window
+        self.result_action = action(
+            self,
+            "Save result…",
+            self._choose_result,
+            keys="Ctrl+S",
+            icon="mdi6.content-save-outline",
+            tip="Save the restored picture, video or scan",
+        )
+        self.result_action.setIconText("Save")
+        self.project_action = action(
+            self,
+            "Save project",
+            self._save_project_here,
+            keys="Ctrl+Shift+S",
+            tip="Data, damage, settings and runs",
+        )
+        self.project_as_action = action(self, "Save project as…", self._save_project_as)
+        self.mask_action = action(self, "Export mask…", self._choose_mask, tip="White marks what is missing")
+        self.copy_action = action(
+            self, "Copy result", self._copy, keys="Ctrl+C", tip="Copy the restored picture"
+        )
+
+    def save_result(self, path: Path) -> None:
+        data = self._to_save()
+        self._write(path, lambda: save(path, data, overwrite=True))
+
+    def save_mask(self, path: Path) -> None:
+        damaged = self._studio.document.damaged
+        self._write(path, lambda: save_mask(path, damaged.missing, damaged.source, overwrite=True))
+
+    def save_project(self, path: Path) -> None:
+        document = self._studio.document
+        project = document.project
+
+        def saved() -> None:
+            remember(path)
+            if document.scene.data is project.scene.data:
+                document.mark_saved(project, path)
+
+        self._write(path, lambda: save_project(path, project, overwrite=True), saved)
+
+    def may_discard(self) -> bool:
+        """Ask about unsaved work, if there is any. False means that it must stay open."""
+        document = self._studio.document
+        self._wait_for_tasks()
+        if not document.modified:
+            return True
+        button = QMessageBox.StandardButton
+        question = QMessageBox(self._window)
+        question.setWindowTitle("Unsaved work")
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setText(
+            f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?"
+        )
+        question.setStandardButtons(button.Save | button.Discard | button.Cancel)
+        answer = question.exec()
+        question.deleteLater()
+        if answer == button.Save:
+            self._save_project_here()
+            self._wait_for_tasks()
+            return not document.modified
+        return answer == button.Discard
+
+    def _wait_for_tasks(self) -> None:
+        """Let saves and scores under way end, since one that fails leaves the work unsaved."""
+        while self._studio.tasks.label.startswith("Saving"):
+            flags = QEventLoop.ProcessEventsFlag
+            QApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
+
+    def _to_save(self) -> Dataset:
+        """The result on show, or else the data, which holds any result that was kept."""
+        result = self._studio.display.result
+        return result.data if result else self._studio.document.scene.data
+
+    def _has_result(self) -> bool:
+        studio = self._studio
+        if studio.display.result or any(
+            t.result.data is studio.document.scene.data for t in studio.document.trials
+        ):
+            return True
+        remedy = "Wait for the run to end, or press Stop." if studio.runner.active else "Press Run first."
+        studio.notices.advise(f"There is no result for the whole data yet. {remedy}")
+        return False
+
+    def _write(
+        self, path: Path, write: Callable[[], object], then: Callable[[], None] = lambda: None
+    ) -> None:
+        def done(_: object) -> None:
+            then()
+            self._studio.notices.advise(f"Saved {path}")
+
+        self._studio.tasks.start(write, done, f"Saving {path.name}…")
+
+    def _choose_result(self) -> None:
+        data = self._to_save()
+        if self._has_result() and (path := self._ask("Save result", "_restored", save_filters(data))):
+            self.save_result(path)
+
+    def _choose_mask(self) -> None:
+        if path := self._ask("Export mask", "_mask", mask_filters(self._studio.document.scene.data)):
+            self.save_mask(path)
+
+    def _save_project_here(self) -> None:
+        if path := self._studio.document.path:
+            self.save_project(path)
+        else:
+            self._save_project_as()
+
+    def _save_project_as(self) -> None:
+        if path := self._ask("Save project", "", PROJECT_FILTER):
+            self.save_project(path)
+
+    def _ask(self, title: str, ending: str, filters: str) -> Path | None:
+        stem = stem_of(self._studio.document.scene.data.name or "untitled")
+        return choose_destination(self._window, title, stem + ending, filters)
+
+    def _copy(self) -> None:
+        if self._has_result() and (clipboard := QApplication.clipboard()):
+            data = self._to_save()
+            whole = data.kind == "image"
+            clipboard.setImage(
+                image_from_dataset(data) if whole else self._studio.viewer.picture(data.values)
+            )

@@ -1,0 +1,265 @@
+"""The main job, from opening a file to saving its restoration."""
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
+from PyQt6.QtGui import QDropEvent
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QScrollBar,
+)
+
+import tensorstudio as ts
+from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.gui.app import first_window
+from tensorstudio.gui.panels.curves import BoundPlot, ComponentsPlot, EvidencePlot, NoisePlot, RankPlot
+from tensorstudio.gui.window import Window
+
+SMALL = {
+    "picture.png": (
+        lambda: ts.sample("cat").values[60:108, 90:150].astype("u1"),
+        "image",
+        [(10, 10), (30, 45)],
+    ),
+    "clip.mkv": (
+        lambda: ts.sample("bunny").values[:5, ::5, ::5].astype("u1"),
+        "video",
+        [(2, 5, 5), (2, 18, 25)],
+    ),
+    "scan.nii.gz": (lambda: ts.sample("head").values[::5, ::5, ::5], "volume", [(4, 4, 9), (13, 16, 9)]),
+}
+
+
+def small_file(folder, name):
+    values, kind, stroke = SMALL[name]
+    ts.save(folder / name, ts.Dataset(values(), kind))
+    return folder / name, stroke
+
+
+def plotted(user, plot, curve):
+    return list(user.studio.plots.plots[plot].curves[curve].getData()[1])
+
+
+def test_it_opens_on_a_damaged_sample_ready_to_run(qtbot):
+    window = first_window()
+    document = window.studio.document
+    assert "Tensor Studio" in window.windowTitle()
+    assert (document.recipe.method, document.recipe.denoise, document.scene.clean) == ("bcpf", False, True)
+    assert document.damaged.missing_share == pytest.approx(0.7, abs=0.01)
+    assert window.minimumSizeHint().width() <= 1280
+    assert window.close()
+
+
+@pytest.mark.parametrize("method", ["bcpf", "btc", "btrd"])
+@pytest.mark.parametrize("name", SMALL)
+def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
+    path, stroke = small_file(tmp_path, name)
+    user.open(path)
+    document, controls, given = user.studio.document, user.window.controls, ts.load(path).values
+    assert not document.scene.clean
+    assert controls.denoise.isChecked()
+
+    user.studio.viewer.options.brush.setValue(3)
+    user.paint(*stroke)
+    missing = document.damaged.missing
+    assert all(missing[index].all() for index in stroke)
+    assert missing.mean() < 0.2
+    assert not controls.denoise.isChecked()
+
+    user.choose(method)
+    for _ in range(3):
+        controls.step_action.trigger()
+        user.wait()
+    reports = user.studio.display.reports
+    assert [report.iteration for report in reports] == [1, 2, 3]
+    assert plotted(user, BoundPlot, "lower_bound") == sorted(report.lower_bound for report in reports)
+    assert plotted(user, NoisePlot, "noise_precision") == [report.noise_precision for report in reports]
+    assert plotted(user, RankPlot, "rank 0")[1:] == [report.ranks[0] for report in reports]
+    assert len(user.studio.plots.plots[ComponentsPlot].bars.opts["x"]) == sum(reports[0].starting_ranks)
+
+    seen = user.studio.display.preview.values
+    controls.stop_action.trigger()
+    qtbot.waitUntil(lambda: not user.studio.runner.active)
+    result = user.studio.display.result
+    assert not result.finished
+    assert np.array_equal(result.values, seen)
+
+    user.save(user.window.saving.result_action, tmp_path / f"out {name}")
+    saved = ts.load(tmp_path / f"out {name}").values
+    assert np.array_equal(saved[~missing], given[~missing])
+    assert np.abs(saved - given)[missing].mean() < np.abs(given.mean() - given)[missing].mean()
+
+
+def test_the_window_gives_the_numbers_of_the_api(user):
+    damaged, result = user.studio.document.damaged, user.run("btc")
+    expected = ts.restore(damaged.data, ~damaged.missing, "btc")
+    assert np.array_equal(result.values, expected.values)
+    scores = ts.score(damaged.source, expected.values)
+    assert f"{scores.psnr:.1f} dB  SSIM {scores.ssim:.3f}" in user.studio.viewer.content.captions[1]
+
+
+def test_pausing_changes_nothing(user):
+    whole = user.run()
+    user.window.controls.step()
+    user.wait()
+    assert user.window.controls.run_button.text() == "Resume"
+    assert np.array_equal(user.run().values, whole.values)
+
+
+def test_a_repair_shows_no_score_and_no_true_noise(user):
+    user.window.sidebar.damage.noise.setValue(10)
+    user.run()
+    assert plotted(user, NoisePlot, "true") == pytest.approx([25.5**-2] * 2)
+    user.window.sidebar.data.clean.setChecked(False)
+    user.run()
+    assert "dB" not in "".join(user.studio.viewer.content.captions)
+    assert user.studio.plots.plots[NoisePlot].curves["true"].getData()[1] is None
+
+
+def test_a_patch_method_plots_no_bound(user):
+    user.run("nonlocal")
+    plots = user.studio.plots.plots
+    assert plots[BoundPlot].isHidden()
+    assert plotted(user, EvidencePlot, "evidence") == [
+        r.evidence for r in user.studio.display.reports if r.evidence
+    ]
+
+
+def test_random_damage_is_one_undo_step_and_drives_the_switches(user):
+    section, document = user.window.sidebar.damage, user.studio.document
+    section.noise.setValue(5)
+    assert document.scene.damage == (RandomGaps(), RandomNoise(level=0.05))
+    assert document.recipe.denoise
+    user.window.editing.undo_action.trigger()
+    assert (document.scene.damage, section.noise.value(), document.recipe.denoise) == (
+        (RandomGaps(),),
+        0,
+        False,
+    )
+
+
+def test_salt_and_pepper_is_marked_and_filled(user):
+    section, document = user.window.sidebar.damage, user.studio.document
+    section.missing.setValue(0)
+    section.noise_kind.setCurrentIndex(section.noise_kind.findData("salt-and-pepper"))
+    section.noise.setValue(10)
+    user.window.editing.outliers_action.trigger()
+    assert not document.recipe.denoise
+    before = ts.score(document.scene.data, document.damaged.values).psnr
+    assert ts.score(document.scene.data, user.run("nonlocal").values).psnr > before + 10
+
+
+def test_keeping_a_result_makes_it_the_input_and_can_be_undone(user, tmp_path):
+    document, before = user.studio.document, user.studio.document.scene
+    result = user.run("biharmonic")
+    user.window.editing.keep_action.trigger()
+    assert document.scene.data is result.data
+    assert not document.damaged.missing.any()
+    user.save(user.window.saving.result_action, tmp_path / "kept.png")
+    assert np.array_equal(ts.load(tmp_path / "kept.png").values, np.rint(result.values.clip(0, 255)))
+    document.undo_stack.undo()
+    assert document.scene == before
+
+
+def test_settings_come_from_the_form_and_stay_with_their_method(user, qtbot):
+    section = user.window.sidebar.method
+    section.advanced.click()
+    qtbot.keyClicks(section.forms[1].editors["max_rank"], "4")
+    user.choose("btc")
+    assert user.studio.document.recipe.settings == {}
+    assert user.run("bcpf").reports[0].starting_ranks == (4,)
+
+
+def test_opening_another_file_during_a_run_leaves_nothing_of_it(user, qtbot, tmp_path):
+    user.window.controls.step()
+    user.wait()
+    user.open(small_file(tmp_path, "scan.nii.gz")[0])
+    studio = user.studio
+    assert (studio.runner.active, studio.display.preview, studio.document.trials) == (False, None, ())
+    assert "not for diagnosis" in studio.notices.text
+    user.open(tmp_path / "scan.nii.gz")
+    assert not studio.notices.text
+
+
+def test_closing_during_a_run_is_safe(user):
+    user.press_run()
+    assert user.window.close()
+    assert not user.studio.runner.active
+
+
+def test_a_broken_file_is_named_and_the_work_stays(user, tmp_path):
+    scene, path = user.studio.document.scene, tmp_path / "<b>cut.png"
+    path.write_bytes(b"not a picture")
+    user.open(path)
+    assert user.studio.notices.is_error
+    assert "<b>cut.png" in user.studio.notices.text
+    assert user.studio.document.scene is scene
+
+
+def test_a_failure_in_the_solver_is_shown_and_the_next_run_works(user, qtbot, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(ts.Run, "estimate", lambda _: 1 / 0)
+        user.press_run()
+        user.wait()
+    assert "Your work is kept" in user.studio.notices.text
+    assert user.run().finished
+
+
+def test_a_long_run_is_announced_first_with_a_quicker_way(user, qtbot, monkeypatch):
+    monkeypatch.setattr("tensorstudio.gui.panels.run_controls._PATIENCE", 1e-9)
+    assert user.run() is None
+    assert "would take about" in user.studio.notices.text
+    anyway, region, *_ = user.studio.notices.buttons
+    assert anyway.text() == "Run anyway"
+    region.click()
+    user.wait()
+    assert "box" in user.studio.viewer.content.captions[1]
+    assert user.studio.document.trials == ()
+
+
+def test_a_dropped_file_opens_and_is_remembered(user, tmp_path):
+    path, offer = small_file(tmp_path, "picture.png")[0], QMimeData()
+    offer.setUrls([QUrl.fromLocalFile(str(path))])
+    no = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, offer, *no))
+    user.wait()
+    assert user.studio.document.scene.path == str(path)
+    assert QSettings().value("recent", [], list) == [str(path)]
+
+
+def test_a_copied_result_can_be_pasted(user):
+    result = user.run("biharmonic")
+    user.window.saving.copy_action.trigger()
+    user.window.opening.paste_action.trigger()
+    user.wait()
+    QApplication.clipboard().clear()
+    assert np.array_equal(user.studio.document.scene.data.values, np.rint(result.values.clip(0, 255)))
+
+
+def test_a_mask_goes_out_and_comes_back(user, tmp_path):
+    document = user.studio.document
+    missing = document.damaged.missing
+    user.save(user.window.saving.mask_action, tmp_path / "mask.png")
+    user.window.sidebar.damage.missing.setValue(0)
+    user.window.opening.import_mask(tmp_path / "mask.png")
+    user.wait()
+    assert np.array_equal(document.damaged.missing, missing)
+
+
+def test_the_layout_is_remembered(user):
+    user.window.columns.setSizes([300, 640, 380])
+    user.window.close()
+    again = Window(user.studio.document.project)
+    assert again.columns.saveState() == user.window.columns.saveState()
+    again.close()
+
+
+def test_every_control_has_a_tooltip(window):
+    controls = window.findChildren((QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox))
+    shown = [each for each in controls if each.isVisible() and not isinstance(each, QScrollBar)]
+    assert len(shown) > 20
+    assert [each for each in shown if not each.toolTip()] == []
