@@ -35,6 +35,8 @@ def draw(pane: Pane, painter: QPainter, captioned: bool) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if captioned:
         _captions(pane, painter)
+    if len(pane.pictures) > 1:
+        _wipe(pane, painter)
     painter.setFont(_font(pane))
     last, frame = pane.pictures[-1], pane.frame
     if last.layer is None:
@@ -46,8 +48,6 @@ def draw(pane: Pane, painter: QPainter, captioned: bool) -> None:
         _orientation(pane, painter)
         if last.scale and pane.keyed:
             _scale(painter, frame, last.look)
-    if len(pane.pictures) > 1:
-        _wipe(pane, painter)
     painter.restore()
 
 

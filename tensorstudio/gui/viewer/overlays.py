@@ -47,6 +47,6 @@ def draw_crosshair(pane: Pane, painter: QPainter) -> None:
     centre, frame = pane.position_of(pane.camera.cursor), pane.frame
     painter.setClipRect(frame)
     painter.setPen(QPen(_CROSSHAIR, 1))
-    far = 1e5
-    for way in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
-        painter.drawLine(QLineF(centre + way * _OPENING, centre + way * far))
+    ways = QPointF(0, 1), QPointF(0, -1), QPointF(1, 0), QPointF(-1, 0)
+    for way in ways[: 2 * len(pane.plane.axes)]:
+        painter.drawLine(QLineF(centre + way * _OPENING, centre + way * 1e6))

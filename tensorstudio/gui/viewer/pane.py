@@ -156,7 +156,9 @@ class Pane(QWidget):
 
     def focusInEvent(self, event: QFocusEvent | None) -> None:
         reasons = Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason
-        self._tabbed_to = event is not None and event.reason() in reasons
+        # Hiding a control also passes the focus on as Tab would, so ask whether Tab has been used.
+        keyboard = (self.window() or self).testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        self._tabbed_to = keyboard and event is not None and event.reason() in reasons
         super().focusInEvent(event)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:

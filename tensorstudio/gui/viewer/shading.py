@@ -15,6 +15,7 @@ COLOUR_MAPS = ("grey", "inverted", "viridis", "inferno", "cividis", "turbo")
 DIVERGING = "CET-D1"
 GAP_COLOUR = (255, 40, 150)
 _DENSE_GAP_COLOUR = (62, 14, 58)
+_BLANK = (232, 232, 232)
 _TRANSLUCENT = 0.55
 
 
@@ -43,13 +44,12 @@ class Look:
     gap_share: float = 0.0
 
     @property
-    def crowding(self) -> float:
-        """From 0 for a few gaps, which must stand out, to 1 for so many that they would drown the rest."""
-        return float(np.interp(self.gap_share, (0.15, 0.45), (0, 1)))
-
-    @property
     def gap_colour(self) -> Array:
-        return np.add(GAP_COLOUR, self.crowding * np.subtract(_DENSE_GAP_COLOUR, GAP_COLOUR))
+        """A few gaps must stand out; many must not drown the rest. A colour map has hues of its own."""
+        if self.colour_map not in ("grey", "inverted"):
+            return np.array(_BLANK)
+        crowding = np.interp(self.gap_share, (0.25, 0.45), (0, 1))
+        return np.add(GAP_COLOUR, crowding * np.subtract(_DENSE_GAP_COLOUR, GAP_COLOUR))
 
 
 @dataclass(frozen=True, eq=False)
