@@ -24,7 +24,7 @@ def set_up(app: QApplication) -> None:
     app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     app.setStyle("Fusion")
     theme.apply_theme(QSettings().value("theme", "system"))
-    # Every call into Qt gives up the interpreter's lock, and by default waits 5 ms to have it back from a solver.
+    # Calls into Qt give up the interpreter's lock, and by default wait 5 ms to have it back from a solver.
     sys.setswitchinterval(0.0002)
 
 

@@ -10,8 +10,8 @@ _ABOUT = """<h3>Tensor Studio {version}</h3>
 <p>Restores pictures, video and MRI with Bayesian tensor models, and shows the inference as it runs.</p>
 <p>It is for research and teaching, not for diagnosis. It is free software, under the GNU GPL, version 3.</p>
 <p>Samples: photographs by NASA and SpaceX (public domain) and by Rachel Michetti, Stefan van der Walt and
-Lav Varshney (CC0); Big Buck Bunny, © 2008 Blender Foundation (CC BY 3.0); the Colin 27 head, from the Montreal
-Neurological Institute, as shipped with Chris Rorden's MRIcron (BSD).</p>"""
+Lav Varshney (CC0); Big Buck Bunny, © 2008 Blender Foundation (CC BY 3.0); the Colin 27 head, from the
+Montreal Neurological Institute, as shipped with Chris Rorden's MRIcron (BSD).</p>"""
 
 
 def show_about(window: QWidget) -> None:

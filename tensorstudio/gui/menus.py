@@ -105,8 +105,8 @@ def _theme_menu(window: QWidget) -> QMenu:
 
     menu, group = QMenu("Theme", window), QActionGroup(window)
     for name in theme.THEMES:
-        entry = action(group, name.capitalize(), lambda on, name=name: on and choose(name), checkable=True)
-        menu.addAction(group.addAction(entry))
-        if name == QSettings().value("theme", "system"):
-            entry.setChecked(True)
+        entry = action(group, name.capitalize(), checkable=True)
+        entry.setChecked(name == QSettings().value("theme", "system"))
+        entry.triggered.connect(lambda _, name=name: choose(name))
+        menu.addAction(entry)
     return menu

@@ -24,7 +24,7 @@ def last_folder() -> str:
 
 
 def choose_destination(parent: QWidget, title: str, stem: str, filters: str) -> Path | None:
-    """Ask where to save, and whether to replace what is there. A bare name gets the chosen filter's suffix."""
+    """Ask where to save, and whether to replace what is there. A bare name gets the filter's suffix."""
     dialog = QFileDialog(parent, title, last_folder(), filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog adds the suffix itself, so that its question about replacing is about the real name.

@@ -15,6 +15,7 @@ from tensorstudio.gui.tasks import Worker
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost
+from tensorstudio.project.keeping import light_result
 from tensorstudio.project.work import Recipe, Scene
 
 Pace = Literal["run", "pause", "iteration", "update"]
@@ -101,7 +102,7 @@ class RunThread(Worker):
                 self._tell_watch(run)
         finally:
             run.stop()
-        result = run.result()
+        result = run.result() if job.box else light_result(run, job.scene)
         self.previews.append(self._preview(result.values))
         return result
 

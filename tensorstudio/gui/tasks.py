@@ -13,7 +13,7 @@ def plain_words(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "There is not enough memory for that. Try a box, or a smaller part of the data. Your work is kept."
+        return "There is not enough memory for that. Try a smaller part of the data. Your work is kept."
     return f"Something went wrong in Tensor Studio ({type(error).__name__}: {error}). Your work is kept."
 
 

@@ -2,12 +2,10 @@
 
 import base64
 import math
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cache, partial
 from importlib import import_module
-from itertools import islice
 from pkgutil import iter_modules
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -15,12 +13,12 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 import tensorstudio.data
-from tensorstudio.data.damage import Step, apply_damage
+from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Factorization, Report, Result
-from tensorstudio.methods.table import find_method
 from tensorstudio.project.arrays import ArrayWriter
+from tensorstudio.project.keeping import std_by_running_again
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 
 # Runs share these, and the window tells by identity whether two runs had the same data.
@@ -132,15 +130,7 @@ def _reopened(trial: Trial) -> Trial:
         raise ValueError("a run's result does not fit its data")
     if "std" in vars(trial.result):
         return trial
-    return replace(trial, result=replace(trial.result, compute_std=partial(_std_by_running_again, trial)))
-
-
-def _std_by_running_again(trial: Trial) -> Array | None:
-    if find_method(trial.result.method, trial.scene.data.kind).family == "baseline":
-        return None
-    run = trial.recipe.start(apply_damage(trial.scene.data, trial.scene.damage))
-    deque(islice(run, None if trial.result.finished else len(trial.result.reports)), maxlen=0)
-    return run.result().std
+    return replace(trial, result=replace(trial.result, compute_std=partial(std_by_running_again, trial)))
 
 
 @cache

@@ -138,7 +138,7 @@ def _listed(ranks: Sequence[object]) -> str:
 
 
 class ComponentsPlot(ReportPlot):
-    """Each component's share of the energy. It keeps its place and colour, and leaves a grey stub when pruned."""
+    """Each component's share of the energy. It keeps its place and colour; pruned, it is a grey stub."""
 
     FLOOR = -6.0
 
@@ -175,8 +175,8 @@ class ComponentsPlot(ReportPlot):
         several = len(ticks) > 1
         self.getAxis("bottom").setTicks([ticks, []] if several else None)
         self.set_x_label("components of each rank" if several else "component")
-        live = sum(report.ranks)
-        self.set_title(f"{self.name}  {live} live, {sum(report.starting_ranks) - live} pruned")
+        kept = sum(report.ranks)
+        self.set_title(f"{self.name}  {kept} live, {sum(report.starting_ranks) - kept} pruned")
 
 
 class EvidencePlot(ReportPlot):

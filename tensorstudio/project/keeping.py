@@ -1,0 +1,43 @@
+"""Keeping many runs without keeping their memory."""
+
+import tempfile
+import weakref
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from tensorstudio.data.damage import apply_damage
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.result import Result
+from tensorstudio.methods.run import Run
+from tensorstudio.methods.table import find_method
+from tensorstudio.project.work import Scene, Trial
+
+_WORTH_A_FILE = 4 << 20  # Bytes.
+
+
+def light_result(run: Run, scene: Scene) -> Result:
+    """Return a run's result with large values in a temporary file, and with no hold on the solver."""
+    result, alive = run.result(), weakref.ref(run)
+    data = result.data
+    if data.values.nbytes >= _WORTH_A_FILE:
+        with suppress(OSError), tempfile.TemporaryFile() as file:  # With a full disk they stay in memory.
+            data.values.tofile(file)
+            data = data.with_values(np.memmap(file, data.values.dtype, "r", shape=data.shape))
+    trial = Trial(scene=scene, result=replace(result, data=data, compute_std=lambda: None))
+
+    def compute_std() -> Array | None:
+        return source.result().std if (source := alive()) else std_by_running_again(trial)
+
+    return replace(trial.result, compute_std=compute_std)
+
+
+def std_by_running_again(trial: Trial) -> Array | None:
+    if find_method(trial.result.method, trial.scene.data.kind).family == "baseline":
+        return None
+    run = trial.recipe.start(apply_damage(trial.scene.data, trial.scene.damage))
+    deque(islice(run, None if trial.result.finished else len(trial.result.reports)), maxlen=0)
+    return run.result().std
