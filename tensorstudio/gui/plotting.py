@@ -5,7 +5,7 @@ import html
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPalette, QPen
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QGraphicsTextItem
 
 from tensorstudio.gui.theme import is_theme_change, series_colour
 
@@ -16,14 +16,15 @@ class Plot(pg.PlotWidget):
     """A titled plot with labelled axes, which follows the theme and can be enlarged for a projector."""
 
     def __init__(self, title: str, x_label: str, y_label: str) -> None:
-        super().__init__(enableMenu=False)
+        super().__init__(enableMenu=False, axisItems={"left": _Axis("left")})
         self.title, self.x_label, self.y_label = title, x_label, y_label
         self.presenting = False
         self.setMouseEnabled(False, False)
         self.hideButtons()
         for side in ("bottom", "left"):
             self.getAxis(side).enableAutoSIPrefix(False)
-        self.getPlotItem().layout.setContentsMargins(2, 0, 10, 0)
+        # Outside the layout, so that a long title cannot push the axes out of view.
+        self._heading = QGraphicsTextItem(self.getPlotItem())
         self.setMinimumSize(200, 100)
         self.setAccessibleName(title)
         self.restyle()
@@ -69,7 +70,7 @@ class Plot(pg.PlotWidget):
             axis.setPen(QApplication.palette().color(QPalette.ColorRole.Mid))
             axis.setTextPen(self.faint_ink)
             axis.setLabel(html.escape(text), **style)
-        self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 2)
+        self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 7)
         self._show_title()
 
     def changeEvent(self, event: QEvent | None) -> None:
@@ -82,14 +83,19 @@ class Plot(pg.PlotWidget):
         return QApplication.font().pointSizeF() * (1.5 if self.presenting else 1)
 
     def _show_title(self) -> None:
-        item = self.getPlotItem()
-        item.setTitle(
-            html.escape(self.title), color=self.ink.name(), size=f"{self._points:.0f}pt", justify="left"
-        )
-        height = 2.3 * self._points
-        item.titleLabel.setMaximumHeight(height)
-        item.layout.setRowFixedHeight(0, height)
-        # A long title must not push the axes out of view.
-        item.titleLabel.updateMin = lambda: None
-        item.titleLabel.setMinimumWidth(0)
-        item.titleLabel._sizeHint = {}
+        """Set the name in bold, and what follows two spaces plainly."""
+        name, _, figures = map(html.escape, self.title.partition("  "))
+        style = f"white-space: pre; color: {self.ink.name()}; font-size: {self._points - 0.5:.1f}pt"
+        self._heading.setHtml(f'<span style="{style}"><b>{name}</b>  {figures}</span>')
+        self.getPlotItem().layout.setContentsMargins(2, self._heading.boundingRect().height() + 2, 10, 0)
+
+
+class _Axis(pg.AxisItem):
+    """Writes long numbers short, to leave room for the curve."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        largest = max(map(abs, values), default=0)
+        for unit, letter in ((1e6, "M"), (1e3, "k")):
+            if not self.logMode and 10 * unit <= largest < 1e4 * unit and spacing >= unit / 10:
+                return [f"{value / unit:g}{letter}" for value in values]
+        return super().tickStrings(values, scale, spacing)

@@ -170,7 +170,7 @@ class ComponentsPlot(ReportPlot):
                 brushes.append(component_colour(number, count) if live else ghost)
             ticks.append((left + (count + 1) / 2, str(index + 1)))
             left += count + 0.05 * sum(report.starting_ranks)
-        self.bars.setOpts(x=places, height=heights, brushes=brushes)
+        self.bars.setOpts(x=places, height=heights, brushes=brushes, width=0.85 if len(places) < 60 else 1)
         self.setXRange(0.5, places[-1] + 0.5, padding=0.01)
         several = len(ticks) > 1
         self.getAxis("bottom").setTicks([ticks, []] if several else None)
