@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing
+from tensorstudio.methods.table import find_method
 from tensorstudio.project.arrays import ArrayReader, ArrayWriter
 from tensorstudio.project.encoding import Decoder, Encoder
 from tensorstudio.project.work import Project
@@ -75,5 +76,9 @@ def _project_in(archive: ZipFile, contents: dict[str, Any]) -> Project:
     project = Decoder(arrays, contents["shared"]).decode(contents["project"])
     if not isinstance(project, Project):
         raise ValueError("it holds no project")
-    apply_damage(project.scene.data, project.scene.damage)  # Fails here, not in the window, if a step is bad.
+    # A wrong step or setting is to fail here, and not later in the window.
+    apply_damage(project.scene.data, project.scene.damage)
+    for recipe in (project.recipe, *(trial.recipe for trial in project.trials)):
+        method = find_method(recipe.method, project.scene.data.kind)
+        method.solver.settings_type.build(method.name, recipe.settings)
     return project

@@ -1,0 +1,92 @@
+"""A window of runs side by side: their pictures under one zoom, and their curves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.gui.actions import action, label
+from tensorstudio.gui.compare.exports import Exports
+from tensorstudio.gui.compare.overlay import Overlay
+from tensorstudio.gui.panels.notices import Notices
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.viewer.grid import Grid
+from tensorstudio.project.runs import damage_text, method_title, same_input
+from tensorstudio.project.work import Scene, Trial
+
+
+class Comparison(QWidget):
+    def __init__(self, studio: Studio, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self._studio = studio
+        self.trials: list[Trial] = []
+        self._input: tuple[Scene, Array] | None = None
+        self.grid, self.overlay, self.notices, self.note = Grid(), Overlay(), Notices(), label(faint=True)
+        self.note.setMinimumWidth(1)
+        exports = Exports(studio, self, self.notices)
+        self.figure_button, self.table_button = QPushButton("Export figure…"), QPushButton("Export table…")
+        self.figure_button.setToolTip("Save the pictures with their captions, at the zoom on screen")
+        self.figure_button.clicked.connect(lambda: exports.save_figure(self.grid.figure()))
+        self.table_button.setToolTip("Save these runs' rows as CSV, Markdown or LaTeX")
+        self.table_button.clicked.connect(lambda: exports.save_table(self.trials))
+        self.addAction(action(self, "Close", self.close, keys=["Esc", "Ctrl+W"]))
+        self.setWindowTitle("Comparison – Tensor Studio")
+        self._lay_out()
+        if main := parent.window():
+            self.setGeometry(main.geometry().adjusted(30, 30, -30, -10))
+
+    def show_trials(self, trials: Sequence[Trial]) -> None:
+        """Show those that are on the same data as the last."""
+        last = trials[-1]
+        self.trials = [trial for trial in trials if trial.scene.data is last.scene.data]
+        alike = all(same_input(trial, last) for trial in self.trials)
+        names = [self._name(trial) for trial in self.trials]
+        pictures = [("Original", last.scene.data.values)] if last.scene.clean else []
+        if alike and (last.scene.damage or not pictures):
+            pictures.append(("Damaged" if last.scene.clean else "Input", self._given(last.scene)))
+        for trial, name in zip(self.trials, names, strict=True):
+            parts = [name, *[damage_text(trial.scene)] * (not alike), _score_text(trial)]
+            pictures.append(("  ".join(filter(None, parts)), trial.result.values))
+        self.grid.show_pictures(last.scene.data, pictures)
+        self.overlay.show_trials(self.trials, names)
+        notes = [
+            last.scene.data.name,
+            f"damage: {damage_text(last.scene)}" if alike else "the damage differs",
+        ]
+        notes += ["runs on other data are left out"] * (len(self.trials) < len(trials))
+        self.note.setText("  ·  ".join(filter(None, notes)))
+
+    def _name(self, trial: Trial) -> str:
+        """Runs of the same method are told apart by their numbers in the table."""
+        title = method_title(trial.result)
+        repeated = sum(other.result.method == trial.result.method for other in self.trials) > 1
+        return f"#{self._studio.document.trials.index(trial) + 1} {title}" if repeated else title
+
+    def _given(self, scene: Scene) -> Array:
+        if not self._input or self._input[0] != scene:
+            damaged = self._studio.document.replay(scene.data, scene.damage)
+            self._input = scene, np.where(damaged.missing, np.nan, damaged.values)
+        return self._input[1]
+
+    def _lay_out(self) -> None:
+        columns = QSplitter()
+        columns.addWidget(self.grid)
+        columns.addWidget(self.overlay)
+        columns.setStretchFactor(0, 1)
+        columns.setSizes([940, 320])
+        row = QHBoxLayout()
+        row.addWidget(self.note, 1)
+        row.addWidget(self.figure_button)
+        row.addWidget(self.table_button)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.notices)
+        layout.addWidget(columns, 1)
+        layout.addLayout(row)
+
+
+def _score_text(trial: Trial) -> str:
+    if not (scores := trial.scores):
+        return ""
+    return f"{scores.psnr:.2f} dB" + " held out" * scores.held_out

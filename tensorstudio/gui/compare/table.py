@@ -1,0 +1,113 @@
+"""The table of runs."""
+
+import html
+
+from PyQt6.QtCore import QItemSelectionModel, QModelIndex, QSignalBlocker, QSize, Qt
+from PyQt6.QtWidgets import (
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
+
+from tensorstudio.data.result import Result
+from tensorstudio.project.runs import runs_table
+from tensorstudio.project.tables import Column, Row
+from tensorstudio.project.work import Trial
+
+_MOST_ROWS = 4  # More scroll, so that the pictures keep their room.
+_TITLES = {"run": "#", "psnr": "PSNR", "seconds": "Time"}
+_HELD_OUT = "No clean data: scored on known values that were hidden from a second run."
+
+
+class _Roomy(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return super().sizeHint(option, index) + QSize(10, 3)
+
+
+class RunsTable(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trials: tuple[Trial, ...] = ()
+        self.setItemDelegate(_Roomy(self))
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.setAccessibleName("Runs")
+        self.setToolTip("Click a run to see it again. Ctrl-click several to set them side by side.")
+
+    @property
+    def selected(self) -> list[Trial]:
+        return [trial for trial, item in self._rows() if item.isSelected()]
+
+    def select(self, results: list[Result]) -> None:
+        with QSignalBlocker(self):
+            for trial, item in self._rows():
+                item.setSelected(trial.result in results)
+                if item.isSelected():
+                    self.setCurrentItem(item, 0, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.itemSelectionChanged.emit()
+
+    def show_trials(self, trials: tuple[Trial, ...]) -> None:
+        chosen = [trial.result for trial in self.selected]
+        table = runs_table(trials, trials)
+        columns = [column for column in table.columns if column.key not in ("file", "scored_on")]
+        with QSignalBlocker(self):
+            self.clear()
+            self.trials = trials
+            self._set_columns(columns)
+            self.addTopLevelItems([_item(row, columns) for row in table.rows])
+        header = self.header()
+        assert header
+        rows = min(len(trials), _MOST_ROWS) * self.sizeHintForRow(0)
+        self.setFixedHeight(header.sizeHint().height() + rows + 2 * self.frameWidth())
+        self.select(chosen)
+
+    def mark_shown(self, result: Result | None) -> None:
+        for trial, item in self._rows():
+            font = self.font()
+            font.setBold(trial.result is result)
+            for column in (0, 1):
+                item.setFont(column, font)
+
+    def _rows(self) -> list[tuple[Trial, QTreeWidgetItem]]:
+        return [(trial, item) for row, trial in enumerate(self.trials) if (item := self.topLevelItem(row))]
+
+    def _set_columns(self, columns: list[Column]) -> None:
+        header, titles = (
+            self.header(),
+            QTreeWidgetItem([_TITLES.get(each.key, each.title) for each in columns]),
+        )
+        assert header
+        self.setHeaderItem(titles)
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(24)
+        for number, column in enumerate(columns):
+            titles.setTextAlignment(number, _side(column))
+            stretches, modes = column.key in ("settings", "damage"), QHeaderView.ResizeMode
+            header.setSectionResizeMode(number, modes.Stretch if stretches else modes.ResizeToContents)
+
+
+def _item(row: Row, columns: list[Column]) -> QTreeWidgetItem:
+    item = QTreeWidgetItem()
+    for number, column in enumerate(columns):
+        text = column.text(row)
+        if row["scored_on"] == "held-out" and column.key in ("psnr", "rrse"):
+            item.setToolTip(number, _HELD_OUT)
+            text += " held out" * (column.key == "psnr")
+        elif column.key in ("settings", "damage"):
+            item.setToolTip(number, f"<nobr>{html.escape(text)}</nobr>")
+        item.setText(number, text + " s" * (column.key == "seconds"))
+        item.setTextAlignment(number, _side(column))
+    return item
+
+
+def _side(column: Column) -> Qt.AlignmentFlag:
+    flags = Qt.AlignmentFlag
+    return flags.AlignVCenter | (
+        flags.AlignRight if column.style or column.key == "ranks" else flags.AlignLeft
+    )

@@ -1,0 +1,153 @@
+import errno
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import tensorstudio as ts
+from tensorstudio.files import save_mask
+from tensorstudio.methods.run import Run
+
+FILL = "--missing 0.3 --method biharmonic"
+
+
+def files(folder="."):
+    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*"))
+
+
+def test_it_gives_what_the_api_gives(command):
+    done = command(
+        "restore a.png -o out.npy --method btc --max-rank 6,5,3 --missing 0.4 --noise 0.05 --seed 3"
+    )
+    data = ts.load("a.png")
+    damaged = ts.apply_damage(data, [ts.RandomNoise(level=0.05, seed=3), ts.RandomGaps(share=0.4, seed=3)])
+    expected = ts.restore(damaged.data, ~damaged.missing, "btc", denoise=True, seed=3, max_rank=(6, 5, 3))
+    assert done.code == 0
+    np.testing.assert_array_equal(np.load("out.npy"), expected.values)
+    assert f"PSNR {ts.score(data, expected.values).psnr:.2f} dB" in done.out
+
+
+def test_a_mask_changes_only_what_is_white_and_is_not_scored(command, pixels):
+    white = np.zeros(pixels.shape[:2], bool)
+    white[5:9, 5:15] = True
+    Image.fromarray(white).save("mask.png")
+    done = command("restore a.png -o out.png --mask mask.png --method biharmonic")
+    changed = (np.asarray(Image.open("out.png")) != pixels).any(axis=-1)
+    assert changed[white].any() and not changed[~white].any()
+    assert "PSNR" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("a.png -o b.png", "--overwrite"),
+        ("a.png -o nowhere/out.png", "folder does not exist"),
+        ("a.png -o out.xyz", "names no format"),
+        ("a.png -o out.png --missing 70", "from 0 to 1"),
+        ("a.png -o out.png --noise nan", "0 or more"),
+        ("a.png -o out.png --method bcpf --max-rank 0", "max_rank"),
+        ("a.png -o out.png --method biharmonic --max-rank 3", "no setting"),
+        ("a.png -o out.png --mask none.png", "no such file"),
+        ("a.png -o out.png --factors f.txt", ".npz or .mat"),
+        ("a.png b.png -o out.png", "Give a folder"),
+        ("a.png a.jpg -o out", "would both be"),
+        ("a.png b.png -o out --factors f.npz", "would both be"),
+        ("a.png b.png -o out --part 0/2", "from 1 to N"),
+    ],
+)
+def test_a_wrong_command_is_refused_before_any_work(command, line, cause):
+    before = Path("b.png").read_bytes()
+    done = command("restore " + line)
+    assert (done.code, files()) == (2, ["a.png", "b.png"])
+    assert cause in done.err
+    assert Path("b.png").read_bytes() == before
+
+
+def test_one_failure_does_not_stop_a_cohort(command):
+    Path("broken.png").write_bytes(b"not a picture")
+    done = command(f"restore a.png broken.png b.png -o out {FILL}")
+    assert (done.code, files("out")) == (1, ["a.png", "b.png"])
+    assert "broken.png" in done.err and "1 of 3" in done.err
+
+
+def test_the_parts_of_a_job_array_make_up_the_cohort(command):
+    for subject in ("s1", "s2", "s3"):
+        Path(subject).mkdir()
+        os.link("a.png", f"{subject}/t1.png")
+    line = f"restore s1/t1.png s2/t1.png s3/t1.png -o out --keep-folders --format tif {FILL}"
+    assert command(f"{line} --part 2/2").code == 0
+    assert files("out") == ["s2", "s2/t1.tif"]
+    assert command(line).code == 2
+    assert command(f"{line} --skip-existing").out.count("PSNR") == 2
+    assert len(list(Path("out").rglob("t1.tif"))) == 3
+
+
+def test_a_name_is_printed_as_it_is(command):
+    name = "[bold red]é :smile: <b>.png"
+    os.link("a.png", name)
+    assert name in command(f"restore {FILL} -o out", name).out
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_while_saving_keeps_the_old_file(command, monkeypatch, number):
+    before, earlier = Path("b.png").read_bytes(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(number))
+    done = command(f"restore a.png -o b.png --overwrite {FILL}")
+    signal.signal(signal.SIGINT, earlier)
+    assert (done.code, files(), Path("b.png").read_bytes()) == (130, ["a.png", "b.png"], before)
+
+
+def test_a_full_disk_keeps_the_old_file(command, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = Path("b.png").read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    done = command(f"restore a.png -o b.png --overwrite {FILL}")
+    assert (done.code, files(), Path("b.png").read_bytes()) == (1, ["a.png", "b.png"], before)
+    assert "disk is full" in done.err
+
+
+def test_a_read_only_folder_is_found_before_the_run(command, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(os, "mkdir", refuse)
+    done = command(f"restore a.png -o out.png {FILL}")
+    assert done.code == 2
+    assert "read-only" in done.err
+
+
+@pytest.fixture
+def clip(pixels):
+    frames = np.stack([np.roll(pixels, shift, axis=1) for shift in range(21)])
+    ts.save("clip.mkv", ts.Dataset(frames, "video", fps=12))
+    return ts.load("clip.mkv")
+
+
+@pytest.mark.parametrize(("chunk", "moving"), [(8, False), (9, True), (1, False), (20, True)])
+def test_a_long_video_keeps_every_frame_and_known_value(command, clip, monkeypatch, chunk, moving):
+    missing = np.zeros(clip.grid, bool)
+    missing[14 if moving else 0 :, 8:11, 6:12] = True
+    save_mask(mask := "mask.tif" if moving else "mask.png", missing, clip)
+    ts.save("holed.mkv", clip.with_values(np.where(missing[..., None], 0, clip.values)))
+    lengths, begin = [], Run.__init__
+    monkeypatch.setattr(Run, "__init__", lambda *a, **k: lengths.append(a[1].shape[0]) or begin(*a, **k))
+
+    assert (
+        command(f"restore holed.mkv -o out.mkv --mask {mask} --method biharmonic --chunk {chunk}").code == 0
+    )
+
+    restored = ts.load("out.mkv")
+    assert (restored.shape, restored.fps, max(lengths) <= chunk) == (clip.shape, 12, True)
+    np.testing.assert_array_equal(restored.values[~missing], clip.values[~missing])
+    assert np.abs(restored.values - clip.values)[missing].mean() < 0.3 * clip.values[missing].mean()
+
+
+def test_runs_of_frames_share_their_random_damage(command, clip):
+    assert command(f"restore clip.mkv -o out.mkv {FILL} --chunk 8").code == 0
+    changed = (ts.load("out.mkv").values != clip.values).mean(axis=(1, 2, 3))
+    assert changed.min() > 0.2 and changed.max() < 0.35  # Two draws in one frame would change half of it.

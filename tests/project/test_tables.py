@@ -1,0 +1,51 @@
+import csv
+import io
+import math
+
+import pytest
+
+import tensorstudio as ts
+from tensorstudio.project.tables import Column, Table
+
+
+def named(name):
+    return Table([Column("file", "File"), Column("psnr", "PSNR", ".1f")], [{"file": name, "psnr": -1 / 3}])
+
+
+@pytest.mark.parametrize("name", ["a, \"b\" 'c'.png", "été 图.png", "<b>_%.png"])
+def test_csv_gives_back_names_and_every_digit(name, tmp_path):
+    named(name).save(tmp_path / "t.csv")
+    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.DictReader(file)) == [{"file": name, "psnr": repr(-1 / 3)}]
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1"])
+def test_csv_holds_no_formula(name):
+    assert next(csv.DictReader(io.StringIO(named(name).csv())))["file"] == "'" + name
+
+
+@pytest.mark.parametrize(
+    ("name", "markdown", "latex"),
+    [
+        ("a_b 5%", r"a\_b 5%", r"a\_b 5\%"),
+        ("<b>|&", r"\<b\>\|\&", r"\textless{}b\textgreater{}\textbar{}\&"),
+        (r"\input{x}", r"\\input{x}", r"\textbackslash{}input\{x\}"),
+        ("[1]--é", r"\[1\]--é", "{[}1]-{}-é"),
+        ("a\nb\udcff", "a\ufffdb\ufffd", "a?b?"),
+    ],
+)
+def test_names_stay_text(name, markdown, latex):
+    assert named(name).markdown().splitlines()[2] == f"| {markdown} | -0.3 |"
+    assert named(name).latex().splitlines()[4] == rf"{latex} & -0.3 \\"
+
+
+def test_spreads_and_absent_values():
+    rows = [{"x_mean": 1.25, "x_sd": 0.5}, {"x_mean": math.inf}, {}]
+    table = Table([Column("x", "X", ".2f", spread=True)], rows)
+    assert table.csv().split() == ["x_mean,x_sd", "1.25,0.5", "inf,", ","]
+    assert table.latex().splitlines()[4:7] == [r"1.25 $\pm$ 0.50 \\", r"$\infty$ \\", r"– \\"]
+
+
+def test_an_unknown_ending_is_refused(tmp_path):
+    with pytest.raises(ts.InputError, match=r"\.csv"):
+        named("a").save(tmp_path / "t.xlsx")
