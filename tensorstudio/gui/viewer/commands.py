@@ -46,7 +46,7 @@ def _make(viewer: Viewer, row: Row, slot: Callable[..., object] | None, checkabl
 
 
 def _choice(viewer: Viewer, rows: list[Row], choose: Callable[[str], None]) -> list[QAction]:
-    def toggled(name: str, on: bool) -> None:
+    def chosen(name: str, on: bool) -> None:
         if on:
             choose(name)
 
@@ -55,12 +55,14 @@ def _choice(viewer: Viewer, rows: list[Row], choose: Callable[[str], None]) -> l
     actions[0].setChecked(True)
     for each in actions:
         group.addAction(each)
-        each.toggled.connect(partial(toggled, each.text()))
+        # Choosing it again counts too, and so does being checked by the program.
+        each.toggled.connect(partial(chosen, each.text()))
+        each.triggered.connect(partial(chosen, each.text()))
     return actions
 
 
 def tool_actions(viewer: Viewer) -> list[QAction]:
-    return _choice(viewer, _TOOLS, viewer.tools.choose)
+    return _choice(viewer, _TOOLS, viewer.set_tool)
 
 
 def view_actions(viewer: Viewer) -> list[QAction]:

@@ -81,8 +81,8 @@ def _placeholder(pane: Pane, painter: QPainter) -> None:
     painter.setBrush(palette.color(QPalette.ColorRole.Base))
     painter.drawRoundedRect(pane.frame.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
     painter.setPen(palette.color(QPalette.ColorRole.PlaceholderText))
-    room = pane.viewport.adjusted(8, 0, -8, 0)
-    painter.drawText(room, Align.AlignCenter | Qt.TextFlag.TextWordWrap, pane.hint)
+    room = pane.frame if min(pane.frame.width(), 3 * pane.frame.height()) > 150 else pane.viewport
+    painter.drawText(room.adjusted(8, 0, -8, 0), Align.AlignCenter | Qt.TextFlag.TextWordWrap, pane.hint)
 
 
 def _tag(painter: QPainter, room: QRectF, where: Align, text: str, ink: QColor | None = None) -> None:

@@ -67,6 +67,10 @@ class Pane(QWidget):
         return camera.planes[self.number] if camera.three_planes and self.number is not None else camera.plane
 
     @property
+    def empty(self) -> bool:
+        return all(picture.layer is None for picture in self.pictures)
+
+    @property
     def settled(self) -> bool:
         return all(tiles.settled for _, _, tiles in self._tiles.values())
 

@@ -82,7 +82,7 @@ class Tools(Navigator):
             painter.save()
             self.drag.draw(pane, painter)
             painter.restore()
-        if self.hover and self._tool in _STROKES and self.hover[0].plane == pane.plane:
+        if self.hover and self._tool in _STROKES and self.hover[0].plane == pane.plane and not pane.empty:
             nib = Nib(pane.plane, self.options.brush.value())
             footprint = nib.footprint(nib.snapped(self.hover[0].on_sheet(self.hover[1])))
             outline(painter, pane.transform.mapRect(footprint), QColor("white"), oval=nib.size > 3)

@@ -17,7 +17,7 @@ from tensorstudio.gui.viewer.course import Course, course_axis
 from tensorstudio.gui.viewer.held_keys import HeldKeys
 from tensorstudio.gui.viewer.levels import Levels
 from tensorstudio.gui.viewer.options import Options, tool_button
-from tensorstudio.gui.viewer.pane import Pane, Picture, whole_picture
+from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.shading import Layer, Look
 from tensorstudio.gui.viewer.sliders import Sliders
@@ -60,6 +60,7 @@ class Viewer(QWidget):
         self.course: Course | None = None
         self._keys = HeldKeys(self.stage)
         self._view, self._loaded = "Side by side", False
+        self._just_edited = False  # An edit is seen on the input, so a view without it gives way for a while.
         self._box: Region | None = None
         self._focus: Region | None = None
         self._group: Group | None = None
@@ -131,6 +132,7 @@ class Viewer(QWidget):
 
     def show_result(self, values: Array | None) -> None:
         self.content.set_result(values)
+        self._just_edited = False
         self._show()
 
     def show_map(self, name: str, values: Array | None) -> None:
@@ -180,7 +182,12 @@ class Viewer(QWidget):
 
     def set_view(self, view: str) -> None:
         self.tools.cancel()
-        self._view, self.stage.maximised = view, None
+        self._view, self.stage.maximised, self._just_edited = view, None, False
+        self._show()
+
+    def set_tool(self, tool: str) -> None:
+        self.tools.choose(tool)
+        self._just_edited &= tool != "Pan"
         self._show()
 
     def set_look(self, look: Look) -> None:
@@ -238,6 +245,7 @@ class Viewer(QWidget):
 
     def _pass_step(self, step: object) -> None:
         self.action("Show mask").setChecked(True)
+        self._just_edited = True
         self.step_made.emit(step)
 
     def _follow_data(self) -> None:
@@ -262,17 +270,17 @@ class Viewer(QWidget):
         if self.tools.editing:
             self.action("Show mask").setChecked(True)
             self.sliders.play.setChecked(False)
+        editing, peeking = self.tools.editing or self._just_edited, Qt.Key.Key_O in self._keys.down
+        single = self._view in ("Wipe", "Result")
         before, after = self.content.before(), self.content.after(self._view)
-        waiting, peeking = after.layer is None, Qt.Key.Key_O in self._keys.down
-        sides: list[tuple[Picture, ...]]
-        if self._view not in ("Wipe", "Result"):
-            hidden = self.tools.editing and self.stage.maximised is not None
-            sides = [(before,), (before if peeking or hidden else after,)]
-        elif waiting or peeking or self.tools.editing:
-            sides = [(before,)]
+        if peeking or (editing and (single or self.stage.maximised)):
+            after = before
+        if not single:
+            self.stage.show_sides([(before,), (after,)], waiting=after.layer is None)
+        elif after is before or after.layer is None:
+            self.stage.show_sides([(before,)], waiting=after.layer is None)
         else:
-            sides = [(before, after) if self._view == "Wipe" else (after,)]
-        self.stage.show_sides(sides, waiting and not peeking and not (self.tools.editing and len(sides) == 1))
+            self.stage.show_sides([(before, after) if self._view == "Wipe" else (after,)], waiting=False)
         self._describe()
 
     def _moved(self) -> None:
@@ -312,9 +320,11 @@ class Viewer(QWidget):
             self.box_changed.emit(box)
 
     def _draw_marks(self, pane: Pane, painter: QPainter) -> None:
+        if pane.empty:
+            return
         if self._box:
             overlays.draw_box(pane, painter, self._box)
         if self._group:
             overlays.draw_patches(pane, painter, self._group)
-        if self.tools.crosshair and pane.pictures and pane.pictures[0].layer:
+        if self.tools.crosshair:
             overlays.draw_crosshair(pane, painter)

@@ -27,7 +27,7 @@ def test_a_dab_is_as_wide_as_the_brush(hand, viewer, size):
 @pytest.mark.parametrize("tool", ["Brush", "Eraser"])
 @pytest.mark.parametrize("view", ["Side by side", "Wipe", "Result"])
 def test_a_stroke_looks_during_the_drag_as_it_will_after_it(hand, viewer, qtbot, tool, view):
-    hand.open(GREY, Box(span=((3, 8),)))
+    hand.open(GREY, Box(span=((4, 7),)))
     hand.use(tool, view)
     viewer.options.brush.setValue(5)
     viewer.show_result(GREY.values)
@@ -36,12 +36,13 @@ def test_a_stroke_looks_during_the_drag_as_it_will_after_it(hand, viewer, qtbot,
     during = hand.screen(pane)
     assert not hand.steps
 
-    viewer.step_made.connect(lambda: viewer.show_result(None))
     qtbot.mouseRelease(pane, Button.LeftButton, pos=viewer.widget_position((10, 45))[1])
 
     assert len(hand.steps) == 1
     assert marked(hand)[5, 5] == marked(hand)[30, 20] == (tool == "Brush")
-    assert np.array_equal(hand.screen(pane)[:-60], during[:-60])  # The hint to press Run is below.
+    assert np.array_equal(hand.screen(pane), during)
+    hand.use(view)
+    assert viewer.stage.shown[-1].pictures[-1].caption == "Result"
 
 
 def test_line_shift_click_box_and_the_right_button(hand):
