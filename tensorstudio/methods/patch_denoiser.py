@@ -17,6 +17,7 @@ from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise import Noise, white_sigma
 from tensorstudio.patches.passes import Findings, Pass, restore_block
 from tensorstudio.patches.tiles import Tile
+from tensorstudio.patches.transforms import OPPONENT
 
 _MARGINS = {"picture": (0, 12, 12), "video": (2, 8, 8), "volume": (4, 4, 4)}
 
@@ -68,6 +69,7 @@ class PatchDenoiser(Solver[S]):
         assert self.noise
         block, offset = self.noise.whiten(self.stack[tile.box])
         estimate, findings = restore_block(block, self.passes(), np.ones(block.shape[:3], np.float32))
+        estimate = estimate @ OPPONENT if block.shape[3] == 3 else estimate
         return estimate[tile.inner].astype(self.stack.dtype) * self.noise.sigma + offset, findings
 
     def _take(self, tile: Tile, values: Array, findings: Findings, count: int) -> Report:

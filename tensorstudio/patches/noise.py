@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensorstudio.patches import Array
+from tensorstudio.patches.transforms import OPPONENT
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,8 @@ class Noise:
 
     def whiten(self, block: Array) -> tuple[Array, float]:
         offset = float(block.mean(dtype=np.float64))
-        return np.ascontiguousarray((block - offset) / self.sigma, np.float32), offset
+        block = np.ascontiguousarray((block - offset) / self.sigma, np.float32)
+        return (block @ OPPONENT.T if block.shape[3] == 3 else block), offset
 
 
 def white_sigma(stack: Array) -> float:

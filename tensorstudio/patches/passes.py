@@ -24,13 +24,13 @@ class Groups(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """What a filter returns. All but the first two have one number a group."""
+    """What a filter returns. The last pass's also gives the last three, one number a group."""
 
     values: Array  # (group, member, value), perhaps of the first few members only.
     weights: Array  # (group, member) or (group, 1).
-    rank: Array
-    sigma: Array  # The noise found in the group.
-    evidence: Array  # The log evidence per value.
+    rank: Array | None = None
+    sigma: Array | None = None  # The noise found in the group.
+    evidence: Array | None = None  # The log evidence per value.
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Pass:
     search: Search
     channels: int = 3  # How many are filtered together.
     feedback: float = 1  # The share of what the previous pass removed that this one is given back.
+    applied: bool = True  # If not, the pass only looks, and the estimate stays as it was.
     batch: int = 1 << 16  # Values a call of the filter: few enough to stay in the processor's cache.
 
 
@@ -57,7 +58,7 @@ def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[A
         estimate, found = _run(each, block, estimate, level, search.references(extent, 2 * number))
     grid = search.grid(extent, 2 * number)
     centres = [corners + (side - 1) / 2 for corners, side in zip(grid, search.patch, strict=True)]
-    return estimate, Findings(centres, found.reshape(3, *map(len, grid)))
+    return estimate, Findings(centres, np.concatenate(found, 1).reshape(3, *map(len, grid)))
 
 
 def fit_group(
@@ -112,7 +113,9 @@ def _pooled(fits: Sequence[Fit], level: Array) -> Array:
     )
 
 
-def _run(each: Pass, block: Array, pilot: Array, level: Array, references: Array) -> tuple[Array, Array]:
+def _run(
+    each: Pass, block: Array, pilot: Array, level: Array, references: Array
+) -> tuple[Array, list[Array]]:
     from tensorstudio.patches.matching import Matcher
 
     search = each.search.within(block.shape[:3])
@@ -127,6 +130,8 @@ def _run(each: Pass, block: Array, pilot: Array, level: Array, references: Array
             for part in parts:
                 checkpoint()
                 fits.append(fit := part.fit(members[some], distances[some], levels[some]))
-                part.average.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
-            found.append(_pooled(fits, levels[some]))
-    return np.concatenate([part.average.mean(part.pilot) for part in parts], -1), np.concatenate(found, 1)
+                if each.applied:
+                    part.average.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
+            if fit.rank is not None:
+                found.append(_pooled(fits, levels[some]))
+    return np.concatenate([part.average.mean(part.pilot) for part in parts], -1), found

@@ -1,0 +1,36 @@
+"""Orthonormal bases, each as a float32 matrix of rows with the mean first."""
+
+from functools import cache
+
+import numpy as np
+
+from tensorstudio.patches import Array
+
+
+def _normalised(rows: Array) -> Array:
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+
+
+OPPONENT = _normalised(np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]))
+
+
+def frequencies(size: int) -> Array:
+    """Return the frequency of each cosine, in radians a sample."""
+    return np.pi * np.arange(size) / size
+
+
+@cache
+def cosines(size: int) -> Array:
+    return _normalised(np.cos(np.outer(frequencies(size), np.arange(size) + 0.5)))
+
+
+@cache
+def haar(size: int) -> Array:
+    """Each row after the mean sets one half of a run against the other, down to neighbours."""
+    rows, runs = [np.ones(size)], [(0, size)]
+    for start, stop in runs:
+        if (middle := (start + stop) // 2) > start:
+            rows.append(row := np.zeros(size))
+            row[start:middle], row[middle:stop] = stop - middle, start - middle
+            runs += [(start, middle), (middle, stop)]
+    return _normalised(np.array(rows))
