@@ -40,7 +40,8 @@ def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
     """Take a run to its end under a progress bar, of which it fills the part `span`."""
     first, last = span
     with _progress_bar() as bar:
-        task = bar.add_task(printable(title), total=1, completed=first)
+        task = bar.add_task(printable(title), total=1)
+        bar.update(task, completed=first)
         try:
             for report in run:
                 bar.update(task, completed=first + (last - first) * report.progress)

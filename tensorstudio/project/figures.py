@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,7 +22,7 @@ _MARKERS = "osD^vPX*<"
 _PANELS = {"psnr": "PSNR (dB)", "ssim": "SSIM", "seconds": "Time (s)"}
 _MOST_FILES = 12  # Rows of pictures; a cohort's would be a figure that nobody can read.
 # A name with $ in it is not mathematics, and journals refuse Type 3 fonts.
-_STYLE = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "pdf.fonttype": 42}
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "pdf.fonttype": 42}
 
 
 def save_figures(ledger: Ledger, summary: Table) -> None:

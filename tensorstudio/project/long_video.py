@@ -58,7 +58,7 @@ class LongVideo:
                 values = _faded_in(tail, self._restored(damaged, start, drive))
                 kept = len(values) - self._overlap
                 append(values[:kept])
-                tail, seen = values[kept:].copy(), damaged.cropped((slice(kept, None),))
+                tail, seen = values[kept:].copy(), damaged
             append(tail)
 
     def _mask_moves(self) -> bool:
@@ -83,8 +83,9 @@ class LongVideo:
         if seen is None or not job.damage.is_random:
             return damaged
         # Frames that two runs share must have the same damage in both.
-        values = np.concatenate([seen.values, damaged.values[self._overlap :]])
-        missing = np.concatenate([seen.missing, damaged.missing[self._overlap :]])
+        shared, fresh = slice(self.chunk - self._overlap, None), slice(self._overlap, None)
+        values = np.concatenate([seen.values[shared], damaged.values[fresh]])
+        missing = np.concatenate([seen.missing[shared], damaged.missing[fresh]])
         return replace(damaged, values=values if damaged.is_noisy else damaged.values, missing=missing)
 
     def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:

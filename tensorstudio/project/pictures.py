@@ -22,7 +22,7 @@ def previews(damaged: Damaged, estimate: Array) -> Array:
     for plane in (original, np.where(missing, low, noisy), restored):
         levels = (np.nan_to_num((plane - low) / data.peak).clip(0, 1) * 255).round().astype(np.uint8)
         pictures.append(Image.fromarray(levels).convert("RGB").resize([max(1, round(side)) for side in size]))
-    return np.stack(pictures)
+    return np.array(pictures)
 
 
 def _middle_plane(data: Dataset, values: Array) -> Array:

@@ -46,7 +46,8 @@ def check(scene, recipe, side_file):
     exec(made.python(), script)
     np.testing.assert_array_equal(script["result"].values, expected.estimate())
     assert main([*shlex.split(made.command())[1:], "-o", "exact.npy"]) == 0
-    np.testing.assert_array_equal(np.load("exact.npy"), expected.estimate())
+    written = ts.load("exact.npy", axes=scene.load_options.get("axes"))
+    np.testing.assert_array_equal(written.values, expected.estimate())
     return made
 
 

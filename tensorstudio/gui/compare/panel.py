@@ -81,7 +81,7 @@ class RunsPanel(QWidget):
         )
         self.factors_action = make(
             "Export factors…",
-            lambda: (result := self._with_factors()) and exports.save_factors(result),
+            lambda: exports.save_factors(result) if (result := self._with_factors()) else None,
             "The factors and core of the run on show, for TensorLy or MATLAB",
         )
         about = "that repeats the present damage and settings exactly"
