@@ -1,6 +1,6 @@
 """The baseline that fills gaps with the smoothest surface, one plane at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 
@@ -10,6 +10,7 @@ from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Report
 from tensorstudio.methods.gaps_only import GapsOnly
 from tensorstudio.methods.solver import Cost, Steps
+from tensorstudio.patches.gaps import bridge
 from tensorstudio.patches.pyramid import Level
 from tensorstudio.patches.tiles import Tile, cut, in_background
 from tensorstudio.settings import Settings
@@ -44,7 +45,7 @@ class Biharmonic(GapsOnly[Settings]):
                     yield None if share is None else Report(iteration=iteration, progress=0.99 * done)
         # A series is bridged in time before space, and no colour is made from another.
         outer = range(filled.ndim - (self.problem.axes[-1] == "c" and not together))
-        yield from _bridge_empty_planes(values, filled, reversed(outer))
+        yield from bridge(values, filled, reversed(outer))
         yield Report(iteration=iteration + 1, progress=1)
 
     def _planes(self, array: Array, together: bool) -> Array:
@@ -82,17 +83,3 @@ def _inpaint(values: Array, known: Mask) -> Array:
     from skimage.restoration import inpaint_biharmonic
 
     return inpaint_biharmonic(values.astype(np.float64), ~known, channel_axis=-1)
-
-
-def _bridge_empty_planes(planes: Array, filled: Mask, axes: Iterable[int]) -> Iterator[None]:
-    """Interpolate linearly between the nearest filled planes, along each of `axes` in turn."""
-    for axis in axes:
-        lines, has = np.moveaxis(planes, axis, filled.ndim - 1), np.moveaxis(filled, axis, -1)
-        for index in np.ndindex(has.shape[:-1]):
-            sources, line = np.flatnonzero(has[index]), lines[index]
-            for empty in np.flatnonzero(~has[index]) if sources.size else ():
-                place = np.interp(empty, sources, np.arange(sources.size))
-                below, above = line[sources[int(place)]], line[sources[int(np.ceil(place))]]
-                line[empty] = below + (above - below) * (place % 1)
-                has[(*index, empty)] = True
-                yield None

@@ -10,6 +10,7 @@ from tensorstudio.patches import Array, Box, Triple
 from tensorstudio.patches.tiles import checkpoint, cut
 
 _CHUNK = (8, 256, 1024)
+_DOUBT = 0.1  # The weight of known values below which a correction fades out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,13 @@ class Level:
             values[tile.core], known[tile.core] = total / np.maximum(count, 1), count > 0
         return type(self)(values, known, factors)
 
+    def covers(self, box: Box, between: list[Self]) -> Array:
+        """Mark the places of a finer level's box that lie under this level's gaps."""
+        factors = np.prod([level.factors for level in (*between, self)], 0)
+        return ~self.known[
+            np.ix_(*(np.arange(s.start, s.stop) // by for s, by in zip(box, factors, strict=True)))
+        ]
+
     def enlarged(self, box: Box) -> Array:
         """Return a box of the finer level, interpolated linearly, as (channel, depth, y, x)."""
         places = [
@@ -53,6 +61,48 @@ class Level:
                 below, above = part.take(at.astype(int), axis), part.take(np.ceil(at).astype(int), axis)
                 part = below + (above - below) * (at % 1).astype(part.dtype).reshape(-1, *[1] * (3 - axis))
         return part
+
+
+def pyramid(stack: Level, in_time: bool) -> list[Level]:
+    """Return the stack and ever smaller copies, down to one with no gaps. Every channel needs a known value.
+
+    A clip with missing frames is shortened first, since its other frames say more than a blur would.
+    """
+    levels = [stack]
+    while not (last := levels[-1]).known.all():
+        axes = tuple(axis for axis in range(3) if last.extent[axis] > 1)
+        levels.append(last.halved((0,) if in_time and not last.known.any((1, 2, 3)).all() else axes))
+    return levels
+
+
+def smooth_fill(level: Level, coarser: Level, box: Box) -> Array:
+    """Return a planar box of `level`: the coarser estimate, corrected twice by its errors on the known values."""
+    given, known = planar(level.values[box]), planar(level.known[box])
+    estimate, seen = coarser.enlarged(box), known.astype(given.dtype)
+    axes = [axis + 1 for axis in range(3) if coarser.factors[axis] > 1]
+    for blur in (_binomial, _cross):
+        estimate += blur((given - estimate) * seen, axes) / (blur(seen, axes) + _DOUBT)
+    return np.where(known, given, estimate)
+
+
+def _neighbour_sums(array: Array, axis: int, out: Array) -> Array:
+    lined, sums = array.swapaxes(0, axis), out.swapaxes(0, axis)
+    sums[1:] += lined[:-1]
+    sums[:-1] += lined[1:]
+    return out
+
+
+def _binomial(array: Array, axes: list[int]) -> Array:
+    for axis in 2 * axes:
+        array = _neighbour_sums(array, axis, 2 * array)
+    return array / 4 ** len(axes)
+
+
+def _cross(array: Array, axes: list[int]) -> Array:
+    out = 4 * array
+    for axis in axes:
+        _neighbour_sums(array, axis, out)
+    return out
 
 
 def planar(stack: Array) -> Array:

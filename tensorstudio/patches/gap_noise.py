@@ -1,0 +1,87 @@
+"""The level of white noise in a stack with gaps, which has no whole patches to measure it on.
+
+The known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength differs
+from place to place and the noise does not, so the likeliest noise level is well defined.
+"""
+
+import numpy as np
+
+from tensorstudio.patches import Array, Triple
+
+_VALUES = 24  # Around each place.
+_LENGTH = 2.5
+_CHANNEL_CORRELATION = 0.95
+_STRENGTHS = np.geomspace(1e-5, 1e3, 17)
+
+
+def sigma_between_gaps(values: Array, known: Array, places: int) -> float:
+    """Return the sigma in a stack (depth, y, x, channel), measured around so many places."""
+    offsets, samples = _neighbourhoods(values, known, places)
+    if len(samples) < 8:
+        return 0.0
+    distance = np.sqrt(3 * np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0)) / _LENGTH
+    same = offsets[3, :, None] == offsets[3, ..., None]
+    kernel = (1 + distance) * np.exp(-distance) * np.where(same, 1, _CHANNEL_CORRELATION)
+    # Each channel's mean is unknown, so it is projected out.
+    means = same / same.sum(-1, keepdims=True)
+    centring = np.eye(_VALUES) - means
+    smoothness, bases = np.linalg.eigh(centring @ kernel @ centring - means)
+    free = smoothness > -0.5
+    energies = np.square(samples[:, None] @ bases)[:, 0] * free
+    unit = np.median(energies.sum(1) / free.sum(1))
+    if not unit > 0:
+        return 0.0
+    return float(
+        np.sqrt(unit) * _likeliest((energies / unit).astype(np.float32), smoothness.astype(np.float32), free)
+    )
+
+
+def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Array]:
+    """Return the offsets (4, place, value) and the values of the known entries nearest to random places."""
+    rng = np.random.default_rng(0)
+    share = known[tuple(rng.integers(known.shape, size=(1000, 4)).T)].mean()
+    window = _window(known.shape, 2 * _VALUES / max(share, 0.02))
+    offsets = np.indices(window).reshape(4, -1)
+    off_centre = np.square(offsets[:3] - offsets[:3].mean(1, keepdims=True) + 0.1).sum(0)
+    offsets = offsets[:, np.argsort(off_centre, kind="stable")]
+    corners = rng.integers(np.subtract(known.shape, window) + 1, size=(4 * places, 4)).T
+    seen = known[tuple(corners[..., None] + offsets[:, None])]
+    enough = seen.sum(1) >= _VALUES
+    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= _VALUES))[1].reshape(-1, _VALUES)
+    samples = values[tuple(corners[:, enough, None] + offsets[:, nearest])].astype(np.float64)
+    # A masked background, or a part clipped to black or white, has lost its noise.
+    clipped = (samples == samples.min(initial=np.inf)) | (samples == samples.max(initial=-np.inf))
+    alive = (clipped.mean(1) < 0.1) & (np.ptp(samples, axis=1) > 0)
+    if np.count_nonzero(alive) < len(alive) / 20:
+        alive[:] = False
+    return offsets[:, nearest[alive][:places]], samples[alive][:places]
+
+
+def _window(shape: tuple[int, ...], size: float) -> Triple:
+    """Return the smallest cube, cut to the stack, that holds `size` values."""
+    side = 2
+    while np.prod(window := (*np.minimum(side, shape[:3]), shape[3])) < size and side < max(shape):
+        side += 1
+    return window
+
+
+def _likeliest(energies: Array, smoothness: Array, free: Array) -> float:
+    """Return the sigma under which the energies (place, component) are likeliest, whatever the strengths."""
+    signal = _STRENGTHS.astype(np.float32)[:, None, None] * smoothness.clip(0)
+
+    def misfit(sigma: float) -> float:
+        variances = signal + np.float32(sigma**2)
+        each = (np.log(variances) * free + energies / variances).sum(-1) / 2
+        best = each.min(0)
+        likelihood = np.exp(best - each)
+        shares = np.full(len(signal), 1 / len(signal), np.float32)
+        for _ in range(10):  # EM for how common each strength is.
+            shares *= likelihood @ (1 / (shares @ likelihood)) / len(best)
+        return float((best - np.log(shares @ likelihood)).sum())
+
+    sigma, step = 0.04, 6.0
+    misfits = {sigma: misfit(sigma)}
+    for _ in range(8):
+        misfits |= {trial: misfit(trial) for trial in (sigma / step, sigma * step)}
+        sigma, step = min(misfits, key=misfits.__getitem__), step**0.5
+    return sigma
