@@ -18,7 +18,7 @@ class CP(Model):
 
     @staticmethod
     def start(
-        filled: Array, ranks: Sequence[int], rng: np.random.Generator
+        filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Generator[None, None, list[Array]]:
         """Split the data into orthogonal rank-one layers by nested SVDs, and keep the strongest."""
         (rank,) = ranks

@@ -94,7 +94,7 @@ class Gaussian:
     def entry_variance(self) -> Array:
         if self.spectrum is None:
             return self.variance
-        return mode_product(self.variance, cosine_basis(len(self.mean)) ** 2, 0)
+        return mode_product(self.variance, cosine_basis(len(self.mean), power=2), 0)
 
     @cached_property
     def squares(self) -> Array:
@@ -110,14 +110,13 @@ class Gaussian:
     def from_basis(self, coefficients: Array) -> Array:
         if self.spectrum is None:
             return coefficients
-        return mode_product(coefficients, cosine_basis(len(self.mean)), 0)
+        return mode_product(coefficients, cosine_basis(len(self.mean), coefficients.dtype), 0)
 
     def to_basis(self, entries: Array, power: int = 1) -> Array:
         """Transform a vector or, with `power` 2, the diagonal of a matrix that does not couple rows."""
         if self.spectrum is None:
             return entries
-        basis = cosine_basis(len(self.mean)).T
-        return mode_product(entries, basis if power == 1 else basis**power, 0)
+        return mode_product(entries, cosine_basis(len(self.mean), entries.dtype, power).T, 0)
 
     def scaled(self, axis: int, scales: Array) -> Self:
         scales = along(scales, axis, self.mean.ndim)

@@ -11,6 +11,7 @@ from tensorstudio.bayes.regression import Observations
 
 _FIRST_CAP, _LAST_CAP = 1e3, 1e8
 _TRIAL_SWEEPS = 10
+_TOLERANCE = 5e-5  # Converged when an iteration gains less than this for each known value.
 
 
 class Update(NamedTuple):
@@ -23,10 +24,17 @@ class Update(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     iterations: int
-    tolerance: float  # Converged when an iteration gains less than this per known value.
-    steps: int  # Of conjugate gradients, in each Gaussian update.
     thorough: bool  # Look for the exact ranks, as opposed to a good estimate soon.
-    faint: float = 1e-8
+
+    @property
+    def steps(self) -> int:
+        """How many steps of conjugate gradients a Gaussian update takes."""
+        return 4 if self.thorough else 3
+
+    @property
+    def faint(self) -> float:
+        """A component is put up for deletion when its energy in the known values is below this many σ²."""
+        return 0.01 if self.thorough else 30
 
 
 class Inference:
@@ -35,18 +43,20 @@ class Inference:
     def __init__(self, model: Model, data: Observations, plan: Plan) -> None:
         self.model, self.data, self.plan = model, data, plan
         # Unchecked, τ outruns the pruning on noise-free data and freezes surplus components in place.
-        self._cap = _FIRST_CAP if plan.thorough else _LAST_CAP
+        self._cap = (_FIRST_CAP if plan.thorough else _LAST_CAP) / data.spread
+        self.finished = False
 
     def __iter__(self) -> Iterator[Update | None]:
         bound = -np.inf
-        for _ in range(self.plan.iterations):
+        for left in reversed(range(self.plan.iterations)):
             yield from self._sweep(self.model)
             if self.model.ard:
                 yield from self._regauge()
                 yield from self._prune()
             gain = self.model.lower_bound() - bound
-            done = gain < self.plan.tolerance * self.data.count and not (yield from self._escape())
+            done = gain < _TOLERANCE * self.data.count and not (yield from self._escape())
             bound = self.model.lower_bound()
+            self.finished = done or not left
             yield Update(None)
             if done:
                 return
@@ -90,7 +100,7 @@ class Inference:
         trial = self.model.copy()
         for index in range(len(trial.ranks)):
             energies = trial.energies(index)
-            kept = energies > self.plan.faint * energies.sum()
+            kept = energies * trial.noise.mean * trial.count / self.data.known.size > self.plan.faint
             kept[energies.argmax()] = True
             if not kept.all():
                 trial.prune(index, kept)
@@ -110,9 +120,9 @@ class Inference:
                     if self._accept(trial):
                         yield Update("prune")
                         return True
-        capped = self._cap < _LAST_CAP and self.model.noise.mean.item() > 0.999 * self._cap
-        self._cap = _LAST_CAP
-        if capped:
+        highest = _LAST_CAP / self.data.spread
+        if capped := self._cap < highest and self.model.noise.mean.item() > 0.999 * self._cap:
+            self._cap = highest
             self.model.update_noise(self._cap)
             yield Update("tau")
         return capped

@@ -16,6 +16,7 @@ from tensorstudio.bayes.smoothness import best_spectra
 
 Links = tuple[int | None, ...]  # For each axis of a node, its rank index; None for the axis along the data.
 _BROAD_PRECISION = 1e-4
+_FIRST_SNR = 400
 
 
 class Model(ABC):
@@ -27,10 +28,8 @@ class Model(ABC):
 
     name: ClassVar[Literal["cp", "tucker", "ring"]]
 
-    def __init__(
-        self, means: Sequence[Array], smooth: Sequence[bool], noise: float, count: int, ard: bool
-    ) -> None:
-        self.order, self.count, self.ard = len(smooth), count, ard
+    def __init__(self, means: Sequence[Array], smooth: Sequence[bool], data: Observations, ard: bool) -> None:
+        self.order, self.count, self.ard = len(smooth), data.count, ard
         self.links = self.link(self.order)
         self.nodes = [
             _nearly_certain(mean, node < self.order and smooth[node]) for node, mean in enumerate(means)
@@ -44,8 +43,9 @@ class Model(ABC):
         self.components = [np.arange(sizes[index]) for index in sorted(sizes)]
         self.precisions: list[Gamma | Fixed] = [Fixed(np.ones(rank)) for rank in self.ranks]
         self.core_precision: Gamma | Fixed = Fixed(np.ones(1))
-        self.noise = Gamma.given(count, count / noise)
-        self.error = count / noise  # The expected squared error over the known values.
+        # The expected squared error over the known values. A low guess lets weak components take hold.
+        self.error = data.count * data.spread / _FIRST_SNR
+        self.noise = Gamma.given(self.count, self.error)
         for index, rank in enumerate(self.ranks):
             self.balance(index)
             if not ard:
@@ -58,9 +58,21 @@ class Model(ABC):
     @staticmethod
     @abstractmethod
     def start(
-        filled: Array, ranks: Sequence[int], rng: np.random.Generator
+        filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Generator[None, None, list[Array]]:
         """Return first means for the nodes, from the data with its gaps roughly filled."""
+
+    @classmethod
+    def random_start(
+        cls, shape: Sequence[int], ranks: Sequence[int], rng: np.random.Generator
+    ) -> list[Array]:
+        """Draw first means whose product has a mean square of about 1."""
+        links = cls.link(len(shape))
+        scale = math.prod(ranks) ** (-0.5 / len(links))
+        return [
+            scale * rng.standard_normal([shape[node] if index is None else ranks[index] for index in each])
+            for node, each in enumerate(links)
+        ]
 
     @abstractmethod
     def regression(self, node: int, data: Observations) -> Regression: ...

@@ -22,6 +22,12 @@ class Observations:
     def count(self) -> int:
         return np.count_nonzero(self.known)
 
+    @cached_property
+    def spread(self) -> float:
+        """The variance of the known values, which is far below 1 if they sit on a large offset."""
+        mean = self.values.sum(dtype=np.float64) / self.count
+        return max(total(self.values, self.values) / self.count - float(mean) ** 2, 1e-6)
+
     def cast(self, array: Array) -> Array:
         return array.astype(self.values.dtype, copy=False)
 
@@ -89,7 +95,7 @@ def update_gaussian(
         if progress < 1e-12:  # About the gain in the bound that is left.
             break
         direction = scaled + progress / before * direction
-        product = old.to_basis(regression.product(old.from_basis(direction)))
+        product = old.to_basis(regression.product(old.from_basis(direction.astype(diagonal.dtype))))
         curvature = total(direction, product)
         length = total(residual, direction) / (noise * curvature + total(direction, prior * direction))
         error += length * (2 * total(direction, gradient) + length * curvature)

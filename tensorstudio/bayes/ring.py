@@ -10,8 +10,9 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from tensorstudio.bayes.model import Links, Model
-from tensorstudio.bayes.multilinear import Array, balanced_split, chain, close_ring, unfold
+from tensorstudio.bayes.multilinear import Array, balanced_split, chain, close_ring, leading_vectors, unfold
 from tensorstudio.bayes.regression import Observations, Regression, Weigh
+from tensorstudio.bayes.smoothness import starting_basis
 
 Arc = tuple[int, ...]  # Neighbouring modes, in order round the ring.
 
@@ -25,11 +26,27 @@ class Ring(Model):
 
     @staticmethod
     def start(
-        filled: Array, ranks: Sequence[int], rng: np.random.Generator
+        filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Generator[None, None, list[Array]]:
-        yield
-        pairs = zip(filled.shape, ranks, [*ranks[1:], ranks[0]], strict=True)
-        return [rng.standard_normal(shape) / (shape[1] * shape[2]) ** 0.25 for shape in pairs]
+        """Peel the cores off the data by projections: the first, and then the others from the last back."""
+        cores = Ring.random_start(filled.shape, ranks, rng)
+        basis = starting_basis(unfold(filled, 0), ranks[0] * ranks[1], smooth[0])
+        closing = min(ranks[0], basis.shape[1])
+        basis = basis[:, : basis.shape[1] // closing * closing]
+        peeled = {0: basis.reshape(len(basis), -1, closing).transpose(0, 2, 1)}
+        rest = np.moveaxis(np.tensordot(peeled[0], filled, (0, 0)), 0, -1)
+        for mode in range(filled.ndim - 1, 1, -1):
+            yield
+            matrix = rest.reshape(-1, math.prod(rest.shape[-2:]))
+            basis = leading_vectors(matrix.T, ranks[mode])
+            peeled[mode] = basis.reshape(*rest.shape[-2:], -1).transpose(0, 2, 1)
+            rest = (matrix @ basis).reshape(*rest.shape[:-2], -1)
+        peeled[1] = rest.transpose(1, 0, 2)
+        for mode, core in peeled.items():
+            # Ranks that the projections leave unused stay faint and random.
+            cores[mode] *= 0.05 * (np.sqrt(np.mean(core**2)) or 1)
+            cores[mode][tuple(map(slice, core.shape))] = core
+        return cores
 
     def regression(self, node: int, data: Observations) -> Regression:
         arcs, shape = _Arcs(self, data.values.dtype), data.values.shape

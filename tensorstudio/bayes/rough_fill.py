@@ -12,6 +12,8 @@ def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Generator[No
 
     `values` are zero in the gaps, and `known` is one or zero.
     """
+    if known.all():
+        return values
     guess = yield from _local_mean(values, known, axes)
     return np.where(known > 0, values, guess)
 

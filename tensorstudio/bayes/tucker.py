@@ -11,7 +11,6 @@ import numpy as np
 from tensorstudio.bayes.model import Links, Model
 from tensorstudio.bayes.multilinear import (
     Array,
-    leading_vectors,
     mode_inner,
     mode_product,
     mode_products,
@@ -19,6 +18,7 @@ from tensorstudio.bayes.multilinear import (
     unfold,
 )
 from tensorstudio.bayes.regression import Observations, Regression, Weigh
+from tensorstudio.bayes.smoothness import starting_basis
 
 Modes = frozenset[int]
 
@@ -37,12 +37,12 @@ class Tucker(Model):
 
     @staticmethod
     def start(
-        filled: Array, ranks: Sequence[int], rng: np.random.Generator
+        filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Generator[None, None, list[Array]]:
-        """Take the higher-order SVD."""
+        """Project the data on a basis for each mode."""
         factors = []
         for mode, rank in enumerate(ranks):
-            factors.append(leading_vectors(unfold(filled, mode), rank))
+            factors.append(starting_basis(unfold(filled, mode), rank, smooth[mode]))
             yield
         return [*factors, mode_products(filled, [factor.T.astype(filled.dtype) for factor in factors])]
 

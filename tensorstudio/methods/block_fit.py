@@ -8,8 +8,10 @@ import numpy as np
 
 from tensorstudio.bayes.model import Model
 from tensorstudio.bayes.regression import Observations
-from tensorstudio.data.dataset import Array, Mask, Region, read_only
+from tensorstudio.data.dataset import Array, Mask, read_only
 from tensorstudio.data.result import Factorization, Report
+from tensorstudio.methods.blocks import Block
+from tensorstudio.methods.sizing import Sizing
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Units:
 
 
 def standardise(
-    values: Array, observed: Mask, centre: bool, dtype: type, model: type[Model]
+    values: Array, observed: Mask, centre: bool, sizing: Sizing
 ) -> Generator[None, None, tuple[Observations, Units]]:
     """Bring a block to a mean square of 1 over its known values."""
     count = np.count_nonzero(observed)
@@ -40,30 +42,31 @@ def standardise(
     else:
         centred[...] = 0
     yield
-    shape = values.shape if values.ndim > 1 else (-1, 1)  # Every model needs two modes.
-    arrays = (model.arrange(each.astype(dtype).reshape(shape)) for each in (centred, observed))
+    arrays = (
+        sizing.model.arrange(each.astype(sizing.dtype).reshape(sizing.shape)) for each in (centred, observed)
+    )
     return Observations(*arrays), Units(offset, scale)
 
 
 @dataclass(eq=False)
 class BlockFit:
     number: int
-    region: Region
+    block: Block
     units: Units
     model: Model
     starting_ranks: Sequence[int]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(span.stop - span.start for span in self.region)
+        return tuple(span.stop - span.start for span in self.block.region)
 
     @property
-    def noise_variance(self) -> float:
-        return self.units.scale**2 / self.model.noise.mean.item()
+    def noise_sigma(self) -> float:
+        return self.units.scale / math.sqrt(self.model.noise.mean.item())
 
-    def variance(self, dtype: type) -> Array:
-        spread = self.model.variance(np.dtype(dtype)).reshape(self.shape)
-        return np.multiply(spread, self.units.scale**2, dtype=np.float64) + self.noise_variance
+    def variance(self, dtype: np.dtype) -> Array:
+        spread = self.model.variance(dtype).reshape(self.shape)
+        return np.multiply(spread, self.units.scale**2, dtype=np.float64) + self.noise_sigma**2
 
     def factorization(self) -> Factorization:
         model = self.model
@@ -77,7 +80,7 @@ class BlockFit:
             core=read_only(nodes[-1]) if model.has_core else None,
             offset=self.units.offset,
             block=self.number,
-            start=tuple(span.start for span in self.region),
+            start=tuple(span.start for span in self.block.region),
             shape=self.shape,
         )
 
@@ -92,7 +95,7 @@ class BlockFit:
             progress=progress,
             block=self.number,
             blocks=blocks,
-            noise_precision=1 / self.noise_variance,
+            noise_precision=self.noise_sigma**-2,
             lower_bound=model.lower_bound() - change_of_units,
             fit=model.fit() - change_of_units,
             noise_shape=model.noise.shape,

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.dataset import Array, Mask, Region
 
 _OVERLAP = 1 / 8
 
@@ -23,12 +23,49 @@ class Block:
         return reduce(np.multiply, np.ix_(*self.ramps))
 
 
-def cut_into_blocks(shape: Sequence[int], limits: Sequence[int]) -> list[Block]:
-    """Cover `shape` with as few equal blocks as fit within `limits`."""
+class Canvas:
+    """The blended estimate. It starts as the data with its mean in the gaps, and blocks replace their share."""
+
+    def __init__(self, values: Array, observed: Mask) -> None:
+        self._given, self._observed = values, observed
+        self._level = values.dtype.type(values.sum(dtype=np.float64) / np.count_nonzero(observed))
+        self.values = np.where(observed, values, self._level)
+        self._open: tuple[Region, Array, Array] | None = None
+
+    def open(self, block: Block) -> None:
+        region, weights = block.region, block.weights().astype(self.values.dtype)
+        first = np.where(self._observed[region], self._given[region], self._level)
+        self._open = region, weights, self.values[region] - weights * first
+
+    def paint(self, estimate: Array) -> None:
+        """Show the open block's latest estimate, in place of any before it."""
+        assert self._open
+        region, weights, others = self._open
+        self.values[region] = others + weights * estimate
+
+    def close(self) -> None:
+        self._open = None
+
+
+def cut_into_blocks(shape: Sequence[int], side: int) -> list[Block]:
+    """Cover `shape` with as few equal blocks as can be, none of whose sides is longer than `side`."""
     return [
         Block(tuple(span for span, _ in parts), tuple(ramp for _, ramp in parts))
-        for parts in itertools.product(*map(_cut_axis, shape, limits))
+        for parts in itertools.product(*(_cut_axis(length, side) for length in shape))
     ]
+
+
+def surroundings(region: Region, observed: Mask) -> tuple[Region, Region]:
+    """Widen a region until it holds known values. Return that, and the first region's place within it."""
+    reach = max(span.stop - span.start for span in region)
+    while True:
+        around = tuple(slice(max(0, span.start - reach), span.stop + reach) for span in region)
+        if observed[around].any():
+            pairs = zip(region, around, strict=True)
+            return around, tuple(
+                slice(span.start - wide.start, span.stop - wide.start) for span, wide in pairs
+            )
+        reach *= 2
 
 
 def block_layout(length: int, limit: int) -> tuple[int, int]:

@@ -3,25 +3,29 @@
 import math
 
 from tensorstudio.bayes.tucker import Tucker
-from tensorstudio.methods.bayesian import BayesianSolver, Shape
+from tensorstudio.methods.bayesian import BayesianSolver
+from tensorstudio.methods.sizing import Shape, Sizing
+
+
+class _TuckerSizing(Sizing):
+    model = Tucker
+    whole_values, block_values = 1.2e7, 2e6
+    starts_tensors_at_random = False
+    picture_iterations = 10
+
+    def default_ranks(self) -> Shape:
+        if self.is_tensor:
+            longest = round(2e5 ** (1 / len(self.shape)))
+            return tuple(min(100, longest, max(12, size // 2)) for size in self.shape)
+        return tuple(max(8, round(0.66 * size)) for size in self.shape)
+
+    def supported(self, ranks: Shape) -> Shape:
+        return tuple(min(rank, size, self.size // size) for rank, size in zip(ranks, self.shape, strict=True))
+
+    def work(self) -> tuple[float, float]:
+        terms = math.prod(size + rank for size, rank in zip(self.shape, self.ranks, strict=True))
+        return 6 * terms * sum(self.ranks), 3 * terms + 4 * self.size + 24 * math.prod(self.ranks)
 
 
 class BTC(BayesianSolver):
-    model_type = Tucker
-    rank_names = "mode"
-
-    def block_side(self) -> int:
-        return 256
-
-    def default_ranks(self) -> Shape:
-        return tuple(min(size, 16) if self.is_tensor else max(16, size // 2) for size in self.shape)
-
-    def highest_ranks(self, wanted: Shape) -> Shape:
-        return tuple(
-            min(rank, size, math.prod(self.shape) // size)
-            for rank, size in zip(wanted, self.shape, strict=True)
-        )
-
-    def pass_cost(self) -> tuple[float, float]:
-        size = math.prod(self.shape)
-        return 4 * size * max(self.starting_ranks), 16 * size
+    sizing_type = _TuckerSizing
