@@ -5,6 +5,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 from typing import Self
 
@@ -161,6 +162,8 @@ class Grow(Edit):
         self._spread(missing, np.logical_or)
 
     def _spread(self, missing: Mask, join: np.ufunc) -> None:
+        occupied = np.flatnonzero(missing.any(tuple(range(1, missing.ndim))))
+        missing = missing[max(occupied.min(initial=len(missing)) - 1, 0) : occupied.max(initial=0) + 2]
         for axis in self.axes:
             lines = np.moveaxis(missing, axis, 0)
             was = lines.copy(order="K")
@@ -189,14 +192,18 @@ class SelectColour(Edit):
     erase: bool = False
 
     def mark(self, missing: Mask, before: Damaged) -> None:
-        coloured = before.source.has_colour
-        values = before.values if coloured else before.values[..., None]
-        alike = np.ones(missing.shape[: len(self.at)], bool)
-        for channel, wanted in zip(np.moveaxis(values[self.region], -1, 0), values[self.at], strict=True):
-            alike &= (channel >= wanted - self.tolerance) & (channel <= wanted + self.tolerance)
+        values = before.values
+        if not before.source.has_colour:
+            values, missing = values[..., None], missing[..., None]
+        # A whole row of the colour lets numpy compare long runs, and not three values at a time.
+        wanted = np.tile(values[self.at], (missing.shape[-2], 1))
+        near = values[self.region] >= wanted - self.tolerance
+        near &= values[self.region] <= wanted + self.tolerance
+        alike = reduce(np.logical_and, np.moveaxis(near, -1, 0))
         if self.touching:
             alike &= self._joined(alike)
-        missing[np.nonzero(alike) if coloured else alike] = not self.erase
+        for channel in np.moveaxis(missing, -1, 0):
+            np.copyto(channel, not self.erase, where=alike)
 
     def _joined(self, alike: Mask) -> Mask:
         from skimage.segmentation import flood

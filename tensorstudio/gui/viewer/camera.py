@@ -92,9 +92,6 @@ class Camera(QObject):
             self.centre[axis] = min(max(self.centre[axis] + by, 0), self.data.grid[axis])
         self.changed.emit()
 
-    def with_colour(self, region: Region) -> Region:
-        return (*region, slice(0, 3)) if self.data.has_colour else region
-
     def deepened(self, area: Region) -> Region:
         """Return an area of the active plane with enough slices around it, and every volume, to restore."""
         region = [slice(0, length) for length in self.data.shape]

@@ -98,9 +98,9 @@ def display_actions(viewer: Viewer) -> list[QAction]:
             stage.main.zoom_to_pixels()
         ),
         ("Maximise pane", "F", "", "Show one pane alone, or all again"): lambda: viewer.toggle_maximised(),
-        ("Contrast…", "Shift+C", "contrast-circle", "Window, level and colour map"): viewer.open_levels,
-        ("Auto contrast", "C", "", "Fit the window and level to what is on screen"): viewer.auto_contrast,
-        ("Reset contrast", "", "", "Go back to the first window, level and colours"): viewer.reset_contrast,
+        ("Contrast…", "Shift+C", "contrast-circle", "Window, level and colour map"): viewer.contrast.open,
+        ("Auto contrast", "C", "", "Fit the window and level to what is on screen"): viewer.contrast.fit,
+        ("Reset contrast", "", "", "Go back to the first window, level and colours"): viewer.contrast.reset,
         ("Next slice", "PgUp", "", ""): partial(camera.step, 1),
         ("Previous slice", "PgDown", "", ""): partial(camera.step, -1),
         ("Larger brush", "]", "", ""): partial(brush, 1),

@@ -1,11 +1,11 @@
-"""The popover for window and level, over a histogram, and for the colour map."""
+"""Window, level and colour map: the commands, and the popover with its histogram."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, QPoint, QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QColor, QIcon, QPixmap
 from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWidget
 
@@ -13,8 +13,47 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.gui.actions import label
 from tensorstudio.gui.plotting import Plot
 from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
 from tensorstudio.gui.viewer.options import explained, tool_button
-from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Look, ramp
+from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Layer, Look, ramp
+from tensorstudio.gui.viewer.stage import Stage
+
+
+class Contrast(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self, stage: Stage, content: Content) -> None:
+        super().__init__(stage)
+        self.stage, self.content = stage, content
+        self.actions: list[QAction] = []  # The popover's buttons.
+        self.popover: Levels | None = None
+
+    def set_look(self, look: Look) -> None:
+        self.content.look = look
+        if self.popover:
+            self.popover.show_look(look)
+        self.changed.emit()
+
+    def fit(self) -> None:
+        """Span the known values that are on screen."""
+        focus, damaged = self.stage.focus(), self.content.damaged
+        known = Layer("", damaged.values[focus], missing=damaged.missing[focus])
+        if sample(known).size:
+            low, high = contrast(known, 0.5)
+            self.set_look(replace(self.content.look, low=low, high=high))
+
+    def reset(self) -> None:
+        self.set_look(natural_look(self.content.damaged.source))
+
+    def open(self) -> None:
+        if self.popover is None:
+            self.popover = Levels(self.stage, self.actions)
+            self.popover.look_changed.connect(self.set_look)
+        self.popover.show_values(sample(self.content.input), self.content.look)
+        self.popover.adjustSize()
+        self.popover.move(self.stage.mapToGlobal(QPoint(self.stage.width() - self.popover.width(), 0)))
+        self.popover.show()
+        self.popover.window_box.setFocus()
 
 
 class Levels(QFrame):

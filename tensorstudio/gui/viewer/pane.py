@@ -224,7 +224,7 @@ def whole_picture(camera: Camera, layer: Layer, look: Look) -> QImage:
     """Return the active plane the right way up. Only the coarser axis of oblong voxels is stretched."""
     plane = camera.plane
     pixels = shaded(reduced(layer.viewed(lambda array: plane.cut(array, camera.cursor)), (1, 1)), look)
-    image = as_image(pixels).convertToFormat(QImage.Format.Format_RGB32).mirrored(*plane.flips)
+    image = as_image(pixels).mirrored(*plane.flips)
     if camera.data.kind != "volume":
         return image
     return image.scaled(

@@ -114,7 +114,7 @@ def colour_table(name: str) -> Array:
 
 
 def shaded(cells: Reduced, look: Look) -> Array:
-    """Return (down, across, 4) bytes: red, green, blue and padding."""
+    """Return (down, across, 4) bytes: blue, green, red and padding, which Qt draws fastest."""
     values = cells.values
     if look.colour_map != "grey":
         values = values.mean(0, keepdims=True)
@@ -127,7 +127,7 @@ def shaded(cells: Reduced, look: Look) -> Array:
         colours = _with_gaps(colours, cells, cells.gaps, look)
     pixels = np.full((*values.shape[1:], 4), 255, np.uint8)
     for channel in range(3):
-        pixels[..., channel] = colours[channel % len(colours)]
+        pixels[..., 2 - channel] = colours[channel % len(colours)]
     return pixels
 
 
@@ -144,7 +144,7 @@ def _with_gaps(colours: Array, cells: Reduced, gaps: Array, look: Look) -> Array
 def as_image(pixels: Array) -> QImage:
     height, width = pixels.shape[:2]
     data = pixels.tobytes()  # Named, because QImage only borrows it.
-    return QImage(data, width, height, 4 * width, QImage.Format.Format_RGBX8888).copy()
+    return QImage(data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
 
 
 def ramp(colour_map: str) -> QImage:

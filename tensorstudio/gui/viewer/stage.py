@@ -4,6 +4,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
+from tensorstudio.data.dataset import Region
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.pane import Pane, Picture
 
@@ -54,6 +55,11 @@ class Stage(QWidget):
         return next(
             (pane for pane in self._cells if pane.number in (None, self.camera.active)), self.panes[0]
         )
+
+    def focus(self) -> Region:
+        """Return what is on screen of the active plane, with a slice for every axis of the data."""
+        region = self.main.region(self.main.visible() or self.main.sheet)
+        return (*region, slice(0, 3)) if self.camera.data.has_colour else region
 
     def input_pane(self, beside: Pane) -> Pane:
         """Return the pane on screen where a stroke made in `beside` will show."""

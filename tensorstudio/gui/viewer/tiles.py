@@ -13,7 +13,7 @@ from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.strokes import Stroke
 from tensorstudio.gui.viewer.shading import Layer, Look, Reduced, reduced, shaded
 
-_BUDGET = 0.008  # Seconds of filtering in one frame; the other tiles wait for the next.
+_BUDGET = 0.005  # Seconds of filtering in one frame; the other tiles wait for the next.
 Cell = tuple[int, int]
 Key = tuple[Cell, int, int]  # With the tile's column and row.
 
@@ -79,7 +79,7 @@ class Tiles:
         columns = range(wanted.left() // width, wanted.right() // width + 1)
         rows = range(wanted.top() // height, wanted.bottom() // height + 1)
         keys = [(cell, column, row) for row, column in product(rows, columns)]
-        self._refresh(keys, math.inf if patient else time.perf_counter() + _BUDGET)
+        self._refresh(keys, look, math.inf if patient else time.perf_counter() + _BUDGET)
         if len(self._tiles) > 2 * len(keys) + 100:
             self._tiles = {key: self._tiles[key] for key in keys}
         blocks = [
@@ -95,18 +95,19 @@ class Tiles:
         size = pixels.shape[1] * cell[0], pixels.shape[0] * cell[1]
         return pixels, QRect(spanned.x() + left * cell[0], spanned.y() + top * cell[1], *size)
 
-    def _refresh(self, keys: list[Key], deadline: float) -> None:
+    def _refresh(self, keys: list[Key], look: Look, deadline: float) -> None:
         self.settled = True
         # Oldest first, so that under a stream of results every tile has its turn.
         for key in sorted(keys, key=lambda key: self._tiles[key].version if key in self._tiles else 0):
             tile, cell = self._tiles.get(key), key[0]
             if tile and tile.version == self._version:
                 continue
-            if cell == (1, 1) or time.perf_counter() < deadline:
+            if time.perf_counter() < deadline or (tile is None and cell == (1, 1)):
                 self._tiles[key] = _Tile(reduced(self._part(key, (1, 1)), cell), self._version)
+                self._tiles[key].pixels(look)
                 continue
             self.settled = False
-            if tile is None:
+            if tile is None:  # One pixel from each cell makes a quick stand-in.
                 self._tiles[key] = _Tile(reduced(self._part(key, cell), (1, 1)), 0)
 
     def _part(self, key: Key, step: Cell) -> Layer:

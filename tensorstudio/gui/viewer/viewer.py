@@ -1,7 +1,6 @@
 """The viewer as the window sees it: wiring between the panes, the tools and the controls."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QImage, QPainter
@@ -12,14 +11,14 @@ from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Group
 from tensorstudio.gui.viewer import commands, overlays
 from tensorstudio.gui.viewer.camera import Camera
-from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
+from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.course import Course, course_axis
 from tensorstudio.gui.viewer.held_keys import HeldKeys
-from tensorstudio.gui.viewer.levels import Levels
+from tensorstudio.gui.viewer.levels import Contrast
 from tensorstudio.gui.viewer.options import Options, tool_button
 from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
-from tensorstudio.gui.viewer.shading import Layer, Look
+from tensorstudio.gui.viewer.shading import Layer
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import Stage
 from tensorstudio.gui.viewer.tools import Tools
@@ -56,8 +55,8 @@ class Viewer(QWidget):
             Sliders(self.camera),
         )
         self.tools = Tools(self.stage, self.options, self.content, self)
-        self.levels: Levels | None = None  # Plots are slow to make, so these two wait until they are wanted.
-        self.course: Course | None = None
+        self.contrast = Contrast(self.stage, self.content)
+        self.course: Course | None = None  # A plot is slow to make, so it waits until it is wanted.
         self._keys = HeldKeys(self.stage)
         self._view, self._loaded = "Side by side", False
         self._just_edited = False  # An edit is seen on the input, so a view without it gives way for a while.
@@ -82,6 +81,7 @@ class Viewer(QWidget):
             self._layout.addWidget(widget, widget is self.stage)
         for name in ("Contrast…", "Fit"):
             self.options.row.addWidget(tool_button(self.action(name)))
+        self.contrast.actions = [self.action("Auto contrast"), self.action("Reset contrast")]
         for name in ("Three planes", "Radiological"):
             self.sliders.add_switch(self.action(name))
 
@@ -98,7 +98,8 @@ class Viewer(QWidget):
         self.tools.double_clicked.connect(self.toggle_maximised)
         self.tools.hovered.connect(self._hovered)
         self.tools.box_drawn.connect(lambda area: self._set_box(area and self.camera.deepened(area)))
-        self.tools.look_dragged.connect(self.set_look)
+        self.tools.look_dragged.connect(self.contrast.set_look)
+        self.contrast.changed.connect(self._show)
         self.tools.editing_changed.connect(self._show)
 
     def action(self, text: str) -> QAction:
@@ -128,7 +129,7 @@ class Viewer(QWidget):
         self.action("Time course").setChecked(data.axes in ("ijkt", "n"))
         self.action("Show mask").setChecked(True)
         self.clear_box()
-        self.reset_contrast()
+        self.contrast.reset()
 
     def show_result(self, values: Array | None) -> None:
         self.content.set_result(values)
@@ -160,9 +161,7 @@ class Viewer(QWidget):
             self.course.set_presenting(presenting)
 
     def focus(self) -> Region:
-        """Return what is on screen of the active plane."""
-        pane = self.stage.main
-        return self.camera.with_colour(pane.region(pane.visible() or pane.sheet))
+        return self.stage.focus()
 
     def box(self) -> Region | None:
         return self._box
@@ -189,32 +188,6 @@ class Viewer(QWidget):
         self.tools.choose(tool)
         self._just_edited &= tool != "Pan"
         self._show()
-
-    def set_look(self, look: Look) -> None:
-        self.content.look = look
-        if self.levels:
-            self.levels.show_look(look)
-        self._show()
-
-    def auto_contrast(self) -> None:
-        focus, content = self.focus(), self.content
-        known = Layer("", content.damaged.values[focus], missing=content.damaged.missing[focus])
-        if sample(known).size:
-            low, high = contrast(known, 0.5)
-            self.set_look(replace(content.look, low=low, high=high))
-
-    def reset_contrast(self) -> None:
-        self.set_look(natural_look(self.camera.data))
-
-    def open_levels(self) -> None:
-        if self.levels is None:
-            self.levels = Levels(self, [self.action("Auto contrast"), self.action("Reset contrast")])
-            self.levels.look_changed.connect(self.set_look)
-        self.levels.show_values(sample(self.content.input), self.content.look)
-        self.levels.adjustSize()
-        self.levels.move(self.stage.mapToGlobal(QPoint(self.stage.width() - self.levels.width(), 0)))
-        self.levels.show()
-        self.levels.window_box.setFocus()
 
     def show_mask(self, shown: bool) -> None:
         self.content.show_mask(shown)

@@ -146,9 +146,9 @@ def test_one_window_and_level_serves_the_input_and_the_result(hand, viewer):
     hand.open(flat(100))
     viewer.show_result(flat(110).values)
     hand.use("Contrast…")
-    viewer.levels.level_box.setValue(100)
-    viewer.levels.window_box.setValue(40)
-    viewer.levels.close()
+    viewer.contrast.popover.level_box.setValue(100)
+    viewer.contrast.popover.window_box.setValue(40)
+    viewer.contrast.popover.close()
     assert (hand.colour((3, 3)), hand.colour((3, 3), side=1)) == ([128] * 3, [191] * 3)
 
     hand.drag((3, 3), (3, 20), keys=Modifier.ControlModifier | Modifier.ShiftModifier)
@@ -224,7 +224,7 @@ def test_every_kind_of_data_is_shown_painted_and_survives_every_command(hand, vi
         for each in (*viewer.view_actions, *viewer.mask_actions, *viewer.display_actions):
             each.trigger()
             viewer.stage.main.grab()
-        viewer.levels.close()
+        viewer.contrast.popover.close()
         hand.use("Side by side")
 
 
@@ -236,7 +236,7 @@ def test_every_control_has_a_tooltip_and_takes_the_keyboard(hand, viewer):
         assert control.focusPolicy() & Qt.FocusPolicy.TabFocus
     keys = [key.toString() for each in viewer.actions() for key in each.shortcuts()]
     assert len(keys) == len(set(keys))
-    viewer.levels.close()
+    viewer.contrast.popover.close()
 
 
 def test_the_grid_links_zoom_and_slice_and_its_figure_shows_the_same(hand, qtbot):
