@@ -98,7 +98,8 @@ def _header(path: Path, like: Any = None) -> Any:
             return None
         file.seek(0)
         header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-        ended = not file.read(1)
+        inflated = header.file_meta.get("TransferSyntaxUID") == pydicom.uid.DeflatedExplicitVRLittleEndian
+        ended = not inflated and not file.read(1)  # Reading stops early only at the pixels.
     if like and header.get("SeriesInstanceUID", like.get("SeriesInstanceUID")) != like.get(
         "SeriesInstanceUID"
     ):

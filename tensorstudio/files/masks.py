@@ -1,6 +1,5 @@
 """Masks as files. White or non-zero marks what is missing."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +7,27 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.errors import InputError
 from tensorstudio.files.atomic import PathLike
-from tensorstudio.files.formats import Format, format_of
+from tensorstudio.files.formats import FORMATS, Format, format_of
 from tensorstudio.files.loading import load
 from tensorstudio.files.reading import size_text
-from tensorstudio.files.saving import formats_for, save
+from tensorstudio.files.saving import save
 
 # Red paint marks whole pixels, so a picture that marks single channels says so in its text.
 _BY_CHANNEL = {"Description": "Mask by channel"}
-_MASK_FORMATS = ("PNG", "TIFF", "NIfTI", "NumPy array")
 _MOST_PAINTS = 64  # With more colours than this, a picture is the photograph itself.
 
 
-def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = None) -> Mask:
+def load_mask(path: PathLike, like: Dataset) -> Mask:
     """Return True where `like` is marked missing, in its shape. One picture serves every frame."""
-    mask, format = load(path, frames=frames), format_of(Path(path))
-    if format and format.reader == "arrays":
+    mask, format = load(path), format_of(Path(path))
+    bare = format is not None and format.reader == "arrays"
+    if bare:
         marks = _stored_marks(mask, like)
     elif mask.kind == "volume":
         marks = _on_grid(mask, like, path)
     else:
         marks = _painted(mask)
-    missing = _spread(marks, like, picture=mask.kind == "image")
+    missing = _spread(marks, like, picture=mask.kind == "image" and not bare)
     if missing is None:
         raise InputError(
             f"The mask {path} is {size_text(marks.shape)}, but the data is {size_text(like.grid)}. "
@@ -42,28 +41,24 @@ def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = Fa
     marks, format = _spread(np.asarray(missing, bool), like, picture=False), format_of(Path(path))
     if marks is None:
         raise InputError(f"Cannot save {path}: the mask's shape {np.shape(missing)} is not {like.shape}.")
-    if like.has_colour and (marks == marks[..., :1]).all():
-        marks = marks[..., 0]
-    axes, possible = like.axes[: marks.ndim], mask_formats(like)
-    if format and format.name == "PNG" and like.kind == "video" and (marks == marks[0]).all():
-        marks, like = marks[0], replace(like, values=like.values[0], kind="image", axes="")
-        axes = axes[1:]
-    elif format not in possible:
+    kind, axes, possible = like.kind, like.axes, mask_formats(like)
+    if format and format.name == "PNG" and kind == "video" and (marks == marks[0]).all():
+        marks, kind, axes = marks[0], "image", axes[1:]
+    elif format is None or format not in possible:
         endings = ", ".join(each.suffixes[0] for each in possible)
         raise InputError(f"Cannot save {path}: to keep this mask exactly, end the name in one of {endings}.")
-    pictorial = like.kind in ("image", "video")
-    metadata = {"mask": True, "dtype": "uint8"} | ({"text": _BY_CHANNEL} if axes.endswith("c") else {})
+    if like.has_colour and format.writer != "arrays" and (marks == marks[..., :1]).all():
+        marks, axes = marks[..., 0], axes[:-1]
+    metadata = {"mask": True} | ({"text": _BY_CHANNEL} if axes.endswith("c") else {})
     metadata |= {name: like.metadata[name] for name in ("nifti", "order") if name in like.metadata}
-    if len(metadata.get("order", axes)) != len(axes) or format.name != "NumPy array":  # type: ignore[arg-type, union-attr]
-        metadata.pop("order", None)
-    values = marks * np.uint8(255 if pictorial else 1)
-    save(path, Dataset(values, like.kind, like.affine, like.fps, axes=axes, metadata=metadata), overwrite)
+    values = marks * np.uint8(1 if kind == "volume" else 255)
+    save(path, Dataset(values, kind, like.affine, like.fps, axes=axes, metadata=metadata), overwrite)
 
 
 def mask_formats(like: Dataset) -> list[Format]:
     """Return the formats that hold any mask of `like` exactly, the usual one first."""
-    pictorial = {"image": (), "video": ("PNG",)}.get(like.kind, ("PNG", "TIFF"))
-    return [each for each in formats_for(like) if each.name in _MASK_FORMATS and each.name not in pictorial]
+    names = {"image": ("PNG", "TIFF"), "video": ("TIFF",), "volume": ("NIfTI",), "tensor": ()}[like.kind]
+    return [each for each in FORMATS if each.name in (*names, "NumPy array")]
 
 
 def mask_suffix(like: Dataset) -> str:

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.pixels import from_frames, resized, upright
-from tensorstudio.files.reading import MAX_VALUES, Choice, Entry, check_size
+from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Choice, Entry, check_size
 
 # Pillow's own limit is below a phone's 200 megapixels, and ours is checked from the same header.
 Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.MAX_IMAGE_PIXELS, MAX_VALUES)
@@ -38,6 +38,8 @@ def read(path: Path, choice: Choice) -> Dataset:
         span = choice.span(len(numbers))
         check_size(shape)
         check_size((len(span), *choice.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
+        if image.format == "GIF" and b"\0;" not in path.read_bytes()[-64:]:  # Only its trailer tells.
+            raise InputError(CUT_SHORT)
         deep = _deep_png(path, image) if len(numbers) == 1 else None
         metadata = notes(image) | _compression(image, path)
         turn, frames, durations = orientation(image), [], []

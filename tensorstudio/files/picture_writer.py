@@ -28,8 +28,6 @@ def _png(data: Dataset) -> bytes:
     levels = Levels.of(data)
     options = _notes(data) | {"pnginfo": _png_chunks(data), "compress_level": 3}
     if levels.bits == 8 or data.kind == "video":
-        if data.bits == 16:
-            raise InputError("an animated PNG would cut 16 bits to 8. Save as .tif or .mkv.")
         return _encoded(_eight_bits(data), data, "PNG", **options)
     import imagecodecs
 
@@ -56,7 +54,9 @@ def _jpeg(data: Dataset) -> bytes:
     options = _notes(data) | data.metadata.get("jpeg", {"quality": 95, "subsampling": 0})
     if len(options.get("exif", b"")) > _JPEG_SEGMENT or len(options.get("xmp", b"")) > _JPEG_SEGMENT:
         raise InputError("its EXIF or XMP data is more than a JPEG holds. Save as .png or .tif.")
-    return _encoded(on_white(Levels.of(data).whole(data.values, 8), data), data, "JPEG", **options)
+    return _encoded(
+        on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, "JPEG", **options
+    )
 
 
 def _webp(data: Dataset) -> bytes:
@@ -77,13 +77,15 @@ def _gif(data: Dataset) -> bytes:
 
 def _indexed(pixels: Array) -> Image.Image:
     """Return a frame of at most 256 colours, which are exact if it has no more than that."""
-    image = Image.fromarray(pixels)
-    if "A" not in image.mode:
-        return image if image.mode == "L" else image.quantize(256)
-    indexed = image.convert("RGB").quantize(255)
-    indexed.putpalette(bytes(indexed.getpalette() or ()).ljust(768, b"\0"))
-    indexed.paste(255, mask=Image.fromarray(pixels[..., -1] < 128))
-    indexed.info["transparency"] = 255
+    rgba = np.array(Image.fromarray(pixels).convert("RGBA"))
+    hidden = rgba[..., 3] < 128
+    shown = Image.fromarray(rgba[~hidden][None, :, :3]).quantize(255 if hidden.any() else 256)
+    indices = np.full(hidden.shape, 255, np.uint8)
+    indices[~hidden] = np.asarray(shown).ravel()
+    indexed = Image.fromarray(indices)
+    indexed.putpalette(bytes(shown.getpalette() or ()).ljust(768, b"\0"))
+    if hidden.any():
+        indexed.info["transparency"] = 255
     return indexed
 
 

@@ -30,9 +30,9 @@ class Levels:
         low, high = np.percentile(finite, [2, 98]) if finite.size else (0, 0)
         least, most = data.limits
         for dimmest, white, bits in ((0.01, 1, 8), (8, 255, 8), (255, 65535, 16)):
-            if -white / 2 <= least and dimmest < most <= 2 * white and -min(white, high) / 4 <= low:
-                if high <= 1.25 * white:
-                    return cls(0, white, bits)
+            mostly_within = -high / 3 <= low and high <= 1.25 * white
+            if mostly_within and -white <= least and dimmest < most <= 2 * white:
+                return cls(0, white, bits)
         return cls(least, least + data.peak, 16)
 
     def whole(self, values: Array, bits: int) -> Array:
@@ -40,8 +40,7 @@ class Levels:
         if np.isnan(values.min()):
             raise InputError("it has missing values (NaN). Restore them first, or save as .tif or .npy.")
         top = 2**bits - 1
-        scaled = values - self.black
-        scaled *= top / (self.white - self.black)
+        scaled = (values - self.black) * (top / (self.white - self.black))
         return np.rint(scaled, out=scaled).clip(0, top, out=scaled).astype(f"u{bits // 8}")
 
 
@@ -67,13 +66,12 @@ def with_alpha(pixels: Array, alpha: Array | None) -> Array:
     return np.concatenate([pixels.reshape(*alpha.shape, -1), alpha[..., None]], axis=-1)
 
 
-def on_white(pixels: Array, data: Dataset) -> Array:
+def on_white(pixels: Array, alpha: Array | None) -> Array:
     """Blend in the alpha for a format that has none, so that what was hidden stays hidden."""
-    alpha = alpha_of(data, 8 * pixels.itemsize)
     if alpha is None:
         return pixels
     top = np.float32(np.iinfo(pixels.dtype).max)
-    share = (alpha[..., None] if data.has_colour else alpha) / top
+    share = (alpha[..., None] if pixels.ndim > alpha.ndim else alpha) / top
     return np.rint(top + share * (pixels - top)).astype(pixels.dtype)
 
 

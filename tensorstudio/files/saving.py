@@ -9,6 +9,7 @@ from tensorstudio.files.atomic import PathLike, check_writable, replacing_togeth
 from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
 
 _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
+_SQUARE_PIXELS = ("Matroska", "WebM", "AVI")  # PyAV cannot set the field that these keep the shape in.
 
 
 def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
@@ -33,33 +34,44 @@ def default_suffix(data: Dataset | Result) -> str:
     """Return the ending to offer: the source's, unless that would lose values or cannot be written."""
     dataset = _dataset(data)
     source = format_of(dataset.name)
-    if source in formats_for(dataset) and source and source.exact and source.name != "AVI":
+    floats = dataset.kind in ("image", "video") and not dataset.bits
+    # What holds a tensor holds floats. Few players take our lossless AVI.
+    keeps = source and source.exact and source.name != "AVI" and (not floats or "n" in source.axes)
+    if source and keeps and not _objection(source, dataset):
         return suffix_of(dataset.name)
-    if dataset.kind in ("image", "video") and not dataset.bits:
-        return ".tif"
-    return {"image": ".png", "video": ".mp4", "volume": ".nii.gz", "tensor": ".npy"}[dataset.kind]
+    usual = {"image": ".png", "video": ".mp4", "volume": ".nii.gz", "tensor": ".npy"}[dataset.kind]
+    return ".tif" if floats else usual
 
 
 def formats_for(data: Dataset) -> list[Format]:
     """Return the formats that can hold `data`."""
-    return [each for each in FORMATS if _holds(each, data)]
+    return [each for each in FORMATS if not _objection(each, data)]
 
 
-def _holds(format: Format, data: Dataset) -> bool:
+def _objection(format: Format, data: Dataset) -> str:
+    """Return why a format cannot hold `data`, or nothing if it can."""
     if data.kind == "tensor":
-        if format.name == "NIfTI":
-            return "nifti" in data.metadata
-        return "n" in format.axes and (format.name != "TIFF" or len(data.shape) > 1)
-    return data.axes in format.axes and max(data.grid[-2:]) <= _LONGEST_SIDE.get(format.name, 2**31)
+        fits = {"NIfTI": "nifti" in data.metadata, "TIFF": len(data.shape) > 1}.get(
+            format.name, "n" in format.axes
+        )
+    else:
+        fits = data.axes in format.axes
+    if not fits:
+        return f"this {data.kind} cannot be written as {format.name}"
+    if max(data.grid[-2:]) > _LONGEST_SIDE.get(format.name, 2**31):
+        return f"{format.name} holds at most {_LONGEST_SIDE[format.name]} pixels a side"
+    if format.name == "PNG" and data.kind == "video" and data.bits != 8:
+        return "an animated PNG would be cut to 8 bits"
+    if format.name in _SQUARE_PIXELS and data.metadata.get("video", {}).get("aspect", [1, 1]) != [1, 1]:
+        return f"its pixels are not square, which {format.name} would lose"
+    return ""
 
 
 def _format_for(path: PathLike, data: Dataset) -> Format:
-    wanted, possible = format_of(Path(path)), formats_for(data)
-    if wanted is None or wanted not in possible:
-        cause = (
-            f"this {data.kind} cannot be written as {wanted.name}" if wanted else "its ending names no format"
-        )
-        endings = ", ".join(each.suffixes[0] for each in possible)
+    wanted = format_of(Path(path))
+    cause = _objection(wanted, data) if wanted else "its ending names no format"
+    if wanted is None or cause:
+        endings = ", ".join(each.suffixes[0] for each in formats_for(data))
         raise InputError(f"Cannot save {path}: {cause}. End the name in one of {endings}.")
     return wanted
 

@@ -139,7 +139,8 @@ def _frames(path: Path, stack: _Stack, span: range) -> Iterator[Array]:
         key.photometric == PHOTOMETRIC.YCBCR and key.compression == COMPRESSION.JPEG
     )
     if stack.in_colour and not decoded_as_rgb:  # Palette, CMYK and Lab, which Pillow also turns upright.
-        with Image.open(path, formats=["TIFF"]) as image:
+        # From an open file, since Pillow garbles a turned page that it maps into memory.
+        with path.open("rb") as file, Image.open(file, formats=["TIFF"]) as image:
             for index in span:
                 image.seek(stack.pages[index].index)
                 image.load()

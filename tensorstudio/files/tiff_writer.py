@@ -24,6 +24,8 @@ def write(path: Path, data: Dataset) -> None:
     alpha = _alpha(data, pixels.dtype)
     pixels, colour = with_alpha(pixels, alpha), data.has_colour
     options: dict[str, Any] = {"metadata": {LABEL: label(data, list(range(len(data.shape))))}}
+    if data.kind in ("image", "video"):
+        options["metadata"]["axes"] = "T" * (data.kind == "video") + "YX" + "S" * (pixels.shape != data.grid)
     if data.kind == "image" and 270 in exif:
         options = {"metadata": None, "description": exif[270].encode("latin-1", "replace")}
     elif "text" in data.metadata:

@@ -22,7 +22,7 @@ from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, ope
 from tensorstudio.files.sound import extract_sound
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
-ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
+_ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 GREY_TAG = "monochrome"  # H.264 and VP9 decode as colour whatever went in.
 RGB_FORMATS = {(False, 8): "gray", (False, 16): "gray16le", (True, 8): "rgb24", (True, 16): "rgb48le"}
 
@@ -139,7 +139,7 @@ class _Video:
             self._format,
             src_colorspace=Colorspace.ITU709 if guess else None,
             dst_color_range="JPEG",
-            interpolation=shrinking | ACCURATE,
+            interpolation=shrinking | _ACCURATE,
         ).to_ndarray()
 
     @cached_property

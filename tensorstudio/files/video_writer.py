@@ -9,25 +9,27 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.atomic import PathLike, replacing
 from tensorstudio.files.formats import format_of
-from tensorstudio.files.pixels import DEFAULT_FPS, Levels, on_white
+from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
+from tensorstudio.files.saving import check_destination
 from tensorstudio.files.sound import SoundCopy
-from tensorstudio.files.video_reader import ACCURATE, GREY_TAG, RGB_FORMATS
+from tensorstudio.files.video_reader import GREY_TAG, RGB_FORMATS
 
-_H264 = ("libx264", {"crf": "12", "preset": "fast"})
-_FFV1 = ("ffv1", {})  # type: ignore[var-annotated]
-_VP9 = ("libvpx-vp9", {"crf": "12", "b": "0", "cpu-used": "4", "row-mt": "1"})
 _CONTAINERS = {
-    "MP4": ("mp4", *_H264),
-    "QuickTime": ("mov", *_H264),
-    "WebM": ("webm", *_VP9),
-    "Matroska": ("matroska", *_FFV1),
-    "AVI": ("avi", *_FFV1),
+    "MP4": ("mp4", "libx264"),
+    "QuickTime": ("mov", "libx264"),
+    "WebM": ("webm", "libvpx-vp9"),
+    "Matroska": ("matroska", "ffv1"),
+    "AVI": ("avi", "ffv1"),
+}
+_OPTIONS: dict[str, dict[str, str]] = {
+    "libx264": {"crf": "10", "preset": "veryfast", "tune": "psnr", "chroma_sample_location": "left"},
+    "libvpx-vp9": {"crf": "10", "b": "0", "cpu-used": "4", "row-mt": "1", "chroma_sample_location": "left"},
+    "ffv1": {},
 }
 _EXACT_FORMATS = {"gray": "gray", "gray16le": "gray16le", "rgb24": "bgr0", "rgb48le": "gbrp16le"}
 _BT709, _BT2020, _LIMITED, _FULL = 1, 9, 1, 2  # FFmpeg's codes for matrices and ranges.
@@ -36,13 +38,11 @@ _CONTAINER_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder
 
 
 def write(path: Path, data: Dataset) -> None:
-    with _encoding(path, data) as append:
-        levels = Levels.of(data)
-        append(
-            on_white(levels.whole(data.values, levels.bits), data)
-            if "alpha" in data.metadata
-            else data.values
-        )
+    levels = Levels.of(data)
+    alpha = alpha_of(data, levels.bits)
+    with _encoding(path, data) as encoder:
+        for index, frame in enumerate(data.values):
+            encoder.add(on_white(levels.whole(frame, levels.bits), None if alpha is None else alpha[index]))
 
 
 @contextmanager
@@ -55,7 +55,16 @@ def writing_video(
     """
     if not is_video(path):
         raise InputError(f"Cannot save {path}: end a long video's name in .mp4, .mkv, .mov, .webm or .avi.")
-    with replacing(path, overwrite) as draft, _encoding(draft, like) as append:
+    check_destination(path, like, overwrite)
+    levels = Levels.of(like)
+
+    def append(values: Array) -> None:
+        if values.shape[1:] != like.shape[1:]:
+            raise InputError(f"Frames of shape {values.shape[1:]} do not fit a video of {like.shape[1:]}.")
+        for frame in values:
+            encoder.add(levels.whole(frame, levels.bits))
+
+    with replacing(path, overwrite) as draft, _encoding(draft, like) as encoder:
         yield append
 
 
@@ -66,10 +75,10 @@ def is_video(path: PathLike) -> bool:
 
 
 @contextmanager
-def _encoding(path: Path, like: Dataset) -> Iterator[Callable[[Array], None]]:
+def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
     format = format_of(path)
     assert format
-    name, codec, options = _CONTAINERS[format.name]
+    name, codec = _CONTAINERS[format.name]
     tags = like.metadata.get("video", {}).get("tags", {})
     tags = {key: text for key, text in tags.items() if key.lower() not in _CONTAINER_TAGS}
     grey = not like.has_colour and codec != "ffv1"
@@ -77,19 +86,18 @@ def _encoding(path: Path, like: Dataset) -> Iterator[Callable[[Array], None]]:
     with ExitStack() as files:
         container = files.enter_context(av.open(str(path.absolute()), "w", name, container_options=flags))
         container.metadata.update(tags | ({GREY_TAG: "1"} if grey else {}))
-        encoder = _Encoder(container, like, codec, options)
+        encoder = _Encoder(container, like, codec)
         if "sound" in like.metadata:
             source = files.enter_context(av.open(io.BytesIO(like.metadata["sound"]), "r"))
             encoder.sound = SoundCopy(source, container, name)
-        yield encoder.append
+        yield encoder
         encoder.finish()
 
 
 class _Encoder:
-    def __init__(self, container: Any, like: Dataset, codec: str, options: dict[str, str]) -> None:
+    def __init__(self, container: Any, like: Dataset, codec: str) -> None:
         self.sound: SoundCopy | None = None
-        self._container, self._levels, self._count = container, Levels.of(like), 0
-        self._shape = like.shape[1:]
+        self._container, self._count = container, 0
         self._rate = Fraction(like.fps or DEFAULT_FPS).limit_denominator(1001)
         self._times = np.asarray(like.metadata.get("times", [0]))
         # An AVI has one rate, and times that no longer agree with `fps` were changed on purpose.
@@ -98,21 +106,20 @@ class _Encoder:
             self._times = np.zeros(1)
         self._tick = _UNSTEADY_TICK if len(self._times) > 1 else 1 / self._rate
         self._durations: dict[int, int] = {}
-        self._format = RGB_FORMATS[like.has_colour, self._levels.bits]
-        self._converter = VideoReformatter()
-        self._stream = container.add_stream(codec, self._rate, options, time_base=self._tick)
-        self._describe(like.metadata.get("video", {}), exact=codec == "ffv1")
+        self._format = RGB_FORMATS[like.has_colour, Levels.of(like).bits]
+        self._stream = container.add_stream(codec, self._rate, dict(_OPTIONS[codec]), time_base=self._tick)
+        context = self._stream.codec_context
+        context.time_base, context.thread_type = self._tick, "AUTO"
+        _describe(context, like, self._format)
+        self._converter = _converter(context, self._format)
 
-    def append(self, values: Array) -> None:
-        if values.shape[1:] != self._shape:
-            raise InputError(f"Frames of shape {values.shape[1:]} do not fit a video of {self._shape}.")
-        for each in values:
-            pixels = each if each.dtype.kind == "u" else self._levels.whole(each, self._levels.bits)
-            frame = self._converted(pixels)
-            frame.pts, frame.time_base = self._stamp(self._count), self._tick
-            self._count += 1
-            self._durations[frame.pts] = self._stamp(self._count) - frame.pts
-            self._mux(self._stream.encode(frame))
+    def add(self, pixels: Array) -> None:
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), self._format)
+        frame.pts, frame.time_base = self._stamp(self._count), self._tick
+        self._count += 1
+        self._durations[frame.pts] = self._stamp(self._count) - frame.pts
+        self._converter.vpush(frame)
+        self._mux(self._stream.encode(self._converter.vpull()))
 
     def finish(self) -> None:
         if not self._count:
@@ -120,39 +127,6 @@ class _Encoder:
         self._mux(self._stream.encode())
         if self.sound:
             self.sound.until(np.inf)
-
-    def _describe(self, source: dict[str, Any], exact: bool) -> None:
-        context = self._stream.codec_context
-        context.height, context.width = self._shape[:2]
-        context.time_base, context.thread_type = self._tick, "AUTO"
-        context.sample_aspect_ratio = Fraction(*source.get("aspect", (1, 1)))
-        context.color_primaries = source.get("primaries", _BT709)
-        context.color_trc = source.get("transfer", _BT709)
-        if exact:
-            context.pix_fmt, context.color_range = _EXACT_FORMATS[self._format], _FULL
-            return
-        odd = context.height % 2 or context.width % 2  # Which 4:2:0 cannot hold.
-        layout = "yuv444p" if odd else "yuv420p"
-        deep = self._levels.bits > 8 and f"{layout}10le" in (
-            each.name for each in context.codec.video_formats
-        )
-        context.pix_fmt = layout + "10le" * deep
-        context.colorspace = _BT2020 if source.get("matrix") == _BT2020 else _BT709
-        context.color_range = _LIMITED
-
-    def _converted(self, pixels: Array) -> av.VideoFrame:
-        context = self._stream.codec_context
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), self._format)
-        if not context.pix_fmt.startswith("yuv"):
-            return self._converter.reformat(frame, format=context.pix_fmt)
-        return self._converter.reformat(
-            frame,
-            format=context.pix_fmt,
-            dst_colorspace=Colorspace.BT2020 if context.colorspace == _BT2020 else Colorspace.ITU709,
-            src_color_range=_FULL,
-            dst_color_range=_LIMITED,
-            interpolation=av.video.reformatter.Interpolation.BICUBIC | ACCURATE,
-        )
 
     def _stamp(self, index: int) -> int:
         known = min(index, len(self._times) - 1)
@@ -165,3 +139,33 @@ class _Encoder:
             self._container.mux(packet)
             if self.sound:
                 self.sound.until(seconds)
+
+
+def _describe(context: Any, like: Dataset, rgb: str) -> None:
+    source = like.metadata.get("video", {})
+    context.height, context.width = like.grid[1:]
+    context.sample_aspect_ratio = Fraction(*source.get("aspect", (1, 1)))
+    context.color_primaries = source.get("primaries", _BT709)
+    context.color_trc = source.get("transfer", _BT709)
+    if context.name == "ffv1":
+        context.pix_fmt, context.color_range = _EXACT_FORMATS[rgb], _FULL
+        return
+    layout = "yuv444p" if context.height % 2 or context.width % 2 else "yuv420p"  # 4:2:0 has no odd sizes.
+    deep = rgb.endswith("le") and f"{layout}10le" in (each.name for each in context.codec.video_formats)
+    context.pix_fmt, context.color_range = layout + "10le" * deep, _LIMITED
+    context.colorspace = _BT2020 if source.get("matrix") == _BT2020 else _BT709
+
+
+def _converter(context: Any, rgb: str) -> av.filter.Graph:
+    """A filter, since `reformat` puts the chroma half a pixel from where players expect it."""
+    matrix = "bt2020" if context.colorspace == _BT2020 else "bt709"
+    to_yuv = f"in_range=pc:out_range=tv:out_color_matrix={matrix}:out_chroma_loc=left"
+    to_yuv += ":flags=lanczos+accurate_rnd+full_chroma_inp"
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_buffer(width=context.width, height=context.height, format=rgb, time_base=context.time_base),
+        graph.add("scale", to_yuv if context.pix_fmt.startswith("yuv") else "in_range=pc:out_range=pc"),
+        graph.add("format", context.pix_fmt),
+        graph.add("buffersink"),
+    ).configure()
+    return graph

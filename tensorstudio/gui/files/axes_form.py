@@ -21,9 +21,9 @@ _AXIS_NAMES = {
     "x": "Columns",
     "c": "Colour",
     "t": "Time",
-    "i": "Left to right",
-    "j": "Back to front",
-    "k": "Bottom to top",
+    "i": "Space, i",
+    "j": "Space, j",
+    "k": "Slices, k",
 }
 
 
@@ -70,7 +70,9 @@ class AxesForm(QWidget):
 
     def _take_meaning(self) -> None:
         letters = list(self.meaning.currentData())
-        if "c" in letters:
+        if "".join(letters) == "tyxc" and self._shape[2] == 3 != self._shape[3]:
+            letters = list("yxct")  # MATLAB's order.
+        elif "c" in letters:
             letters.insert(max(axis for axis, size in enumerate(self._shape) if size == 3), letters.pop())
         self._show("".join(letters))
 

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import tensorstudio as ts
+from tests.files.making import STORED, camera_exif, cut, noise, reloaded, smooth
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i4", "f4", "f8"])
+@pytest.mark.parametrize(
+    "layout", [{"byteorder": ">"}, {"bigtiff": True, "compression": "lzw", "tile": (16, 16)}]
+)
+def test_every_type_comes_back_as_it_was(tmp_path, dtype, layout):
+    pixels = (noise(5, 7) / 7).astype(dtype) if dtype[0] == "f" else noise(5, 7, dtype=dtype)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **layout)
+
+    ts.save(tmp_path / "b.tif", ts.load(tmp_path / "a.tif"))
+
+    saved = tifffile.imread(tmp_path / "b.tif")
+    assert saved.dtype == dtype
+    assert np.array_equal(saved, pixels)
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("u1", 255), ("u2", 65535)])
+def test_min_is_white_is_turned_into_brightness(tmp_path, dtype, top):
+    pixels = noise(5, 7, dtype=dtype)
+    tifffile.imwrite(tmp_path / "a.tif", top - pixels, photometric="miniswhite")
+    assert np.array_equal(ts.load(tmp_path / "a.tif").values, pixels)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("1", "group4"), ("P", "tiff_lzw"), ("CMYK", "raw"), ("RGB", "jpeg"), ("YCbCr", "jpeg"), ("LA", "raw")],
+)
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_pages_of_every_mode_look_as_they_should(tmp_path, mode, compression, orientation):
+    pages = [Image.fromarray(frame).convert(mode) for frame in smooth(2)]
+    stored = [page.transpose(Image.Transpose.ROTATE_90) if orientation == 6 else page for page in pages]
+    options = {"compression": compression, "tiffinfo": {274: orientation}}
+    stored[0].save(tmp_path / "a.tif", save_all=True, append_images=stored[1:], **options)
+
+    shown = np.stack([page.convert("L" if mode in ("1", "LA") else "RGB") for page in pages])
+    assert np.abs(ts.load(tmp_path / "a.tif").values - shown).mean() <= (3 if compression == "jpeg" else 0)
+
+
+def test_a_planar_picture_is_turned_like_any_other(tmp_path):
+    picture = noise(5, 7, 3, dtype="u2")
+    planes = np.moveaxis(STORED[8](picture), -1, 0)
+    tags = [(274, "H", 1, 8)]
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate", extratags=tags)
+    assert np.array_equal(ts.load(tmp_path / "a.tif").values, picture)
+
+
+def test_premultiplied_alpha_is_divided_out(tmp_path):
+    pixels = np.full((2, 2, 4), (20, 10, 0, 51), "u1")
+    tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb", extrasamples=["assocalpha"])
+    assert ts.load(tmp_path / "a.tif").values[0, 0].tolist() == [100, 50, 0]
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 7), (4, 5, 3), (1, 5, 7), (3, 1, 7), (3, 5, 1), (2, 5, 7, 3)])
+def test_a_stack_is_never_taken_for_colour(tmp_path, shape):
+    data = ts.Dataset(noise(*shape), "video", fps=12.5)
+    again = reloaded(data, tmp_path / "a.tif")
+    assert (again.axes, again.fps) == (data.axes, 12.5)
+    assert np.array_equal(again.values, data.values)
+
+
+def test_pages_written_one_by_one_form_a_stack_without_the_thumbnail(tmp_path):
+    clip = noise(5, 6, 8)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        for page in clip:
+            tiff.write(page)
+        tiff.write(clip[0, :2, :2], subfiletype=1)
+    assert np.array_equal(ts.load(tmp_path / "a.tif").values, clip)
+    half = ts.load(tmp_path / "a.tif", frames=(1, 3), scale=0.5)
+    assert half.shape == (2, 4, 4)
+
+
+def test_pages_of_different_sizes_are_a_choice(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(noise(5, 7))
+        tiff.write(noise(9, 4))
+    with pytest.raises(ts.InputError, match=r"'1' \(5×7\); '2' \(9×4\)"):
+        ts.load(tmp_path / "a.tif")
+    assert np.array_equal(ts.load(tmp_path / "a.tif", variable="2").values, noise(9, 4))
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome"])
+@pytest.mark.parametrize(
+    ("axes", "shape", "ours", "order"),
+    [
+        ("ZYX", (3, 6, 7), "tyx", (0, 1, 2)),
+        ("CYX", (3, 6, 7), "yxc", (1, 2, 0)),
+        ("CYX", (2, 6, 7), "tyx", (0, 1, 2)),
+        ("TCYX", (2, 3, 6, 7), "tyxc", (0, 2, 3, 1)),
+        ("TYXS", (2, 6, 7, 3), "tyxc", (0, 1, 2, 3)),
+        ("TZYX", (3, 4, 6, 7), "ijkt", (3, 2, 1, 0)),
+        ("TZCYX", (2, 4, 2, 6, 7), "nnnnn", (0, 1, 2, 3, 4)),
+    ],
+)
+def test_a_hyperstack_keeps_its_axes_and_calibration(tmp_path, flavour, axes, shape, ours, order):
+    stored, key = noise(*shape), {"imagej": "spacing", "ome": "PhysicalSizeZ"}[flavour]
+    options = {flavour: True, "photometric": "rgb" if "S" in axes else "minisblack", "resolution": (4, 2)}
+    tifffile.imwrite(tmp_path / "a.tif", stored, metadata={"axes": axes, key: 2.5}, **options)
+
+    data = ts.load(tmp_path / "a.tif")
+    ts.save(tmp_path / "b.tif", data)
+
+    assert data.axes == ours
+    assert np.array_equal(data.values, stored.transpose(order))
+    with tifffile.TiffFile(tmp_path / "b.tif") as saved:
+        assert (saved.series[0].axes, saved.pages[0].resolution) == (axes, (4, 2))
+        assert np.array_equal(saved.asarray(), stored)
+        assert key in saved.pages[0].description and "2.5" in saved.pages[0].description
+
+
+def test_one_frame_of_an_imagej_stack_can_be_saved(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise(4, 6, 7), imagej=True, truncate=True, metadata={"axes": "TYX"})
+    again = reloaded(ts.load(tmp_path / "a.tif", frames=(2, 3)), tmp_path / "b.tif")
+    assert np.array_equal(again.values.squeeze(), noise(4, 6, 7)[2])
+
+
+def test_a_stack_can_be_taken_as_a_scan(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise(5, 6, 7, dtype="u2"))
+    scan = ts.load(tmp_path / "a.tif", kind="volume")
+    for name in ("b.tif", "b.nii"):
+        again = reloaded(scan, tmp_path / name)
+        assert again.axes == "ijk"
+        assert np.array_equal(again.values, noise(5, 6, 7, dtype="u2"))
+
+
+def test_a_stack_with_exif_is_still_a_stack(tmp_path):
+    frames = [Image.fromarray(frame) for frame in noise(3, 6, 7)]
+    frames[0].save(tmp_path / "a.png", save_all=True, append_images=frames[1:], exif=camera_exif())
+    assert np.array_equal(reloaded(ts.load(tmp_path / "a.png"), tmp_path / "b.tif").values, noise(3, 6, 7))
+
+
+@pytest.mark.parametrize("keep", [0.2, 0.5, 0.8])
+@pytest.mark.parametrize(
+    "layout",
+    [{}, {"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}, {"compression": "zlib"}],
+)
+def test_a_cut_stack_never_passes_for_a_shorter_one(tmp_path, layout, keep):
+    tifffile.imwrite(tmp_path / "a.tif", noise(8, 20, 20), **layout)
+    cut(tmp_path / "a.tif", keep)
+    with pytest.raises(ts.InputError, match=r"a\.tif"):
+        ts.load(tmp_path / "a.tif")
