@@ -17,9 +17,9 @@ _BY_CHANNEL = {"Description": "Mask by channel"}
 _MOST_PAINTS = 64  # With more colours than this, a picture is the photograph itself.
 
 
-def load_mask(path: PathLike, like: Dataset) -> Mask:
+def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = None) -> Mask:
     """Return True where `like` is marked missing, in its shape. One picture serves every frame."""
-    mask, format = load(path), format_of(Path(path))
+    mask, format = load(path, frames=frames), format_of(Path(path))
     bare = format is not None and format.reader == "arrays"
     if bare:
         marks = _stored_marks(mask, like)
