@@ -11,6 +11,8 @@ from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.planes import axis_name
 from tensorstudio.gui.viewer.shading import GAP_COLOUR
 
+_MANY = 300  # With more points than this, Qt takes too long over thick, smooth lines.
+
 
 def course_axis(data: Dataset) -> int | None:
     """Return the axis to plot along: time, or all there is of a vector."""
@@ -37,8 +39,7 @@ class Course(Plot):
     def restyle(self) -> None:
         super().restyle()
         if "now" in vars(self):
-            self.before.setPen(self.pen(7))
-            self.after.setPen(self.pen(0))
+            self.refresh()
             self.now.setPen(self.pen(1, dashed=True))
             for _, name in self.key.items:
                 name.setText(name.text, color=self.ink)
@@ -62,8 +63,12 @@ class Course(Plot):
         # A cross stands on the value that was marked or, where that is not shown, on what replaced it.
         heights = np.where(np.isnan(before), after, before)
         crosses = np.flatnonzero((gaps | np.isnan(given)) & ~np.isnan(heights))
-        for curve, values in ((self.before, before), (self.after, after)):
-            curve.setData(values if np.isfinite(values).any() else [])
+        crosses = crosses[:: 1 + len(crosses) // _MANY]
+        for curve, values, colour in ((self.before, before, 7), (self.after, after, 0)):
+            pen, few = self.pen(colour), len(values) <= _MANY
+            if not few:
+                pen.setWidth(1)
+            curve.setData(values if np.isfinite(values).any() else [], pen=pen, antialias=few)
         self.marked.setData(crosses, heights[crosses])
         self.now.setValue(cursor[axis])
         self.setXRange(0, len(given) - 1 or 1, 0.01)

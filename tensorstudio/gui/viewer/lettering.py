@@ -62,17 +62,20 @@ def draw_figure_caption(pane: Pane, painter: QPainter, line: QRectF) -> None:
 
 def _captions(pane: Pane, painter: QPainter) -> None:
     """They sit right above the picture, and take the pane's whole width only if they need it."""
-    painter.setFont(_font(pane, 1.05, bold=True))
-    painter.setPen(pane.palette().color(QPalette.ColorRole.WindowText))
-    metrics, frame, height = QFontMetricsF(painter.font()), pane.frame, line_height(pane)
-    captions = [picture.caption for picture in pane.pictures]
-    width = min(
-        pane.width(), max(frame.width(), len(captions) * max(map(metrics.horizontalAdvance, captions)) + 9)
-    )
+    captions, frame, height = [picture.caption for picture in pane.pictures], pane.frame, line_height(pane)
+    for size in (1.05, 0.95, 0.85):
+        painter.setFont(_font(pane, size, bold=True))
+        metrics = QFontMetricsF(painter.font())
+        needed = metrics.horizontalAdvance("    ".join(captions)) + 2
+        if needed <= pane.width():
+            break
+    width = room = min(pane.width(), max(frame.width(), needed))
     line = QRectF(min(frame.left(), pane.width() - width), max(frame.top() - height, 0), width, height)
+    painter.setPen(pane.palette().color(QPalette.ColorRole.WindowText))
     for caption, side in zip(captions, (Align.AlignLeft, Align.AlignRight), strict=False):
-        text = metrics.elidedText(caption, Qt.TextElideMode.ElideRight, width / len(captions))
+        text = metrics.elidedText(caption, Qt.TextElideMode.ElideRight, room)
         painter.drawText(line, side | Align.AlignVCenter, text)
+        room -= metrics.horizontalAdvance(text + "  ")
 
 
 def _placeholder(pane: Pane, painter: QPainter) -> None:
