@@ -73,6 +73,9 @@ class Document(QObject):
 
     def _move_to(self, scene: Scene) -> None:
         needed = needs_denoising(self.scene, self.damaged)
+        # One seed serves the damage and the method, as in the command, unless the method was given its own.
+        if self.recipe.seed == self.scene.damage_seed:
+            self.change_recipe(seed=scene.damage_seed)
         self.damaged = self.replay(scene.data, scene.damage)
         self.scene = scene
         if needs_denoising(scene, self.damaged) != needed:

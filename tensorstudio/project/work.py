@@ -27,6 +27,10 @@ class Scene:
     def random_damage(self) -> Damage:
         return tuple(step for step in self.damage if isinstance(step, RandomGaps | RandomNoise))
 
+    @property
+    def damage_seed(self) -> int:
+        return next((step.seed for step in self.damage if isinstance(step, RandomGaps | RandomNoise)), 0)
+
     def with_random_damage(self, *steps: RandomGaps | RandomNoise) -> Self:
         """Replace the random steps and keep the painted ones. Random damage makes it an experiment."""
         painted = tuple(step for step in self.damage if step not in self.random_damage)
