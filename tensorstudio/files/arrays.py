@@ -99,15 +99,15 @@ def _label(variables: dict[str, _Variable]) -> str:
 @contextmanager
 def _variables(path: Path) -> Iterator[dict[str, _Variable]]:
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(516)
         file.seek(0)
         if start.startswith(npy.MAGIC_PREFIX):
-            yield {"": _npy(partial(path.open, "rb"))}
+            yield {"": _npy(lambda: path.open("rb"))}
         elif suffix_of(path) != ".mat":
             with zipfile.ZipFile(file) as archive:
                 members = [name for name in archive.namelist() if name.endswith(".npy")]
                 yield {name[:-4]: _npy(partial(archive.open, name)) for name in members}
-        elif start.startswith(b"MATLAB 7.3"):
+        elif start[512:] == b"\x89HDF":
             import h5py
 
             with h5py.File(file) as root:
@@ -146,7 +146,7 @@ def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
             else:
                 yield name, _Variable(array.shape, array.dtype.name, array.view, array.dtype.kind in "biufc")
 
-    variables = {}
+    variables: dict[str, _Variable] = {}
     for name, shape, type in whosmat(file):
         if type == "struct" and shape == (1, 1):
             variables.update(fields(name, values(name, type)))

@@ -105,8 +105,8 @@ def _header(path: Path, like: Any = None) -> Any:
     ):
         return None
     kind = header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
-    if ended and (kind is None or "Image Storage" in kind.name):
-        raise InputError(f"{path.name} is cut short. Copy or export the scan again.")
+    if ended and ("Image Storage" in kind.name if kind else not bare):
+        raise InputError(f"{path.name} is cut short before its pixels. Copy or export the scan again.")
     return header if "Rows" in header and not ended else None
 
 

@@ -18,6 +18,7 @@ Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.M
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _GREY = ("1", "L", "LA", "La", "I", "I;16", "F")
+_WIDTH, _HEIGHT = ExifTags.Base.ExifImageWidth, ExifTags.Base.ExifImageHeight
 _UNTIMED_MS = 100  # What browsers show a frame for when it states no duration.
 # These tags describe how the source stored its pixels, and would be false of ours.
 _LAYOUT_TAGS = {*range(254, 267), 273, 274, *range(277, 282), 284, 317, 320, *range(322, 326), 330, 338, 339}
@@ -40,7 +41,7 @@ def read(path: Path, choice: Choice) -> Dataset:
         check_size((len(span), *choice.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
         if image.format == "GIF" and b"\0;" not in path.read_bytes()[-64:]:  # Only its trailer tells.
             raise InputError(CUT_SHORT)
-        deep = _deep_png(path, image) if len(numbers) == 1 else None
+        deep = _deep_png(path, image)
         metadata = notes(image) | _compression(image, path)
         turn, frames, durations = orientation(image), [], []
         for index in span:
@@ -78,18 +79,17 @@ def pixels_of(image: Image.Image) -> Array:
 def notes(image: Image.Image) -> dict[str, Any]:
     """Return what a picture holds besides its pixels, as it applies to them once they are upright."""
     info, sideways = image.info, orientation(image) in (5, 6, 7, 8)
-    xmp = info.get("xmp", b"")
+    dpi = [float(n) for n in info.get("dpi", ())][:: -1 if sideways else 1]
     found = {
         "icc": info.get("icc_profile") if _profile_space(image) in (b"RGB ", b"GRAY") else None,
         "exif": portable_exif(image.getexif()),
-        "xmp": portable_xmp(xmp),
-        "dpi": [float(n) for n in info.get("dpi", ())][:: -1 if sideways else 1],
+        "xmp": portable_xmp(info.get("xmp", b"")),
+        "dpi": dpi if all(0 < n < 65536 for n in dpi) else None,
         "text": {key: str(text) for key, text in getattr(image, "text", {}).items() if _is_prose(key)},
+        "srgb": [info["srgb"]] if "srgb" in info else None,
         "gamma": info.get("gamma"),
         "chromaticity": list(info.get("chromaticity", ())),
     }
-    if not all(0 < n < 65536 for n in found["dpi"]):
-        del found["dpi"]
     return {name: value for name, value in found.items() if value}
 
 
@@ -102,6 +102,13 @@ def portable_exif(exif: Image.Exif) -> bytes:
         value = dict(exif.get_ifd(tag)) if nested else exif[tag]
         if nested and ExifTags.IFD.Interop in value:
             value[ExifTags.IFD.Interop] = exif.get_ifd(ExifTags.IFD.Interop)
+        if (
+            nested
+            and exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            and _WIDTH in value
+            and _HEIGHT in value
+        ):
+            value[_WIDTH], value[_HEIGHT] = value[_HEIGHT], value[_WIDTH]
         if _can_write(tag, value):
             kept[tag] = value
     return kept.tobytes() if len(kept) else b""
@@ -145,6 +152,8 @@ def _deep_png(path: Path, image: Image.Image) -> Array | None:
     """Decode the 16-bit PNGs that Pillow would cut to 8 bits."""
     if image.format != "PNG" or image.mode in _GREY[3:] or ";16" not in str(image.tile[0].args):  # type: ignore[attr-defined]
         return None
+    if len(_frames(image)) > 1:
+        raise InputError("it is an animated PNG of 16 bits, which cannot be read. Export it as TIFF.")
     import imagecodecs
 
     return imagecodecs.png_decode(path.read_bytes())

@@ -44,6 +44,8 @@ def _png_chunks(data: Dataset) -> PngImagePlugin.PngInfo:
         chunks.add_text(key, text)
     if "xmp" in metadata:
         chunks.add_itxt("XML:com.adobe.xmp", metadata["xmp"])
+    if "srgb" in metadata:
+        chunks.add(b"sRGB", bytes(metadata["srgb"]))
     for chunk, name in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
         if name in metadata:
             chunks.add(chunk, np.rint(np.multiply(metadata[name], 100_000)).astype(">u4").tobytes())

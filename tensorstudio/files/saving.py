@@ -9,7 +9,6 @@ from tensorstudio.files.atomic import PathLike, check_writable, replacing_togeth
 from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
 
 _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
-_SQUARE_PIXELS = ("Matroska", "WebM", "AVI")  # PyAV cannot set the field that these keep the shape in.
 
 
 def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
@@ -21,6 +20,12 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
             writer.write(*drafts, data=dataset)
         except InputError as error:
             raise InputError(f"Cannot save {path}: {error}") from error
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:  # The libraries share no error type.
+            raise InputError(
+                f"Cannot save {path}: its encoder failed ({error}). Try another format."
+            ) from error
 
 
 def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
@@ -39,8 +44,13 @@ def default_suffix(data: Dataset | Result) -> str:
     keeps = source and source.exact and source.name != "AVI" and (not floats or "n" in source.axes)
     if source and keeps and not _objection(source, dataset):
         return suffix_of(dataset.name)
-    usual = {"image": ".png", "video": ".mp4", "volume": ".nii.gz", "tensor": ".npy"}[dataset.kind]
-    return ".tif" if floats else usual
+    if floats:
+        return ".tif"
+    if dataset.kind == "video" and "loop" in dataset.metadata:  # A GIF.
+        return ".png"
+    if dataset.kind == "video" and "video" in dataset.metadata and not dataset.metadata["lossy"]:
+        return ".mkv"
+    return {"image": ".png", "video": ".mp4", "volume": ".nii.gz", "tensor": ".npy"}[dataset.kind]
 
 
 def formats_for(data: Dataset) -> list[Format]:
@@ -62,8 +72,6 @@ def _objection(format: Format, data: Dataset) -> str:
         return f"{format.name} holds at most {_LONGEST_SIDE[format.name]} pixels a side"
     if format.name == "PNG" and data.kind == "video" and data.bits != 8:
         return "an animated PNG would be cut to 8 bits"
-    if format.name in _SQUARE_PIXELS and data.metadata.get("video", {}).get("aspect", [1, 1]) != [1, 1]:
-        return f"its pixels are not square, which {format.name} would lose"
     return ""
 
 

@@ -41,6 +41,7 @@ def read(path: Path, choice: Choice) -> Dataset:
         "volume" if values.ndim <= 4 else "tensor",
         affine=read_only(np.array(image.affine, float)),
         axes=axes,
+        bits=8 if axes else None,
         metadata=_notes(image),
     )
 
@@ -132,13 +133,16 @@ def _source_header(data: Dataset) -> Any:
 
 
 def _affine(data: Dataset) -> Array:
-    return np.eye(4) if data.affine is None else data.affine
+    if data.affine is not None:
+        return data.affine
+    header = _source_header(data)
+    return np.eye(4) if header is None else header.get_best_affine()
 
 
 def _nifti(data: Dataset, pair: bool) -> Any:
     header = _source_header(data) or _new_header(data.grid, _affine(data), "aligned")
     if data.has_colour:
-        values = unstructured_to_structured(Levels(0, 255, 8).whole(data.values, 8), names=list("RGB"))
+        values = unstructured_to_structured(Levels.of(data).whole(data.values, 8), names=list("RGB"))
     else:
         values = data.values.astype(np.uint8 if "mask" in data.metadata else np.float32, copy=False)
     if _squeezed(header.get_data_shape()) == values.shape:

@@ -39,6 +39,7 @@ class SoundCopy:
         self._source, self._target, self._start, self._stop = source, target, start, stop
         self._kept, self._encoder = _CONTAINERS[format]
         self._outputs = {track.index: self._add(track) for track in _tracks(source)}
+        self._latest: dict[int, int] = {}
         self._packets = self._converted()
         self.has_written = False
 
@@ -85,6 +86,9 @@ class SoundCopy:
         # A packet or two before the start lets the decoder settle; the container hides them.
         if stamp is None or not self._start - 0.05 <= stamp * packet.time_base < self._stop:
             return False
+        if stamp <= self._latest.get(packet.stream.index, stamp - 1):  # Which no container accepts.
+            return False
+        self._latest[packet.stream.index] = stamp
         packet.pts = packet.dts = stamp - round(self._start / packet.time_base)
         return True
 

@@ -185,7 +185,8 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
     turn = -1 if page.tags.valueof("Orientation", 1) > 4 else 1
     resolution = [float(n) for n in page.resolution][::turn]
     per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit, 0) * ("XResolution" in page.tags)
-    layout = {"axes": stack.axes, "resolution": resolution, "unit": int(page.resolutionunit)}
+    layout: dict[str, Any] = {"axes": stack.axes, "resolution": resolution, "unit": int(page.resolutionunit)}
+    layout["colour"] = stack.entry(place).axes.endswith("c")
     if tiff.is_imagej:
         layout["imagej"] = {key: value for key, value in tiff.imagej_metadata.items() if key in _IMAGEJ_KEYS}
     if tiff.is_ome:

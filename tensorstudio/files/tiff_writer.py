@@ -31,7 +31,7 @@ def write(path: Path, data: Dataset) -> None:
     elif "text" in data.metadata:
         options["metadata"]["text"] = data.metadata["text"]
     flavour = next((name for name in ("ome", "imagej") if name in source), None)
-    if flavour and alpha is None and len(source["axes"]) == pixels.ndim:
+    if flavour and alpha is None and (len(source["axes"]), source["colour"]) == (pixels.ndim, colour):
         pixels, colour = _as_stored(pixels, data, source["axes"]), "S" in source["axes"]
         options = {flavour: True, "metadata": source[flavour] | {"axes": source["axes"]}}
     big = pixels.nbytes > _CLASSIC_BYTES
@@ -40,7 +40,7 @@ def write(path: Path, data: Dataset) -> None:
         path,
         pixels,
         bigtiff=big,
-        byteorder=exif.endian,
+        byteorder=">" if exif.endian == ">" else "<",
         photometric="rgb" if colour else "minisblack",
         planarconfig="contig" if colour or alpha is not None else None,
         extrasamples=None if alpha is None else ["unassalpha"],
@@ -57,6 +57,8 @@ def write(path: Path, data: Dataset) -> None:
 def _typed(data: Dataset) -> Array:
     """Return the values in the source's integer type if it had one and none is missing, else as floats."""
     dtype = np.dtype(f"u{data.bits // 8}" if data.bits else data.metadata.get("dtype", "f"))
+    if dtype == np.float32 and "dtype" in data.metadata:
+        return data.values.astype(dtype, copy=False)
     if dtype.kind not in "iu" or np.isnan(data.values.min()):
         return data.values
     limits = np.iinfo(dtype)

@@ -178,7 +178,7 @@ def _picture_stream(container: Any) -> Any:
 def _stamps(path: Path, container: Any, stream: Any) -> tuple[Array, int]:
     """Return each frame's time in ticks, and the last one's duration. Refuse a file that is cut short."""
     in_order = container.format.name == "avi"
-    shown = []
+    shown: list[tuple[int, int]] = []
     for packet in container.demux(stream):
         if packet.is_corrupt:
             raise InputError(CUT_SHORT)
@@ -215,6 +215,8 @@ def _timing(stream: Any, stamps: Array, last_duration: int) -> tuple[Fraction, A
         if np.abs(times - steady[:-1]).max() <= min(1.01 * tick, 0.002):
             return Fraction(rate), steady
     last = last_duration * tick or times[-1] / max(len(times) - 1, 1) or 1 / DEFAULT_FPS
+    nudge = np.arange(len(times)) * 0.001  # Screen recorders give several frames the same time.
+    times = np.maximum.accumulate(times - nudge) + nudge
     times = np.append(times, times[-1] + last)
     return Fraction(len(stamps) / times[-1]).limit_denominator(1001), times
 

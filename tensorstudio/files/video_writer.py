@@ -12,6 +12,7 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
+from tensorstudio.files import matroska
 from tensorstudio.files.atomic import PathLike, replacing
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
@@ -83,15 +84,26 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
     tags = {key: text for key, text in tags.items() if key.lower() not in _CONTAINER_TAGS}
     grey = not like.has_colour and codec != "ffv1"
     flags = {"movflags": "+faststart" + "+use_metadata_tags" * grey} if codec == "libx264" else {}
+    aspect = _aspect(like)
+    patched = name in ("matroska", "webm") and aspect != 1
+    flags |= {"write_crc32": "0"} if patched else {}
     with ExitStack() as files:
         container = files.enter_context(av.open(str(path.absolute()), "w", name, container_options=flags))
         container.metadata.update(tags | ({GREY_TAG: "1"} if grey else {}))
         encoder = _Encoder(container, like, codec)
+        if patched:
+            container.streams[0].metadata["title"] = matroska.PLACEHOLDER
         if "sound" in like.metadata:
             source = files.enter_context(av.open(io.BytesIO(like.metadata["sound"]), "r"))
             encoder.sound = SoundCopy(source, container, name)
         yield encoder
         encoder.finish()
+    if patched:
+        matroska.state_display_size(path, round(like.grid[2] * aspect), like.grid[1])
+
+
+def _aspect(like: Dataset) -> Fraction:
+    return Fraction(*like.metadata.get("video", {}).get("aspect", (1, 1)))
 
 
 class _Encoder:
@@ -144,7 +156,7 @@ class _Encoder:
 def _describe(context: Any, like: Dataset, rgb: str) -> None:
     source = like.metadata.get("video", {})
     context.height, context.width = like.grid[1:]
-    context.sample_aspect_ratio = Fraction(*source.get("aspect", (1, 1)))
+    context.sample_aspect_ratio = _aspect(like)
     context.color_primaries = source.get("primaries", _BT709)
     context.color_trc = source.get("transfer", _BT709)
     if context.name == "ffv1":

@@ -69,6 +69,7 @@ def test_a_series_opens_among_strays_and_copies_by_folder_or_by_file(tmp_path):
     folder = write(tmp_path / "study" / "1.2.3", series(RescaleSlope=1.5, RescaleIntercept=-20))
     (folder / "notes.txt").write_text("Coil changed.")
     (folder / "._IM0").write_bytes(bytes(200))
+    (folder / "binary").write_bytes(b"\x08\0\0\0" + bytes(60))
     (folder / "empty").touch()
     shutil.copy(folder / "IM0", folder / "IM0 copy.dcm")
     report = item(SOPClassUID=uid.BasicTextSRStorage, SOPInstanceUID="2.25.9")

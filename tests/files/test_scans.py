@@ -96,6 +96,12 @@ def test_an_analyze_pair_opens_by_either_name_and_is_saved_as_a_pair(tmp_path):
         ts.save(tmp_path / "a.img", data)
 
 
+def test_a_scan_taken_as_a_plain_tensor_keeps_its_place(tmp_path):
+    nib.save(nib.Nifti1Image(VOXELS, SFORM), tmp_path / "a.nii")
+    again = reloaded(ts.load(tmp_path / "a.nii", kind="tensor"), tmp_path / "b.nii")
+    assert np.allclose(again.affine, SFORM, atol=1e-5)
+
+
 def test_complex_voxels_give_their_magnitude(tmp_path):
     nib.save(nib.Nifti1Image(np.full((2, 2, 2), 3 - 4j, "c8"), QFORM), tmp_path / "a.nii")
     assert (reloaded(ts.load(tmp_path / "a.nii"), tmp_path / "b.nii").values == 5).all()

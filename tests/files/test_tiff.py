@@ -121,6 +121,12 @@ def test_one_frame_of_an_imagej_stack_can_be_saved(tmp_path):
     assert np.array_equal(again.values.squeeze(), noise(4, 6, 7)[2])
 
 
+def test_channels_taken_as_a_tensor_are_not_saved_under_their_old_axes(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise(3, 6, 7), imagej=True, metadata={"axes": "CYX"})
+    data = ts.load(tmp_path / "a.tif", kind="tensor")
+    assert np.array_equal(reloaded(data, tmp_path / "b.tif").values, data.values)
+
+
 def test_a_stack_can_be_taken_as_a_scan(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", noise(5, 6, 7, dtype="u2"))
     scan = ts.load(tmp_path / "a.tif", kind="volume")

@@ -60,7 +60,7 @@ def test_video_loads_as_ffmpeg_defines_its_display_matrix(tmp_path, degrees, mir
     assert np.array_equal(ts.load(path).values, shown[:, :, ::-1] if mirrored else shown)
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
 def test_anamorphic_pixels_keep_their_shape_when_turned(tmp_path, suffix):
     def prepare(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
@@ -70,8 +70,8 @@ def test_anamorphic_pixels_keep_their_shape_when_turned(tmp_path, suffix):
     ts.save(tmp_path / f"b{suffix}", ts.load(path))
     with av.open(str(tmp_path / f"b{suffix}")) as container:
         assert container.streams.video[0].sample_aspect_ratio == Fraction(3, 4)
-    with pytest.raises(ts.InputError, match=r"not square.*\.mp4"):
-        ts.save(tmp_path / "b.webm", ts.load(path))
+        assert not container.streams.video[0].metadata.get("title")
+    assert np.abs(ts.load(tmp_path / f"b{suffix}").values - smooth()).mean() < 1.5
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
@@ -84,7 +84,14 @@ def test_a_variable_frame_rate_is_kept(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize(
     ("source", "codec"),
-    [("a.mp4", "aac"), ("a.mov", "pcm_s16le"), ("a.mkv", "libopus"), ("a.avi", "pcm_alaw")],
+    [
+        ("a.mp4", "aac"),
+        ("a.mts", "aac"),
+        ("a.mkv", "flac"),
+        ("a.mov", "pcm_s16le"),
+        ("a.mkv", "libopus"),
+        ("a.avi", "pcm_alaw"),
+    ],
 )
 def test_sound_stays_in_step_in_every_container(tmp_path, source, codec, suffix):
     path = write_video(tmp_path / source, smooth(10), sound=codec)
@@ -123,6 +130,16 @@ def test_a_range_is_the_same_frames_as_in_the_whole(tmp_path, suffix):
         assert np.array_equal(ts.load(path, frames=(start, stop)).values, whole.values[start:stop])
     with pytest.raises(ts.InputError, match="only 40"):
         ts.load(path, frames=(40, 41))
+
+
+def test_frames_with_the_same_time_can_be_saved(tmp_path):
+    path = write_video(tmp_path / "a.mkv", smooth())
+    with av.open(str(path)) as source, av.open(str(tmp_path / "b.mkv"), "w") as target:
+        stream = target.add_stream_from_template(source.streams[0])
+        for packet, time in zip(source.demux(), [0, 40, 40, 40, 90, 120], strict=False):
+            packet.stream, packet.pts, packet.dts = stream, time, time
+            target.mux(packet)
+    assert reloaded(ts.load(tmp_path / "b.mkv"), tmp_path / "c.mp4").shape == smooth().shape
 
 
 def test_scale_averages_neighbours(tmp_path):
