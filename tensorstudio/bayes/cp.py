@@ -1,12 +1,13 @@
 """CP: x = ∑ᵣ ∏ₙ Uₙ[iₙ, r], with one rank index that joins every factor."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tensorstudio.bayes.model import Links, Model
-from tensorstudio.bayes.multilinear import Array, cp_contract, cp_tensor, leading_vectors, unfold
+from tensorstudio.bayes.multilinear import Array, Work, cp_contract, cp_tensor, unfold
 from tensorstudio.bayes.regression import Observations, Regression, Weigh
+from tensorstudio.bayes.smoothness import starting_basis
 
 
 class CP(Model):
@@ -19,16 +20,16 @@ class CP(Model):
     @staticmethod
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
-    ) -> Generator[None, None, list[Array]]:
+    ) -> Work[list[Array]]:
         """Split the data into orthogonal rank-one layers by nested SVDs, and keep the strongest."""
         (rank,) = ranks
         order = np.argsort(filled.shape, kind="stable")
         rests = filled.transpose(order)[None]
         columns: list[Array] = []
-        for _ in order[:-1]:
+        for mode in order[:-1]:
             vectors, parts = [], []
             for rest in rests:
-                vectors.append(leading_vectors(unfold(rest, 0), rank).T)
+                vectors.append(starting_basis(unfold(rest, 0), rank, smooth[mode]).T)
                 parts.append(vectors[-1].astype(rest.dtype) @ unfold(rest, 0))
                 yield
             candidates = np.concatenate(parts)
@@ -39,16 +40,20 @@ class CP(Model):
         spare = [0.05 * rng.standard_normal((rank - len(each), each.shape[1])) for each in columns]
         return [np.vstack([columns[place], spare[place]]).T.copy() for place in np.argsort(order)]
 
-    def regression(self, node: int, data: Observations) -> Regression:
+    def regression(self, node: int, data: Observations) -> Work[Regression]:
         means = [data.cast(q.entries) for q in self.nodes]
-        ridge = sum(cp_contract(data.known, term, node) for term in self._spread(data.values.dtype, node))
+        ridge = np.zeros_like(means[node])
+        for term in self._spread(data.values.dtype, node):
+            ridge += cp_contract(data.weights, term, node)
+            yield
 
-        def gradient(entries: Array, weigh: Weigh) -> Array:
+        def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
             prediction = cp_tensor([*means[:node], entries, *means[node + 1 :]])
-            misfit = weigh(prediction, data.known, data.values)
-            return cp_contract(misfit, means, node) + weigh(entries, np.asarray(ridge))
+            misfit = weigh(prediction, data.weights, data.values)
+            yield
+            return cp_contract(misfit, means, node) + weigh(entries, ridge)
 
-        return Regression(gradient, ridge + cp_contract(data.known, [mean**2 for mean in means], node))
+        return Regression(gradient, ridge + cp_contract(data.weights, [mean**2 for mean in means], node))
 
     def variance(self, dtype: np.dtype) -> Array:
         return np.asarray(sum(map(cp_tensor, self._spread(dtype))))

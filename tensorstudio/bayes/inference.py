@@ -100,7 +100,7 @@ class Inference:
         trial = self.model.copy()
         for index in range(len(trial.ranks)):
             energies = trial.energies(index)
-            kept = energies * trial.noise.mean * trial.count / self.data.known.size > self.plan.faint
+            kept = energies * trial.noise.mean * trial.count / self.data.weights.size > self.plan.faint
             kept[energies.argmax()] = True
             if not kept.all():
                 trial.prune(index, kept)

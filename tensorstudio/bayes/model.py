@@ -3,14 +3,14 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from tensorstudio.bayes.distributions import Fixed, Gamma, Gaussian
-from tensorstudio.bayes.multilinear import Array, along, mode_inner
+from tensorstudio.bayes.multilinear import Array, Work, along, mode_inner
 from tensorstudio.bayes.regression import Observations, Regression, update_gaussian
 from tensorstudio.bayes.smoothness import best_spectra
 
@@ -28,7 +28,9 @@ class Model(ABC):
 
     name: ClassVar[Literal["cp", "tucker", "ring"]]
 
-    def __init__(self, means: Sequence[Array], smooth: Sequence[bool], data: Observations, ard: bool) -> None:
+    def __init__(
+        self, means: Sequence[Array], smooth: Sequence[bool], data: Observations, noise: float, ard: bool
+    ) -> None:
         self.order, self.count, self.ard = len(smooth), data.count, ard
         self.links = self.link(self.order)
         self.nodes = [
@@ -44,7 +46,7 @@ class Model(ABC):
         self.precisions: list[Gamma | Fixed] = [Fixed(np.ones(rank)) for rank in self.ranks]
         self.core_precision: Gamma | Fixed = Fixed(np.ones(1))
         # The expected squared error over the known values. A low guess lets weak components take hold.
-        self.error = data.count * data.spread / _FIRST_SNR
+        self.error = data.count * max(noise / 2, data.spread / _FIRST_SNR)
         self.noise = Gamma.given(self.count, self.error)
         for index, rank in enumerate(self.ranks):
             self.balance(index)
@@ -59,7 +61,7 @@ class Model(ABC):
     @abstractmethod
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
-    ) -> Generator[None, None, list[Array]]:
+    ) -> Work[list[Array]]:
         """Return first means for the nodes, from the data with its gaps roughly filled."""
 
     @classmethod
@@ -75,7 +77,7 @@ class Model(ABC):
         ]
 
     @abstractmethod
-    def regression(self, node: int, data: Observations) -> Regression: ...
+    def regression(self, node: int, data: Observations) -> Work[Regression]: ...
 
     @abstractmethod
     def variance(self, dtype: np.dtype) -> Array:
@@ -124,10 +126,9 @@ class Model(ABC):
             operands += [squares.sum(0), links[1:]] if links[0] is None else [squares, links]
         return np.einsum(*operands, [index], optimize="greedy")
 
-    def update_node(self, node: int, data: Observations, steps: int) -> Generator[None, None, None]:
+    def update_node(self, node: int, data: Observations, steps: int) -> Work[None]:
         q, prior = self.nodes[node], self._precision(node)
-        regression = self.regression(node, data)
-        yield
+        regression = yield from self.regression(node, data)
         prior = prior if q.spectrum is None else prior * q.spectrum
         self.nodes[node], self.error = yield from update_gaussian(
             q, regression, prior, self.noise.mean.item(), steps

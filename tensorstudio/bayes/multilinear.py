@@ -1,14 +1,16 @@
 """Products of tensors with matrices, each a few large matrix multiplications."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
+Work = Generator[None, None, T]  # A long computation, which pauses now and then so that it can be stopped.
 
 
 def total(first: Array, second: Array) -> float:

@@ -1,32 +1,43 @@
 """The one Gaussian update: with the rest held, any factor or core enters its model linearly."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from tensorstudio.bayes.distributions import Gaussian
-from tensorstudio.bayes.multilinear import Array, total
+from tensorstudio.bayes.multilinear import Array, Work, total
+
+_ANCHOR_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
     """The data at unit scale. Their type, float32 or float64, is that of the large products."""
 
-    values: Array  # Zero in the gaps.
-    known: Array  # One or zero.
+    values: Array  # Zero where the weight is.
+    weights: Array  # One where a value is known, and zero in a gap unless it is anchored.
+    count: int  # Of known values.
+    spread: float  # Their variance, which is far below 1 if they sit on a large offset.
 
-    @cached_property
-    def count(self) -> int:
-        return np.count_nonzero(self.known)
+    @classmethod
+    def of(cls, values: Array, known: Array) -> Self:
+        count = int(np.count_nonzero(known))
+        mean = float(values.sum(dtype=np.float64)) / count
+        return cls(values, known, count, max(total(values, values) / count - mean**2, 1e-6))
 
-    @cached_property
-    def spread(self) -> float:
-        """The variance of the known values, which is far below 1 if they sit on a large offset."""
-        mean = self.values.sum(dtype=np.float64) / self.count
-        return max(total(self.values, self.values) / self.count - float(mean) ** 2, 1e-6)
+    def anchored(self, places: Array, guess: Array) -> Self:
+        """Draw the estimate weakly towards `guess` in `places`.
+
+        Deep in a wide hole the few components that q keeps would add up to ripples, which the true posterior
+        averages away. The pull is a penalty, so the bound stays a lower bound on the evidence.
+        """
+        if not places.any():
+            return self
+        values, weights = self.values.copy("K"), self.weights.copy("K")
+        values[places], weights[places] = guess[places], _ANCHOR_WEIGHT
+        return replace(self, values=values, weights=weights)
 
     def cast(self, array: Array) -> Array:
         return array.astype(self.values.dtype, copy=False)
@@ -48,10 +59,10 @@ class Regression:
     `diagonal` is that of A = ∑ₖ Fₖᵀ weightₖ Fₖ, which is never formed.
     """
 
-    gradient: Callable[[Array, Weigh], Array]
+    gradient: Callable[[Array, Weigh], Work[Array]]
     diagonal: Array
 
-    def error_and_gradient(self, entries: Array) -> tuple[float, Array]:
+    def error_and_gradient(self, entries: Array) -> Work[tuple[float, Array]]:
         """Sum the residuals themselves: expanding the square would cancel away float32's digits."""
         errors = []
 
@@ -62,10 +73,10 @@ class Regression:
             errors.append(total(output, weighted))
             return weighted
 
-        gradient = self.gradient(entries.astype(self.diagonal.dtype), weigh)
+        gradient = yield from self.gradient(entries.astype(self.diagonal.dtype), weigh)
         return sum(errors), gradient
 
-    def product(self, entries: Array) -> Array:
+    def product(self, entries: Array) -> Work[Array]:
         def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
             return np.multiply(output, weight, out=output)
 
@@ -74,8 +85,8 @@ class Regression:
 
 def update_gaussian(
     old: Gaussian, regression: Regression, prior: Array, noise: float, steps: int
-) -> Generator[None, None, tuple[Gaussian, float]]:
-    """Return the new q and the expected squared error under it, pausing after each pass over the data.
+) -> Work[tuple[Gaussian, float]]:
+    """Return the new q and the expected squared error under it.
 
         variance = 1 / (prior + τ diag A)        (prior + τ A) mean = τ E[φ]ᵀy
 
@@ -84,18 +95,19 @@ def update_gaussian(
     diagonal = old.to_basis(regression.diagonal, power=2)
     variance = 1 / (prior + noise * diagonal)
     mean = old.mean
-    error, gradient = regression.error_and_gradient(old.entries)
+    error, gradient = yield from regression.error_and_gradient(old.entries)
     gradient = old.to_basis(gradient)
     direction, progress = np.zeros_like(mean), 1.0
     for _ in range(steps):
-        yield
         residual = -noise * gradient - prior * mean
         scaled = variance * residual
         progress, before = total(residual, scaled), progress
         if progress < 1e-12:  # About the gain in the bound that is left.
             break
         direction = scaled + progress / before * direction
-        product = old.to_basis(regression.product(old.from_basis(direction.astype(diagonal.dtype))))
+        product = old.to_basis(
+            (yield from regression.product(old.from_basis(direction.astype(diagonal.dtype))))
+        )
         curvature = total(direction, product)
         length = total(residual, direction) / (noise * curvature + total(direction, prior * direction))
         error += length * (2 * total(direction, gradient) + length * curvature)

@@ -5,12 +5,12 @@ between two of those, the means of an arc of cores are multiplied out and square
 """
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from tensorstudio.bayes.model import Links, Model
-from tensorstudio.bayes.multilinear import Array, balanced_split, chain, close_ring, leading_vectors, unfold
+from tensorstudio.bayes.multilinear import Array, Work, balanced_split, chain, close_ring, unfold
 from tensorstudio.bayes.regression import Observations, Regression, Weigh
 from tensorstudio.bayes.smoothness import starting_basis
 
@@ -27,7 +27,7 @@ class Ring(Model):
     @staticmethod
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
-    ) -> Generator[None, None, list[Array]]:
+    ) -> Work[list[Array]]:
         """Peel the cores off the data by projections: the first, and then the others from the last back."""
         cores = Ring.random_start(filled.shape, ranks, rng)
         basis = starting_basis(unfold(filled, 0), ranks[0] * ranks[1], smooth[0])
@@ -38,7 +38,7 @@ class Ring(Model):
         for mode in range(filled.ndim - 1, 1, -1):
             yield
             matrix = rest.reshape(-1, math.prod(rest.shape[-2:]))
-            basis = leading_vectors(matrix.T, ranks[mode])
+            basis = starting_basis(matrix.T, ranks[mode], smooth[mode] and rest.shape[-1] == 1)
             peeled[mode] = basis.reshape(*rest.shape[-2:], -1).transpose(0, 2, 1)
             rest = (matrix @ basis).reshape(*rest.shape[:-2], -1)
         peeled[1] = rest.transpose(1, 0, 2)
@@ -48,30 +48,35 @@ class Ring(Model):
             cores[mode][tuple(map(slice, core.shape))] = core
         return cores
 
-    def regression(self, node: int, data: Observations) -> Regression:
+    def regression(self, node: int, data: Observations) -> Work[Regression]:
         arcs, shape = _Arcs(self, data.values.dtype), data.values.shape
         cut = balanced_split(shape)
         near, far = tuple(range(cut)), tuple(range(cut, self.order))
-        known, values = (each.reshape(math.prod(shape[:cut]), -1) for each in (data.known, data.values))
+        known, values = (each.reshape(math.prod(shape[:cut]), -1) for each in (data.weights, data.values))
         if node in far:
             near, far, known, values = far, near, known.T, values.T
         own, opposite = _Passage(arcs, near, node), arcs.mean(far)
         across = unfold(opposite.T, 1)
-        terms = [(_Passage(arcs, arc, node), arcs.weight(arc, data.known)) for arc in arcs.through(node)]
+        terms = []
+        for arc in arcs.through(node):
+            terms.append((_Passage(arcs, arc, node), arcs.weight(arc, data.weights)))
+            yield
 
-        def gradient(entries: Array, weigh: Weigh) -> Array:
+        def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
             core = entries.transpose(1, 0, 2).copy()
             prediction = np.matmul(unfold(own.forward(core), 1), across.T, out=np.empty_like(values))
             pull = own.backward(_as_core(weigh(prediction, known, values) @ across, opposite))
             for passage, weight in terms:  # The core alone comes last, since that term overwrites it.
                 pull += passage.backward(weigh(passage.forward(core), weight))
+                yield
             return pull.transpose(1, 0, 2).copy()
 
         # The rest of the ring meets the core at both ends, so its square does not split in two.
         rest = tuple((node + step) % self.order for step in range(1, self.order))
-        diagonal = _outside(data.known, (node,), rest, arcs.mean(rest) ** 2)
+        diagonal = _outside(data.weights, (node,), rest, arcs.mean(rest) ** 2)
         for passage, weight in terms:
             diagonal = diagonal + passage.backward(weight, power=2)
+            yield
         return Regression(gradient, diagonal.transpose(1, 0, 2).copy())
 
     def variance(self, dtype: np.dtype) -> Array:

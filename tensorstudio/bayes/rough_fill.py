@@ -1,38 +1,124 @@
 """A quick, smooth first guess at the gaps, however wide."""
 
-from collections.abc import Generator, Sequence
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from tensorstudio.bayes.multilinear import Array
+from tensorstudio.bayes.multilinear import Array, Work, total
+
+_RELAXATIONS, _UNBENDINGS = 3, 10
+_STIFFNESS = 0.1  # The guess so far counts as this fraction of one known value.
+_REACH = 2
 
 
-def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Generator[None, None, Array]:
-    """Fill each gap from the nearest known values along `axes`, by a pyramid of weighted means.
+def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Work[Array]:
+    """Fill each gap from the nearest known values along `axes`, coarse to fine; with no axes, with the mean.
 
     `values` are zero in the gaps, and `known` is one or zero.
     """
     if known.all():
         return values
-    guess = yield from _local_mean(values, known, axes)
-    return np.where(known > 0, values, guess)
+    axes = [axis for axis in axes if values.shape[axis] > 1]
+    conductances = _conductances(values, known, axes)
+    guess = yield from _local_mean(values, known, axes, conductances)
+    filled = values.copy("K")
+    np.copyto(filled, guess, where=known == 0)
+    return (yield from _unbend(filled, 1 - known, conductances))
 
 
-def _local_mean(sums: Array, weights: Array, axes: Sequence[int]) -> Generator[None, None, Array]:
+def noise_floor(filled: Array, axes: Sequence[int]) -> float:
+    """Return the variance of the white noise that would explain the median of the finest detail."""
+    detail = filled
+    for axis in axes:
+        if len(lined := np.moveaxis(detail, axis, 0)) > 1:
+            detail = np.moveaxis(lined[1::2] - lined[:-1:2], 0, axis) / math.sqrt(2)
+    return 0.0 if detail is filled else float(np.median(np.abs(detail)) / 0.6745) ** 2
+
+
+def remote(known: Array, axes: Sequence[int]) -> Array:
+    """Mark the places that are more than two steps along `axes` from any known value."""
+    near = known > 0
+    for axis in axes:
+        lined = np.moveaxis(near, axis, 0)
+        for _ in range(_REACH):
+            lined[1:] |= lined[:-1]
+            lined[:-1] |= lined[1:]
+    return ~near
+
+
+def _conductances(values: Array, known: Array, axes: Sequence[int]) -> dict[int, float]:
+    """Trust neighbours most along the axis on which they differ least, such as time in a still scene."""
+    changes = {}
+    for axis in axes:
+        lined, weights = np.moveaxis(values, axis, 0), np.moveaxis(known, axis, 0)
+        pairs = weights[1:] * weights[:-1]
+        if (count := np.count_nonzero(pairs)) >= 30:
+            steps = (lined[1:] - lined[:-1]) * pairs
+            changes[axis] = total(steps, steps) / count
+    least = min(changes.values(), default=0)
+    return {axis: least / changes[axis] if changes.get(axis) else 1.0 for axis in axes}
+
+
+def _local_mean(
+    sums: Array, weights: Array, axes: Sequence[int], conductances: dict[int, float]
+) -> Work[Array]:
+    yield
     axes = [axis for axis in axes if sums.shape[axis] > 1]
     if not axes:
-        overall = sums.sum() / weights.sum()
-        return np.divide(sums, weights, out=np.full_like(sums, overall), where=weights > 0)
+        if conductances and weights.all():
+            return sums / weights
+        return np.full_like(sums, sums.sum() / weights.sum())
+    # Halving an axis makes its steps longer, and so it conducts less.
+    best = max(conductances[axis] for axis in axes)
+    halved = [axis for axis in axes if conductances[axis] > best / 4]
     coarse_sums, coarse_weights = sums, weights
-    for axis in axes:
+    for axis in halved:
         coarse_sums, coarse_weights = _halve(coarse_sums, axis), _halve(coarse_weights, axis)
-        yield
-    guess = yield from _local_mean(coarse_sums, coarse_weights, axes)
-    for axis in axes:
+    coarser = {axis: each / 4 if axis in halved else each for axis, each in conductances.items()}
+    guess = yield from _local_mean(coarse_sums, coarse_weights, axes, coarser)
+    for axis in halved:
         guess = _double(guess, axis, sums.shape[axis])
         yield
-    # The coarser level counts as a fraction of one known value.
-    return (sums + 0.25 * guess) / (weights + 0.25)
+    anchored, freedom = sums / (weights + _STIFFNESS), _STIFFNESS / (weights + _STIFFNESS)
+    for _ in range(_RELAXATIONS):
+        guess = anchored + freedom * guess
+        for axis in axes:
+            _diffuse(guess, axis, conductances[axis] / best / 5, guess)
+        yield
+    return guess
+
+
+def _unbend(filled: Array, free: Array, conductances: dict[int, float]) -> Work[Array]:
+    """Lower the squared Laplacian by conjugate gradients, which carries edges some way into the gaps."""
+
+    def laplacian(tensor: Array) -> Array:
+        change = np.zeros_like(tensor)
+        for axis, rate in conductances.items():
+            _diffuse(tensor, axis, rate, change)
+        return change
+
+    bend, direction, progress = laplacian(filled), np.zeros_like(filled), 1.0
+    for _ in range(_UNBENDINGS):
+        descent = -free * laplacian(bend)
+        progress, before = total(descent, descent), progress
+        direction = descent + progress / before * direction
+        change = laplacian(direction)
+        if not (progress and (curvature := total(change, change))):
+            break
+        filled += progress / curvature * direction
+        bend += progress / curvature * change
+        yield
+    return filled
+
+
+def _diffuse(tensor: Array, axis: int, rate: float, into: Array) -> None:
+    """Add to `into` what flows between the tensor's neighbours along one axis."""
+    flow = np.diff(np.moveaxis(tensor, axis, 0), axis=0)
+    flow *= rate
+    lined = np.moveaxis(into, axis, 0)
+    lined[:-1] += flow
+    lined[1:] -= flow
 
 
 def _halve(tensor: Array, axis: int) -> Array:

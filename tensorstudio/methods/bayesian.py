@@ -1,7 +1,6 @@
 """What BCPF, BTC and BTRD share as methods: their settings, and the walk over the blocks."""
 
 import statistics
-from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from tensorstudio.bayes.inference import Inference, Plan
-from tensorstudio.bayes.rough_fill import rough_fill
+from tensorstudio.bayes.multilinear import Work
+from tensorstudio.bayes.rough_fill import noise_floor, remote, rough_fill
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization
 from tensorstudio.methods.block_fit import BlockFit, standardise
@@ -120,21 +120,25 @@ class BayesianSolver(Solver[ModelSettings]):
         self._canvas.paint(filled[inside])
         self._canvas.close()
 
-    def _begin(self, block: Block) -> Generator[None, None, tuple[BlockFit, Inference]]:
+    def _begin(self, block: Block) -> Work[tuple[BlockFit, Inference]]:
         problem, sizing, number = self.problem, self.sizing, len(self._fits)
         # Centring would change a plain tensor's rank, but a vector has none to speak of.
         centre = not self._is_tensor or sum(size > 1 for size in sizing.shape) < 2
         values, observed = problem.values[block.region], problem.observed[block.region]
         data, units = yield from standardise(values, observed, centre, sizing)
         rng = np.random.default_rng([problem.seed, 3, number])
+        noise = 0.0
         if self._is_tensor and sizing.starts_tensors_at_random:
             means = sizing.model.random_start(sizing.shape, sizing.ranks, rng)
         else:
             ordered = [axis for axis, name in enumerate(sizing.axes) if name not in "cn"]
-            filled = yield from rough_fill(data.values, data.known, ordered)
+            filled = yield from rough_fill(data.values, data.weights, ordered)
+            noise = noise_floor(filled, ordered)
+            if any(self._smooth):
+                data = data.anchored(remote(data.weights, ordered), filled)
             means = yield from sizing.model.start(filled, sizing.ranks, self._smooth, rng)
         yield
-        model = sizing.model(means, self._smooth, data, self.settings.ard)
+        model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
         return BlockFit(number, block, units, model, model.ranks), Inference(model, data, self._plan)
 
     def _fit(self, block: Block, count: int) -> Steps:

@@ -1,5 +1,7 @@
 """BCPF: Bayesian CP factorization."""
 
+import math
+
 from tensorstudio.bayes.cp import CP
 from tensorstudio.methods.bayesian import BayesianSolver
 from tensorstudio.methods.sizing import Shape, Sizing
@@ -7,14 +9,18 @@ from tensorstudio.methods.sizing import Shape, Sizing
 
 class _CPSizing(Sizing):
     model = CP
-    whole_values, block_values = 1.5e6, 2e5
-    picture_iterations = 15
+
+    def most_values(self) -> tuple[float, float]:
+        return (8e5, 2e5) if self.axes.startswith("yx") else (3e5, 1.5e5)
 
     def default_ranks(self) -> Shape:
         if self.is_tensor:
-            return (min(60, max(10, self.size // (8 * sum(self.shape)))),)
-        places = self.size // 3 if self.axes.endswith("c") else self.size
-        return (min(400, max(4, round(1.4 * places / sum(self.shape)))),)
+            return (min(60, max(15, self.size // (8 * sum(self.shape)))),)
+        colour = self.axes.endswith("c")
+        *shorter, _ = sorted(self.shape[:-1] if colour else self.shape)
+        # Enough for a layer at each frequency of the shorter axes, and for the slower ones again in colour.
+        layers = math.prod(shorter) * self.detail * (1.6 if colour else 1.1)
+        return (max(4, round(min(layers, max(400, 1.6 * shorter[-1])))),)
 
     def supported(self, ranks: Shape) -> Shape:
         return (min(ranks[0], self.size // max(self.shape)),)

@@ -1,12 +1,13 @@
 """One model fitted to one block, seen from outside: in the data's units."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tensorstudio.bayes.model import Model
+from tensorstudio.bayes.multilinear import Work
 from tensorstudio.bayes.regression import Observations
 from tensorstudio.data.dataset import Array, Mask, read_only
 from tensorstudio.data.result import Factorization, Report
@@ -24,7 +25,7 @@ class Units:
 
 def standardise(
     values: Array, observed: Mask, centre: bool, sizing: Sizing
-) -> Generator[None, None, tuple[Observations, Units]]:
+) -> Work[tuple[Observations, Units]]:
     """Bring a block to a mean square of 1 over its known values."""
     count = np.count_nonzero(observed)
     offset = float(values.sum(dtype=np.float64)) / count if centre else 0.0
@@ -45,7 +46,7 @@ def standardise(
     arrays = (
         sizing.model.arrange(each.astype(sizing.dtype).reshape(sizing.shape)) for each in (centred, observed)
     )
-    return Observations(*arrays), Units(offset, scale)
+    return Observations.of(*arrays), Units(offset, scale)
 
 
 @dataclass(eq=False)

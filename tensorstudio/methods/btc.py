@@ -6,18 +6,25 @@ from tensorstudio.bayes.tucker import Tucker
 from tensorstudio.methods.bayesian import BayesianSolver
 from tensorstudio.methods.sizing import Shape, Sizing
 
+_SHORT = 24  # A mode up to this size starts at full rank.
+_LARGEST_CORE = 2e6
+
 
 class _TuckerSizing(Sizing):
     model = Tucker
-    whole_values, block_values = 1.2e7, 2e6
+
     starts_tensors_at_random = False
-    picture_iterations = 10
+
+    def most_values(self) -> tuple[float, float]:
+        return 1.2e7, 2e6
 
     def default_ranks(self) -> Shape:
         if self.is_tensor:
             longest = round(2e5 ** (1 / len(self.shape)))
             return tuple(min(100, longest, max(12, size // 2)) for size in self.shape)
-        return tuple(max(8, round(0.66 * size)) for size in self.shape)
+        long_axes = max(1, sum(size > _SHORT for size in self.shape))
+        share = min(self.detail, (_LARGEST_CORE / self.size) ** (1 / long_axes))
+        return tuple(max(_SHORT, round(share * size)) for size in self.shape)
 
     def supported(self, ranks: Shape) -> Shape:
         return tuple(min(rank, size, self.size // size) for rank, size in zip(ranks, self.shape, strict=True))

@@ -9,24 +9,19 @@ from tensorstudio.methods.sizing import Shape, Sizing
 
 class _RingSizing(Sizing):
     model = Ring
-    whole_values, block_values = 1.2e6, 2e5
-    picture_iterations = 10
+
+    def most_values(self) -> tuple[float, float]:
+        return (8e5, 2e5) if self.axes.startswith("yx") else (2e5 if "c" in self.axes else 1e5, 6e4)
 
     def default_ranks(self) -> Shape:
         """Bond n lies between modes n − 1 and n."""
-        shape = self.shape
+        shape, share = self.shape, min(1, 1.15 * self.detail)
         if self.is_tensor:
             return (1, min(100, max(12, min(shape) // 2))) if len(shape) == 2 else (6,) * len(shape)
         # The bond that closes the ring stays thin: the work grows with its product with each of the others.
-        closing = 2 if self.axes.endswith("c") and shape[0] >= 16 else 1
-        inner = [
-            max(8, round(0.75 * min(shape[mode - 1], shape[mode]) / closing)) for mode in range(1, len(shape))
-        ]
-        if len(shape) > 2:
-            inner[0] = max(4, round(0.75 * shape[0] / closing))
-        if len(shape) > 3:
-            inner[1] = max(8, round(0.75 * shape[2]))
-        return (closing, *inner)
+        closing = 2 if self.axes == "yxc" and shape[0] >= 16 else 1
+        sides = [shape[0] / closing, *shape[2:]]
+        return (closing, *(max(8, round(share * side)) for side in sides))
 
     def supported(self, ranks: Shape) -> Shape:
         """A bond can use no more than a neighbouring core's size times that core's other bond."""

@@ -15,7 +15,8 @@ from tensorstudio.methods.solver import Cost
 Shape = tuple[int, ...]
 
 _MOST_AXES = 8
-_WHOLE_SIDE, _BLOCK_SIDE = 1024, 256  # Along ordered axes.
+_WHOLE_SIDE, _BLOCK_SIDE = 512, 256  # Along ordered axes.
+_TENSOR_VALUES = 2**24
 _MOST_BYTES = 16e9
 _PRODUCTS_A_SECOND, _NUMBERS_A_SECOND = 5e10, 1e9
 
@@ -24,10 +25,8 @@ class Sizing(ABC):
     """The plan for one problem. Every block has the same `shape`, with at least two axes."""
 
     model: ClassVar[type[Model]]
-    whole_values: ClassVar[float]  # Data up to this size gets one fit.
-    block_values: ClassVar[float]
+
     starts_tensors_at_random: ClassVar[bool] = True
-    picture_iterations: ClassVar[int] = 12
 
     def __init__(self, problem: Problem, max_rank: int | Shape | None, block_size: int | None) -> None:
         if len(problem.axes) > _MOST_AXES:
@@ -39,9 +38,11 @@ class Sizing(ABC):
         whole = (*problem.values.shape, 1)[: len(self.axes)]
         self.side = block_size or self._side(whole)
         self.shape = tuple(block_layout(length, self.side)[1] for length in whole)
-        self.size = math.prod(self.shape)
+        self.size, self.is_whole = math.prod(self.shape), self.shape == whole
+        # The share of each axis's frequencies that the known values could pin down, and a little more.
+        self.detail = min(1.0, 1.2 * math.sqrt(np.count_nonzero(problem.observed) / problem.observed.size))
         self.ranks = self.supported(self._wanted(max_rank))
-        self.iterations = 300 if self.is_tensor else self.picture_iterations
+
         # Exact ranks are told apart by gains in the bound that float32 would blur.
         self.dtype = np.dtype(np.float64 if self.size <= (2**20 if self.is_tensor else 2**14) else np.float32)
         if (needed := self.cost(1).bytes) > _MOST_BYTES:
@@ -49,6 +50,10 @@ class Sizing(ABC):
                 f"Ranks {self.ranks} on blocks of {self.shape} would need about {needed / 1e9:.0f} GB of memory. "
                 "Lower max_rank or block_size."
             )
+
+    @abstractmethod
+    def most_values(self) -> tuple[float, float]:
+        """Return the most values that get one fit, and the most in a block of anything larger."""
 
     @abstractmethod
     def default_ranks(self) -> Shape: ...
@@ -61,6 +66,13 @@ class Sizing(ABC):
     def work(self) -> tuple[float, float]:
         """Return the multiplications in one iteration at the starting ranks, and the numbers that it holds."""
 
+    @property
+    def iterations(self) -> int:
+        """A picture's estimate settles long before its bound, so only a quick fit is given more than ten."""
+        if self.is_tensor:
+            return 300
+        return min(25, max(10, round(1 / self.cost(1).seconds))) if self.is_whole else 10
+
     def cost(self, iterations: int) -> Cost:
         """Forecast one block. A plain tensor sheds most of its rank early, and seldom needs every iteration."""
         products, numbers = self.work()
@@ -69,12 +81,10 @@ class Sizing(ABC):
         return Cost(each * (min(iterations, 30) if self.is_tensor else iterations), 4 * words * numbers)
 
     def _side(self, whole: Shape) -> int:
-        if self.is_tensor:
-            side, limit = max(whole), 2**24
-        elif math.prod(whole) <= self.whole_values and max(whole) <= _WHOLE_SIDE:
+        in_one, limit = self.most_values()
+        if math.prod(whole) <= in_one and max(whole) <= _WHOLE_SIDE:
             return max(whole)
-        else:
-            side, limit = _BLOCK_SIDE, int(self.block_values)
+        side, limit = (max(whole), _TENSOR_VALUES) if self.is_tensor else (_BLOCK_SIDE, limit)
         while math.prod(min(length, side) for length in whole) > limit:
             side = int(0.95 * side)
         return side
