@@ -18,7 +18,10 @@ _MOST_PAINTS = 64  # With more colours than this, a picture is the photograph it
 
 
 def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = None) -> Mask:
-    """Return True where `like` is marked missing, in its shape. One picture serves every frame."""
+    """Return True where `like` is marked missing, in its shape. One picture serves every frame.
+
+    `frames` picks the part of a long video's mask that goes with `like`.
+    """
     mask, format = load(path, frames=frames), format_of(Path(path))
     bare = format is not None and format.reader == "arrays"
     if bare:

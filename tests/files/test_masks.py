@@ -84,6 +84,8 @@ def test_a_compressed_video_can_be_the_mask(tmp_path):
     missing = np.stack([np.dstack([np.roll(STROKE, 3 * t, 1)] * 3) for t in range(4)])
     path = write_video(tmp_path / "a.mp4", missing * np.uint8(255), lossy=True)
     assert np.array_equal(load_mask(path, ts.Dataset(noise(*missing.shape), "video")), missing)
+    run = ts.Dataset(noise(*missing[1:3].shape), "video")
+    assert np.array_equal(load_mask(path, run, frames=(1, 3)), missing[1:3])
 
 
 @pytest.mark.parametrize("turn", [[[0, -1], [1, 1], [2, 1]], [[2, 1], [0, -1], [1, -1]]])
