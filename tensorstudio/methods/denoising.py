@@ -17,10 +17,14 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
         self, problem: Problem, settings: NonLocalSettings, watch: Watch, sigma: float | None = None
     ) -> None:
         super().__init__(problem, settings, watch)
-        self._sigma = sigma
+        self._sigma, self.strength = sigma, settings.strength
 
     def measure_noise(self) -> Noise:
-        return super().measure_noise() if self._sigma is None else Noise(self._sigma)
+        return (
+            super().measure_noise()
+            if self._sigma is None
+            else Noise.white(self.stack, self.layout.has_colour, self._sigma)
+        )
 
     def passes(self) -> Sequence[Pass]:
         from tensorstudio.patches.recipes import recipe

@@ -13,7 +13,7 @@ from tensorstudio.patches.algebra import diagonal, gram, invert, product, transp
 from tensorstudio.patches.passes import Fit, Groups
 from tensorstudio.patches.transforms import cosines, haar
 
-_ROUNDING = 1e-6  # No ridge is less than this share of its matrix's trace, which float32 can still invert.
+_ROUNDING = 1e-5  # No ridge is less than this share of its matrix's trace, which float32 can still invert.
 
 
 def low_rank(groups: Groups, caution: float, sharpenings: int = 3) -> Fit:
@@ -61,8 +61,10 @@ def mix_members(groups: Groups, caution: float) -> Fit:
     """
     mixer, _ = _member_shrinker(groups, caution)
     weights = _row_weights(mixer)
-    mixer += np.float32(1 / mixer.shape[1])  # The mean passes whole.
-    return Fit(product(mixer, groups.given), weights)
+    centred, mean = _centred(groups.given)
+    values = product(mixer, centred)
+    values += mean
+    return Fit(values, weights)
 
 
 def mix_pixels(groups: Groups, caution: float) -> Fit:

@@ -1,30 +1,81 @@
-"""The noise in a stack."""
+"""What is known of a stack's noise, and how to make it white."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from tensorstudio.patches import Array
-from tensorstudio.patches.transforms import OPPONENT
+from tensorstudio.patches.cells import CELL, RING, energies, rings, tiled
+from tensorstudio.patches.noise_law import Clipped, Law
+from tensorstudio.patches.noise_level import Variation
+from tensorstudio.patches.transforms import channel_basis, cosines, frequencies
+
+_QUIETEST = 1 / 24  # No frequency is taken to have less than this share of the loudest one's amplitude.
+_LARGEST = 1e7  # In sigmas. The filters' squares of more would overflow.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Noise:
-    sigma: float  # In the data's units.
+    """Noise that is independent between the channels of `basis`, each with its own spectrum."""
 
-    def whiten(self, block: Array) -> tuple[Array, float]:
-        offset = float(block.mean(dtype=np.float64))
-        block = np.ascontiguousarray((block - offset) / self.sigma, np.float32)
-        return (block @ OPPONENT.T if block.shape[3] == 3 else block), offset
+    basis: Array  # (channel, the data's channel), orthonormal.
+    spectra: Array  # (channel, ring): the amplitude, in the data's units. One row or column serves for all.
+    law: Law = field(default_factory=Clipped)
+    variation: Variation | None = None  # None if the level is known to be the same everywhere.
+
+    @classmethod
+    def white(cls, stack: Array, colour: bool, sigma: float) -> Self:
+        return cls(channel_basis(stack, colour), np.full((1, 1), sigma, np.float64))
+
+    @cached_property
+    def sigma(self) -> float:
+        """The standard deviation of one value."""
+        return float(np.sqrt(np.square(self.spectra.take(rings(), 1, mode="clip")).mean()))
+
+    @cached_property
+    def shapes(self) -> Array:
+        """The spectra in sigmas."""
+        return (self.spectra.clip(_QUIETEST * self.spectra.max()) / self.sigma).astype(np.float32)
+
+    @property
+    def cell_energies(self) -> Array:
+        """The mean energy (channel, frequency) of a cell of this noise, in sigmas."""
+        return np.square(self.shapes.take(rings(), 1, mode="clip"))
+
+    def whiten(self, block: Array) -> tuple[Array, Array]:
+        """Return a float32 block about zero in which the noise is white, and its level (depth, y, x), near 1."""
+        scaled = (block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2))) / np.float64(self.sigma)
+        scaled = _mixed(scaled.clip(-_LARGEST, _LARGEST).astype(np.float32), self.basis.T)
+        return self._filtered(scaled, -1), self._level(block, scaled)
+
+    def restore(self, block: Array, change: Array) -> Array:
+        """Return a block of the data after a change to its whitened form, with the law's bias removed."""
+        change = _mixed(self._filtered(change, 1), self.basis)
+        return self.law.unbiased(block + change * np.float64(self.sigma), self.sigma)
+
+    def _level(self, block: Array, scaled: Array) -> Array:
+        extent = block.shape[:3]
+        if self.variation is None or min(extent[1:]) < 2 * CELL:
+            return np.ones(extent, np.float32)
+        power = energies(tiled(scaled)) / self.cell_energies
+        if (channels := block.shape[3]) > 3:  # Of a series' principal components, the later half is noise.
+            power = power[..., [channels // 2, 3 * channels // 4, channels - 1], :]
+        level = self.variation.level(power, tiled(block).mean((3, 4, 5))).astype(np.float32)
+        rows, columns = (np.arange(extent[axis]) * level.shape[axis] // extent[axis] for axis in (1, 2))
+        return level[:, rows[:, None], columns]
+
+    def _filtered(self, block: Array, power: int) -> Array:
+        if self.shapes.shape[1] == 1:
+            return block * self.shapes[:, 0] ** power
+        height, width = block.shape[1:3]
+        ring = np.hypot(frequencies(height)[:, None], frequencies(width)) / RING
+        logs = np.array([np.interp(ring, range(len(each)), np.log(each)) for each in self.shapes], np.float32)
+        down, across = cosines(height), cosines(width)
+        waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * np.exp(power * logs)
+        return np.moveaxis(down.T @ waves @ across, 1, 3).copy()
 
 
-def white_sigma(stack: Array) -> float:
-    """Return the sigma of white noise in a stack, from the smallest eigenvalues of its patches' covariance."""
-    patch = tuple(map(min, (1, 7, 7), stack.shape))
-    windows = np.lib.stride_tricks.sliding_window_view(stack[..., :3], patch, (0, 1, 2))
-    rng = np.random.default_rng(0)
-    rows = windows[tuple(rng.integers(windows.shape[:3], size=(20000, 3)).T)].reshape(20000, -1).astype(float)
-    spectrum = np.linalg.eigvalsh(np.atleast_2d(np.cov(rows.T))).clip(0)
-    while spectrum.mean() > np.median(spectrum) * 1.001:
-        spectrum = spectrum[:-1]
-    return float(np.sqrt(spectrum.mean()))
+def _mixed(block: Array, matrix: Array) -> Array:
+    return (block.reshape(-1, len(matrix)) @ matrix).reshape(block.shape)

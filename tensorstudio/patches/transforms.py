@@ -11,7 +11,7 @@ def _normalised(rows: Array) -> Array:
     return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
 
 
-OPPONENT = _normalised(np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]))
+_OPPONENT = _normalised(np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]))
 
 
 def frequencies(size: int) -> Array:
@@ -34,3 +34,13 @@ def haar(size: int) -> Array:
             row[start:middle], row[middle:stop] = stop - middle, start - middle
             runs += [(start, middle), (middle, stop)]
     return _normalised(np.array(rows))
+
+
+def channel_basis(stack: Array, colour: bool) -> Array:
+    """Return the opponent colours, or else the principal components of the channels, strongest first."""
+    if colour:
+        return _OPPONENT
+    places = np.random.default_rng(0).integers(stack.shape[:3], size=(10_000, 3))
+    values = stack[tuple(places.T)].astype(np.float64)
+    values -= values.mean(0)
+    return np.linalg.eigh(values.T @ values)[1][:, ::-1].T.astype(np.float32)

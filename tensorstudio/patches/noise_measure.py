@@ -1,0 +1,142 @@
+"""Measure a stack's noise in its flattest cells.
+
+Noise sets a floor under the energy of every cell, while texture comes in all strengths. So the
+flattest few cells and the flatter third agree where there is noise, and differ where there is only texture.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.cells import CELL, HIGH, Sample, energies, rings
+from tensorstudio.patches.noise import Noise
+from tensorstudio.patches.noise_law import Clipped, Law, Rician
+from tensorstudio.patches.noise_level import Bands, Variation
+from tensorstudio.patches.transforms import channel_basis
+
+_FLATTEST, _FLATTER = 0.05, 0.3  # Shares of the cells.
+_TEXTURE_LEFT = 0.4  # In the flattest cells, as a share of what the flatter ones have more.
+_STEADY = 1.4  # Over a floor of noise, the flatter cells have at most this times the energy of the flattest.
+_SLOPING = (
+    1.35  # The least energy of the middle frequencies, over that of the high ones, in correlated noise.
+)
+_UNEQUAL = 1.7  # The least ratio of energies at which channels are given their own levels.
+_PRECISION = 1e-6  # Noise under this share of the values' range is rounding.
+_WHITE_TEXTURE = (
+    0.04  # Fine grey texture, such as distant grass, passes for noise up to this share of the range.
+)
+
+
+def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
+    """Return the noise of a stack (depth, y, x, channel). That of a `scan` may be Rician."""
+    limits = float(stack.min()), float(stack.max())
+    sample, none = Sample.of(stack, colour, limits), Noise.white(stack, colour, 0)
+    cells = sample.values[sample.live]
+    if len(cells) < sample.live.size / 100 or stack[..., 0].size < CELL**2 or cells[0, 0].size < CELL:
+        return none
+    unit = float(cells.max()) - float(cells.min())
+    scaled = ((sample.values - sample.values[..., :1, :1]) / unit).astype(np.float32, copy=False).clip(-1, 1)
+    if colour:
+        scaled = (none.basis @ scaled.reshape(*scaled.shape[:3], -1)).reshape(scaled.shape)
+    power = energies(scaled)
+    floors = _floors(power[sample.live], cells.shape[2:])
+    if (sigma := unit * float(np.sqrt(floors[0, :, 1:].mean()))) < _PRECISION * unit:
+        return none
+
+    law = _law(cells, limits, sigma, scan)
+    if law != Clipped():
+        floors = _floors_before(law, cells, power[sample.live], sigma, unit)
+    noise = Noise(none.basis, unit * _spectra(floors, rings(*cells.shape[2:])), law, Variation())
+    whole = sample.live.all(1)
+    if sample.live.shape[1] < 9 or not whole.any():
+        return noise
+    return _varying(noise, power[whole], sample.values[whole].mean((1, 2, 3, 4)), unit)
+
+
+def _law(cells: Array, limits: tuple[float, float], sigma: float, scan: bool) -> Law:
+    """Clipping piles values up at a limit. A magnitude comes near zero, but hardly ever reaches it."""
+    low, high = limits
+
+    def piled(limit: float) -> bool:
+        count = np.count_nonzero(cells == limit)
+        return count > cells.size / 5000 and 2.5 * count > np.count_nonzero(abs(cells - limit) < sigma / 2)
+
+    if scan and low >= 0 and not piled(low):
+        return Rician()
+    return Clipped(low if piled(low) else -np.inf, high if piled(high) else np.inf)
+
+
+def _floors(power: Array, shape: tuple[int, ...]) -> Array:
+    """Return the mean energy (flattest or flatter, channel, frequency) of cells (cell, channel, frequency).
+
+    Cells are ranked by their even cosines to measure the odd ones, and the other way round. The two
+    are independent in noise, so the choice does not favour cells where it happened to be weak.
+    """
+    odd = np.indices(shape).sum(0).ravel() % 2 == 1
+    floors = np.empty((2, *power.shape[1:]))
+    for channel, each in enumerate(power.swapaxes(0, 1)):
+        for half in (odd, ~odd):
+            roughness = each @ (~half & (rings(*shape) > 0)).astype(np.float32)
+            chosen = (roughness <= np.quantile(roughness, [_FLATTEST, _FLATTER])[:, None]).astype(np.float32)
+            floors[:, channel, half] = (chosen @ each / chosen.sum(1, keepdims=True))[:, half]
+    return floors + 1e-30
+
+
+def _floors_before(law: Law, cells: Array, power: Array, sigma: float, unit: float) -> Array:
+    """Return the floors as they were before the law narrowed the noise, by an amount that depends on them."""
+    means, sigma = cells.mean((2, 3)), sigma / law.narrowest
+    for _ in range(3):
+        shares = np.square(law.spread(means, sigma)).mean(1, dtype=np.float32)
+        clear = shares >= min(0.4, np.median(shares))
+        floors = _floors(power[clear] / shares[clear, None, None], cells.shape[2:])
+        sigma = unit * float(np.sqrt(floors[0, :, 1:].mean()))
+    return floors
+
+
+def _without_texture(flattest: Array, flatter: Array) -> Array:
+    """Extrapolate to cells with no texture. Where the two nearly agree, the larger sample is welcome."""
+    excess = flatter / flattest - 1.1
+    return np.where(excess < 0, (flattest + flatter) / 2, flattest * (1 - _TEXTURE_LEFT * excess).clip(0.2))
+
+
+def _spectra(floors: Array, ring: Array) -> Array:
+    """Return each channel's amplitude by ring: flat, and the same for all, unless the evidence is clear."""
+    middle, high = floors[..., (ring >= 2) & (ring < HIGH)].mean(-1), floors[..., ring > HIGH].mean(-1)
+    white, coloured = _without_texture(*high), _coloured(middle, high)
+    if not coloured[-1] and white.max() < _UNEQUAL * white.min():
+        return np.sqrt(np.median(white, keepdims=True))[None]
+    if not coloured.any():
+        return np.sqrt(white)[:, None]
+    present = np.unique(ring[ring >= 2])
+    profiles = np.stack([floors[0][:, ring == each].mean(-1) for each in present], -1)
+    profiles *= (_without_texture(*middle) / middle[0])[:, None] ** (present < HIGH)
+    # Shading swamps the lowest frequencies, so they are taken to be like the next.
+    profiles = np.array([np.interp(range(ring.max() + 1), present, profile) for profile in profiles])
+    return np.sqrt(np.where(coloured[:, None], profiles, white[:, None]))
+
+
+def _coloured(middle: Array, high: Array) -> Array:
+    """Say of each channel whether its floor is both steady and sloping, from two bands' floors (2, channel)."""
+    flattest, flatter = middle + 2 * high
+    rise = flatter / flattest
+    # The colours can vouch for a picture that has texture all over.
+    steady = rise[0] < _STEADY or np.log(rise).mean() < np.log(_STEADY)
+    return steady & (middle[0] > _SLOPING * high[0] * np.minimum(middle[1] / middle[0], 1.6) ** 2)
+
+
+def _varying(noise: Noise, power: Array, brightness: Array, unit: float) -> Noise:
+    """Add how the level varies, from windows' energies (window, cell, channel, frequency) in `unit`."""
+
+    def pooled(energy: Array) -> Bands:
+        return Bands.of(energy, lambda cells: cells.mean(1))
+
+    plain = pooled(power)
+    least = max(1.5 * noise.sigma / unit, _WHITE_TEXTURE if power.shape[2] == 1 else 0)
+    levels = plain.white_level()
+    loud, loudest = unit * levels[plain.surely_noise() & (levels > least)], 0.0
+    if len(loud) > 1:  # White noise lies over a part, above whatever the rest has.
+        sigma = np.median(loud) if len(loud) > len(levels) / 3 else noise.sigma
+        noise, loudest = replace(noise, spectra=np.full((1, 1), sigma)), loud.max() / sigma
+    shaped = pooled(power / (noise.cell_energies * (noise.sigma / unit) ** 2))
+    return replace(noise, variation=Variation.seen_in(shaped, brightness, loudest))
