@@ -13,6 +13,15 @@ T = TypeVar("T")
 Work = Generator[None, None, T]  # A long computation, which pauses now and then so that it can be stopped.
 
 
+def finish(work: Work[T]) -> T:
+    """Do the work without its pauses."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as done:
+        return done.value
+
+
 def total(first: Array, second: Array) -> float:
     """Return ∑ first · second, as exactly in float32 as the terms allow, and alike on any number of threads."""
     axes = list(range(first.ndim))

@@ -88,7 +88,10 @@ class Ring(Model):
                 if outside := (*range(last + 1, self.order), *range(first)):
                     term = close_ring(arcs.spread(inside), arcs.mean(outside) ** 2)
                 else:
-                    term = sum(close_ring(arcs.spread(head), tail) for head, tail in arcs.endings(inside))
+                    term = np.sum(
+                        [close_ring(arcs.spread(head), tail).ravel() for head, tail in arcs.endings(inside)],
+                        0,
+                    )
                 modes = inside + outside
                 spread += term.reshape([shape[mode] for mode in modes]).transpose(np.argsort(modes))
         return spread

@@ -71,9 +71,11 @@ class BayesianSolver(Solver[ModelSettings]):
         yield None
         self.estimate()
         yield None
-        seen = [block for block in blocks if self.problem.observed[block.region].any()]
+        seen = []
         for block in blocks:
-            if block not in seen:
+            if self.problem.observed[block.region].any():
+                seen.append(block)
+            else:
                 yield from self._bridge(block)
         for block in seen:
             yield from self._fit(block, len(seen))
@@ -85,7 +87,8 @@ class BayesianSolver(Solver[ModelSettings]):
 
     def variance(self) -> Array:
         # Where no model has been fitted, all that is known is how much the data varies.
-        variance, cover = np.zeros((2, *self.problem.values.shape), self.problem.values.dtype)
+        shape = self.problem.values.shape
+        variance, cover = np.zeros(shape), np.zeros(shape, np.float32)
         for fit in self._fits:
             weights = fit.block.weights()
             variance[fit.block.region] += weights * fit.variance(self.sizing.dtype)

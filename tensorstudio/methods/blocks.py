@@ -68,6 +68,14 @@ def surroundings(region: Region, observed: Mask) -> tuple[Region, Region]:
         reach *= 2
 
 
+def side_within(shape: Sequence[int], values: float) -> int:
+    """Return about the longest side for which a block holds at most so many values."""
+    side = max(shape)
+    while math.prod(min(length, side) for length in shape) > values:
+        side = int(0.97 * side)
+    return side
+
+
 def block_layout(length: int, limit: int) -> tuple[int, int]:
     """Return how many blocks there are along one axis, and their size."""
     if length <= limit:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tensorstudio.bayes.model import Model
 from tensorstudio.errors import InputError
-from tensorstudio.methods.blocks import block_layout
+from tensorstudio.methods.blocks import block_layout, side_within
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost
 
@@ -81,13 +81,12 @@ class Sizing(ABC):
         return Cost(each * (min(iterations, 30) if self.is_tensor else iterations), 4 * words * numbers)
 
     def _side(self, whole: Shape) -> int:
-        in_one, limit = self.most_values()
+        if self.is_tensor:
+            return side_within(whole, _TENSOR_VALUES)
+        in_one, in_block = self.most_values()
         if math.prod(whole) <= in_one and max(whole) <= _WHOLE_SIDE:
             return max(whole)
-        side, limit = (max(whole), _TENSOR_VALUES) if self.is_tensor else (_BLOCK_SIDE, limit)
-        while math.prod(min(length, side) for length in whole) > limit:
-            side = int(0.95 * side)
-        return side
+        return min(_BLOCK_SIDE, side_within(whole, in_block))
 
     def _wanted(self, max_rank: int | Shape | None) -> Shape:
         default = self.default_ranks()
