@@ -31,9 +31,13 @@ class Replayer:
 
     def __init__(self) -> None:
         self._saved: list[_Saved] = []
+        self._latest: tuple[Damage, Damaged] | None = None
         self._lock = Lock()
 
     def __call__(self, source: Dataset, damage: Damage) -> Damaged:
+        latest = self._latest
+        if latest and latest[1].source is source and latest[0] == damage:
+            return latest[1]
         with self._lock:
             usable = [s for s in self._saved if s.source is source and damage[: len(s.damage)] == s.damage]
         start = max(usable, key=lambda saved: len(saved.damage), default=None)
@@ -41,6 +45,7 @@ class Replayer:
         for done in range(len(start.damage) if start else 0, len(damage)):
             state = damage[done].apply(state)
             self._remember(damage[: done + 1], state)
+        self._latest = damage, state
         return state
 
     def _remember(self, damage: Damage, state: Damaged) -> None:

@@ -55,7 +55,7 @@ class Document(QObject):
             self.undo_stack.push(_Edit(self, label, scene))
 
     def add_step(self, step: Step) -> None:
-        self.edit(step.label, replace(self.scene, damage=(*self.scene.damage, step)))
+        self.edit(step.label, self.scene.with_step(step))
 
     def change_recipe(self, **changes: Any) -> None:
         self.set_recipe(replace(self.recipe, **changes))

@@ -1,20 +1,22 @@
 """Changes to the scene: strokes, random damage, outliers, and keeping a result."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QKeySequence
 
 from tensorstudio.data.damage import Step
+from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.data.strokes import Stroke
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.studio import Studio
 from tensorstudio.project.work import Scene
 
-_QUICK = 1_000_000  # Values; below this a random step takes less time than a frame or two.
+_QUICK = 1_000_000  # Values; below this any step takes less time than a frame or two.
 _BRUSH_NOISE = 0.1  # Of the value range, when the noise slider is off.
 
 
@@ -22,7 +24,8 @@ class Editing(QObject):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio.document)
         self._studio = studio
-        self._latest: object = None
+        self._queue: deque[tuple[str, Callable[[Scene], Scene], Dataset]] = deque()
+        self._waiting: deque[Callable[[], object]] = deque()
         stack = studio.document.undo_stack
         undo, redo = stack.createUndoAction(self), stack.createRedoAction(self)
         assert undo and redo
@@ -35,7 +38,7 @@ class Editing(QObject):
         self.outliers_action = action(
             self,
             "Mark outliers as missing",
-            lambda: self.add_slow_step(MarkOutliers()),
+            lambda: self.add_step(MarkOutliers()),
             tip="Find salt-and-pepper pixels, so that a run can fill them",
         )
         self.keep_action = action(
@@ -46,7 +49,7 @@ class Editing(QObject):
             icon="mdi6.check",
             tip="Make the result the new input, so that repairs stack",
         )
-        studio.viewer.step_made.connect(studio.document.add_step)
+        studio.viewer.step_made.connect(self.add_step)
         studio.display.changed.connect(self._refresh)
         studio.document.scene_changed.connect(self._refresh)
         self._refresh()
@@ -54,26 +57,54 @@ class Editing(QObject):
     def randomize(self, steps: tuple[RandomGaps | RandomNoise, ...]) -> None:
         self._edit("Change the random damage", lambda scene: scene.with_random_damage(*steps))
 
-    def add_slow_step(self, step: Step) -> None:
-        self._edit(step.label, lambda scene: replace(scene, damage=(*scene.damage, step)))
+    def add_step(self, step: Step) -> None:
+        # A brush stroke is quick at any size, and would flicker if it left the screen before it was applied.
+        self._edit(step.label, lambda scene: scene.with_step(step), quick=type(step) is Stroke)
 
     def keep_result(self) -> None:
         if result := self._studio.display.result:
-            self._studio.document.edit("Keep result", Scene(data=result.data))
+            self._edit("Keep result", lambda _: Scene(data=result.data), quick=True)
 
-    def _edit(self, label: str, change: Callable[[Scene], Scene]) -> None:
-        """Make an edit, first working its damage out in the background if the data is large."""
-        document = self._studio.document
-        wanted = self._latest = change(document.scene)
-
-        def finish(_: object = None) -> None:
-            if wanted is self._latest and wanted.data is document.scene.data:
-                document.edit(label, change(document.scene))
-
-        if wanted.data.values.size < _QUICK:
-            finish()
+    def when_done(self, then: Callable[[], object]) -> None:
+        """Call `then` once the edits asked for so far have been made."""
+        if self._queue:
+            self._waiting.append(then)
         else:
-            self._studio.tasks.start(lambda: document.replay(wanted.data, wanted.damage), finish, f"{label}…")
+            then()
+
+    def _edit(self, label: str, change: Callable[[Scene], Scene], quick: bool = False) -> None:
+        """Make an edit in its turn, first working its damage out in the background if that is slow."""
+        document = self._studio.document
+        if not self._queue and (quick or document.scene.data.values.size < _QUICK):
+            document.edit(label, change(document.scene))
+            return
+        self._queue.append((label, change, document.scene.data))
+        if len(self._queue) == 1:
+            self._work()
+
+    def _work(self) -> None:
+        document = self._studio.document
+        label, change, data = self._queue[0]
+
+        def finish(_: object) -> None:
+            if data is document.scene.data:
+                document.edit(label, change(document.scene))
+            self._next()
+
+        if data is not document.scene.data:
+            self._next()
+            return
+        wanted = change(document.scene)
+        self._studio.tasks.start(
+            lambda: document.replay(wanted.data, wanted.damage), finish, f"{label}…", self._next
+        )
+
+    def _next(self) -> None:
+        self._queue.popleft()
+        if self._queue:
+            self._work()
+        while self._waiting and not self._queue:
+            self._waiting.popleft()()
 
     def _refresh(self) -> None:
         scene = self._studio.document.scene

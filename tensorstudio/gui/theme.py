@@ -1,6 +1,6 @@
 """Light and dark colours, and icons that follow them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QGuiApplication, QIcon, QPalette
@@ -55,7 +55,12 @@ def apply_theme(name: str) -> None:
     dark = name == "dark" or (
         name == "system" and hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
     )
-    QApplication.setPalette(_palette(_DARK if dark else _LIGHT))
+    colours = _DARK if dark else _LIGHT
+    QApplication.setPalette(_palette(colours))
+    # Fusion outlines a check box in a darker window colour, which on a dark window cannot be seen.
+    outlined = _palette(replace(colours, window=colours.faint if dark else colours.line))
+    for widget in ("QCheckBox", "QRadioButton"):
+        QApplication.setPalette(outlined, widget)
 
 
 def _palette(colours: _Colours) -> QPalette:

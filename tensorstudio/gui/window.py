@@ -34,7 +34,7 @@ class Window(QMainWindow):
         self.editing = Editing(studio)
         self.saving = Saving(studio, self)
         self.opening = Opening(studio, self.saving, self)
-        self.controls = RunControls(studio)
+        self.controls = RunControls(studio, self.editing)
         self.sidebar = Sidebar(document, self.controls)
         self.runs = RunsPanel(studio)
         self.progress = Progress(runner, tasks)

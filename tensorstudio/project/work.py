@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from tensorstudio.data.damage import Damage, Damaged
+from tensorstudio.data.damage import Damage, Damaged, Step
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
@@ -30,6 +30,9 @@ class Scene:
     @property
     def damage_seed(self) -> int:
         return next((step.seed for step in self.damage if isinstance(step, RandomGaps | RandomNoise)), 0)
+
+    def with_step(self, step: Step) -> Self:
+        return replace(self, damage=(*self.damage, step))
 
     def with_random_damage(self, *steps: RandomGaps | RandomNoise) -> Self:
         """Replace the random steps and keep the painted ones. Random damage makes it an experiment."""

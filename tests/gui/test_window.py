@@ -263,3 +263,16 @@ def test_every_control_has_a_tooltip(window):
     shown = [each for each in controls if each.isVisible() and not isinstance(each, QScrollBar)]
     assert len(shown) > 20
     assert [each for each in shown if not each.toolTip()] == []
+
+
+def test_slow_edits_are_made_in_order_before_the_run_that_follows(user, monkeypatch):
+    monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)
+    user.window.sidebar.damage.missing.setValue(1)
+    for _ in range(2):
+        user.studio.viewer.action("Grow").trigger()
+    user.paint((5, 5), (9, 9))
+    user.choose("biharmonic")
+    user.press_run()
+    user.wait()
+    kinds = [type(step).__name__ for step in user.studio.display.trial.scene.damage]
+    assert kinds == ["RandomGaps", "Grow", "Grow", "Stroke"]

@@ -10,11 +10,13 @@ from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.errors import TooLargeError
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
+from tensorstudio.gui.editing import Editing
 from tensorstudio.gui.panels.notices import Offer
 from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.run_thread import Job, Pace, TooLong
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.tasks import plain_words
+from tensorstudio.methods.non_local import warm_up
 from tensorstudio.methods.table import find_method
 
 _PATIENCE = 30  # Seconds.
@@ -30,8 +32,10 @@ QPushButton:disabled {{ background: palette(mid); }}
 
 
 class RunControls(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, editing: Editing) -> None:
         super().__init__()
+        self._editing = editing
+        self._warm = False
         self._studio, runner = studio, studio.runner
         self.run_action = action(
             self, "Run", self.run, keys=["Ctrl+Return", "Ctrl+Enter"], tip="Restore the data"
@@ -56,6 +60,7 @@ class RunControls(QWidget):
         runner.failed.connect(self._explain)
         runner.ended.connect(self._offer_whole)
         studio.document.recipe_changed.connect(self._refresh)
+        studio.document.recipe_changed.connect(self._warm_up)
         studio.viewer.box_changed.connect(self._refresh)
         self._refresh()
 
@@ -71,6 +76,9 @@ class RunControls(QWidget):
 
     def go(self, pace: Pace) -> None:
         """Carry on with the present run at this pace, or start one."""
+        self._editing.when_done(lambda: self._go(pace))
+
+    def _go(self, pace: Pace) -> None:
         studio, document = self._studio, self._studio.document
         if studio.runner.active:
             studio.runner.set_pace(pace)
@@ -121,6 +129,16 @@ class RunControls(QWidget):
         self.stop_action.setEnabled(runner.active)
         with QSignalBlocker(self.denoise):
             self.denoise.setChecked(self._studio.document.recipe.denoise)
+
+    def _warm_up(self) -> None:
+        """Compile the patch kernels while the user is still reaching for Run."""
+        document = self._studio.document
+        if (
+            not self._warm
+            and find_method(document.recipe.method, document.scene.data.kind).family == "patches"
+        ):
+            self._warm = True
+            self._studio.tasks.start(warm_up)
 
     def _offer_less(self, job: Job, forecast: TooLong) -> None:
         offers: list[Offer] = [("Run anyway", lambda: self._start(job)), *self._visible_region(job)]

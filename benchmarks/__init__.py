@@ -1,0 +1,1 @@
+"""Tensor Studio beside its peers. See docs/benchmarks.md."""

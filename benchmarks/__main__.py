@@ -1,0 +1,44 @@
+"""Usage: python -m benchmarks [FOLDER] [--suite NAME...] [--only TEXT]. Prints Markdown tables."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.cases import CASES, RANGE, run_cases
+from benchmarks.corpus import Corpus
+from benchmarks.coverage import run_coverage
+from benchmarks.jobs import run_jobs
+from benchmarks.papers import run_papers
+from benchmarks.sizes import run_sizes
+
+
+def main() -> None:
+    def chosen(cases):
+        return [case for case in cases if arguments.only in case.name]
+
+    def waits():
+        from benchmarks.waits import run_waits
+
+        run_waits(corpus, arguments.only)
+
+    suites = {
+        "peers": lambda: run_cases(chosen(CASES), corpus, not arguments.alone),
+        "range": lambda: run_cases(chosen(RANGE), corpus, not arguments.alone),
+        "jobs": lambda: run_jobs(corpus, arguments.only),
+        "papers": lambda: run_papers(corpus),
+        "coverage": lambda: run_coverage(corpus),
+        "sizes": lambda: run_sizes(arguments.only),
+        "waits": waits,
+    }
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("folder", nargs="?", type=Path, help=Corpus.__doc__)
+    parser.add_argument("--suite", nargs="+", choices=suites, default=["peers"])
+    parser.add_argument("--only", default="", help="only the rows whose name holds this text")
+    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.folder)
+    for suite in arguments.suite:
+        suites[suite]()
+
+
+if __name__ == "__main__":
+    main()

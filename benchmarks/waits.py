@@ -1,0 +1,175 @@
+"""How long a user waits for each feature of the real window, and the longest that it stops responding."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from PyQt6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+import tensorstudio as ts
+from benchmarks.measure import print_header, print_row
+from tensorstudio.gui.app import first_window, set_up
+
+_LAUNCH = """
+import os
+from tensorstudio.gui.viewer.pane import Pane
+paint = Pane.paintEvent
+Pane.paintEvent = lambda *given: (paint(*given), os._exit(0))
+from tensorstudio.cli import main
+main([])
+"""
+
+
+class Watcher:
+    """Drives the window, and notes the gaps between the ticks of a fast timer."""
+
+    def __init__(self, window):
+        self.window, self.studio = window, window.studio
+        self.rows = []
+        self._tick, self._pause = perf_counter(), 0.0
+        self._timer = QTimer()
+        self._timer.timeout.connect(self._note_tick)
+        self._timer.start(4)
+        window.saving.may_discard = lambda: True
+
+    def _note_tick(self):
+        now = perf_counter()
+        self._tick, self._pause = now, max(self._pause, now - self._tick)
+
+    def idle(self, seconds):
+        loop = QEventLoop()
+        QTimer.singleShot(round(1000 * seconds), loop.quit)
+        loop.exec()
+
+    def time(self, name, act, until=None, note=lambda seconds: ""):
+        self.idle(0.1)
+        start = self._tick = perf_counter()
+        self._pause = 0.0
+        act()
+        self.idle(0)
+        while not (until() if until else not self.studio.runner.working and not self.studio.tasks.label):
+            self.idle(0.005)
+        self._note_tick()
+        seconds = perf_counter() - start
+        assert not self.studio.notices.is_error, self.studio.notices.text
+        self.rows.append((seconds, name, self._pause, note(seconds)))
+
+    def frames(self, name, draw, count=40):
+        def all_frames():
+            for number in range(count):
+                draw(number)
+                self.idle(0)
+
+        self.time(name, all_frames, lambda: True)
+        seconds, _, pause, _ = self.rows.pop()
+        self.rows.append((seconds / count, name, pause, f"{count / seconds:.0f} frames a second"))
+
+    def start(self, method):
+        self.window.sidebar.method.choose(method)
+        self.window.controls.go("iteration")  # A step is not held back by the advice before long runs.
+        self.studio.runner.set_pace("run")
+
+    def paint_and_scroll(self, name):
+        viewer, left = self.studio.viewer, Qt.MouseButton.LeftButton
+        pane, middle = viewer.widget_position(tuple(n // 2 for n in self.studio.document.scene.data.grid))
+        viewer.action("Brush").trigger()
+        QTest.mousePress(pane, left, pos=middle)
+        self.frames(f"Paint, {name}", lambda n: QTest.mouseMove(pane, middle + QPoint(n, n // 2)))
+        self.time(f"End a stroke, {name}", lambda: QTest.mouseRelease(pane, left, pos=middle), lambda: True)
+        if viewer.action("Next slice").isEnabled():
+            self.frames(f"Scroll, {name}", lambda n: viewer.action("Next slice").trigger())
+        else:
+            self.frames(
+                f"Zoom, {name}", lambda n: viewer.action("Zoom in" if n % 16 < 8 else "Zoom out").trigger()
+            )
+
+
+def _run_and_stop(watcher, name, method):
+    runner = watcher.studio.runner
+    watcher.time(
+        f"First report of `{method}`, {name}",
+        lambda: watcher.start(method),
+        lambda: watcher.studio.display.reports,
+    )
+    watcher.time(f"Two seconds of `{method}`, {name}", lambda: watcher.idle(2), lambda: True)
+    if method == "nonlocal":
+        watcher.paint_and_scroll(f"{name}, during a run")
+    watcher.time(f"Stop `{method}`, {name}", runner.stop, lambda: not runner.active)
+    while watcher.studio.tasks.busy:
+        watcher.idle(0.05)
+
+
+def _tour(watcher, name, path):
+    window, studio, time = watcher.window, watcher.studio, watcher.time
+    damage, project = window.sidebar.damage, path.parent / "work.tsproj"
+    time(f"Open, {name}", lambda: window.opening.open_path(path))
+    watcher.paint_and_scroll(name)
+    time(f"Grow the mask, {name}", studio.viewer.action("Grow").trigger)
+    time(f"Undo, {name}", studio.document.undo_stack.undo)
+    watcher.time(f"Fill a stroke, {name}", lambda: watcher.start("nonlocal"))
+    for view in ("Wipe", "Residual", "Side by side"):
+        time(f"Switch to {view}, {name}", studio.viewer.action(view).trigger)
+    time(f"Save the result, {name}", lambda: window.saving.save_result(path.with_name(f"out-{path.name}")))
+    time(f"Save the project, {name}", lambda: window.saving.save_project(project))
+    time(f"Open the project, {name}", lambda: window.opening.open_path(project))
+    time(f"Keep the result, {name}", window.editing.keep_result)
+    time(f"Add noise, {name}", lambda: damage.noise.setValue(5))
+    _run_and_stop(watcher, name, "nonlocal")
+    time(f"Drop entries, {name}", lambda: damage.missing.setValue(50))
+    for method in ("bcpf", "btrd", "btc"):
+        _run_and_stop(watcher, name, method)
+    slider = window.classroom.timeline.slider
+    watcher.frames(f"Rewind, {name}", lambda n: slider.setValue(n % max(1, slider.maximum())), 10)
+
+
+def _first_sample(watcher):
+    previews = []
+    watcher.studio.runner.previewed.connect(lambda _: previews.append(1))
+    for method in ("bcpf", "btc", "btrd", "nonlocal"):
+        previews.clear()
+        rate = lambda seconds: f"{len(previews) / seconds:.0f} live updates a second"  # noqa: E731
+        watcher.time(f"Run `{method}`, first sample", lambda method=method: watcher.start(method), note=rate)
+
+
+def _launch(folder):
+    def once():
+        start = perf_counter()
+        subprocess.run(
+            [sys.executable, "-c", _LAUNCH], check=True, env=os.environ | {"XDG_CONFIG_HOME": folder}
+        )
+        return perf_counter() - start
+
+    return median(once() for _ in range(5)), "Launch to the painted sample", 0.0, "median of 5"
+
+
+def run_waits(corpus, only: str) -> None:
+    (head,), clip = corpus.head, ts.sample("bunny")
+    inputs = {
+        "small picture": ("cat.png", lambda: ts.sample("cat")),
+        "12 megapixels": ("photo.png", lambda: corpus.photograph),
+        "whole head": ("head.nii.gz", lambda: head),
+        "64 frames of 480×360": ("clip.mp4", lambda: clip.with_values(np.tile(clip.values, (4, 3, 3, 1)))),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        launch = _launch(folder)
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
+        app = QApplication([])
+        set_up(app)
+        watcher = Watcher(first_window())
+        watcher.window.show()
+        _first_sample(watcher)
+        for name, (file, make) in inputs.items():
+            if only in name:
+                ts.save(Path(folder, file), make())
+                _tour(watcher, name, Path(folder, file))
+        watcher.window.close()
+    print_header("In the window", "Wait, s", "Longest pause, ms", "")
+    for seconds, name, pause, note in sorted([launch, *watcher.rows], reverse=True):
+        print_row(name, f"{seconds:.2f}", f"{1000 * pause:.0f}" if pause else "", note)

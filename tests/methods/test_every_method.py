@@ -1,0 +1,147 @@
+"""What must hold for every row of the table of methods."""
+
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tensorstudio as ts
+from tensorstudio.methods import forecast
+from tensorstudio.methods.table import METHODS
+
+FILLERS = ["bcpf", "btc", "btrd", "nonlocal", "halrtc", "biharmonic"]
+DENOISERS = ["bcpf", "btc", "btrd", "nonlocal", "nonlocal-bcpf", "nonlocal-hosvd"]
+JOBS = [(name, 0.4) for name in FILLERS] + [(name, 0) for name in DENOISERS]
+
+
+def smooth(shape, noise=0.02):
+    waves = sum(np.sin(axis / 5 + 1) for axis in np.indices(shape)) / len(shape)
+    return 2 + waves + np.random.default_rng(0).normal(0, noise, shape)
+
+
+def known(shape, missing):
+    observed = np.random.default_rng(1).random(shape) >= missing
+    observed.flat[:3] = True
+    observed.flat[-1] = not missing
+    return observed
+
+
+AWKWARD = {
+    "constant": ("image", np.full((16, 18), 7.0)),
+    "zero": ("image", np.zeros((16, 18, 3))),
+    "3x2": ("image", smooth((2, 3))),
+    "3x2 colour": ("image", smooth((2, 3, 3))),
+    "one row": ("image", smooth((1, 40))),
+    "one column": ("image", smooth((40, 1, 3))),
+    "one frame": ("video", smooth((1, 16, 18, 3))),
+    "one slice": ("volume", smooth((16, 18, 1))),
+    "one volume": ("volume", smooth((8, 9, 7, 1))),
+    "far from zero": ("image", smooth((16, 18)) + 1e9),
+}
+
+
+def test_every_method_is_tested_here():
+    assert {*FILLERS, *DENOISERS} == set(METHODS)
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+@pytest.mark.parametrize(("method", "missing"), JOBS)
+def test_awkward_data_gives_a_sensible_result(method, missing, case):
+    kind, values = AWKWARD[case]
+    result = ts.restore(ts.Dataset(values, kind), known(values.shape, missing), method)
+    assert result.values.shape == values.shape
+    assert np.abs(result.values - values).max() <= 1.5 * np.ptp(values) + 1e-3 * min(values.max(), 10)
+
+
+@pytest.mark.parametrize(("method", "missing"), JOBS)
+def test_results_depend_on_neither_units_nor_the_values_under_the_gaps(method, missing):
+    values = smooth((20, 22, 3))
+    observed = known(values.shape, missing)
+
+    def restored(values):
+        return ts.restore(ts.Dataset(values, "image"), observed, method).values
+
+    plain = restored(values)
+    assert np.array_equal(plain, restored(np.where(observed, values, 1e30)))
+    assert not missing or np.array_equal(plain[observed], values[observed])
+    for unit in (1e-9, 1e9):
+        assert restored(values * unit) / unit == pytest.approx(plain, abs=0.01)
+
+
+@pytest.mark.parametrize("method", FILLERS)
+def test_nan_and_infinity_are_filled(method):
+    values = smooth((20, 22))
+    broken = values.copy()
+    broken[3, 4], broken[10, 10], broken[15, 2] = np.nan, np.inf, -np.inf
+    assert ts.restore(ts.Dataset(broken, "image"), method=method).values == pytest.approx(values, abs=0.25)
+
+
+@pytest.mark.parametrize("method", FILLERS)
+def test_nearly_everything_missing_stays_near_the_range(method):
+    values = smooth((40, 40))
+    result = ts.restore(ts.Dataset(values, "image"), known(values.shape, 0.99), method)
+    assert np.abs(result.values - values).max() < 1.5 * np.ptp(values)
+
+
+@settings(max_examples=40)
+@given(
+    job=st.sampled_from(JOBS),
+    form=st.sampled_from(
+        [("image", 2, ()), ("image", 2, (3,)), ("video", 3, (3,)), ("volume", 3, ()), ("volume", 4, ())]
+    ),
+    lengths=st.lists(st.integers(2, 9), min_size=4, max_size=4),
+    steps=st.integers(0, 4),
+    seed=st.integers(0, 9),
+)
+def test_a_run_stopped_anywhere_leaves_a_finite_estimate_and_no_thread(job, form, lengths, steps, seed):
+    (method, missing), (kind, order, colour) = job, form
+    values = smooth((*lengths[:order], *colour))
+    threads = threading.active_count()
+    run = ts.Run(ts.Dataset(values, kind), known(values.shape, missing), method, seed=seed)
+    for _ in zip(range(steps), run, strict=False):
+        pass
+    result = run.result()
+    assert result.values.shape == values.shape
+    assert np.isfinite(result.values).all()
+    assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"observed": np.zeros((8, 9), bool)}, "Every value is missing"),
+        ({"observed": np.ones((8, 9, 3), bool) & [True, False, True]}, "green channel"),
+        ({"observed": np.ones((9, 8), bool)}, r"shape \(9, 8\)"),
+        ({"observed": np.full((8, 9), 0.5)}, "True and False"),
+        ({"method": "magic"}, "no method 'magic'"),
+        ({"method": "bcpf", "rank": 3}, "no setting 'rank'"),
+        ({"method": "halrtc"}, "HaLRTC|halrtc"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_a_job_that_cannot_be_done_names_the_cause(arguments, cause):
+    with pytest.raises(ts.InputError, match=cause):
+        ts.restore(ts.Dataset(smooth((8, 9, 3)), "image"), **arguments)
+
+
+def test_a_run_that_would_not_fit_is_refused_with_what_would(monkeypatch):
+    data = ts.Dataset(smooth((64, 64, 3)), "image")
+    needs = {name: ts.Run(data, method=name).solver.cost().bytes for name in ("bcpf", "btc")}
+    small, large = sorted(needs, key=needs.get)
+    monkeypatch.setattr(forecast, "_SURELY_FITS", 0)
+    monkeypatch.setattr(forecast, "_free_memory", lambda: needs[small])
+    with pytest.raises(ts.InputError, match=rf"GB of memory.*would fit.*\b{small}"):
+        ts.restore(data, method=large)
+
+
+def test_importing_the_package_and_its_methods_loads_nothing_heavy():
+    code = "import sys, tensorstudio.methods.table as t; [m.solver for m in t.METHODS.values()]; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "tensorstudio.methods.bcpf" in loaded
+    assert not {"PyQt6", "numba", "scipy", "nibabel", "av", "skimage", "matplotlib"} & set(loaded)
