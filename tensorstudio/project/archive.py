@@ -31,10 +31,12 @@ def save_project(path: str | PathLike[str], project: Project, overwrite: bool = 
     if not is_project(path):
         raise InputError(f"{path} cannot hold a project: give a name that ends in {SUFFIX}.")
     with replacing(Path(path), overwrite) as draft, ZipFile(draft, "w") as archive:
-        arrays = ArrayWriter(archive)
-        encoder = Encoder(arrays)
-        contents = {"format": _FORMAT, "version": _VERSION, "project": encoder.encode(project)}
-        contents |= {"shared": encoder.shared, "arrays": arrays.table}
+        try:
+            contents = _encoded(project, ArrayWriter(archive))
+        except ValueError as error:
+            raise InputError(
+                f"Cannot save {path}: {error}. Give each field the type that it declares."
+            ) from error
         archive.writestr(_CONTENTS, json.dumps(contents, allow_nan=False), ZIP_DEFLATED, compresslevel=1)
 
 
@@ -58,6 +60,19 @@ def load_project(path: str | PathLike[str]) -> Project:
 
 class _Later(Exception):
     """The file's format is newer than this program."""
+
+
+def _encoded(project: Project, arrays: ArrayWriter) -> dict[str, Any]:
+    encoder = Encoder(arrays)
+    root = encoder.encode(project)
+    Decoder(arrays.arrays, encoder.shared).decode(root)  # What would not open again must not be saved.
+    return {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "project": root,
+        "shared": encoder.shared,
+        "arrays": arrays.table,
+    }
 
 
 def _contents_of(archive: ZipFile, path: Path) -> dict[str, Any]:

@@ -18,7 +18,7 @@ class ArrayWriter:
         self._archive = archive
         self.table: list[dict[str, Any]] = []
         self._numbers: dict[tuple[Any, ...], int] = {}
-        self._kept: list[Array] = []  # Holding them keeps their addresses from being used again.
+        self.arrays: list[Array] = []  # Holding them keeps their addresses from being used again.
         self._first: dict[tuple[Any, ...], int] = {}
 
     def add(self, array: Array) -> int:
@@ -26,7 +26,7 @@ class ArrayWriter:
         place = (array.__array_interface__["data"][0], array.shape, array.strides, array.dtype)
         if place not in self._numbers:
             self._numbers[place] = len(self.table)
-            self._kept.append(array)
+            self.arrays.append(array)
             self.table.append(self._entry(array))
         return self._numbers[place]
 
@@ -35,7 +35,7 @@ class ArrayWriter:
             return {"file": self._write(array)}
         # A repair differs from its source in a few places only.
         base = self._first.setdefault((array.shape, array.dtype), len(self.table))
-        if base < len(self.table) and (at := _few_differences(array, self._kept[base])) is not None:
+        if base < len(self.table) and (at := _few_differences(array, self.arrays[base])) is not None:
             return {"base": base, "at": self._write(at), "file": self._write(array.ravel()[at])}
         return {"file": self._write(_narrowest(array)), "dtype": array.dtype.name}
 

@@ -68,6 +68,8 @@ class Encoder:
                 return self._in_place(value.item())
             case np.ndarray():
                 return {"array": self._arrays.add(value)}
+        if type(value) not in known_types().values():
+            raise ValueError(f"it holds a {type(value).__name__}")
         return self._record(value)
 
     def _record(self, value: Any) -> dict[str, Any]:
@@ -143,6 +145,8 @@ def _conforms(value: Any, hint: Any) -> bool:
         return isinstance(value, int | float)
     if type(value) is hint or hint is Any:
         return True
+    if hint == Array:
+        return isinstance(value, np.ndarray)
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         return any(_conforms(value, each) for each in arguments)

@@ -122,7 +122,7 @@ class Conductor:
         if recipe.method not in self._warm:
             self._warm.add(recipe.method)
             corner = (slice(_WARM_UP_SIDE),) * min(3, damaged.values.ndim)
-            with suppress(InputError):
+            with suppress(Exception):  # Only the real run's failures count.
                 list(recipe.start(damaged.cropped(corner)))
 
     def _keep_extras(self, case: Case, damaged: Damaged, result: Result) -> None:

@@ -15,7 +15,7 @@ from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
 from tensorstudio.project.restoration import Driver, Restoration
 
-_VALUES_AT_ONCE = 48_000_000
+_VALUES_AT_ONCE = 32_000_000
 _FEWEST_FRAMES = 16
 _OVERLAP = 4
 _SEED_STRIDE = 1 << 32  # Each run of frames draws its own damage, unlike that of any other seed.
@@ -43,23 +43,27 @@ class LongVideo:
         self.frames = self._reader.shape[0]
         self.chunk = chunk or default_chunk(self._reader.shape)
         self._overlap = min(_OVERLAP, self.chunk // 2)
+        self._moving_mask = self._mask_moves()
+        self._tail: Array = np.empty(0)
+        self._shared: dict[str, Array] = {}
 
     def restore(self, destination: Path, drive: Driver) -> None:
         from tensorstudio.files.video_writer import writing_video
 
-        moving_mask = self._mask_moves()
         with ExitStack() as files:
-            seen: Damaged | None = None
-            tail = np.empty(0)
             for start, data in self._reader.runs(self.chunk, self._overlap):
                 if not start:
-                    append = files.enter_context(writing_video(destination, data, self._job.overwrite))
-                damaged = self._damaged(data, start, moving_mask, seen)
-                values = _faded_in(tail, self._restored(damaged, start, drive))
-                kept = len(values) - self._overlap
-                append(values[:kept])
-                tail, seen = values[kept:].copy(), damaged
-            append(tail)
+                    like = data.with_values(data.values[:1].copy())
+                    append = files.enter_context(writing_video(destination, like, self._job.overwrite))
+                append(self._settled(self._restored(self._damaged(data, start), start, drive)))
+                del data  # Or it would be held while the next frames are read.
+            append(self._tail)
+
+    def _settled(self, values: Array) -> Array:
+        """Return the frames that no later run shares, and keep the others to fade from."""
+        values, settled = _faded_in(self._tail, values), len(values) - self._overlap
+        self._tail = values[settled:].copy()
+        return values[:settled]
 
     def _mask_moves(self) -> bool:
         if not self._job.mask:
@@ -73,20 +77,21 @@ class LongVideo:
             )
         return moves
 
-    def _damaged(self, data: Dataset, start: int, moving_mask: bool, seen: Damaged | None) -> Damaged:
+    def _damaged(self, data: Dataset, start: int) -> Damaged:
         job, damaged = self._job, Damaged.untouched(data)
         if job.mask:
-            frames = (start, start + len(data.values)) if moving_mask else None
+            frames = (start, start + len(data.values)) if self._moving_mask else None
             damaged = damaged.with_missing(load_mask(job.mask, data, frames))
         gaps, noise = (seed + start * _SEED_STRIDE for seed in job.seeds(job.recipe()))
         damaged = job.damage.apply(damaged, gaps, noise)
-        if seen is None or not job.damage.is_random:
-            return damaged
-        # Frames that two runs share must have the same damage in both.
-        shared, fresh = slice(self.chunk - self._overlap, None), slice(self._overlap, None)
-        values = np.concatenate([seen.values[shared], damaged.values[fresh]])
-        missing = np.concatenate([seen.missing[shared], damaged.missing[fresh]])
-        return replace(damaged, values=values if damaged.is_noisy else damaged.values, missing=missing)
+        # Frames that two runs share must have the same random damage in both.
+        for name in ["values"] * bool(job.damage.noise) + ["missing"] * bool(job.damage.missing):
+            array = getattr(damaged, name)
+            if start:
+                array = np.concatenate([self._shared[name], array[self._overlap :]])
+            self._shared[name] = array[len(array) - self._overlap :].copy()
+            damaged = replace(damaged, **{name: array})
+        return damaged
 
     def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
         job = self._job

@@ -159,3 +159,16 @@ def test_a_paper_with_awkward_names(command, monkeypatch):
     assert [np.load(path)["factor_0"].shape[0] for path in Path("out/factors").iterdir()] == [20, 20]
     for figure in ("figure.png", "pictures-1.png"):
         assert np.asarray(Image.open(f"out/{figure}").convert("L")).std() > 10
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [("volume", (9, 8, 7, 2)), ("video", (3, 8, 9, 3)), ("tensor", (30,)), ("tensor", (4, 3, 3, 2))],
+)
+def test_every_kind_of_data_has_a_picture(command, kind, shape):
+    np.save("data.npy", np.random.default_rng(0).random(shape))
+    assert (
+        command(f"compare data.npy --kind {kind} --methods btc --max-rank 2 --missing 0.2 -o out").code == 0
+    )
+    original, damaged, _ = np.load(next(Path("out/runs").glob("*.npy")))
+    assert original.shape[-1] == 3 and damaged.sum() < original.sum()

@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 import tensorstudio as ts
 from tensorstudio.data import strokes
 from tensorstudio.data.metrics import Scores
+from tensorstudio.methods.rebuild import rebuild
+from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 
 RELEASED = Path(__file__).with_name("format-1.tsproj")
@@ -32,6 +34,9 @@ def every_step(shape):
     return (
         strokes.Invert(),
         strokes.Clear(),
+        strokes.SelectColour(at=(7, 7), tolerance=4.0),
+        strokes.Grow(axes=(0, 1)),
+        strokes.Shrink(axes=(0,)),
         ts.RandomGaps(share=0.2, seed=1),
         ts.RandomNoise(level=0.02, kind="rician"),
         ts.MarkOutliers(),
@@ -50,9 +55,7 @@ def project():
     data = ts.Dataset(pixels, "image", name="=é <b>.png", metadata=metadata)
     scene = Scene(data=data, damage=every_step(data.shape), clean=True, path="/gone/cat.png")
     earlier = Scene(data=data, damage=(ts.RandomGaps(),), load_options={"frames": (0, 1)})
-    recipes = [
-        Recipe(method=name, settings={"max_rank": 2}, denoise=True) for name in ("bcpf", "btc", "btrd")
-    ]
+    recipes = [Recipe(method=name, settings={"max_rank": 2}) for name in ("bcpf", "btc", "btrd")]
     perfect = Trial(
         scene=earlier,
         result=trial(earlier, Recipe(method="halrtc")).result,
@@ -92,6 +95,20 @@ def test_a_reopened_project_is_equal_in_every_part(project, saved):
     assert_same(project, reopened)
     assert all(trial.scene.data is reopened.scene.data for trial in reopened.trials)
     assert not reopened.scene.data.values.flags.writeable
+
+
+def test_the_first_released_format_still_opens():
+    project = ts.load_project(RELEASED)
+    data, (cp, *others) = project.scene.data, project.trials
+    assert (data.name, data.bits, data.metadata["icc"]) == ("=é <b>.png", 8, b"\0\xff")
+    assert project.recipe == Recipe(method="btc", settings={"max_rank": (3, 3, 2)}, seed=7)
+    assert [trial.result.method for trial in others] == ["btc", "btrd", "halrtc"]
+    assert cp.result.reports[-1].ranks == cp.result.ranks and cp.result.std.shape == data.shape
+    assert ts.score(data, cp.result.values).psnr == pytest.approx(cp.scores.psnr)
+    # That run kept the known values, so it shows whether the steps still do what they did then.
+    damaged = ts.apply_damage(data, project.scene.damage)
+    then = np.where(damaged.missing, rebuild(cp.result.factorizations[0]), damaged.values)
+    np.testing.assert_allclose(cp.result.values, then, atol=0.01)
 
 
 def test_std_is_recomputed_or_else_stored(project, saved, tmp_path, monkeypatch):
@@ -172,3 +189,27 @@ def test_a_kill_while_saving_leaves_the_earlier_file(project, saved):
     assert saved.read_bytes() == before
     with pytest.raises(ts.InputError, match="already exists"):
         ts.save_project(saved, project)
+
+
+@pytest.mark.parametrize("odd", [{"path": Path("a.png")}, {"clean": "yes"}])
+def test_what_would_not_open_again_is_not_saved(project, tmp_path, odd):
+    with pytest.raises(ts.InputError, match="Cannot save"):
+        ts.save_project(tmp_path / "odd.tsproj", Project(scene=Scene(data=project.scene.data, **odd)))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_what_a_file_held_survives(name, tmp_path):
+    ts.save_project(tmp_path / "a.tsproj", project := Project(scene=sample_scene(name)))
+    assert_same(project, ts.load_project(tmp_path / "a.tsproj"))
+
+
+@pytest.mark.parametrize(
+    ("method", "gaps"),
+    [("nonlocal", 0.3), ("nonlocal", 0), ("nonlocal-bcpf", 0), ("nonlocal-hosvd", 0), ("biharmonic", 0.3)],
+)
+def test_the_other_methods_runs_survive(project, tmp_path, method, gaps):
+    scene = Scene(data=project.scene.data, damage=(ts.RandomGaps(share=gaps),))
+    work = Project(scene=scene, trials=(trial(scene, Recipe(method=method, denoise=not gaps)),))
+    ts.save_project(tmp_path / "a.tsproj", work)
+    assert_same(work, ts.load_project(tmp_path / "a.tsproj"))

@@ -30,7 +30,7 @@ class Chooser(QFrame):
         super().__init__(parent, Qt.WindowType.Popup)
         self._studio = studio
         self._wanted = set(_AT_FIRST)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setStyleSheet("Chooser { border: 1px solid palette(mid); }")
         self.boxes = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._times = {name: label(faint=True) for name in METHODS}
         self._about = label(wrap=True, faint=True)

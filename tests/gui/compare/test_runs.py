@@ -144,3 +144,14 @@ def test_the_copied_command_and_python_repeat_a_painted_run(user, tmp_path, monk
     np.testing.assert_array_equal(np.load("exact.npy"), result.values)
     np.testing.assert_array_equal(script["result"].values, result.values)
     assert len(list(tmp_path.glob("*-mask*"))) == 1
+
+
+def test_the_window_agrees_with_a_row_of_the_compare_command(user, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tensorstudio.project.figures.save_figures", lambda *_: None)
+    ts.save("a.png", user.studio.document.scene.data)
+    main(shlex.split("compare a.png --methods btrd --missing 0.5 --noise 0.1 --seeds 2 -o out"))
+    user.window.editing.randomize((ts.RandomGaps(seed=1), ts.RandomNoise(seed=1)))
+    user.run("btrd")
+    _, row = csv.DictReader((tmp_path / "out/results.csv").read_text("utf-8").splitlines())
+    assert float(row["psnr"]) == user.studio.document.trials[0].scores.psnr
