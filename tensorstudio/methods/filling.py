@@ -1,35 +1,37 @@
-"""`nonlocal` on data with gaps: fill them from coarse to fine, block by block."""
+"""`nonlocal` on data with gaps. They are filled first; noise, if it is to go, is removed after that."""
 
-from collections.abc import Generator, Iterator
-from functools import cached_property, partial
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array
-from tensorstudio.data.result import Report
+from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.result import Group, Report
+from tensorstudio.methods.denoising import Denoising
 from tensorstudio.methods.non_local_settings import NonLocalSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.patches.fill_plan import FillPass, fill_passes
-from tensorstudio.patches.gap_noise import sigma_between_gaps
-from tensorstudio.patches.gaps import any_channel, bridge, bundles, gap_tiles
+from tensorstudio.patches.fill_plan import FillPlan
+from tensorstudio.patches.gap_noise import noise_between_gaps, white_sigma
+from tensorstudio.patches.gaps import Bundle, Statistics, bridge, bundles, touched_share
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.pyramid import Level, planar, pyramid, smooth_fill
-from tensorstudio.patches.tiles import Tile, around, cut, focus_first, in_background, in_threads
+from tensorstudio.patches.noise import Noise
+from tensorstudio.patches.pyramid import Level, planar
+from tensorstudio.patches.tiles import around, in_background
 
 if TYPE_CHECKING:
-    from tensorstudio.patches.completion import Completion, PassFindings
+    from tensorstudio.patches.coarse_to_fine import Filled
 
-# A family's largest block, and the margin in which its patches find their matches.
-_BLOCKS = {
-    "picture": ((1, 384, 384), (0, 24, 24)),
-    "video": ((24, 160, 192), (4, 12, 12)),
-    "volume": ((72, 80, 80), (7, 7, 7)),
-}
-WIDE = 2
-SMALL = 24
+# On two cores: for a value near a gap, at normal effort, and for any value at all.
+_SECONDS_NEAR = {"picture": 3e-6, "video": 3e-6, "volume": 2.5e-6}
+_SECONDS_ANY = 1.5e-8
+_EFFORTS = {"fast": 0.5, "normal": 1, "best": 2.5}
+_NOISE_PLACES = 120  # Enough for a level that only says how closely to follow the known values.
+_GROUP_REACH = (8, 24, 24)
 
 
 class Filling(Solver[NonLocalSettings]):
@@ -38,123 +40,143 @@ class Filling(Solver[NonLocalSettings]):
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
         self.layout = Layout(problem.axes, problem.values.shape)
-        self.largest, self.margin = _BLOCKS[self.layout.family]
         self.given, self.known = self.layout.stack(problem.values), self.layout.stack(problem.observed)
-        self.denoise = problem.denoise
+        sizes = settings.patch_size, settings.group_size, settings.search_radius
+        self.plan = FillPlan(self.layout.family, settings.effort, *sizes)
         self._estimate = problem.values
-        self._variance = np.zeros(problem.values.shape, problem.values.dtype)
-        self._sigma = 0.0
+        self._bundles: list[tuple[Bundle, Statistics]] = []
+        self._blocks: list[tuple[Bundle, Filled]] = []  # Those finished, without their values.
+        self._denoiser: Denoising | None = None
         self._iteration = 0
 
     def cost(self) -> Cost:
-        return Cost(1, 1)
+        seconds, values = self._filling_seconds(), self.problem.values
+        memory = 2e8 + 2.5 * values.nbytes
+        if not self.problem.denoise:
+            return Cost(seconds, memory)
+        after = Denoising(self.problem, self.settings, self.watch).cost()
+        return Cost(seconds + after.seconds, memory + after.bytes)
 
     def estimate(self) -> Array:
-        return self._estimate
-
-    def variance(self) -> Array:
-        return self._variance
+        return self._denoiser.estimate() if self._denoiser else self._estimate
 
     def steps(self) -> Steps:
-        jobs, usable = yield from in_background(self._prepare)
-        for number, (channels, count) in enumerate(jobs):
-            for news in self._fill_bundle(channels, count):
-                yield news and self._report(news[0], (number + news[1]) / len(jobs))
+        share = self._filling_seconds() / self.cost().seconds if self.problem.denoise else 1.0
+        yield from self._renumbered(self._fill(), 0, share)
+        if self.problem.denoise:
+            self._denoiser = _DenoisingAfterFilling(self.problem, self._estimate, self.settings, self.watch)
+            yield from self._renumbered(self._denoiser.steps(), share, 1)
+
+    def variance(self) -> Array | None:
+        """In a gap that no patch reached, it is that of all the known values."""
+        if not self._bundles:
+            return None
+        variance = np.full(self._estimate.shape, max(found.spread for _, found in self._bundles) ** 2)
+        stack, spreads = (
+            self.layout.stack(variance),
+            {bundle: found.spread for bundle, found in self._bundles},
+        )
+        for bundle, block in self._blocks:
+            assert block.doubt is not None
+            for channel, doubt in zip(bundle.own, block.doubt, strict=False):
+                stack[*block.tile.core, channel] = doubt * np.float64(spreads[bundle]) ** 2
+        noise = (self.noise_sigma or 0) ** 2
+        known = self._denoiser.variance() if self._denoiser else None
+        np.maximum(variance, noise, out=variance)
+        np.copyto(variance, noise if known is None else known, where=self.problem.observed)
+        return variance
+
+    def _filling_seconds(self) -> float:
+        size, near = self.known.size, _SECONDS_NEAR[self.layout.family] * _EFFORTS[self.settings.effort]
+        return 0.1 + size * (_SECONDS_ANY + near * touched_share(self.known))
+
+    def _renumbered(self, steps: Steps, before: float, after: float) -> Steps:
+        with closing(steps):
+            for report in steps:
+                if self._denoiser and self._denoiser.noise_sigma is not None:
+                    self.noise_sigma = self._denoiser.noise_sigma
+                if report:
+                    self._iteration += 1
+                    progress = after - (after - before) * (1 - report.progress)
+                    report = replace(report, iteration=self._iteration, progress=progress)
+                yield report
+
+    def _fill(self) -> Steps:
+        usable, every = yield from in_background(self._prepare)
+        progress = 0.0
+        for number, bundle in enumerate(every):
+            with closing(self._fill_bundle(bundle)) as steps:
+                for filled in steps:
+                    if filled and filled.findings:
+                        progress = (number + filled.progress) / len(every)
+                    yield self._report(filled, progress) if filled else None
         yield from bridge(np.moveaxis(self.layout.stack(self._estimate), -1, 0), usable, [0])
+        if progress < 1:
+            yield Report(iteration=0, progress=1)
 
-    def _prepare(self) -> tuple[list[tuple[list[int], int]], Array]:
-        """Load the kernels, and return the bundles of channels to fill and the channels that have a known value."""
-        import_module("tensorstudio.patches.completion")
-        self._estimate = self.problem.values.copy()
-        channels = self.layout.channels
+    def _prepare(self) -> tuple[Mask, list[Bundle]]:
+        """Load the kernels. Return which channels have any known value, and the bundles to fill."""
+        import_module("tensorstudio.patches.coarse_to_fine")
+        self._estimate, channels = self.problem.values.copy(), self.layout.channels
         if self.layout.has_colour or channels == 1:
-            return [(list(range(channels)), channels)], np.ones(channels, bool)
+            return np.ones(channels, bool), [Bundle(tuple(range(channels)))]
         usable = self.known.any((0, 1, 2))
-        wanted = usable if self.denoise else usable & ~self.known.all((0, 1, 2))
-        return bundles(self.given, self.known, wanted, usable), usable
+        return usable, bundles(self.given, self.known, usable)
 
-    def _fill_bundle(self, channels: list[int], count: int) -> Iterator[tuple["PassFindings", float] | None]:
-        """Fill the first `count` of `channels`. Yield each pass's findings with the share that is done."""
-        levels = yield from in_background(partial(self._pyramid, channels))
-        for depth in range(len(levels) - 2, 0, -1):
-            yield from self._fill_coarse(levels[depth:])
-        estimate, variance = self.layout.stack(self._estimate), self.layout.stack(self._variance)
+    def _fill_bundle(self, bundle: Bundle) -> Generator["Filled | None", None, None]:
+        from tensorstudio.patches.coarse_to_fine import fill_stack
 
-        def put(target: Array, tile: Tile, block: Array) -> None:
-            for channel, plane in zip(channels[:count], block, strict=False):
-                target[*tile.core, channel] = plane
+        stack, statistics = yield from in_background(partial(self._measure, bundle))
+        self._bundles.append((bundle, statistics))
+        estimate = self.layout.stack(self._estimate)
+        with closing(
+            fill_stack(stack, self.plan, statistics, lambda: self.layout.box(self.watch.focus))
+        ) as steps:
+            for filled in steps:
+                for channel, values in zip(bundle.own, filled.values, strict=False) if filled else ():
+                    place = (*filled.tile.core, channel)
+                    estimate[place] = np.where(self.known[place], self.given[place], values)
+                if filled and filled.doubt is not None:
+                    self._blocks.append((bundle, filled._replace(values=np.empty(0))))
+                yield filled
 
-        finest, coarser = levels[0], levels[min(1, len(levels) - 1)]
-        tiles = yield from self._smooth(finest, coarser, partial(put, estimate))
-        if self.denoise:
-            tiles = cut(finest.extent, self.largest, self.margin)
-        total, done = sum(finest.known[tile.core].size for tile in tiles), 0.0
-        for tile in focus_first(tiles, lambda: self.layout.box(self.watch.focus)):
-            wanted = ~finest.known[tile.box] | self.denoise
-            block = yield from in_background(
-                partial(self._block, finest, coarser, tile, wanted, self.denoise)
-            )
-            passes = self._passes(block.shared_gaps)
-            for findings in block.run(passes):
-                if findings:
-                    put(estimate, tile, block.estimate(tile.inner))
-                    done += finest.known[tile.core].size / len(passes)
-                yield findings and (findings, done / total)
-            put(variance, tile, block.variance(tile.inner))
-
-    def _pyramid(self, channels: list[int]) -> list[Level]:
-        whole = channels == list(range(self.layout.channels))
-        stack = Level(*(array if whole else array[..., channels] for array in (self.given, self.known)))
+    def _measure(self, bundle: Bundle) -> tuple[Level, Statistics]:
+        stack = Level(bundle.of(self.given), bundle.of(self.known))
         if self.noise_sigma is None:
-            self.noise_sigma = sigma_between_gaps(stack.values, stack.known, 600 if self.denoise else 120)
-            self._sigma = self.noise_sigma * self.settings.strength
-        return pyramid(stack, self.layout.family == "video")
+            self.noise_sigma = white_sigma(stack.values, stack.known, _NOISE_PLACES)
+        return stack, Statistics.of(stack.values, stack.known, self.noise_sigma)
 
-    def _smooth(self, level: Level, coarser: Level, put) -> Generator[None, None, list[Tile]]:
-        tiles = yield from in_background(partial(gap_tiles, level.known, self.largest, self.margin))
-        for tile in tiles:
-            near = around(tile.core, (3, 3, 3), level.extent)
-            put(tile, smooth_fill(level, coarser, near.box)[:, *near.inner])
-            yield None
-        return tiles
-
-    def _fill_coarse(self, levels: list[Level]) -> Iterator[None]:
-        level, coarser = levels[:2]
-
-        def put(tile: Tile, block: Array) -> None:
-            level.values[tile.core] = np.moveaxis(block, 0, -1)
-
-        tiles = yield from self._smooth(level, coarser, put)
-        if len(levels) <= WIDE + 1 or max(level.extent) < SMALL:
-            return
-        for tile in tiles:
-            wanted = ~level.known[tile.box] & levels[WIDE].covers(tile.box, levels[1:WIDE])
-            if wanted.any():
-                block = self._block(level, coarser, tile, wanted, False)
-                yield from (None for _ in block.run(self._passes(block.shared_gaps)))
-                put(tile, block.estimate(tile.inner))
-
-    def _block(self, level: Level, coarser: Level, tile: Tile, wanted: Array, denoise: bool) -> "Completion":
-        from tensorstudio.patches.completion import Completion
-
-        near = Tile(
-            around(tile.core, tuple(side // 3 for side in self.margin), level.extent).box, tile.box
-        ).inner
-        places = np.zeros(wanted.shape[:3], bool)
-        places[near] = any_channel(wanted[near])
-        start = smooth_fill(level, coarser, tile.box)
-        return Completion(start, planar(level.known[tile.box]), places, self._sigma, denoise)
-
-    def _passes(self, shared_gaps: bool) -> list[FillPass]:
-        return fill_passes(self.layout.family, self.settings.effort, shared_gaps)
-
-    def _report(self, findings: "PassFindings", progress: float) -> Report:
-        self._iteration += 1
-        low, middle, high = np.percentile(findings.ranks if findings.ranks.size else 0, (10, 50, 90)).tolist()
+    def _report(self, filled: "Filled", progress: float) -> Report | None:
+        if not (findings := filled.findings):
+            return None
+        ranks = np.percentile(findings.ranks, (10, 50, 90)).tolist() if findings.ranks.size else None
         return Report(
-            iteration=self._iteration,
-            progress=min(progress, 1),
+            iteration=0,
+            progress=progress,
             noise_precision=self.noise_sigma**-2 if self.noise_sigma else None,
             evidence=findings.evidence,
-            group_ranks=(low, middle, high),
+            group_ranks=ranks and tuple(ranks),
         )
+
+
+class _DenoisingAfterFilling(Denoising):
+    """Filled values carry no noise, so it is measured on the known ones alone."""
+
+    def __init__(self, problem: Problem, filled: Array, settings: NonLocalSettings, watch: Watch) -> None:
+        complete = replace(problem, values=filled, observed=np.broadcast_to(True, filled.shape))
+        super().__init__(complete, settings, watch)
+        self.known = self.layout.stack(problem.observed)
+
+    def measure_noise(self) -> Noise:
+        return noise_between_gaps(
+            self.stack, self.known, self.layout.has_colour, self.problem.kind == "volume"
+        )
+
+
+def warm_up() -> None:
+    """Compile or load the kernels, by filling one pixel."""
+    values = np.random.default_rng(0).random((8, 8))
+    values[4, 4] = np.nan
+    problem = Problem.pose(Dataset(values, "image"), None, False, 0)
+    for _ in Filling(problem, NonLocalSettings(effort="fast"), Watch()).steps():
+        pass

@@ -60,7 +60,7 @@ class HaLRTC(GapsOnly[HaLRTCSettings]):
         shape, side = self.values.shape, _LONGEST_SIDE
         while side > 3 and math.prod(min(length, side) for length in shape) > _MOST_VALUES:
             side = 7 * side // 8
-        blocks = cut_into_blocks(shape, [side] * len(shape))
+        blocks = cut_into_blocks(shape, side)
         return [block for block in blocks if not self.problem.observed[block.region].all()]
 
 

@@ -5,11 +5,13 @@ are *pooled*: taken as further samples of one channel's patch. That needs channe
 and lets one small factorisation serve them all.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tensorstudio.patches import Array, Triple
+from tensorstudio.patches.gap_noise import matern
 from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
 _PANEL = 8  # Rows summed side by side.
@@ -49,13 +51,16 @@ class GroupModel:
         self.planes = np.arange(shape[0] // joint) * np.prod(shape[1:])
         size = len(self.offsets)
         self.prior = _padded(size, size + len(self.planes))
-        self.prior[:size, :size] = smoothness * _matern(patch, joint)
+        self.prior[:size, :size] = smoothness * _smooth_prior(patch, joint)
         self.nugget, self.noise = np.float32(nugget), np.float32(noise + _LEAST_VARIANCE)
 
     def condition(
-        self, estimate: Array, given: Array, known: Array, members: Array, count: int, gaps_only: bool
+        self, estimate: Array, given: Array, known: Array, members: Array, count: int, every: bool = False
     ) -> Conditioned:
-        """Learn from `estimate`, and condition the first `count` members of each group on `given`."""
+        """Learn from `estimate`, and condition the first `count` members of each group on `given`.
+
+        Members with no gaps, or nothing else, are left out unless `every` one is asked for.
+        """
         groups, size, pooled = len(members), len(self.offsets), len(self.planes)
         count, samples = min(count, members.shape[1]), members.shape[1] * pooled
         out = Conditioned(
@@ -68,7 +73,7 @@ class GroupModel:
         width = self.prior.shape[1]
         _condition_groups(
             estimate.ravel(), given.ravel(), known.ravel(), self.rows, self.offsets, self.planes,
-            self.prior, self.nugget, self.noise, gaps_only, *out,
+            self.prior, self.nugget, self.noise, every, *out,
             _padded(pooled, width), _padded(size, width), _padded(max(samples, size + pooled), width),
             np.empty(max(samples, size), np.float32), np.zeros(size + pooled + _PANEL, np.intp),
         )  # fmt: skip
@@ -79,11 +84,12 @@ class GroupModel:
         _add(fits.members, fits.means, fits.variances, self.rows, self.planes, sums.reshape(3, -1))
 
 
-def _matern(patch: Triple, channels: int) -> Array:
+@lru_cache(8)
+def _smooth_prior(patch: Triple, channels: int) -> Array:
     places = np.indices(patch, np.float32).reshape(3, -1)
-    distance = np.sqrt(3 * np.square(places[:, None] - places[..., None]).sum(0)) / _PRIOR_LENGTH
+    distance = np.sqrt(np.square(places[:, None] - places[..., None]).sum(0))
     between = np.where(np.eye(channels), 1, _CHANNEL_CORRELATION)
-    return np.kron(between, (1 + distance) * np.exp(-distance))
+    return np.kron(between, matern(distance / _PRIOR_LENGTH))
 
 
 def _padded(rows: int, columns: int) -> Array:
@@ -97,7 +103,7 @@ def _padded(rows: int, columns: int) -> Array:
 @kernel
 def _condition_groups(
     estimate: Array, given: Array, known: Array, rows: Array, offsets: Array, planes: Array,
-    prior: Array, nugget: float, noise: float, gaps_only: bool,
+    prior: Array, nugget: float, noise: float, every: bool,
     members: Array, means: Array, variances: Array, ranks: Array, evidence: Array,
     centre: Array, covariance: Array, work: Array, gains: Array, picks: Array,
 ) -> None:  # fmt: skip
@@ -111,7 +117,7 @@ def _condition_groups(
             for index in range(size):
                 picks[seen] = index
                 seen += known[corner + offsets[index]]
-            if gaps_only and seen in (0, size):
+            if not every and seen in (0, size):
                 variances[group, member, 0] = -1
                 continue
             # Each known value's row of S, and after it how far the value is from the mean.

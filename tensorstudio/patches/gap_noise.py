@@ -1,50 +1,79 @@
-"""The level of white noise in a stack with gaps, which has no whole patches to measure it on.
+"""The noise in a stack with gaps, which may have no whole patch to measure it on.
 
-The known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength differs
+Then the known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength differs
 from place to place and the noise does not, so the likeliest noise level is well defined.
 """
+
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from tensorstudio.patches import Array, Triple
+from tensorstudio.patches.noise import Noise
+from tensorstudio.patches.noise_law import Clipped, Rician
+from tensorstudio.patches.noise_measure import measure_noise
 
+_SQUARE, _SQUARES = 16, 12_000  # The side of an intact square, and how many are tried over all channels.
 _VALUES = 24  # Around each place.
 _LENGTH = 2.5
 _CHANNEL_CORRELATION = 0.95
 _STRENGTHS = np.geomspace(1e-5, 1e3, 17)
 
 
-def sigma_between_gaps(values: Array, known: Array, places: int) -> float:
-    """Return the sigma in a stack (depth, y, x, channel), measured around so many places."""
+def noise_between_gaps(values: Array, known: Array, colour: bool, scan: bool) -> Noise:
+    """Return the noise of a stack whose gaps have been filled. Where enough of it is intact, it is measured as in complete data."""
+    depth, height, width, channels = known.shape
+    counts = (depth, height // _SQUARE, width // _SQUARE)
+    tried = np.random.default_rng(0).permutation(math.prod(counts))[: _SQUARES // channels]
+    z, y, x = np.unravel_index(tried, tuple(count or 1 for count in counts))
+    side = np.arange(_SQUARE)
+    index = z[:, None, None], (_SQUARE * y[:, None] + side)[..., None], (_SQUARE * x[:, None] + side)[:, None]
+    intact = known[index].all((1, 2, 3))
+    if np.count_nonzero(intact) >= max(len(tried) / 6, 8):
+        return measure_noise(values[index][intact], colour, scan)
+    magnitudes = scan and values.min() >= 0
+    sigma = white_sigma(values[..., :3], known[..., :3], 600, magnitudes)
+    return replace(Noise.white(values, colour, sigma), law=Rician() if magnitudes else Clipped())
+
+
+def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = False) -> float:
+    """Return the sigma in a stack, measured around so many places. That of `magnitudes` is Rician."""
     offsets, samples = _neighbourhoods(values, known, places)
     if len(samples) < 8:
         return 0.0
-    distance = np.sqrt(3 * np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0)) / _LENGTH
+    distance = np.sqrt(np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0))
     same = offsets[3, :, None] == offsets[3, ..., None]
-    kernel = (1 + distance) * np.exp(-distance) * np.where(same, 1, _CHANNEL_CORRELATION)
-    # Each channel's mean is unknown, so it is projected out.
+    kernel = matern(distance / _LENGTH) * np.where(same, 1, _CHANNEL_CORRELATION)
+    # Each channel's mean is unknown, so it is projected out, and marked by the eigenvalue -1.
     means = same / same.sum(-1, keepdims=True)
     centring = np.eye(_VALUES) - means
     smoothness, bases = np.linalg.eigh(centring @ kernel @ centring - means)
     free = smoothness > -0.5
-    energies = np.square(samples[:, None] @ bases)[:, 0] * free
-    unit = np.median(energies.sum(1) / free.sum(1))
-    if not unit > 0:
+    energies = np.square((samples[:, None] - samples[:, None] @ means) @ bases)[:, 0] * free
+    if not (unit := np.median(energies.sum(1) / free.sum(1))) > 0:
         return 0.0
-    return float(
-        np.sqrt(unit) * _likeliest((energies / unit).astype(np.float32), smoothness.astype(np.float32), free)
-    )
+    sigma = _likeliest(energies / unit, smoothness, free) * unit**0.5
+    for _ in range(3 * magnitudes):  # In the dark a magnitude spreads less, by an amount that sigma sets.
+        spread = Rician().spread(samples.mean(1, keepdims=True), sigma)
+        sigma = _likeliest(energies / spread**2 / unit, smoothness, free) * unit**0.5
+    return float(sigma)
+
+
+def matern(distance: Array) -> Array:
+    """Return the Matérn-3/2 correlation at a distance, given in its lengths."""
+    return (1 + math.sqrt(3) * distance) * np.exp(-math.sqrt(3) * distance)
 
 
 def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Array]:
     """Return the offsets (4, place, value) and the values of the known entries nearest to random places."""
     rng = np.random.default_rng(0)
     share = known[tuple(rng.integers(known.shape, size=(1000, 4)).T)].mean()
-    window = _window(known.shape, 2 * _VALUES / max(share, 0.02))
+    window = _window(known.shape, 2 * _VALUES / max(share, 0.03))
     offsets = np.indices(window).reshape(4, -1)
     off_centre = np.square(offsets[:3] - offsets[:3].mean(1, keepdims=True) + 0.1).sum(0)
     offsets = offsets[:, np.argsort(off_centre, kind="stable")]
-    corners = rng.integers(np.subtract(known.shape, window) + 1, size=(4 * places, 4)).T
+    corners = rng.integers(np.subtract(known.shape, window) + 1, size=(3 * places, 4)).T
     seen = known[tuple(corners[..., None] + offsets[:, None])]
     enough = seen.sum(1) >= _VALUES
     nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= _VALUES))[1].reshape(-1, _VALUES)
@@ -67,7 +96,8 @@ def _window(shape: tuple[int, ...], size: float) -> Triple:
 
 def _likeliest(energies: Array, smoothness: Array, free: Array) -> float:
     """Return the sigma under which the energies (place, component) are likeliest, whatever the strengths."""
-    signal = _STRENGTHS.astype(np.float32)[:, None, None] * smoothness.clip(0)
+    signal = (_STRENGTHS[:, None, None] * smoothness.clip(0)).astype(np.float32)
+    energies = energies.clip(max=1e12).astype(np.float32)
 
     def misfit(sigma: float) -> float:
         variances = signal + np.float32(sigma**2)

@@ -1,6 +1,7 @@
-"""Where the work of filling lies: the tiles that hold gaps, and the channels to fill together."""
+"""What filling must know beforehand: the data's scale, the tiles with gaps, the channels to fill together."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +10,40 @@ from tensorstudio.patches.tiles import Tile, around, checkpoint, cut
 
 _BUNDLE = 3
 _SAMPLES = 20_000
+_CHUNK = (8, 128, 1024)
+
+
+class Bundle(NamedTuple):
+    """Channels that are modelled together: those to fill, and others that only inform them."""
+
+    own: tuple[int, ...]
+    helpers: tuple[int, ...] = ()
+
+    def of(self, stack: Array) -> Array:
+        channels = [*self.own, *self.helpers]
+        return stack if channels == list(range(stack.shape[3])) else stack[..., channels]
+
+
+class Statistics(NamedTuple):
+    """Of a stack's known values."""
+
+    low: float
+    high: float
+    spread: float  # Their standard deviation; never 0.
+    sigma: float  # That of their noise.
+
+    @classmethod
+    def of(cls, values: Array, known: Array, sigma: float) -> Self:
+        low, high = np.inf, -np.inf
+        for tile in cut(known.shape[:3], _CHUNK, (0, 0, 0)):
+            checkpoint()
+            part, seen = values[tile.core], known[tile.core]
+            part = part if seen.all() else np.where(seen, part, np.nan)
+            low, high = np.fmin.reduce(part, None, initial=low), np.fmax.reduce(part, None, initial=high)
+        places = _some_places(known)
+        sample = values[places][known[places]].astype(np.float64)
+        spread = sample.std() if sample.size and np.ptp(sample) else float(high) - float(low)
+        return cls(float(low), float(high), float(spread) or 1.0, sigma)
 
 
 def gap_tiles(known: Array, largest: Triple, margin: Triple) -> list[Tile]:
@@ -35,24 +70,40 @@ def any_channel(marks: Array) -> Array:
     return found
 
 
-def bundles(values: Array, known: Array, wanted: Array, usable: Array) -> list[tuple[list[int], int]]:
-    """Split the `wanted` volumes of a series into bundles, each with the `usable` volumes most like it.
+def touched_share(known: Array) -> float:
+    """Return roughly the share of a stack's values that lie in a patch with both a gap and a known value."""
+    window = (*map(min, (3, 7, 7), known.shape[:3]), min(_BUNDLE, known.shape[3]))
+    windows = np.lib.stride_tricks.sliding_window_view(known, window)
+    places = np.random.default_rng(0).integers(windows.shape[:4], size=(2000, 4))
+    counts = np.count_nonzero(windows[tuple(places.T)].reshape(len(places), -1), axis=1)
+    return float(np.mean((counts > 0) & (counts < np.prod(window))))
 
-    Return each bundle's channels, and how many of them, from the first, it is to fill.
-    """
-    places = tuple(np.random.default_rng(0).integers(known.shape[:3], size=(_SAMPLES, 3)).T)
+
+def bundles(values: Array, known: Array, usable: Array) -> list[Bundle]:
+    """Put the volumes of a series that have gaps into bundles, each with the `usable` volumes most like it."""
+    places = _some_places(known)
     likeness = _correlations(values[places].astype(np.float64), known[places].astype(np.float64))
-    left, found = wanted.copy(), []
+    np.fill_diagonal(likeness, np.inf)
+    # Volumes with gaps all over are filled together, which costs no more than filling one.
+    dense = known[places].mean(0) < 0.95
+    left, found = usable & ~known.all((0, 1, 2)), []
     while left.any():
-        first = int(left.argmax())
-        likeness[first, first] = np.inf
-        nearest = [int(each) for each in np.argsort(-likeness[first], kind="stable") if usable[each]]
-        likeness[first, first] = 1
-        # A volume that is filled already, or has nothing missing, costs as much as one still to do.
-        own = [each for each in nearest[: 4 * _BUNDLE] if left[each]][:_BUNDLE]
-        found.append((own + [each for each in nearest if each not in own][: _BUNDLE - len(own)], len(own)))
+        nearest = [
+            each for each in np.argsort(-likeness[left.argmax()], kind="stable").tolist() if usable[each]
+        ]
+        own = [
+            nearest[0],
+            *(each for each in nearest[1:] if left[each] and dense[each] and dense[nearest[0]]),
+        ]
+        own = own[:_BUNDLE]
+        helpers = [each for each in nearest if each not in own][: _BUNDLE - len(own)]
+        found.append(Bundle(tuple(own), tuple(helpers)))
         left[own] = False
     return found
+
+
+def _some_places(stack: Array) -> tuple[Array, ...]:
+    return tuple(np.random.default_rng(0).integers(stack.shape[:3], size=(_SAMPLES, 3)).T)
 
 
 def _correlations(values: Array, known: Array) -> Array:
