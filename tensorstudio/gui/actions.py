@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PyQt6.QtCore import QObject, Qt
-from PyQt6.QtGui import QAction, QKeySequence, QPalette
+from PyQt6.QtGui import QAction, QFont, QKeySequence, QPalette
 from PyQt6.QtWidgets import QLabel
 
 from tensorstudio.gui import theme
@@ -35,12 +35,16 @@ def action(
     return made
 
 
-def label(text: str = "", *, wrap: bool = False, faint: bool = False) -> QLabel:
+def label(text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool = False) -> QLabel:
     """Make a label that never takes its text, which may hold a user's file name, for markup."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)
+    if bold:
+        font = QFont()  # Only its weight is set, so the size still follows the parent's.
+        font.setBold(True)
+        made.setFont(font)
     if faint:
         made.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return made

@@ -25,6 +25,7 @@ class Display(QObject):
     """Follows the live run, or shows a trial. A run that ends becomes a trial of the document."""
 
     changed = pyqtSignal()  # Another run, or none, is on show.
+    truth_hidden_changed = pyqtSignal(bool)
 
     def __init__(
         self, document: Document, runner: Runner, tasks: Tasks, viewer: Viewer, plots: Plots
@@ -37,10 +38,11 @@ class Display(QObject):
         self.reports: list[Report] = []
         self.preview: Preview | None = None
         self._rewound: tuple[Array | None, Sequence[Report], str] | None = None
-        self._truth_hidden = False
+        self.truth_hidden = False
         self._input_score: tuple[Damaged, float] | None = None
         self._scoring_input = False
-        document.opened.connect(self._open)
+        document.opened.connect(self.clear)
+        document.opened.connect(lambda: self.hide_truth(False))
         document.scene_changed.connect(self._show_scene)
         document.recipe_changed.connect(self._show_plots)
         document.trials_changed.connect(self._follow_trials)
@@ -56,6 +58,14 @@ class Display(QObject):
     @property
     def trial(self) -> Trial | None:
         return next((trial for trial in self._document.trials if trial.result is self.result), None)
+
+    @property
+    def truth(self) -> Truth:
+        job = self.job
+        if not (job and job.scene.clean) or self.truth_hidden:
+            return Truth()
+        own_model = job.scene.true_method == self.method.name
+        return Truth(job.damaged.noise_sigma, job.scene.true_ranks if own_model else ())
 
     def show_trial(self, trial: Trial) -> None:
         """Show an earlier run again, going back to its data and damage as an undo step."""
@@ -79,10 +89,12 @@ class Display(QObject):
         self._show_plots()
 
     def hide_truth(self, hidden: bool) -> None:
-        self._truth_hidden = hidden
+        self.truth_hidden = hidden
         self._show_plots()
+        self.truth_hidden_changed.emit(hidden)
 
-    def _open(self) -> None:
+    def clear(self) -> None:
+        """Show no run, and drop any that is under way."""
         self._runner.discard()
         self._follow(None)
 
@@ -125,7 +137,7 @@ class Display(QObject):
     def _show_scene(self) -> None:
         scene = self._document.scene
         if self.job and not _same_experiment(scene, self.job.scene):
-            self._open()
+            self.clear()
         self._viewer.show_input(self._document.damaged, scene.data.values if scene.clean else None)
         self._score_input()
         self._show_captions()
@@ -156,16 +168,14 @@ class Display(QObject):
         self._viewer.show_result(self._rewound[0] if self._rewound else live)
         self._show_captions()
 
-    def _method(self) -> Method:
+    @property
+    def method(self) -> Method:
         recipe = self.job.recipe if self.job else self._document.recipe
         return find_method(recipe.method, self._document.scene.data.kind)
 
     def _show_plots(self) -> None:
-        known = self.job and self.job.scene.clean and not self._truth_hidden
-        truth = (
-            Truth(self.job.damaged.noise_sigma, self.job.scene.true_ranks) if self.job and known else Truth()
-        )
-        self._plots.show_reports(self._method(), self._rewound[1] if self._rewound else self.reports, truth)
+        reports = self._rewound[1] if self._rewound else self.reports
+        self._plots.show_reports(self.method, reports, self.truth)
 
     def _show_captions(self) -> None:
         scene = self._document.scene
@@ -177,7 +187,7 @@ class Display(QObject):
     def _result_caption(self) -> str:
         if not self.job:
             return "Restored"
-        parts, trial, clean = [self._method().title], self.trial, self._document.scene.clean
+        parts, trial, clean = [self.method.title], self.trial, self._document.scene.clean
         if self._rewound:
             return f"{parts[0]}  {self._rewound[2]}"
         if self.job.box:

@@ -38,6 +38,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
         ],
         "&View": [[*viewer.view_actions], [*viewer.display_actions], [_theme_menu(window)]],
         "&Run": [[*window.controls.run_actions], [*window.runs.compare_actions]],
+        "&Teach": [[*group] for group in window.teaching.menu_groups],
         "&Help": [
             [action(window, "Keys and mouse", lambda: show_keys(window), keys="F1")],
             [action(window, "About Tensor Studio", lambda: show_about(window))],
@@ -74,7 +75,7 @@ def build_toolbar(window: Window) -> QToolBar:
     gap = QWidget()
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     bar.addWidget(gap)
-    _add(bar, [editing.keep_action], style.ToolButtonTextBesideIcon)
+    _add(bar, [editing.keep_action, window.teaching.inside_action], style.ToolButtonTextBesideIcon)
     return bar
 
 

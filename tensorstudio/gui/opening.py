@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QMimeData, QObject, QSettings
+from PyQt6.QtCore import QMimeData, QObject, QSettings, pyqtSignal
 from PyQt6.QtGui import QAction, QImage
 from PyQt6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
@@ -12,6 +12,7 @@ from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.strokes import ImportedMask
 from tensorstudio.files import load, load_mask
 from tensorstudio.gui.actions import action
+from tensorstudio.gui.classroom import LESSON_FILTER
 from tensorstudio.gui.files.clipboard import dataset_from_image
 from tensorstudio.gui.files.filters import open_filters
 from tensorstudio.gui.files.opening import options_for
@@ -28,6 +29,8 @@ def new_project(scene: Scene, damaged: Damaged, method: str) -> Project:
 
 
 class Opening(QObject):
+    lesson_chosen = pyqtSignal(Path)
+
     def __init__(self, studio: Studio, saving: Saving, window: QWidget) -> None:
         super().__init__(window)
         self._studio, self._saving, self._window = studio, saving, window
@@ -58,6 +61,8 @@ class Opening(QObject):
         path = Path(path).absolute()
         if is_project(path):
             self._open(path.name, lambda: load_project(path), path)
+        elif path.suffix.lower() == ".toml":
+            self.lesson_chosen.emit(path)
         elif (options := options_for(path, self._window)) is not None:
 
             def scene() -> Scene:
@@ -133,7 +138,7 @@ class Opening(QObject):
 
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getOpenFileName(
-            self._window, "Open", last_folder(), open_filters(PROJECT_FILTER)
+            self._window, "Open", last_folder(), open_filters(PROJECT_FILTER, LESSON_FILTER)
         )
         if path:
             self.open_path(path)

@@ -3,8 +3,9 @@
 import html
 
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPalette, QPen
+from PyQt6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QPalette, QPen
 from PyQt6.QtWidgets import QApplication, QGraphicsTextItem
 
 from tensorstudio.gui.theme import is_theme_change, series_colour
@@ -19,6 +20,8 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False, axisItems={"left": _Axis("left")})
         self.title, self.x_label, self.y_label = title, x_label, y_label
         self.presenting = False
+        # Named x and y values for CSV, where what is drawn is thinned, rescaled or not a curve.
+        self.exact: dict[str, tuple[ArrayLike, ArrayLike]] = {}
         self.setMouseEnabled(False, False)
         self.hideButtons()
         for side in ("bottom", "left"):
@@ -72,6 +75,11 @@ class Plot(pg.PlotWidget):
             axis.setLabel(html.escape(text), **style)
         self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 7)
         self._show_title()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from tensorstudio.gui.plot_export import pop_up_export
+
+        pop_up_export(self, event.globalPos())
 
     def changeEvent(self, event: QEvent | None) -> None:
         if is_theme_change(event) and "presenting" in vars(self):

@@ -5,6 +5,7 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QStatusBar, QVBoxLayout, QWidget
 
 from tensorstudio.gui.actions import label
+from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
 from tensorstudio.gui.display import Display
 from tensorstudio.gui.document import Document
@@ -40,6 +41,7 @@ class Window(QMainWindow):
         self.progress = Progress(runner, tasks)
         self.readout = label()
         self._lay_out()
+        self.teaching = Teaching(self)
         self.menus = build_menus(self)
         self.toolbar = build_toolbar(self)
         self.addToolBar(self.toolbar)
@@ -74,6 +76,8 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         studio = self.studio
         self.sidebar.damage.requested.connect(self.editing.randomize)
+        studio.display.truth_hidden_changed.connect(self.sidebar.damage.conceal_noise)
+        self.opening.lesson_chosen.connect(self.teaching.open_lesson)
         studio.tasks.failed.connect(studio.notices.error)
         studio.viewer.readout.connect(self.readout.setText)
         studio.viewer.focus_changed.connect(studio.runner.set_focus)
@@ -120,5 +124,6 @@ class Window(QMainWindow):
     def shut_down(self) -> None:
         """End every thread; leaving with one running would abort the program."""
         self.runs.shut_down()
+        self.teaching.shut_down()
         self.studio.runner.close()
         self.studio.tasks.close()

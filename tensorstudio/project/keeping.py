@@ -2,10 +2,9 @@
 
 import tempfile
 import weakref
-from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -38,6 +37,14 @@ def light_result(run: Run, scene: Scene) -> Result:
 def std_by_running_again(trial: Trial) -> Array | None:
     if find_method(trial.result.method, trial.scene.data.kind).family == "baseline":
         return None
+    return run_again(trial).result().std
+
+
+def run_again(trial: Trial, cancelled: Callable[[], bool] = lambda: False) -> Run:
+    """Repeat a trial as far as it went, to have its solver back."""
     run = trial.recipe.start(apply_damage(trial.scene.data, trial.scene.damage))
-    deque(islice(run, None if trial.result.finished else len(trial.result.reports)), maxlen=0)
-    return run.result().std
+    for _ in run.steps:
+        if cancelled() or (not trial.result.finished and len(run.reports) >= len(trial.result.reports)):
+            break
+    run.stop()
+    return run

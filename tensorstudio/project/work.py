@@ -22,6 +22,7 @@ class Scene:
     path: str | None = None  # The file that `load` turns into exactly `data`, if there is one.
     load_options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # What `load` needs for that.
     true_ranks: tuple[int, ...] = ()  # Of a synthetic tensor.
+    true_method: str = ""  # The method whose ranks those are.
 
     @property
     def random_damage(self) -> Damage:

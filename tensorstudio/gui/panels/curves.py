@@ -35,6 +35,7 @@ class ReportPlot(Plot):
     def show_reports(self, reports: Sequence[Report], truth: Truth) -> None:
         for curve in self.curves.values():
             curve.clear()
+        self.exact.clear()
         self.set_title(self.name)
         self.setXRange(0, max(10, reports[-1].iteration if reports else 0), padding=0.02)
         if reports:
@@ -47,6 +48,7 @@ class ReportPlot(Plot):
     def _curve(self, name: str, x: Sequence[float], y: Sequence[float], **style: object) -> None:
         if name not in self.curves:
             self.curves[name] = self.plot()
+        self.exact[name] = x, y
         keep = slice((len(x) - 1) % (step := 1 + len(x) // _MOST_POINTS), None, step)
         self.curves[name].setData(np.array(x[keep], float), np.array(y[keep], float), **style)
 
@@ -130,6 +132,7 @@ class RankPlot(ReportPlot):
                 f"{rank}{'*' if rank == first else ''}" for rank, first in zip(now, start, strict=True)
             ]
             note = "  * at limit" if any("*" in rank for rank in limited) else ""
+            note += f", true {_listed(truth.ranks)}" if truth.ranks else ""
             self.set_title(f"{self.name}  {_listed(start)} → {_listed(limited)}{note}")
 
 
@@ -163,6 +166,7 @@ class ComponentsPlot(ReportPlot):
         places, heights, brushes, ticks, left = [], [], [], [], 0.0
         for index, count in enumerate(report.starting_ranks):
             shares = dict(zip(report.components[index], report.strengths[index], strict=True))
+            self.exact[f"rank {index}"] = [number + 1 for number in shares], list(shares.values())
             for number in range(count):
                 live = number in shares
                 places.append(left + number + 1)

@@ -25,6 +25,7 @@ class DamageSection(QWidget):
         super().__init__()
         self._document = document
         self._refreshing = False
+        self._sliders: dict[QDoubleSpinBox, QSlider] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(3)
@@ -36,15 +37,29 @@ class DamageSection(QWidget):
         self.noise_kind.setToolTip(noise["kind"].help)
         self.noise.setMaximum(1000)
         self._add_seed(4)
+        self._secret = label("hidden until revealed", faint=True)
+        self._grid.addWidget(self._secret, 2, 1, 1, 2)
+        self._secret.hide()
         document.scene_changed.connect(self.refresh)
         self.refresh()
 
     def steps(self) -> tuple[RandomGaps | RandomNoise, ...]:
         seed = self.seed.value()
         share, level = (round(spin.value() / 100, 4) for spin in (self.missing, self.noise))
+        for step in self._document.scene.damage:
+            if isinstance(step, RandomNoise) and round(100 * step.level, 1) == self.noise.value():
+                level = step.level  # One set from an SNR has more digits than the box shows.
         gaps = RandomGaps(pattern=self.pattern.currentData(), share=share, seed=seed)
         noise = RandomNoise(kind=self.noise_kind.currentData(), level=level, seed=seed)
         return (gaps,) * bool(share) + (noise,) * bool(level)
+
+    def conceal_noise(self, hidden: bool) -> None:
+        """Keep the noise level from a class that is to guess it."""
+        for column in (1, 2):
+            if cell := self._grid.itemAtPosition(2, column):
+                cell.widget().setVisible(not hidden)  # type: ignore[union-attr]
+        self._sliders[self.noise].setVisible(not hidden)
+        self._secret.setVisible(hidden)
 
     def refresh(self) -> None:
         self._refreshing = True
@@ -76,7 +91,7 @@ class DamageSection(QWidget):
         amount.setKeyboardTracking(False)
         amount.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         amount.setFixedWidth(self.fontMetrics().horizontalAdvance("100.0%") + 10)
-        slider = QSlider(Qt.Orientation.Horizontal)
+        slider = self._sliders[amount] = QSlider(Qt.Orientation.Horizontal)
         slider.setRange(0, top)
         slider.setTracking(False)  # One undo step for a drag.
         for widget in (amount, slider):

@@ -1,0 +1,3 @@
+"""The classroom: stepping, rewinding, looking inside a run, and lessons."""
+
+LESSON_FILTER = "Lessons (*.toml)"

@@ -1,0 +1,131 @@
+"""The model as a graph: precisions over factors over the data, with the part just changed lit."""
+
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtWidgets import QWidget
+
+from tensorstudio.data.result import Factorization, Report
+from tensorstudio.gui.classroom.wording import node_symbol, subscripted, update_symbol
+from tensorstudio.gui.theme import series_colour
+
+_DEPTH = 0.4  # How far a third side reaches up and to the right, against its length.
+
+
+def rank_indices(fit: Factorization, node: int) -> list[int]:
+    order = len(fit.factors)
+    if fit.model == "ring":
+        return [node, (node + 1) % order]
+    return [0] if fit.model == "cp" else [node] if node < order else list(range(order))
+
+
+class Diagram(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Factorization, Report] | None = None
+        self._ard = True
+        self.lit: set[str] = set()
+        self.setToolTip("Each part is as wide as its rank; a dashed outline is its size at the start.")
+        self.setMinimumWidth(150)
+
+    def show_model(self, fit: Factorization, report: Report, ard: bool) -> None:
+        self._shown, self._ard = (fit, report), ard
+        nodes = {node_symbol(fit, node) for node in range(len(fit.factors) + (fit.core is not None))}
+        whole = report.update in ("gauge", "prune")
+        self.lit = nodes | set(_precisions(report)) if whole else {update_symbol(fit, report)} - {""}
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not self._shown:
+            return
+        (fit, report), line = self._shown, self.fontMetrics().height()
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(self.rect(), self.palette().base())
+        count, radius = len(fit.factors) + (fit.core is not None), 0.75 * line
+        step, top, bottom = self.width() / count, radius + 4, self.height() - radius - 4
+        upper, lower = top + radius + 0.9 * line, bottom - radius - 1.6 * line
+        cells = [QRectF(node * step + 6, upper, step - 12, lower - upper) for node in range(count)]
+        symbols = _precisions(report) + ["β"] * (fit.core is not None)
+        heads = [QPointF((place + 0.5) * self.width() / len(symbols), top) for place in range(len(symbols))]
+        data, noise = QPointF(self.width() / 2, bottom), QPointF(self.width() / 2 + 5 * radius, bottom)
+        painter.setPen(QPen(self.palette().placeholderText(), line / 16))
+        for node, cell in enumerate(cells):
+            for index in rank_indices(fit, node) + [len(symbols) - 1] * (node == len(fit.factors)):
+                painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.top())))
+            painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + line), data))
+        painter.drawLine(QLineF(noise, data))
+        for node, cell in enumerate(cells):
+            self._draw_node(painter, cell, node)
+        for symbol, centre in zip([*symbols, "Y", "τ"], [*heads, data, noise], strict=True):
+            self._draw_circle(painter, centre, radius, symbol)
+
+    def _fill(self, symbol: str, otherwise: QColor) -> QColor:
+        return series_colour(1) if symbol in self.lit else otherwise
+
+    def _draw_circle(self, painter: QPainter, centre: QPointF, radius: float, symbol: str) -> None:
+        palette, fixed = self.palette(), not self._ard and symbol not in "Yτ"
+        painter.setBrush(self._fill(symbol, (palette.mid() if symbol == "Y" else palette.base()).color()))
+        painter.setPen(
+            QPen(palette.text(), radius / 10, Qt.PenStyle.DotLine if fixed else Qt.PenStyle.SolidLine)
+        )
+        painter.drawEllipse(centre, radius, radius)
+        painter.setFont(self.font())
+        painter.setPen(QColor("black") if symbol in self.lit else palette.text().color())
+        area = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, symbol)
+
+    def _draw_node(self, painter: QPainter, cell: QRectF, node: int) -> None:
+        assert self._shown
+        fit, report = self._shown
+        indices, symbol = rank_indices(fit, node), node_symbol(fit, node)
+        rows = [] if node == len(fit.factors) else [fit.factors[node].shape[fit.model == "ring"]]
+        unit = (
+            min(cell.width(), 1.3 * cell.height())
+            / max(report.starting_ranks)
+            / (1 + _DEPTH * (fit.model != "cp"))
+        )
+
+        def box(ranks: tuple[int, ...]) -> list[QPolygonF]:
+            sides = [max(2.0, unit * ranks[index]) for index in indices]
+            if rows:
+                room = cell.height() - _DEPTH * unit * max(report.starting_ranks) * (len(sides) > 1)
+                sides.insert(0, max(6.0, room * (rows[0] / max(fit.shape)) ** 0.5))
+            return _cuboid(*[*sides, 0.0][:3])
+
+        start = box(report.starting_ranks)
+        painter.save()
+        painter.translate(cell.center().x() - start[-1].boundingRect().right() / 2, cell.bottom())
+        painter.setBrush(self.palette().base())
+        painter.setPen(QPen(self.palette().placeholderText(), 1, Qt.PenStyle.DashLine))
+        for face in start:
+            painter.drawPolygon(face)
+        painter.setPen(QPen(self.palette().text(), 1))
+        for face, shade in zip(box(report.ranks), (100, 85, 125), strict=True):
+            painter.setBrush(self._fill(symbol, series_colour(0)).darker(shade))
+            painter.drawPolygon(face)
+        painter.restore()
+        self._caption(
+            painter, cell, f"{symbol} " + "×".join(map(str, rows + [report.ranks[i] for i in indices]))
+        )
+
+    def _caption(self, painter: QPainter, cell: QRectF, text: str) -> None:
+        font, metrics = QFont(self.font()), self.fontMetrics()
+        font.setPointSizeF(
+            font.pointSizeF() * min(0.95, (cell.width() + 6) / metrics.horizontalAdvance(text))
+        )
+        painter.setFont(font)
+        painter.setPen(self.palette().text().color())
+        area = QRectF(cell.left() - 6, cell.bottom() + 1, cell.width() + 12, metrics.height())
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _precisions(report: Report) -> list[str]:
+    count = len(report.ranks)
+    return [subscripted("λ", index if count > 1 else None) for index in range(count)]
+
+
+def _cuboid(height: float, width: float, depth: float) -> list[QPolygonF]:
+    """Return the front, top and right faces of a box whose lower left corner is at the origin."""
+    up, across, back = QPointF(0, -height), QPointF(width, 0), QPointF(_DEPTH * depth, -_DEPTH * depth)
+    faces = (QPointF(), across, up), (up, across, back), (across, back, up)
+    return [QPolygonF([at, at + one, at + one + other, at + other]) for at, one, other in faces]

@@ -1,0 +1,50 @@
+"""The strip over the viewer that holds a lesson's present step."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QPalette
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QToolButton, QVBoxLayout
+
+from tensorstudio.gui.actions import label
+
+
+class LessonCard(QFrame):
+    """A lecturer's words go only into plain-text labels."""
+
+    def __init__(self, actions: list[QAction]) -> None:
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.title, self.do, self.notice, self.verdict = (
+            label(bold=True),
+            label(wrap=True),
+            label(wrap=True),
+            label(),
+        )
+        self.verdict.setForegroundRole(QPalette.ColorRole.Link)
+        heading = QHBoxLayout()
+        heading.setSpacing(4)
+        heading.addWidget(self.title, 1)
+        for each in actions:
+            button = QToolButton()
+            button.setDefaultAction(each)
+            button.setAutoRaise(not each.icon().isNull())
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            heading.addWidget(button)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 4, 4, 6)
+        column.setSpacing(2)
+        column.addLayout(heading)
+        for text in (self.do, self.notice, self.verdict):
+            column.addWidget(text)
+        for text in (self.title, self.do, self.notice, self.verdict):
+            text.setMinimumWidth(1)  # A long word must not widen the window.
+        self.hide()
+
+    def show_outcome(self, text: str, readings: str, passed: bool) -> None:
+        """Once a step is done, what to notice takes the place of what to do."""
+        self.do.setVisible(not (passed and text))
+        self.notice.setText(text)
+        self.notice.setVisible(bool(text))
+        self.verdict.setText(f"✓ {readings or 'Done'}")
+        self.verdict.setVisible(passed)

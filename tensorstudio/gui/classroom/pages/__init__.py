@@ -1,0 +1,1 @@
+"""The inspector's tabs: one view of the inference each."""

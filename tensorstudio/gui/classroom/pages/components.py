@@ -1,0 +1,171 @@
+"""A gallery of components, in which the pruned ones stay as ghosts."""
+
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
+from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
+from PyQt6.QtWidgets import QApplication, QComboBox, QListView, QVBoxLayout
+
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.theme import component_colour
+from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
+from tensorstudio.project.insight import Component, components_at, shares_of
+
+_SIDE = 52
+_FLOOR = -8  # The power of ten at which the plot of shares ends.
+_FEW = 32  # More curves than this are drawn thin.
+
+
+def thumbnail(component: Component, data: Dataset) -> Array | None:
+    """Return the middle plane of a component as (y, x, 3) bytes, at its own contrast."""
+    if not (component.seen and component.seen.fit):
+        return None
+    shape = component.seen.fit.shape
+    plane = (1, 2) if data.kind == "video" else (0, 1)[: len(shape)]
+    indices = [np.array([size // 2]) for size in shape]
+    for axis in (*plane, *[len(shape) - 1] * data.has_colour):
+        indices[axis] = np.linspace(0, shape[axis] - 1, min(shape[axis], _SIDE)).round().astype(int)
+    values = component.values(indices)
+    assert values is not None
+    values = values.reshape(len(indices[plane[0]]), -1, 3 if data.has_colour else 1)
+    values = np.rot90(values) if data.kind == "volume" else values
+    levels = (127.5 + 127.5 * values / (np.percentile(np.abs(values), 98) or 1)).clip(0, 255).astype(np.uint8)
+    return np.ascontiguousarray(levels if data.has_colour else colour_table(DIVERGING).T[levels[..., 0]])
+
+
+class Gallery(QAbstractListModel):
+    """Draws a thumbnail only when the view asks for it."""
+
+    def __init__(self, parent: Page) -> None:
+        super().__init__(parent)
+        self.components: list[Component] = []
+        self._data: Dataset | None = None
+        self._pictures: dict[int, QPixmap] = {}
+
+    def show_components(self, components: list[Component], data: Dataset) -> None:
+        if resized := len(components) != len(self.components):
+            self.beginResetModel()
+        self.components, self._data, self._pictures = components, data, {}
+        if resized:
+            self.endResetModel()
+        else:
+            self.dataChanged.emit(self.index(0), self.index(len(components) - 1))
+
+    def rowCount(self, parent: QModelIndex = QModelIndex()) -> int:  # noqa: B008
+        return len(self.components)
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        component, roles = self.components[index.row()], Qt.ItemDataRole
+        gone = component.pruned_at
+        if role == roles.DisplayRole:
+            return (
+                f"went at {gone}"
+                if gone
+                else f"{component.share:.1%}"
+                if component.share >= 5e-4
+                else "<0.1%"
+            )
+        if role == roles.ToolTipRole and gone:
+            return f"Component {component.number + 1} at its strongest. Pruned in iteration {gone}: click to rewind."
+        if role == roles.ToolTipRole:
+            return f"Component {component.number + 1} holds {component.share:.3g} of the energy."
+        if role == roles.ForegroundRole and gone:
+            return QApplication.palette().color(QPalette.ColorRole.PlaceholderText)
+        if role == roles.DecorationRole:
+            if component.number not in self._pictures:
+                self._pictures[component.number] = self._picture(component)
+            return self._pictures[component.number]
+        return None
+
+    def _picture(self, component: Component) -> QPixmap:
+        assert self._data
+        picture = QPixmap(_SIDE, _SIDE + 4)
+        picture.fill(Qt.GlobalColor.transparent)
+        painter = QPainter(picture)
+        painter.setOpacity(0.25 if component.pruned_at else 1)
+        if (pixels := thumbnail(component, self._data)) is not None:
+            height, width = pixels.shape[:2]
+            image = QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+            image = image.convertToFormat(QImage.Format.Format_Grayscale8) if component.pruned_at else image
+            painter.drawImage(picture.rect().adjusted(0, 0, 0, -4), image)
+        painter.fillRect(0, _SIDE, _SIDE, 4, component_colour(component.number, len(self.components)))
+        painter.end()
+        return picture
+
+
+class ComponentsPage(Page):
+    """Every component, with its share of the energy. Pruned ones stay as ghosts; click one to see it go."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.gallery, self.view, self.rank = Gallery(self), QListView(), QComboBox()
+        self.view.setModel(self.gallery)
+        self.view.setViewMode(QListView.ViewMode.IconMode)
+        self.view.setMovement(QListView.Movement.Static)
+        self.view.setResizeMode(QListView.ResizeMode.Adjust)
+        self.view.setUniformItemSizes(True)
+        self.view.setAccessibleName("Components")
+        self.view.setToolTip(self.__doc__)
+        self.view.setFont(QApplication.font())
+        self.view.clicked.connect(self._choose)
+        self.view.activated.connect(self._choose)
+        self.rank.setToolTip("Whose components to show")
+        self.rank.activated.connect(self.refresh)
+        column = QVBoxLayout()
+        column.setSpacing(2)
+        column.addWidget(self.rank)
+        column.addWidget(self.view)
+        self.row.addLayout(column, 5)
+        self.shares = self.add_chart(
+            "Shares of the energy",
+            "iteration",
+            "share",
+            "The less a component explains, the higher its λ, and the harder the next update shrinks it.",
+            stretch=3,
+        )
+        self.shares.getAxis("left").setTicks([[(0, "1"), (-3, "10⁻³"), (-6, "10⁻⁶")], []])
+
+    def refresh(self) -> None:
+        history, frame = self.now
+        assert frame.fit
+        word, count = "Bond" if frame.fit.model == "ring" else "Mode", len(frame.report.ranks)
+        if (self.rank.count(), self.rank.itemText(0)) != (count, f"{word} 1"):
+            self.rank.clear()
+            self.rank.addItems([f"{word} {index + 1}" for index in range(count)])
+            self.rank.setCurrentIndex(int(np.argmax(frame.report.starting_ranks)))
+        self.rank.setVisible(count > 1)
+        text = self.view.fontMetrics()
+        self.view.setGridSize(
+            QSize(max(_SIDE, text.horizontalAdvance("went at 000")) + 6, _SIDE + text.height() + 14)
+        )
+        self.gallery.show_components(
+            components_at(history, frame, self.rank.currentIndex()), history.damaged.source
+        )
+        self._show_shares()
+
+    def _choose(self, index: QModelIndex) -> None:
+        component = self.gallery.components[index.row()]
+        if component.pruned_at:
+            self.playhead.seek_report(component.last)
+        self._show_shares()
+
+    def _show_shares(self) -> None:
+        (history, frame), chart, count = self.now, self.shares, len(self.gallery.components)
+        reports = [report for report in history.block_reports(frame) if not report.update]
+        series = [(report.iteration, shares_of(report, self.rank.currentIndex())) for report in reports]
+        chosen = [index.row() for index in self.view.selectedIndexes()]
+        chart.begin(f"Share  of component {chosen[0] + 1}" if chosen else "Shares of the energy")
+        for number in range(count):
+            if points := [(at, shares[number]) for at, shares in series if number in shares]:
+                (at, shares), name = np.array(points).T, f"component {number + 1}"
+                colour = component_colour(number, count)
+                colour.setAlpha(70 if chosen and number not in chosen else 255)
+                curve = chart.line(name, at, np.log10(shares + 1e-30).clip(_FLOOR - 1), colour)
+                if count > _FEW and number not in chosen:
+                    curve.setPen(colour, width=1)
+                chart.exact[name] = at, shares
+        chart.setRange(xRange=(0, max(10, frame.report.iteration)), yRange=(_FLOOR, 0.2), padding=0.02)

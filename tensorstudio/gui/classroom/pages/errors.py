@@ -1,0 +1,121 @@
+"""Training error beside held-out error, so that overfitting can be seen."""
+
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from PyQt6.QtCore import QTimer
+
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.classroom.pages.page import Chart, Page
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.run_thread import Job
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.theme import series_colour
+from tensorstudio.project.insight import Errors, errors_at
+
+_SLICE = 0.03  # Seconds of measuring before the window gets a turn.
+_NOTHING_HELD = (
+    "No values are held out. Raise “Missing” in the sidebar to hide some from the model, and run again."
+)
+
+
+@dataclass
+class _Measured:
+    job: Job
+    errors: dict[tuple[int, int], Errors] = field(default_factory=dict)  # By block and iteration.
+
+    def curve(self, name: str, block: int, until: float) -> tuple[list[int], list[float]]:
+        points = [(at, getattr(each, name)) for (of, at), each in sorted(self.errors.items()) if of == block]
+        points = [(at, value) for at, value in points if at <= until and value is not None]
+        return [at for at, _ in points], [value for _, value in points]
+
+
+class ErrorsPage(Page):
+    """The error on the values that the model was given, and on those that it never saw."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.data = self.add_chart(
+            "Against the data",
+            "iteration",
+            "RMS error",
+            "Training: on the known values. Held out: on those under the gaps.\n"
+            "Both hold noise, so a training error below σ means that noise is being fitted.",
+        )
+        self.truth = self.add_chart(
+            "Against the clean data",
+            "iteration",
+            "RMS error",
+            "Over all values, without their noise. The grey line is the run before, on the same damage.",
+        )
+        self.note = label(_NOTHING_HELD, wrap=True, faint=True)
+        self.row.addWidget(self.note, 1)
+        self._present: _Measured | None = None
+        self._before: _Measured | None = None
+        self._more = QTimer(self)
+        self._more.setSingleShot(True)
+        self._more.timeout.connect(self._carry_on)
+
+    def leave(self) -> None:
+        self._more.stop()
+
+    def refresh(self) -> None:
+        measured, report = self._measure(), self.now[1].report
+        until = report.iteration - bool(report.update)
+        curves = {
+            name: measured.curve(name, report.block, until) for name in ("training", "held_out", "true")
+        }
+        self.data.begin("Against the data")
+        shown = self._line(self.data, "training", *curves["training"], 0, below=True)
+        shown += self._line(self.data, "held out", *curves["held_out"], 4)
+        if shown and (sigma := self.studio.display.truth.noise_sigma):
+            self.data.line("true σ", [0, max(10, until)], [sigma] * 2, self.data.faint_ink, dashed=True)
+            self.data.tag("true σ", 0, sigma, self.data.faint_ink, (0, 0))
+            shown.append(sigma)
+        self._frame(self.data, shown, until)
+        self._show_truth(measured, *curves["true"], until)
+        self.truth.setVisible(measured.job.scene.clean)
+        self.note.setVisible(not (measured.job.scene.clean and measured.job.damaged.missing_share))
+
+    def _show_truth(self, measured: _Measured, at: list[int], values: list[float], until: int) -> None:
+        self.truth.begin("Against the clean data")
+        shown, before = [], self._before
+        if before and before.job.scene == measured.job.scene and before.job.box == measured.job.box:
+            earlier = before.curve("true", self.now[1].report.block, float("inf"))
+            shown = self._line(self.truth, "run before", *earlier, 7)
+            until = max([until, *earlier[0]])
+        self._frame(self.truth, shown + self._line(self.truth, "this run", at, values, 2), until)
+
+    def _line(
+        self, chart: Chart, name: str, at: list[int], values: list[float], colour: int, below: bool = False
+    ) -> list[float]:
+        """Draw a curve, and return the values to keep in view: the first few would flatten the rest."""
+        if values:
+            chart.line(name, at, values, colour)
+            anchor = float(at[-1] > 5), float(not below)
+            chart.tag(f"{name} {values[-1]:.3g}", at[-1], values[-1], series_colour(colour), anchor)
+        return [*values[min(len(values) // 4, 4) :], min(values)] if values else []
+
+    def _frame(self, chart: Chart, shown: list[float], until: int) -> None:
+        chart.setXRange(0, max(10, until), padding=0.02)
+        if shown:
+            chart.setYRange(min(shown), max(shown), padding=0.25)
+
+    def _carry_on(self) -> None:
+        if (frame := self.playhead.frame) and frame.fit:
+            self.refresh()
+
+    def _measure(self) -> _Measured:
+        (history, now), job = self.now, self.studio.display.job
+        assert job
+        if not self._present or self._present.job is not job:
+            self._before, self._present = self._present, _Measured(job)
+        errors, deadline = self._present.errors, perf_counter() + _SLICE
+        for frame in history.block_frames(now):
+            key = frame.report.block, frame.report.iteration
+            if frame.fit and not frame.report.update and key not in errors:
+                errors[key] = errors_at(history, frame.fit, job.scene.clean)
+                if perf_counter() > deadline:
+                    self._more.start(250 if self.studio.runner.working else 0)
+                    break
+        return self._present

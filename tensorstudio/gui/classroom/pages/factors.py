@@ -1,0 +1,68 @@
+"""Factor matrices and cores as heat maps."""
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QRectF
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.result import Factorization, Report
+from tensorstudio.gui.classroom.pages.page import Chart, Page
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.classroom.wording import node_symbol
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
+
+_TIP = "Posterior means: red is positive, blue negative. A pruned component leaves its column empty."
+
+
+def matrices(fit: Factorization, report: Report) -> list[tuple[str, Array]]:
+    """Return each node as a matrix, with a name for its columns. A factor's columns keep their places."""
+    if fit.model == "ring":
+        return [
+            ("left × right bond", core.transpose(1, 0, 2).reshape(core.shape[1], -1)) for core in fit.factors
+        ]
+    found = []
+    for mode, factor in enumerate(fit.factors):
+        index = mode if fit.model == "tucker" else 0
+        spread = np.full((len(factor), report.starting_ranks[index]), np.nan)
+        spread[:, report.components[index]] = factor
+        found.append(("component", spread))
+    if fit.core is not None:
+        found.append(("slices, in a row", fit.core.reshape(len(fit.core), -1, order="F")))
+    return found
+
+
+class FactorsPage(Page):
+    """Each factor matrix and core, as a heat map."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.charts: list[Chart] = []
+
+    def refresh(self) -> None:
+        frame = self.now[1]
+        assert frame.fit
+        nodes = matrices(frame.fit, frame.report)
+        while len(self.charts) < len(nodes):
+            self.charts.append(self.add_chart("Factor", "component", "row", _TIP))
+            self.charts[-1].invertY()
+        for node, chart in enumerate(self.charts):
+            chart.setVisible(node < len(nodes))
+            if node < len(nodes):
+                _show(chart, node_symbol(frame.fit, node), *nodes[node])
+
+
+def _show(chart: Chart, symbol: str, across: str, matrix: Array) -> None:
+    reach = float(np.nanpercentile(np.abs(matrix), 99)) or float(np.nanmax(np.abs(matrix))) or 1.0
+    chart.begin(f"{symbol}  ±{reach:.2g}")
+    chart.set_x_label(across)
+    area = QRectF(0.5, 0.5, *matrix.shape[::-1])
+    chart.addItem(pg.ImageItem(matrix, levels=(-reach, reach), lut=colour_table(DIVERGING).T, rect=area))
+    chart.setRange(area, padding=0)
+    for side, count in zip(("left", "bottom"), matrix.shape, strict=True):
+        chart.getAxis(side).setTicks([[(at, str(at)) for at in sorted({1, (count + 1) // 2, count})], []])
+    columns = np.arange(1, matrix.shape[1] + 1)
+    chart.y_label, chart.exact = (
+        "row",
+        {f"row {row}": (columns, values) for row, values in enumerate(matrix, 1)},
+    )

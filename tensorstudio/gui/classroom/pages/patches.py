@@ -1,0 +1,146 @@
+"""One group of a patch method, and maps of what it found place by place."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QComboBox, QGridLayout, QWidget
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.result import Group
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.classroom.pages.result_page import ResultPage
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
+from tensorstudio.methods.table import Method
+
+_MOST_SHOWN = 24
+
+
+class Mosaic(QWidget):
+    """A group's first members, the reference outlined."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.images: list[QImage] = []
+
+    def show_patches(self, patches: list[Array], look: Look) -> None:
+        self.images = [as_image(shaded(reduced(Layer("", patch), (1, 1)), look)).copy() for patch in patches]
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not (count := len(self.images)):
+            return
+        side, columns = max(
+            (min(self.width() / across, self.height() / math.ceil(count / across)), across)
+            for across in range(1, count + 1)
+        )
+        painter = QPainter(self)
+        for number, image in enumerate(self.images):
+            row, column = divmod(number, columns)
+            painter.drawImage(QRectF(column * side + 1, row * side + 1, side - 2, side - 2), image)
+        painter.setPen(pg.mkPen(series_colour(1), width=3))
+        painter.drawRect(QRectF(1.5, 1.5, side - 3, side - 3))
+
+
+class PatchesPage(ResultPage):
+    """Click the picture to see a patch, its matches, and their joint fit."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.group: Group | None = None
+        self.maps: dict[str, Array] = {}
+        self.given, self.fitted, self.account, self.map = Mosaic(), Mosaic(), label(), QComboBox()
+        self.given.setToolTip("The reference, outlined, and its nearest matches, as they were given")
+        self.fitted.setToolTip("The same patches after the group's fit")
+        self.account.setMinimumWidth(1)
+        self.map.setToolTip("Show what the method found place by place, in place of the result")
+        self.map.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.map.activated.connect(self.refresh)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
+        grid.addWidget(self.account, 0, 0, 1, 2)
+        for column, (mosaic, title) in enumerate(((self.given, "given"), (self.fitted, "fitted"))):
+            grid.addWidget(mosaic, 1, column)
+            grid.addWidget(label(title, faint=True), 2, column)
+            grid.setColumnStretch(column, 1)
+        grid.addWidget(self.map, 2, 1, Qt.AlignmentFlag.AlignRight)
+        grid.setRowStretch(1, 1)
+        self.row.addLayout(grid, 2)
+        self.spectrum = self.add_chart(
+            "Singular values",
+            "component",
+            "size",
+            "Of the centred group. A few stand out; the rest is noise.",
+        )
+        studio.viewer.picked.connect(self.pick)
+
+    @staticmethod
+    def suits(method: Method) -> bool:
+        return method.name.startswith("nonlocal")
+
+    def begin(self) -> None:
+        self.studio.viewer.action("Pan").trigger()
+        self._offer_maps({})
+        self.ask(lambda solver, _: solver.local_maps(), self._offer_maps, "Making the maps…")
+
+    def leave(self) -> None:
+        super().leave()
+        self.group, self.maps = None, {}
+        self.studio.viewer.show_patches(None)
+
+    def pick(self, index: tuple[int, ...]) -> None:
+        if self.result:
+            place = index[: len(self.result.data.grid)]
+            self.ask(lambda solver, _: solver.group_at(place), self._receive, "Finding the group…")
+
+    def refresh(self) -> None:
+        super().refresh()
+        name, group = self.map.currentData(), self.group
+        self.studio.viewer.show_map(
+            self.map.currentText(), None if self.playhead.rewound else self.maps.get(name)
+        )
+        self.studio.viewer.show_patches(group)
+        look = self.studio.viewer.content.look
+        self.given.show_patches(self._planes(group.given) if group else [], look)
+        self.fitted.show_patches(self._planes(group.fitted) if group else [], look)
+        self.spectrum.begin("Singular values")
+        if not group:
+            self.account.setText("Click a place in the picture, with the Pan tool.")
+            return
+        size, count = "×".join(map(str, group.size)), len(group.spectrum)
+        self.account.setText(
+            f"{len(group.corners)} patches of {size}: rank {group.rank:.3g}, σ {group.noise_sigma:.3g}"
+        )
+        at = np.arange(1, count + 1)
+        brushes = [series_colour(2 if number <= round(group.rank) else 7) for number in at]
+        self.spectrum.addItem(
+            pg.BarGraphItem(x=at, height=group.spectrum, width=0.8, brushes=brushes, pen=pg.mkPen(None))
+        )
+        self.spectrum.exact["singular value"] = at, group.spectrum
+        self.spectrum.setRange(xRange=(0.5, count + 0.5), yRange=(0, max(group.spectrum) or 1), padding=0.03)
+
+    def _planes(self, patches: Array) -> list[Array]:
+        """Cut each patch through its middle, in the plane on screen."""
+        assert self.group
+        plane, middle = self.studio.viewer.camera.plane, [size // 2 for size in self.group.size]
+        flipped = [axis for axis, flip in zip((1, 0), plane.flips, strict=True) if flip]
+        return [np.flip(plane.cut(patch, middle), flipped) for patch in patches[:_MOST_SHOWN]]
+
+    def _receive(self, group: Group | None) -> None:
+        self.group = group
+        self.refresh()
+        if not group:
+            self.account.setText("No group was fitted there. Click another place.")
+
+    def _offer_maps(self, maps: dict[str, Array]) -> None:
+        self.maps = maps
+        self.map.clear()
+        self.map.addItem("Result")
+        for name in maps:
+            self.map.addItem(name[0].upper() + name[1:], name)
+        self.map.setEnabled(bool(maps))

@@ -1,0 +1,104 @@
+"""The map of the predictive standard deviation, and how well it foretold the errors."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtWidgets import QCheckBox, QPushButton, QVBoxLayout
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.classroom.pages.result_page import ResultPage
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.studio import Studio
+from tensorstudio.methods.solver import Solver
+from tensorstudio.methods.table import Method
+from tensorstudio.methods.uncertainty import predictive_std
+from tensorstudio.project.insight import Reliability, reliability
+
+_NAME = "Uncertainty (SD)"
+
+
+class UncertaintyPage(ResultPage):
+    """How far each value may be from its estimate: the predictive standard deviation, noise included."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.std: Array | None = None
+        self.reliability: Reliability | None = None
+        self.account, self.shown, self.button = label(wrap=True), QCheckBox("Show the map"), QPushButton()
+        self.shown.setChecked(True)
+        self.shown.setToolTip("In place of the result. Bright is unsure.")
+        self.shown.toggled.connect(self.refresh)
+        self.button.setToolTip("The map is worked out in the background")
+        self.button.clicked.connect(self._start_or_stop)
+        column = QVBoxLayout()
+        column.setContentsMargins(6, 4, 6, 4)
+        for widget in (self.account, self.shown, self.button):
+            column.addWidget(widget, widget is self.account)
+        self.row.addLayout(column, 1)
+        self.chart = self.add_chart(
+            "Foretold and found",
+            "predicted SD",
+            "RMS error",
+            "Values are sorted into ten groups by their predicted SD. An honest map lies on the dashed line.",
+        )
+
+    @staticmethod
+    def suits(method: Method) -> bool:
+        return method.family != "baseline"
+
+    def begin(self) -> None:
+        job, result = self.studio.display.job, self.result
+        assert job and result
+
+        def question(solver: Solver[Any], cancelled: Callable[[], bool]) -> tuple[Any, Any]:
+            std = predictive_std(solver, cancelled)
+            return std, reliability(
+                job.damaged, result.values, std
+            ) if std is not None and job.scene.clean else None
+
+        self.ask(question, self._receive, "Working out the uncertainty…")
+
+    def leave(self) -> None:
+        super().leave()
+        self.std = self.reliability = None
+
+    def refresh(self) -> None:
+        super().refresh()
+        ready = self.std is not None
+        visible = self.shown.isChecked() and not self.playhead.rewound
+        self.studio.viewer.show_map(_NAME, self.std if visible else None)
+        self.button.setText("Stop" if self.asking else "Work it out")
+        self.button.setVisible(not ready)
+        self.shown.setVisible(ready)
+        self.account.setText(
+            self._account() if ready else "Working out the map…" if self.asking else "No map yet."
+        )
+        self.chart.setVisible(self.reliability is not None)
+        if found := self.reliability:
+            top = max(found.predicted.max(), found.found.max())
+            self.chart.begin("Foretold and found")
+            self.chart.line("equal", [0, top], [0, top], self.chart.faint_ink, dashed=True)
+            self.chart.line("found", found.predicted, found.found, 4)
+            self.chart.setRange(xRange=(0, top), yRange=(0, top), padding=0.04)
+
+    def _account(self) -> str:
+        text = (
+            "The map is bright where the method is unsure. It is a standard deviation, in the data's units."
+        )
+        if not (found := self.reliability):
+            return f"{text} With no clean data, it cannot be checked here."
+        where = "hidden" if found.in_gaps else "noisy"
+        checked = f"{found.coverage:.1%} of the {where} values lie within their 95% intervals."
+        return checked if self.presenting else f"{text}\n\n{checked}"
+
+    def _receive(self, answer: tuple[Array | None, Reliability | None]) -> None:
+        self.std, self.reliability = answer
+        self.refresh()
+
+    def _start_or_stop(self) -> None:
+        if self.asking:
+            self.abandon()
+        else:
+            self.begin()
+        self.refresh()

@@ -1,0 +1,71 @@
+"""The update just made: where it acts, its equation, and what it gained."""
+
+from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout
+
+from tensorstudio.data.result import Factorization, Report
+from tensorstudio.gui.actions import label
+from tensorstudio.gui.classroom.diagram import Diagram
+from tensorstudio.gui.classroom.equation import Equation
+from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.classroom.wording import EXPLANATIONS, update_symbol, update_title
+from tensorstudio.gui.studio import Studio
+from tensorstudio.project.insight import gains
+
+
+def nats(gain: float) -> str:
+    return (f"{gain:+,.0f}" if abs(gain) >= 100 else f"{gain:+z.2f}").replace("-", "−")
+
+
+class UpdatePage(Page):
+    """The solver's last step: the part that it changed, its equation, and what it gained in the bound."""
+
+    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+        super().__init__(studio, playhead)
+        self.diagram, self.equation = Diagram(), Equation(studio.tasks)
+        self.title, self.gain = label(bold=True), label(bold=True)
+        self.words, self.sweep = label(wrap=True), label(faint=True)
+        self.equation.setToolTip(
+            "⟨·⟩ is a mean under q; Ω, the known entries; I, a size; R, a rank; a₀ = b₀ = 10⁻⁶.\n"
+            "L is a column's smoothness prior, chosen anew with λ: the identity for a plain tensor."
+        )
+        self.sweep.setToolTip("What each update of this iteration gained in the bound")
+        self.sweep.setMinimumWidth(1)
+        heading, column = QHBoxLayout(), QVBoxLayout()
+        heading.addWidget(self.title, 1)
+        heading.addWidget(self.gain)
+        column.setContentsMargins(6, 2, 0, 2)
+        column.addLayout(heading)
+        for widget in (self.equation, self.words, self.sweep):
+            column.addWidget(widget, widget is self.equation)
+        self.row.addWidget(self.diagram, 2)
+        self.row.addLayout(column, 3)
+
+    def refresh(self) -> None:
+        history, frame = self.now
+        fit, report, job = frame.fit, frame.report, self.studio.display.job
+        assert fit and job
+        explanations = EXPLANATIONS[fit.model]
+        self.diagram.show_model(fit, report, job.recipe.settings.get("ard", True))
+        self.title.setText(update_title(fit, report))
+        self.equation.show_lines(
+            explanations[report.update].lines, [each.lines for each in explanations.values()]
+        )
+        self.words.setText(explanations[report.update].words)
+        self.words.setVisible(not self.presenting)
+        self._show_gains(fit, history.block_reports(frame))
+
+    def _show_gains(self, fit: Factorization, reports: list[Report]) -> None:
+        last, rises = reports[-1], gains(reports)
+        sweep = [
+            (report, gain) for report, gain in rises if report.update and report.iteration == last.iteration
+        ]
+        self.sweep.setText("   ".join(f"{update_symbol(fit, report)} {nats(gain)}" for report, gain in sweep))
+        first = ("core", None) if fit.core is not None else ("factor", 0)
+        if not rises or (last.iteration == 1 and not last.update):
+            self.gain.setText(f"bound {last.lower_bound:,.0f}".replace("-", "−"))
+        elif last.update and not reports[-2].update and (last.update, last.mode) != first:
+            # The run was paused within an iteration, whose earlier updates went unreported.
+            self.gain.setText(f"bound {nats(rises[-1][1])} so far")
+        else:
+            self.gain.setText(f"bound {nats(rises[-1][1])}")

@@ -1,0 +1,133 @@
+"""Building a tensor of known ranks, for a class to find them."""
+
+from __future__ import annotations
+
+import random
+import re
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox
+
+from tensorstudio.errors import InputError
+from tensorstudio.gui.actions import label
+from tensorstudio.project.staging import METHOD_FOR, Stagehand, Staging
+from tensorstudio.project.work import Project
+
+if TYPE_CHECKING:
+    from tensorstudio.gui.window import Window
+
+_MODELS = {"cp": "CP (BCPF)", "tucker": "Tucker (BTC)", "ring": "Tensor ring (BTRD)"}
+
+
+class SyntheticDialog(QDialog):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+        self.setWindowTitle("Synthetic tensor")
+        self.model = QComboBox()
+        for name, title in _MODELS.items():
+            self.model.addItem(title, name)
+        self.shape, self.ranks, self.start = QLineEdit("30 × 30 × 30"), QLineEdit("3"), QLineEdit("15")
+        self.ranks.setPlaceholderText("drawn at random, from 2 to 5")
+        self.start.setPlaceholderText("automatic")
+        self.snr, self.missing, self.seed = (
+            _spin(-40, 200, 10, " dB"),
+            _spin(0, 99, 50, "%"),
+            _spin(0, 999_999, 0),
+        )
+        self.hidden = QCheckBox("Hide the true ranks and noise level")
+        self.hidden.setChecked(True)
+        self.problem = label(wrap=True)
+        self.problem.hide()
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.build_button = self.buttons.addButton("Build", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.buttons.accepted.connect(self._build)
+        self.buttons.rejected.connect(self.reject)
+        self.model.currentIndexChanged.connect(
+            lambda: self.start.setText("6" if self.model.currentData() == "ring" else "15")
+        )
+        rows = QFormLayout(self)
+        for title, widget, tip in (
+            ("&Model", self.model, "How the tensor is built, from standard normal factors"),
+            ("S&hape", self.shape, "The size of each mode"),
+            (
+                "True &ranks",
+                self.ranks,
+                "One number, or one for each mode or bond. Leave it empty to be surprised.",
+            ),
+            ("Signal to &noise", self.snr, "The tensor's power over the noise's. At 0 dB they are equal."),
+            ("M&issing", self.missing, "The share of the entries that the model is not given"),
+            ("S&tarting rank", self.start, "What the fit begins with. Ranks only fall."),
+            ("&Seed", self.seed, "The same seed gives the same tensor, gaps and noise."),
+            ("", self.hidden, "Until you press Reveal"),
+        ):
+            widget.setToolTip(tip)
+            rows.addRow(title, widget)
+        rows.addRow(self.problem)
+        rows.addRow(self.buttons)
+
+    def _values(self) -> dict[str, Any]:
+        model, shape = self.model.currentData(), _numbers(self.shape.text(), "The shape")
+        if not shape:
+            raise InputError("The shape is empty. Give the size of each mode, such as 30 × 30 × 30.")
+        drawn = [min(random.randint(2, 5), *shape)]
+        start = _numbers(self.start.text(), "The starting rank")
+        return {
+            "tensor": model,
+            "shape": shape,
+            "ranks": _numbers(self.ranks.text(), "The ranks") or drawn,
+            "seed": self.seed.value(),
+            "snr": self.snr.value(),
+            "missing": self.missing.value() / 100,
+            "method": METHOD_FOR[model],
+            "max_rank": start[0] if len(start) == 1 else start or None,
+            "hidden": self.hidden.isChecked(),
+        }
+
+    def _build(self) -> None:
+        def work(values: dict[str, Any]) -> Staging | InputError:
+            try:
+                return Stagehand().change(values)
+            except InputError as error:
+                return error
+
+        try:
+            values = self._values()
+        except InputError as error:
+            self._finish(error)
+        else:
+            self.buttons.setEnabled(False)
+            self._window.studio.tasks.start(
+                lambda: work(values), self._finish, "Building the tensor…", self.reject
+            )
+
+    def _finish(self, made: Staging | InputError) -> None:
+        self.buttons.setEnabled(True)
+        self.problem.setVisible(isinstance(made, InputError))
+        if isinstance(made, InputError):
+            self.problem.setText(str(made))
+            self.adjustSize()
+        elif self.isVisible():
+            self.accept()
+            if self._window.opening.open_project(Project(scene=made.scene, recipe=made.recipe)):
+                self._window.studio.display.hide_truth(made.hidden)
+                self._window.teaching.inside_action.setChecked(True)
+
+    def open(self) -> None:
+        self.buttons.setEnabled(True)
+        super().open()
+
+
+def _spin(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:
+    spin = QSpinBox()
+    spin.setRange(low, high)
+    spin.setValue(value)
+    spin.setSuffix(suffix)
+    return spin
+
+
+def _numbers(text: str, what: str) -> list[int]:
+    parts = re.split(r"[\s,;xX×*·()\[\]]+", text)
+    if not all(part.isdecimal() and len(part) < 10 for part in parts if part):
+        raise InputError(f"{what} cannot be “{text}”. Give whole numbers, with commas or × between them.")
+    return [int(part) for part in parts if part]

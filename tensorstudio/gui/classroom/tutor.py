@@ -1,0 +1,181 @@
+"""Leads through a lesson: sets each scene, does a step when asked to, and checks what came of it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, QTimer
+
+from tensorstudio.data.result import Result
+from tensorstudio.gui.actions import action
+from tensorstudio.gui.classroom.lesson_card import LessonCard
+from tensorstudio.gui.places import remember
+from tensorstudio.project.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
+from tensorstudio.project.outcome import MEASURES, Outcome, Readings, reading
+from tensorstudio.project.staging import Staging
+from tensorstudio.project.work import Project
+
+if TYPE_CHECKING:
+    from tensorstudio.gui.window import Window
+
+
+class Tutor(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._studio, self._teaching = window, window.studio, window.teaching
+        self.lesson: Lesson | None = None
+        self.number = 1
+        self.passed = False
+        self._readings: dict[int, Readings] = {}
+        self._found: Result | None = None  # The result that was on show when the step began.
+        self._act_after_run = False
+        self.back_action = action(self, "Back", lambda: self.go_to(self.number - 1), keys="Ctrl+PgUp")
+        self.do_action = action(self, "Do it for me", self.perform, keys="F6", tip="Carry out this step")
+        self.next_action = action(self, "Next", lambda: self.go_to(self.number + 1), keys="Ctrl+PgDown")
+        self.close_action = action(self, "End the lesson", self.close, icon="mdi6.close")
+        self.card = LessonCard([self.do_action, self.back_action, self.next_action, self.close_action])
+        window.stage.insertWidget(0, self.card)
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self._check)
+        studio, teaching = self._studio, self._teaching
+        studio.document.opened.connect(self.close)
+        for signal in (
+            teaching.playhead.changed,
+            teaching.inspector.found,
+            studio.display.truth_hidden_changed,
+        ):
+            signal.connect(lambda: self._timer.start(0))
+
+    @property
+    def step(self) -> LessonStep:
+        assert self.lesson
+        return self.lesson.steps[self.number - 1]
+
+    def open(self, path: Path) -> None:
+        def begin(lesson: Lesson) -> None:
+            first = lesson.steps[0].opening
+            if self._window.opening.open_project(Project(scene=first.scene, recipe=first.recipe)):
+                self.lesson, self._readings = lesson, {}
+                self.go_to(1)
+                if path not in bundled_lessons():
+                    remember(path)
+
+        self._studio.tasks.start(lambda: load_lesson(path), begin, f"Opening {path.name}…")
+
+    def close(self) -> None:
+        self.lesson, self.passed, self._act_after_run = None, False, False
+        self.card.hide()
+
+    def go_to(self, number: int) -> None:
+        """Begin a step. One that only follows on from a passed step takes the student's work as it is."""
+        assert self.lesson
+        follows_on = self.passed and number == self.number + 1
+        self.number, self.passed, self._act_after_run = number, False, False
+        step, count = self.step, len(self.lesson.steps)
+        self._teaching.playhead.go_live()
+        if step.sets_scene or not follows_on:
+            self._stage(step.opening)
+        self._found = self._studio.display.result
+        self.card.title.setText(f"{self.lesson.title}  ·  {number} of {count}")
+        self.card.do.setText(step.do)
+        self.back_action.setEnabled(number > 1)
+        self.next_action.setEnabled(number < count)
+        self.do_action.setEnabled(step.action is not None)
+        self.card.show()
+        self._teaching.inside_action.setChecked(step.show is not None)
+        self._show_page()
+        self._check()
+
+    def perform(self) -> None:
+        step, display = self.step, self._studio.display
+        if step.action in ("run", "update") or step.asked != step.opening:
+            self._stage(step.asked)
+        self._show_page()
+        if step.action == "update":
+            self._teaching.stepping.forward("update")
+        elif step.action == "run" or not display.result:
+            self._act_after_run = True
+            self._window.controls.run()
+        else:
+            self._act()
+
+    def _act(self) -> None:
+        step, playhead = self.step, self._teaching.playhead
+        self._show_page()
+        if step.action == "reveal":
+            self._studio.display.hide_truth(False)
+        elif step.action == "rewind" and playhead.frames:
+            ranks = [frame.report.ranks for frame in playhead.frames]
+            playhead.seek(ranks.index(ranks[-1]) - 1)
+        elif step.action == "pick":
+            self._teaching.show_page("patches")
+            self._teaching.inspector.page("patches").pick(step.at)
+
+    def _show_page(self) -> None:
+        if self.step.show:
+            self._teaching.show_page(self.step.show)
+
+    def _stage(self, staging: Staging) -> None:
+        document, display = self._studio.document, self._studio.display
+        other_data = staging.scene.data is not document.scene.data
+        if staging.scene != document.scene or staging.recipe != document.recipe:
+            display.clear()
+        document.edit("Set the lesson's scene", staging.scene)
+        document.set_recipe(staging.recipe)
+        display.hide_truth(staging.hidden)
+        if other_data:
+            self._studio.viewer.reset_view()
+        self._studio.viewer.clear_box()
+
+    def _check(self) -> None:
+        if not self.lesson or self._studio.runner.working:
+            return
+        display = self._studio.display
+        if self._act_after_run and display.result:
+            self._act_after_run = False
+            self._act()
+        step, now = self.step, self._measure()
+        fresh = display.result is not None and display.result is not self._found
+        if now is None or (step.action == "run" and not fresh):
+            if not self.passed:
+                self._tell("", "" if step.checks or step.action else step.notice)
+            return
+        complaints = [text for check in step.checks if (text := check.complaint(now, self._readings))]
+        if not complaints:
+            self.passed, self._readings[self.number] = True, now
+            seen = {
+                check.measure: value for check in step.checks if (value := now[check.measure]) is not None
+            }
+            self._tell(
+                ", ".join(reading(*each) for each in seen.items() if each[0] != "revealed"), step.notice
+            )
+        elif not self.passed:
+            unexpected = fresh and step.action == "run" and not self._studio.tasks.busy
+            self._tell("", f"Not as expected: {complaints[0]}." if unexpected else "")
+
+    def _tell(self, readings: str, text: str) -> None:
+        self.card.show_outcome(text, readings, self.passed)
+
+    def _measure(self) -> Readings | None:
+        playhead, display, pages = (
+            self._teaching.playhead,
+            self._studio.display,
+            self._teaching.inspector.pages,
+        )
+        if (
+            not (self.lesson and display.job and playhead.history and playhead.frame)
+            or playhead.latest is None
+        ):
+            return None
+        outcome = Outcome(
+            history=playhead.history,
+            frame=playhead.frame,
+            estimate=playhead.latest,
+            clean=display.job.scene.clean,
+            revealed=not display.truth_hidden,
+            group=pages["patches"].group if "patches" in pages else None,
+            std=pages["uncertainty"].std if "uncertainty" in pages else None,
+        )
+        return {name: MEASURES[name](outcome) for name in self.lesson.measures_of(self.number)}
