@@ -12,6 +12,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.data.result import Group, Report
 from tensorstudio.methods.denoising import Denoising
+from tensorstudio.methods.fill_record import FillRecord
 from tensorstudio.methods.non_local_settings import NonLocalSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
@@ -20,8 +21,8 @@ from tensorstudio.patches.gap_noise import noise_between_gaps, white_sigma
 from tensorstudio.patches.gaps import Bundle, Statistics, bridge, bundles, touched_share
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise import Noise
-from tensorstudio.patches.pyramid import Level, planar
-from tensorstudio.patches.tiles import around, in_background
+from tensorstudio.patches.pyramid import Level
+from tensorstudio.patches.tiles import in_background
 
 if TYPE_CHECKING:
     from tensorstudio.patches.coarse_to_fine import Filled
@@ -31,7 +32,6 @@ _SECONDS_NEAR = {"picture": 3e-6, "video": 3e-6, "volume": 2.5e-6}
 _SECONDS_ANY = 1.5e-8
 _EFFORTS = {"fast": 0.5, "normal": 1, "best": 2.5}
 _NOISE_PLACES = 120  # Enough for a level that only says how closely to follow the known values.
-_GROUP_REACH = (8, 24, 24)
 
 
 class Filling(Solver[NonLocalSettings]):
@@ -44,8 +44,7 @@ class Filling(Solver[NonLocalSettings]):
         sizes = settings.patch_size, settings.group_size, settings.search_radius
         self.plan = FillPlan(self.layout.family, settings.effort, *sizes)
         self._estimate = problem.values
-        self._bundles: list[tuple[Bundle, Statistics]] = []
-        self._blocks: list[tuple[Bundle, Filled]] = []  # Those finished, without their values.
+        self._records: list[FillRecord] = []
         self._denoiser: Denoising | None = None
         self._iteration = 0
 
@@ -67,24 +66,33 @@ class Filling(Solver[NonLocalSettings]):
             self._denoiser = _DenoisingAfterFilling(self.problem, self._estimate, self.settings, self.watch)
             yield from self._renumbered(self._denoiser.steps(), share, 1)
 
-    def variance(self) -> Array | None:
-        """In a gap that no patch reached, it is that of all the known values."""
-        if not self._bundles:
-            return None
-        variance = np.full(self._estimate.shape, max(found.spread for _, found in self._bundles) ** 2)
-        stack, spreads = (
-            self.layout.stack(variance),
-            {bundle: found.spread for bundle, found in self._bundles},
-        )
-        for bundle, block in self._blocks:
-            assert block.doubt is not None
-            for channel, doubt in zip(bundle.own, block.doubt, strict=False):
-                stack[*block.tile.core, channel] = doubt * np.float64(spreads[bundle]) ** 2
-        noise = (self.noise_sigma or 0) ** 2
+    def variance(self) -> Array:
+        # A volume of a series with no known value has no record, and keeps this.
+        widest = max((record.statistics.spread for record in self._records), default=np.ptp(self._estimate))
+        variance, noise = np.full(self._estimate.shape, float(widest) ** 2), (self.noise_sigma or 0) ** 2
+        for record in self._records:
+            record.write_variance(self.layout.stack(variance))
         known = self._denoiser.variance() if self._denoiser else None
         np.maximum(variance, noise, out=variance)
         np.copyto(variance, noise if known is None else known, where=self.problem.observed)
         return variance
+
+    def group_at(self, index: tuple[int, ...]) -> Group | None:
+        if self._denoiser:
+            return self._denoiser.group_at(index)
+        channel = (*index[len(self.layout.places) :], 0)[0]
+        record = next((each for each in self._records if channel in each.bundle.own), None)
+        estimate = self.layout.stack(self._estimate)
+        return record and record.group_at(index, self.layout, self.plan, estimate, self.known)
+
+    def local_maps(self) -> dict[str, Array]:
+        if self._denoiser:
+            return self._denoiser.local_maps()
+        shape = self._estimate.shape
+        ranks = np.zeros(shape[:-1] if self.layout.has_colour else shape, np.float32)
+        for record in self._records:
+            record.write_ranks(self.layout.stack(ranks))
+        return {"local rank": ranks}
 
     def _filling_seconds(self) -> float:
         size, near = self.known.size, _SECONDS_NEAR[self.layout.family] * _EFFORTS[self.settings.effort]
@@ -127,18 +135,20 @@ class Filling(Solver[NonLocalSettings]):
         from tensorstudio.patches.coarse_to_fine import fill_stack
 
         stack, statistics = yield from in_background(partial(self._measure, bundle))
-        self._bundles.append((bundle, statistics))
-        estimate = self.layout.stack(self._estimate)
-        with closing(
-            fill_stack(stack, self.plan, statistics, lambda: self.layout.box(self.watch.focus))
-        ) as steps:
+        self._records.append(record := FillRecord(bundle, statistics))
+        steps = fill_stack(stack, self.plan, statistics, lambda: self.layout.box(self.watch.focus))
+        with closing(steps):
             for filled in steps:
-                for channel, values in zip(bundle.own, filled.values, strict=False) if filled else ():
-                    place = (*filled.tile.core, channel)
-                    estimate[place] = np.where(self.known[place], self.given[place], values)
-                if filled and filled.doubt is not None:
-                    self._blocks.append((bundle, filled._replace(values=np.empty(0))))
+                if filled:
+                    self._take(filled, record)
                 yield filled
+
+    def _take(self, filled: "Filled", record: FillRecord) -> None:
+        for channel, values in zip(record.bundle.own, filled.values, strict=False):
+            place = (*filled.tile.core, channel)
+            self.layout.stack(self._estimate)[place] = np.where(self.known[place], self.given[place], values)
+        if filled.findings and filled.doubt is not None:
+            record.blocks.append((filled.tile, filled.findings, filled.doubt))
 
     def _measure(self, bundle: Bundle) -> tuple[Level, Statistics]:
         stack = Level(bundle.of(self.given), bundle.of(self.known))

@@ -47,10 +47,6 @@ def fill_stack(
                 yield None if depth else filled
 
 
-def margin(family: str) -> tuple[int, ...]:
-    return _BLOCKS[family][1]
-
-
 def _fill_level(
     levels: list[Level], plan: FillPlan, statistics: Statistics, focus: Callable[[], Box] | None
 ) -> Generator[Filled | None, None, None]:
@@ -66,7 +62,7 @@ def _fill_level(
     for tile in focus_first(tiles, focus) if focus else tiles:
         # On a smaller copy, patches are worth their cost only in holes that survive two more halvings.
         gaps = ~level.known[tile.box] if focus else levels[2].covers(tile.box, [coarser])
-        wanted = _near_core(tile, any_channel(gaps), margin(plan.family))
+        wanted = _near_core(tile, any_channel(gaps), _BLOCKS[plan.family][1])
         size = level.known[tile.core].size
         if wanted.any():
             known = planar(level.known[tile.box])

@@ -34,6 +34,7 @@ _RECIPES = {
         (4, FillPass(Search((4, 4, 4), 80, (3, 3, 7), (4, 4, 4)), 8, pooled=True)),
         (2, FillPass(Search((4, 4, 4), 80, (3, 3, 7), (3, 3, 3)), 8)),
     ],
+    "series": [(6, FillPass(Search((3, 3, 3), 80, (3, 3, 7), (3, 3, 3)), 6))],
 }
 # The number of passes, as a multiple of the recipe's, and how much nearer together the references are.
 _EFFORTS = {"fast": (0.45, 0), "normal": (1, 0), "best": (1.6, 1)}
@@ -55,8 +56,11 @@ class FillPlan:
     def passes(self, known: Array) -> list[FillPass]:
         """Return the passes for a block with these known values (channel, depth, y, x)."""
         poolable = (known == known[0]).all()
-        lost_frames = self.family == "video" and poolable and not known[0].any((1, 2)).all()
-        recipe = _RECIPES["lost frames" if lost_frames else self.family]
+        recipe = _RECIPES[self.family]
+        if self.family == "video" and poolable and not known[0].any((1, 2)).all():
+            recipe = _RECIPES["lost frames"]
+        elif self.family == "volume" and len(known) > 1:
+            recipe = _RECIPES["series"]
         share, _ = _EFFORTS[self.effort]
         kinds = [
             kind if poolable else recipe[-1][1] for count, kind in recipe for _ in range(round(count * share))
