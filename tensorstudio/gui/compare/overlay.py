@@ -18,6 +18,7 @@ from tensorstudio.project.work import Trial
 class Overlay(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self._series: dict[Trial, tuple[int, str]] = {}  # Each run's colour and name.
         self.bound = Plot("Lower bound", "iteration", "nats")
         self.bound.setToolTip(
             "Bounds on the evidence of the same values. A higher one suggests a better model."
@@ -40,50 +41,42 @@ class Overlay(QWidget):
         self.setMinimumWidth(250)
 
     def show_trials(self, trials: Sequence[Trial], names: Sequence[str]) -> None:
+        self._series = {trial: (number, names[number]) for number, trial in enumerate(trials)}
         models = [trial for trial in trials if trial.result.factorizations and _iterations(trial)]
         bounded = with_comparable_bounds(models)
         bounded = bounded if len(bounded) > 1 or len(models) == 1 else []
-        colours = {trial: number for number, trial in enumerate(trials)}
-        _draw(self.bound, bounded, colours, lambda report: report.lower_bound)
-        _draw(
-            self.noise,
-            models,
-            colours,
-            lambda report: report.noise_precision and report.noise_precision**-0.5,
-        )
-        _draw(self.ranks, models, colours, lambda report: sum(report.ranks))
+        self._draw(self.bound, bounded, lambda report: report.lower_bound)
+        self._draw(self.noise, models, lambda r: r.noise_precision and r.noise_precision**-0.5)
+        self._draw(self.ranks, models, lambda report: sum(report.ranks))
         if bounded:
             ranges = [settled_range([r.lower_bound or 0 for r in _iterations(trial)]) for trial in bounded]
             self.bound.setYRange(min(low for low, _ in ranges), max(high for _, high in ranges), padding=0.1)
         levels = [trial for trial in trials if models and trial not in models and trial.result.noise_sigma]
         for trial in levels:
+            colour, name = self._series[trial]
             ends = [1, max(_iterations(model)[-1].iteration for model in models)]
-            self.noise.plot(
-                ends, [trial.result.noise_sigma] * 2, pen=self.noise.pen(colours[trial], dashed=True)
-            )
+            pen = self.noise.pen(colour, dashed=True)
+            self.noise.plot(ends, [trial.result.noise_sigma] * 2, pen=pen, name=name)
         keys = [
-            f'<nobr><span style="color: {series_colour(number).name()}">■</span> {html.escape(name)}</nobr>'
-            for number, (trial, name) in enumerate(zip(trials, names, strict=True))
-            if trial in models + levels
+            f'<nobr><span style="color: {series_colour(colour).name()}">■</span> {html.escape(name)}</nobr>'
+            for colour, name in (self._series[trial] for trial in models + levels)
         ]
         self.legend.setText(" &nbsp; ".join(keys))
         self.note.setText(_caveats(models, bounded))
         self.setVisible(bool(models))
 
+    def _draw(self, plot: Plot, trials: Sequence[Trial], height: Callable[[Report], float | None]) -> None:
+        plot.clear()
+        for trial in trials:
+            colour, name = self._series[trial]
+            points = {r.iteration: y for r in _iterations(trial) if (y := height(r)) is not None}
+            plot.plot(list(points), list(points.values()), pen=plot.pen(colour), name=name)
+        plot.enableAutoRange()
+        plot.setVisible(bool(trials))
+
 
 def _iterations(trial: Trial) -> list[Report]:
     return [report for report in trial.result.reports if report.block == trial.result.reports[0].block]
-
-
-def _draw(
-    plot: Plot, trials: Sequence[Trial], colours: dict[Trial, int], height: Callable[[Report], float | None]
-) -> None:
-    plot.clear()
-    for trial in trials:
-        points = [(report.iteration, y) for report in _iterations(trial) if (y := height(report)) is not None]
-        plot.plot([x for x, _ in points], [y for _, y in points], pen=plot.pen(colours[trial]))
-    plot.enableAutoRange()
-    plot.setVisible(bool(trials))
 
 
 def _caveats(models: Sequence[Trial], bounded: Sequence[Trial]) -> str:
