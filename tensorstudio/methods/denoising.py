@@ -1,32 +1,28 @@
 """`nonlocal` on data with nothing missing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tensorstudio.methods.non_local_settings import NonLocalSettings
 from tensorstudio.methods.patch_denoiser import PatchDenoiser
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Watch
-from tensorstudio.patches.noise import Noise
+from tensorstudio.methods.solver import Cost, Watch
 from tensorstudio.patches.passes import Pass
+from tensorstudio.patches.recipes import recipe
 
 
 class Denoising(PatchDenoiser[NonLocalSettings]):
-    """With `sigma`, the noise is taken to be white at that level instead of being measured."""
-
-    def __init__(
-        self, problem: Problem, settings: NonLocalSettings, watch: Watch, sigma: float | None = None
-    ) -> None:
+    def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
-        self._sigma, self.strength = sigma, settings.strength
-
-    def measure_noise(self) -> Noise:
-        return (
-            super().measure_noise()
-            if self._sigma is None
-            else Noise.white(self.stack, self.layout.has_colour, self._sigma)
-        )
+        self.strength = settings.strength
+        stages = recipe(self.layout.family, self.layout.channels, settings.effort)
+        self.stages = [replace(stage, search=settings.resized(stage.search)) for stage in stages]
 
     def passes(self) -> Sequence[Pass]:
-        from tensorstudio.patches.recipes import recipe
+        return [stage.build() for stage in self.stages]
 
-        return recipe(self.layout.family, self.layout.channels, self.settings.effort)
+    def cost(self) -> Cost:
+        tiles = self.tiles()
+        extent = self.stack[tiles[len(tiles) // 2].box].shape[:3]
+        each = sum(stage.seconds(extent, self.layout.channels) for stage in self.stages)
+        return replace(super().cost(), seconds=0.05 + each * -(-len(tiles) // 2))

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from tensorstudio.data.dataset import Dataset
+from tensorstudio.methods import filling
 from tensorstudio.methods.denoising import Denoising
 from tensorstudio.methods.non_local_settings import NonLocalSettings
 from tensorstudio.methods.problem import Problem
@@ -15,12 +18,11 @@ class NonLocal(Solver[NonLocalSettings]):
     settings_type = NonLocalSettings
 
     def __new__(cls, problem: Problem, settings: NonLocalSettings, watch: Watch) -> Any:
-        if problem.has_gaps:
-            from tensorstudio.methods.filling import Filling
-
-            return Filling(problem, settings, watch)
-        return Denoising(problem, settings, watch)
+        return (filling.Filling if problem.has_gaps else Denoising)(problem, settings, watch)
 
 
 def warm_up() -> None:
-    pass
+    """Compile the kernels, or load them from their cache, so that the first run need not. Any thread may."""
+    noise = Dataset(np.random.default_rng(0).normal(size=(16, 16)), "image")
+    list(Denoising(Problem.pose(noise, None, True, 0), NonLocalSettings(), Watch()).steps())
+    filling.warm_up()

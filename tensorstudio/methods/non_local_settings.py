@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tensorstudio.patches.search import Search
 from tensorstudio.settings import Settings, setting
 
 
@@ -31,3 +32,17 @@ class NonLocalSettings(Settings):
     search_radius: int | None = setting(
         int, None, "Search radius", "How far similar patches are looked for.", minimum=1, maximum=32
     )
+
+    def resized(self, search: Search) -> Search:
+        """Return a search with the sizes that were set. They apply along depth only where it is like space."""
+        cubic = search.patch[0] == search.patch[1]
+
+        def along_space(size: int | None, own: tuple[int, ...]) -> tuple[int, ...]:
+            return (size if cubic else own[0], size, size) if size else own
+
+        patch = along_space(self.patch_size, search.patch)
+        sizes = zip(search.step, patch, search.patch, strict=True)
+        step = tuple(max(1, step * new // old) for step, new, old in sizes)
+        return Search(
+            patch, self.group_size or search.members, along_space(self.search_radius, search.radius), step
+        )

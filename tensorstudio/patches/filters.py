@@ -13,10 +13,11 @@ from tensorstudio.patches.algebra import diagonal, gram, invert, product, transp
 from tensorstudio.patches.passes import Fit, Groups
 from tensorstudio.patches.transforms import cosines, haar
 
+_SHARPENINGS = 3
 _ROUNDING = 1e-5  # No ridge is less than this share of its matrix's trace, which float32 can still invert.
 
 
-def low_rank(groups: Groups, caution: float, sharpenings: int = 3) -> Fit:
+def low_rank(groups: Groups, caution: float) -> Fit:
     """Keep the principal components that stand above the noise. It needs no pilot.
 
     Noise alone gives YYᵀ eigenvalues up to c = (√K + √n)². T = I - c (YYᵀ + cI)⁻¹ maps those
@@ -27,7 +28,7 @@ def low_rank(groups: Groups, caution: float, sharpenings: int = 3) -> Fit:
     _, members, size = centred.shape
     edge = caution * (math.sqrt(members) + math.sqrt(size)) ** 2
     keep, _ = _shrinker(gram(transposed(centred) if members < size else centred), edge)
-    for _ in range(sharpenings):
+    for _ in range(_SHARPENINGS):
         square = product(keep, keep)
         keep *= -2
         diagonal(keep)[:] += 3
@@ -76,7 +77,7 @@ def mix_pixels(groups: Groups, caution: float) -> Fit:
     return Fit(values, _group_weights(mixer))
 
 
-def survey(groups: Groups) -> Fit:
+def survey(groups: Groups, caution: float) -> Fit:
     """Fit as `mix_members` does, and say how well the group is explained.
 
     The centred columns are taken as draws from N(0, C), C = BBᵀ/n + I. The rank is the effective
@@ -85,7 +86,7 @@ def survey(groups: Groups) -> Fit:
     """
     centred, mean = _centred(groups.given)
     _, members, size = centred.shape
-    mixer, log_determinant = _member_shrinker(groups, 1)
+    mixer, log_determinant = _member_shrinker(groups, caution)
     values = product(mixer, centred)
     residual = centred - values  # C⁻¹Y
     rank, freedom = diagonal(mixer).sum(1).clip(0), max(members - 1, 1)

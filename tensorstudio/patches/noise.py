@@ -13,6 +13,7 @@ from tensorstudio.patches.noise_level import Variation
 from tensorstudio.patches.transforms import channel_basis, cosines, frequencies
 
 _QUIETEST = 1 / 24  # No frequency is taken to have less than this share of the loudest one's amplitude.
+_LEAK = 0.2  # Of the noise in brightness, clipping and rounding leak this share into the colours.
 _LARGEST = 1e7  # In sigmas. The filters' squares of more would overflow.
 
 
@@ -30,30 +31,49 @@ class Noise:
         return cls(channel_basis(stack, colour), np.full((1, 1), sigma, np.float64))
 
     @cached_property
-    def sigma(self) -> float:
-        """The standard deviation of one value."""
-        return float(np.sqrt(np.square(self.spectra.take(rings(), 1, mode="clip")).mean()))
+    def channel_sigmas(self) -> Array:
+        return np.sqrt(np.square(self.spectra.take(rings(), 1, mode="clip")).mean(1))
 
     @cached_property
-    def shapes(self) -> Array:
-        """The spectra in sigmas."""
-        return (self.spectra.clip(_QUIETEST * self.spectra.max()) / self.sigma).astype(np.float32)
+    def sigma(self) -> float:
+        """The standard deviation of one value."""
+        return float(np.sqrt(np.square(self.channel_sigmas).mean()))
 
-    @property
+    @cached_property
     def cell_energies(self) -> Array:
         """The mean energy (channel, frequency) of a cell of this noise, in sigmas."""
-        return np.square(self.shapes.take(rings(), 1, mode="clip"))
+        amplitudes = (self.spectra / self.sigma).take(rings(), 1, mode="clip")
+        return np.square(amplitudes.clip(_QUIETEST), dtype=np.float32)
+
+    @property
+    def log_scale(self) -> float:
+        """What whitening adds to a log density, per value."""
+        return float(np.log(self._amplitudes.take(rings(), 1, mode="clip")).mean() + np.log(self.sigma))
+
+    @cached_property
+    def _amplitudes(self) -> Array:
+        """The spectra in sigmas, with a floor, since a frequency that is thought clean is left as it is."""
+        spectra = np.maximum(self.spectra, _LEAK * self.spectra[0]).clip(_QUIETEST * self.spectra.max())
+        return (spectra / self.sigma).astype(np.float32)
 
     def whiten(self, block: Array) -> tuple[Array, Array]:
         """Return a float32 block about zero in which the noise is white, and its level (depth, y, x), near 1."""
-        scaled = (block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2))) / np.float64(self.sigma)
-        scaled = _mixed(scaled.clip(-_LARGEST, _LARGEST).astype(np.float32), self.basis.T)
+        scaled = self._scaled(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
         return self._filtered(scaled, -1), self._level(block, scaled)
+
+    def whitened(self, change: Array) -> Array:
+        """Return what a change to a block does to its whitened form."""
+        return self._filtered(self._scaled(change), -1)
 
     def restore(self, block: Array, change: Array) -> Array:
         """Return a block of the data after a change to its whitened form, with the law's bias removed."""
         change = _mixed(self._filtered(change, 1), self.basis)
         return self.law.unbiased(block + change * np.float64(self.sigma), self.sigma)
+
+    def _scaled(self, block: Array) -> Array:
+        return _mixed(
+            (block / np.float64(self.sigma)).clip(-_LARGEST, _LARGEST).astype(np.float32), self.basis.T
+        )
 
     def _level(self, block: Array, scaled: Array) -> Array:
         extent = block.shape[:3]
@@ -67,11 +87,13 @@ class Noise:
         return level[:, rows[:, None], columns]
 
     def _filtered(self, block: Array, power: int) -> Array:
-        if self.shapes.shape[1] == 1:
-            return block * self.shapes[:, 0] ** power
+        if self._amplitudes.shape[1] == 1:
+            return block * self._amplitudes[:, 0] ** power
         height, width = block.shape[1:3]
         ring = np.hypot(frequencies(height)[:, None], frequencies(width)) / RING
-        logs = np.array([np.interp(ring, range(len(each)), np.log(each)) for each in self.shapes], np.float32)
+        logs = np.array(
+            [np.interp(ring, range(len(each)), np.log(each)) for each in self._amplitudes], np.float32
+        )
         down, across = cosines(height), cosines(width)
         waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * np.exp(power * logs)
         return np.moveaxis(down.T @ waves @ across, 1, 3).copy()

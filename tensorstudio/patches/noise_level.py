@@ -55,9 +55,10 @@ class Bands(NamedTuple):
         return np.take_along_axis(self.white * np.sqrt(self.square / self.high), quietest, -1)[..., 0]
 
     def surely_noise(self) -> Array:
-        """Say which windows are white alike in every cell and channel."""
-        even = self.square < _CLEAR * self.high**2
-        return (self.white & even).all(-1) & (self.high.max(-1) < _FLAT * self.high.min(-1))
+        """Say which windows are white alike in every channel or, if there is but one, in every cell."""
+        if self.high.shape[-1] == 1:
+            return (self.white & (self.square < _CLEAR * self.high**2))[..., 0]
+        return self.white[..., 1:].all(-1) & (self.high.max(-1) < _FLAT**2 * self.high.min(-1))
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,14 @@ class Variation:
         levels = np.sqrt(windows.high[white, windows.white[white].argmax(1)])
         found = cls()
         if len(white) >= 8 * _BRIGHTNESS_BINS and not loudest:
-            at, curve = (
-                np.array([np.median(part) for part in np.array_split(each, _BRIGHTNESS_BINS)])
-                for each in (brightness[white], levels)
-            )
-            if np.sort(curve)[-2] > _NOTICEABLE:
-                found = cls(tuple(at), tuple(curve.clip(1, _GENTLE)))
+            at = [float(np.median(part)) for part in np.array_split(brightness[white], _BRIGHTNESS_BINS)]
+            low, high = np.array(
+                [np.quantile(part, [0.25, 0.6]) for part in np.array_split(levels, _BRIGHTNESS_BINS)]
+            ).T
+            # Texture can look white too, but then its windows do not agree on a level.
+            curve = np.where(high < _NOTICEABLE**2 * low, (low + high) / 2, 1).clip(1, _GENTLE)
+            if np.sort(curve)[-3] > _NOTICEABLE:
+                found = cls(tuple(at), tuple(curve.tolist()))
         local = windows.white_level()
         above = windows.surely_noise() & (local > _CLEAR**2 * found.expected(brightness))
         gentle = min(float(local[above].max()), _GENTLE) if above.mean() > 0.01 else 0

@@ -11,7 +11,7 @@ from tensorstudio.patches import Array, Triple
 from tensorstudio.patches.search import Search
 from tensorstudio.patches.tiles import checkpoint
 
-_MATCHED_AT_ONCE = 1024
+_COMPARED_AT_ONCE = 1 << 27  # Pixels a call of the matcher, which cannot be stopped.
 
 
 class Groups(NamedTuple):
@@ -40,14 +40,17 @@ class Pass:
     channels: int = 3  # How many are filtered together.
     feedback: float = 1  # The share of what the previous pass removed that this one is given back.
     applied: bool = True  # If not, the pass only looks, and the estimate stays as it was.
-    batch: int = 1 << 16  # Values a call of the filter: few enough to stay in the processor's cache.
+    batch: int = 1 << 18  # Values a call of the filter: few enough to stay in the processor's cache.
 
 
 class Findings(NamedTuple):
-    """A pass's rank, sigma and evidence, at each reference of its grid."""
+    """What a pass found at each reference of its grid, (depth, y, x)."""
 
     centres: list[Array]
-    values: Array  # (3, depth, y, x)
+    rank: Array
+    sigma: Array
+    evidence: Array
+    level: Array  # The sigma that was assumed.
 
 
 def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[Array, Findings]:
@@ -58,13 +61,13 @@ def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[A
         estimate, found = _run(each, block, estimate, level, search.references(extent, 2 * number))
     grid = search.grid(extent, 2 * number)
     centres = [corners + (side - 1) / 2 for corners, side in zip(grid, search.patch, strict=True)]
-    return estimate, Findings(centres, np.concatenate(found, 1).reshape(3, *map(len, grid)))
+    return estimate, Findings(centres, *np.concatenate(found, 1).reshape(-1, *map(len, grid)))
 
 
 def fit_group(
     block: Array, pilot: Array, each: Pass, level: Array, corner: Triple
 ) -> tuple[Array, Array, Array]:
-    """Fit one group: return its members' corners, their fits (member, *patch, channel) and the findings."""
+    """Fit one group: return its members' corners, their fits (member, *patch, channel) and its rank, sigma and evidence."""
     from tensorstudio.patches.matching import Matcher
 
     extent = block.shape[:3]
@@ -73,8 +76,9 @@ def fit_group(
     parts, scale = _parts(each, search, block, pilot), level[corner][None]
     fits = [part.fit(members, distances, scale) for part in parts]
     values = np.concatenate([fit.values.reshape(fit.values.shape[1], *search.patch, -1) for fit in fits], -1)
-    corners = np.stack(np.unravel_index(members[0, : len(values)], extent), -1)
-    return corners, values * scale, _pooled(fits, scale)[:, 0]
+    counted = np.flatnonzero(np.broadcast_to(fits[0].weights[0], len(values)))
+    corners = np.stack(np.unravel_index(members[0, counted], extent), -1)
+    return corners, values[counted] * scale, _pooled(fits, scale)[:3, 0]
 
 
 class _Part:
@@ -109,7 +113,7 @@ def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part
 def _pooled(fits: Sequence[Fit], level: Array) -> Array:
     rank, sigma, evidence = np.array([fit[2:] for fit in fits], np.float32).swapaxes(0, 1)
     return np.stack(
-        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level)]
+        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level), level]
     )
 
 
@@ -122,9 +126,11 @@ def _run(
     match, parts = Matcher(pilot[..., :1], search), _parts(each, search, block, pilot)
     batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
     found = []
-    for start in range(0, len(references), _MATCHED_AT_ONCE):
-        members, distances = match(references[start : start + _MATCHED_AT_ONCE])
-        levels = level.ravel()[members[:, 0]]
+    run = max(1, _COMPARED_AT_ONCE // math.prod(search.window(block.shape[:3]) + search.patch))
+    to_centre = np.ravel_multi_index(tuple(side // 2 for side in search.patch), level.shape)
+    for start in range(0, len(references), run):
+        members, distances = match(references[start : start + run])
+        levels = level.ravel()[members[:, 0] + to_centre]
         for first in range(0, len(members), batch):
             some, fits = slice(first, first + batch), []
             for part in parts:
