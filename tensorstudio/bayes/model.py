@@ -52,6 +52,8 @@ class Model(ABC):
             self.balance(index)
             if not ard:
                 self.precisions[index] = Fixed(np.full(rank, _BROAD_PRECISION))
+        if ard and self.has_core:
+            self.update_core_precision()
 
     @staticmethod
     @abstractmethod
@@ -65,16 +67,20 @@ class Model(ABC):
         """Return first means for the nodes, from the data with its gaps roughly filled."""
 
     @classmethod
+    def node_shapes(cls, shape: Sequence[int], ranks: Sequence[int]) -> list[list[int]]:
+        links = cls.link(len(shape))
+        return [
+            [shape[node] if index is None else ranks[index] for index in each]
+            for node, each in enumerate(links)
+        ]
+
+    @classmethod
     def random_start(
         cls, shape: Sequence[int], ranks: Sequence[int], rng: np.random.Generator
     ) -> list[Array]:
         """Draw first means whose product has a mean square of about 1."""
-        links = cls.link(len(shape))
-        scale = math.prod(ranks) ** (-0.5 / len(links))
-        return [
-            scale * rng.standard_normal([shape[node] if index is None else ranks[index] for index in each])
-            for node, each in enumerate(links)
-        ]
+        shapes = cls.node_shapes(shape, ranks)
+        return [math.prod(ranks) ** (-0.5 / len(shapes)) * rng.standard_normal(each) for each in shapes]
 
     @abstractmethod
     def regression(self, node: int, data: Observations) -> Work[Regression]: ...
@@ -100,6 +106,12 @@ class Model(ABC):
         twin = copy.copy(self)
         twin.nodes, twin.precisions, twin.components = self.nodes[:], self.precisions[:], self.components[:]
         return twin
+
+    def shed(self, dtype: np.dtype) -> None:
+        """Keep only what predictions need. There can be no more updates."""
+        self.nodes = [
+            Gaussian(q.entries.astype(dtype), q.entry_variance.astype(np.float32)) for q in self.nodes
+        ]
 
     def ends(self, index: int) -> list[tuple[int, int]]:
         """Return each node that a rank index joins, with the axis."""

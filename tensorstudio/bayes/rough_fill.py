@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from tensorstudio.bayes.multilinear import Array, Work, total
+from tensorstudio.bayes.multilinear import Array, Work, along, total
 
-_RELAXATIONS, _UNBENDINGS = 3, 10
+_RELAXED_VALUES = 500_000  # Small levels are cheap, and get more passes.
+_UNBENDINGS = 10
 _STIFFNESS = 0.1  # The guess so far counts as this fraction of one known value.
 _REACH = 2
+_OVERVIEW_VALUES = 250_000
 
 
 def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Work[Array]:
@@ -36,6 +40,37 @@ def noise_floor(filled: Array, axes: Sequence[int]) -> float:
     return 0.0 if detail is filled else float(np.median(np.abs(detail)) / 0.6745) ** 2
 
 
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """A rough fill of a reduced copy of large data, so that blocks agree about a hole wider than they are."""
+
+    filled: Array
+    axes: Sequence[int]
+    step: int
+
+    @classmethod
+    def of(cls, values: Array, known: Array, axes: Sequence[int]) -> Work[Self]:
+        step = 2
+        while values.size > _OVERVIEW_VALUES * math.prod(min(step, values.shape[axis]) for axis in axes):
+            step += 1
+        for axis in axes:
+            starts = np.arange(0, values.shape[axis], step)
+            values = np.add.reduceat(values, starts, axis)
+            yield
+            known = np.add.reduceat(known, starts, axis, np.float32)
+            yield
+        means = np.divide(values, known.clip(1), dtype=np.float64)
+        return cls((yield from rough_fill(means, known.clip(0, 1), axes)), axes, step)
+
+    def within(self, region: Sequence[slice]) -> Array:
+        part = self.filled
+        for axis, span in enumerate(region):
+            part = _enlarge(
+                part, axis, np.arange(span.start, span.stop), self.step if axis in self.axes else 1
+            )
+        return part
+
+
 def remote(known: Array, axes: Sequence[int]) -> Array:
     """Mark the places that are more than two steps along `axes` from any known value."""
     near = known > 0
@@ -57,7 +92,7 @@ def _conductances(values: Array, known: Array, axes: Sequence[int]) -> dict[int,
             steps = (lined[1:] - lined[:-1]) * pairs
             changes[axis] = total(steps, steps) / count
     least = min(changes.values(), default=0)
-    return {axis: least / changes[axis] if changes.get(axis) else 1.0 for axis in axes}
+    return {axis: max(least / changes[axis], 1e-4) if changes.get(axis) else 1.0 for axis in axes}
 
 
 def _local_mean(
@@ -78,10 +113,10 @@ def _local_mean(
     coarser = {axis: each / 4 if axis in halved else each for axis, each in conductances.items()}
     guess = yield from _local_mean(coarse_sums, coarse_weights, axes, coarser)
     for axis in halved:
-        guess = _double(guess, axis, sums.shape[axis])
+        guess = _enlarge(guess, axis, np.arange(sums.shape[axis]), 2)
         yield
     anchored, freedom = sums / (weights + _STIFFNESS), _STIFFNESS / (weights + _STIFFNESS)
-    for _ in range(_RELAXATIONS):
+    for _ in range(min(30, max(3, _RELAXED_VALUES // sums.size))):
         guess = anchored + freedom * guess
         for axis in axes:
             _diffuse(guess, axis, conductances[axis] / best / 5, guess)
@@ -128,7 +163,9 @@ def _halve(tensor: Array, axis: int) -> Array:
     return np.moveaxis(pairs, 0, axis)
 
 
-def _double(tensor: Array, axis: int, size: int) -> Array:
-    nearest = np.arange(size) // 2
-    other = (nearest + np.where(np.arange(size) % 2, 1, -1)).clip(0, tensor.shape[axis] - 1)
-    return 0.75 * tensor.take(nearest, axis) + 0.25 * tensor.take(other, axis)
+def _enlarge(tensor: Array, axis: int, places: Array, step: int) -> Array:
+    """Interpolate linearly at `places` of an axis that is `step` times as long."""
+    last = tensor.shape[axis] - 1
+    lower, share = np.divmod(((places + 0.5) / step - 0.5).clip(0, last), 1)
+    below, above = (tensor.take(each.astype(int), axis) for each in (lower, np.minimum(lower + 1, last)))
+    return below + along(share.astype(tensor.dtype), axis, tensor.ndim) * (above - below)

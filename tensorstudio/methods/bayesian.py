@@ -9,11 +9,12 @@ import numpy as np
 
 from tensorstudio.bayes.inference import Inference, Plan
 from tensorstudio.bayes.multilinear import Work
-from tensorstudio.bayes.rough_fill import noise_floor, remote, rough_fill
+from tensorstudio.bayes.regression import Observations
+from tensorstudio.bayes.rough_fill import Overview, noise_floor, remote, rough_fill
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization
-from tensorstudio.methods.block_fit import BlockFit, standardise
-from tensorstudio.methods.blocks import Block, Canvas, cut_into_blocks, surroundings
+from tensorstudio.methods.block_fit import BlockFit, Units, standardise
+from tensorstudio.methods.blocks import Block, Canvas, cut_into_blocks
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.rebuild import rebuild
 from tensorstudio.methods.sizing import Sizing
@@ -59,12 +60,15 @@ class BayesianSolver(Solver[ModelSettings]):
         self._is_tensor = problem.kind == "tensor"
         self._smooth = [settings.smooth and name not in "cn" for name in self.sizing.axes]
         self._plan = Plan(settings.max_iterations or self.sizing.iterations, thorough=self._is_tensor)
+        self._ordered = [axis for axis, name in enumerate(problem.axes) if name not in "cn"]
+        self._overview: Overview | None = None
         self._fits: list[BlockFit] = []
         self._finished: list[Factorization] = []
 
     def cost(self) -> Cost:
-        block = self.sizing.cost(self._plan.iterations)
-        return Cost(len(self._blocks) * block.seconds, block.bytes + 3 * self.problem.values.nbytes)
+        block, count = self.sizing.cost(self._plan.iterations), len(self._blocks)
+        kept = 12 * self.sizing.parameters * count + 3 * self.problem.values.nbytes
+        return Cost(count * block.seconds, block.bytes + kept)
 
     def steps(self) -> Steps:
         blocks = self._blocks
@@ -75,14 +79,17 @@ class BayesianSolver(Solver[ModelSettings]):
         for block in blocks:
             if self.problem.observed[block.region].any():
                 seen.append(block)
-            else:
-                yield from self._bridge(block)
+            elif self._ordered:
+                guess = yield from self._guess(block)
+                self._canvas.open(block)
+                self._canvas.paint(guess)
+                self._canvas.close()
         for block in seen:
             yield from self._fit(block, len(seen))
 
     def estimate(self) -> Array:
         if len(self._fits) > len(self._finished):
-            self._canvas.paint(rebuild(self._fits[-1].factorization()))
+            self._canvas.paint(rebuild(self.factorizations()[-1]))
         return self._canvas.values
 
     def variance(self) -> Array:
@@ -100,7 +107,8 @@ class BayesianSolver(Solver[ModelSettings]):
         return variance
 
     def factorizations(self) -> tuple[Factorization, ...]:
-        return (*self._finished, *(fit.factorization() for fit in self._fits[len(self._finished) :]))
+        under_way = self._fits[len(self._finished) :]
+        return (*self._finished, *(fit.factorization(self.sizing.kept_dtype) for fit in under_way))
 
     @cached_property
     def _blocks(self) -> list[Block]:
@@ -113,32 +121,39 @@ class BayesianSolver(Solver[ModelSettings]):
     def _canvas(self) -> Canvas:
         return Canvas(self.problem.values, self.problem.observed)
 
-    def _bridge(self, block: Block) -> Steps:
-        """Fill a block in which nothing is known from the nearest values that are."""
-        around, inside = surroundings(block.region, self.problem.observed)
-        axes = [axis for axis, name in enumerate(self.problem.axes) if name != "c"]
-        known = self.problem.observed[around].astype(np.float32)
-        filled = yield from rough_fill(self.problem.values[around], known, axes)
-        self._canvas.open(block)
-        self._canvas.paint(filled[inside])
-        self._canvas.close()
+    def _guess(self, block: Block) -> Work[Array]:
+        """Return what the data as a whole suggests for a block."""
+        if self._overview is None:
+            self._overview = yield from Overview.of(self.problem.values, self.problem.observed, self._ordered)
+        yield
+        return self._overview.within(block.region)
+
+    def _fill_roughly(
+        self, block: Block, data: Observations, units: Units
+    ) -> Work[tuple[Array, Observations]]:
+        """Return the block with a first guess in its gaps, and the data anchored to it deep within them."""
+        deep = remote(data.weights, self._ordered)
+        values, trend = data.values, np.zeros((), data.values.dtype)
+        if self._ordered and not self.sizing.is_whole and deep.any():
+            # The limit matters only where a block's own values are flat, and so set no scale.
+            trend = data.cast(
+                (((yield from self._guess(block)) - units.offset) / units.scale).clip(-1e3, 1e3)
+            )
+            values = values - trend * data.weights
+        filled = trend + (yield from rough_fill(values, data.weights, self._ordered))
+        return filled, data.anchored(deep, filled) if any(self._smooth) else data
 
     def _begin(self, block: Block) -> Work[tuple[BlockFit, Inference]]:
         problem, sizing, number = self.problem, self.sizing, len(self._fits)
-        # Centring would change a plain tensor's rank, but a vector has none to speak of.
-        centre = not self._is_tensor or sum(size > 1 for size in sizing.shape) < 2
         values, observed = problem.values[block.region], problem.observed[block.region]
-        data, units = yield from standardise(values, observed, centre, sizing)
+        data, units = yield from standardise(values, observed, sizing)
         rng = np.random.default_rng([problem.seed, 3, number])
         noise = 0.0
         if self._is_tensor and sizing.starts_tensors_at_random:
             means = sizing.model.random_start(sizing.shape, sizing.ranks, rng)
         else:
-            ordered = [axis for axis, name in enumerate(sizing.axes) if name not in "cn"]
-            filled = yield from rough_fill(data.values, data.weights, ordered)
-            noise = noise_floor(filled, ordered)
-            if any(self._smooth):
-                data = data.anchored(remote(data.weights, ordered), filled)
+            filled, data = yield from self._fill_roughly(block, data, units)
+            noise = noise_floor(filled, self._ordered)
             means = yield from sizing.model.start(filled, sizing.ranks, self._smooth, rng)
         yield
         model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
@@ -149,20 +164,22 @@ class BayesianSolver(Solver[ModelSettings]):
         yield None
         self._canvas.open(block)
         self._fits.append(fit)
+        self._summarise()
         iteration = 1
         for update in inference:
-            if update:
-                fit.model = inference.model
+            fit.model = inference.model
+            if update and update.name in (None, "prune"):
+                self._summarise()
             if update is None or (update.name and not self.watch.updates):
                 yield None
                 continue
-            self._summarise()
             done = 1 if inference.finished else (iteration - bool(update.name)) / self._plan.iterations
             yield fit.report(iteration, (fit.number + done) / count, count, *update)
             iteration += update.name is None
         self.estimate()
         self._canvas.close()
-        self._finished.append(fit.factorization())
+        fit.model.shed(self.sizing.kept_dtype)
+        self._finished.append(fit.factorization(self.sizing.kept_dtype))
 
     def _summarise(self) -> None:
         self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensorstudio.bayes.model import Model
-from tensorstudio.bayes.multilinear import Work
+from tensorstudio.bayes.multilinear import Work, total
 from tensorstudio.bayes.regression import Observations
 from tensorstudio.data.dataset import Array, Mask, read_only
 from tensorstudio.data.result import Factorization, Report
@@ -23,30 +23,32 @@ class Units:
     scale: float
 
 
-def standardise(
-    values: Array, observed: Mask, centre: bool, sizing: Sizing
-) -> Work[tuple[Observations, Units]]:
-    """Bring a block to a mean square of 1 over its known values."""
-    count = np.count_nonzero(observed)
-    offset = float(values.sum(dtype=np.float64)) / count if centre else 0.0
+def standardise(values: Array, observed: Mask, sizing: Sizing) -> Work[tuple[Observations, Units]]:
+    """Bring a block to a mean square of 1 over its known values, centred unless that would spoil its rank."""
+    count = int(np.count_nonzero(observed))
+    offset = float(values.sum(dtype=np.float64)) / count
     centred = np.subtract(values, offset, dtype=np.float64)
     centred *= observed
     yield
-    peak = max(centred.max(), -centred.min())
-    # Flat data has no scale of its own; this one leaves its noise level far below its size.
-    scale = 1e-6 * abs(offset) or 1e-12
-    if peak > 1e-13 * abs(offset):
-        centred /= peak  # First, since the squares could overflow.
-        spread = math.sqrt(np.einsum("i,i", centred.ravel(), centred.ravel()) / count)
-        centred /= spread
-        scale = float(peak * spread)
-    else:
-        centred[...] = 0
+    scale = math.sqrt(total(centred, centred) / count)
+    if sizing.is_tensor and not _wants_centring(sizing.shape, count, offset, scale):
+        centred, offset, scale = values.astype(np.float64), 0.0, math.hypot(offset, scale)
+    if scale > 1e-13 * abs(offset):
+        centred /= scale
+    else:  # Flat data has no scale of its own; this one leaves its noise level far below its size.
+        centred[...], scale = 0, 1e-6 * abs(offset) or 1e-12
     yield
     arrays = (
         sizing.model.arrange(each.astype(sizing.dtype).reshape(sizing.shape)) for each in (centred, observed)
     )
     return Observations.of(*arrays), Units(offset, scale)
+
+
+def _wants_centring(shape: Sequence[int], count: int, mean: float, spread: float) -> bool:
+    """A plain tensor is centred only if it has no rank to find, or its mean would drown all else."""
+    is_vector = sum(size > 1 for size in shape) < 2
+    too_sparse = count < min(5 * sum(shape), math.prod(shape) / 4)
+    return is_vector or too_sparse or abs(mean) > 20 * spread
 
 
 @dataclass(eq=False)
@@ -69,10 +71,10 @@ class BlockFit:
         spread = self.model.variance(dtype).reshape(self.shape)
         return np.multiply(spread, self.units.scale**2, dtype=np.float64) + self.noise_sigma**2
 
-    def factorization(self) -> Factorization:
+    def factorization(self, dtype: np.dtype) -> Factorization:
         model = self.model
-        nodes = [q.entries for q in model.nodes]
-        nodes[-1] = nodes[-1] * self.units.scale
+        nodes = [q.entries.astype(dtype, copy=False) for q in model.nodes]
+        nodes[0] = nodes[0] * self.units.scale
         if model.name == "ring":
             nodes = [node.transpose(1, 0, 2) for node in nodes]
         return Factorization(

@@ -55,19 +55,6 @@ def cut_into_blocks(shape: Sequence[int], side: int) -> list[Block]:
     ]
 
 
-def surroundings(region: Region, observed: Mask) -> tuple[Region, Region]:
-    """Widen a region until it holds known values. Return that, and the first region's place within it."""
-    reach = max(span.stop - span.start for span in region)
-    while True:
-        around = tuple(slice(max(0, span.start - reach), span.stop + reach) for span in region)
-        if observed[around].any():
-            pairs = zip(region, around, strict=True)
-            return around, tuple(
-                slice(span.start - wide.start, span.stop - wide.start) for span, wide in pairs
-            )
-        reach *= 2
-
-
 def side_within(shape: Sequence[int], values: float) -> int:
     """Return about the longest side for which a block holds at most so many values."""
     side = max(shape)

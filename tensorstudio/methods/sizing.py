@@ -15,7 +15,7 @@ from tensorstudio.methods.solver import Cost
 Shape = tuple[int, ...]
 
 _MOST_AXES = 8
-_WHOLE_SIDE, _BLOCK_SIDE = 512, 256  # Along ordered axes.
+_WHOLE_SIDE, _BLOCK_SIDE = 512, 160  # Along ordered axes.
 _TENSOR_VALUES = 2**24
 _MOST_BYTES = 16e9
 _PRODUCTS_A_SECOND, _NUMBERS_A_SECOND = 5e10, 1e9
@@ -45,6 +45,8 @@ class Sizing(ABC):
 
         # Exact ranks are told apart by gains in the bound that float32 would blur.
         self.dtype = np.dtype(np.float64 if self.size <= (2**20 if self.is_tensor else 2**14) else np.float32)
+        # Factors are handed out exactly, unless there are many blocks of data that is no more exact itself.
+        self.kept_dtype = np.dtype(np.float64) if self.is_whole else problem.values.dtype
         if (needed := self.cost(1).bytes) > _MOST_BYTES:
             raise InputError(
                 f"Ranks {self.ranks} on blocks of {self.shape} would need about {needed / 1e9:.0f} GB of memory. "
@@ -72,6 +74,10 @@ class Sizing(ABC):
         if self.is_tensor:
             return 300
         return min(25, max(10, round(1 / self.cost(1).seconds))) if self.is_whole else 10
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(math.prod, self.model.node_shapes(self.shape, self.ranks)))
 
     def cost(self, iterations: int) -> Cost:
         """Forecast one block. A plain tensor sheds most of its rank early, and seldom needs every iteration."""
