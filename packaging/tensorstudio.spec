@@ -1,0 +1,20 @@
+# A folder that runs with no Python installed: `make bundle` writes dist/tensorstudio/.
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_submodules
+
+root = Path(SPECPATH).parent
+# The methods and the file formats are imported by name, and imagecodecs loads its codecs that way too.
+named = collect_submodules("tensorstudio") + collect_submodules("imagecodecs")
+
+analysis = Analysis(
+    [str(root / "tensorstudio" / "__main__.py")],
+    pathex=[str(root)],
+    datas=[(str(root / "resources"), "tensorstudio/resources"), (str(root / "LICENSE"), ".")],
+    hiddenimports=[*named, *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg"))],
+    excludes=["tkinter", "cv2", "bm3d", "bm4d", "tensorly", "pytest", "mypy"],
+    # numba caches a compiled kernel only if it can see the source file.
+    module_collection_mode={"tensorstudio": "py"},
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="tensorstudio")
+COLLECT(program, analysis.binaries, analysis.datas, name="tensorstudio")
