@@ -4,7 +4,7 @@ Energies here are in units of the whole's noise spectrum, so plain noise has a l
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -70,25 +70,25 @@ class Variation:
     ceiling: float = 0.0
 
     @classmethod
-    def seen_in(cls, windows: Bands, brightness: Array, loudest: float) -> Self:
-        """Return what a sample of windows gives clear evidence of. `loudest` is a level known to occur."""
+    def by_brightness(cls, windows: Bands, brightness: Array) -> Self:
+        """Return the levels by brightness, if a sample of windows gives clear evidence that they differ from 1."""
         white = np.flatnonzero(windows.white.any(1))
-        white = white[np.argsort(brightness[white])]
-        levels = np.sqrt(windows.high[white, windows.white[white].argmax(1)])
-        found = cls()
-        if len(white) >= 8 * _BRIGHTNESS_BINS and not loudest:
-            at = [float(np.median(part)) for part in np.array_split(brightness[white], _BRIGHTNESS_BINS)]
-            low, high = np.array(
-                [np.quantile(part, [0.25, 0.6]) for part in np.array_split(levels, _BRIGHTNESS_BINS)]
-            ).T
-            # Texture can look white too, but then its windows do not agree on a level.
-            curve = np.where(high < _NOTICEABLE**2 * low, (low + high) / 2, 1).clip(1, _GENTLE)
-            if np.sort(curve)[-3] > _NOTICEABLE:
-                found = cls(tuple(at), tuple(curve.tolist()))
+        if len(white) < 8 * _BRIGHTNESS_BINS:
+            return cls()
+        bins = np.array_split(white[np.argsort(brightness[white])], _BRIGHTNESS_BINS)
+        levels = np.sqrt(np.take_along_axis(windows.high, windows.white.argmax(1)[:, None], 1))
+        low, high = np.array([np.quantile(levels[each], [0.25, 0.6]) for each in bins]).T
+        # Texture can look white too, but then its windows do not agree on a level.
+        curve = np.where(high < _NOTICEABLE**2 * low, (low + high) / 2, 1).clip(1, _GENTLE)
+        if np.sort(curve)[-3] < _NOTICEABLE:
+            return cls()
+        return cls(tuple(float(np.median(brightness[each])) for each in bins), tuple(curve.tolist()))
+
+    def highest_in(self, windows: Bands, brightness: Array) -> float:
+        """Return the highest level of the windows, if enough are clearly noisier than expected, or else 0."""
         local = windows.white_level()
-        above = windows.surely_noise() & (local > _CLEAR**2 * found.expected(brightness))
-        gentle = min(float(local[above].max()), _GENTLE) if above.mean() > 0.01 else 0
-        return replace(found, ceiling=max(gentle, loudest))
+        above = windows.surely_noise() & (local > _CLEAR**2 * self.expected(brightness))
+        return min(float(local[above].max()), _GENTLE) if above.mean() > 0.02 else 0.0
 
     def expected(self, brightness: Array) -> Array:
         return np.interp(brightness, self.brightnesses, self.levels)

@@ -51,7 +51,7 @@ def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
     whole = sample.live.all(1)
     if sample.live.shape[1] < 9 or not whole.any():
         return noise
-    return _varying(noise, power[whole], sample.values[whole].mean((1, 2, 3, 4)), unit)
+    return _varying(noise, power[whole], sample.values[whole].mean((1, 2, 3, 4)), unit, colour or scan)
 
 
 def _law(cells: Array, limits: tuple[float, float], sigma: float, scan: bool) -> Law:
@@ -106,7 +106,7 @@ def _spectra(floors: Array, ring: Array) -> Array:
     white, coloured = _without_texture(*high), _coloured(middle, high)
     if not coloured[-1] and white.max() < _UNEQUAL * white.min():
         return np.sqrt(np.median(white, keepdims=True))[None]
-    if not coloured.any():
+    if not coloured.any() or (not coloured[-1] and white[-1] > white[0] / _UNEQUAL**2):
         return np.sqrt(white)[:, None]
     present = np.unique(ring[ring >= 2])
     profiles = np.stack([floors[0][:, ring == each].mean(-1) for each in present], -1)
@@ -125,8 +125,11 @@ def _coloured(middle: Array, high: Array) -> Array:
     return steady & (middle[0] > _SLOPING * high[0] * np.minimum(middle[1] / middle[0], 1.6) ** 2)
 
 
-def _varying(noise: Noise, power: Array, brightness: Array, unit: float) -> Noise:
-    """Add how the level varies, from windows' energies (window, cell, channel, frequency) in `unit`."""
+def _varying(noise: Noise, power: Array, brightness: Array, unit: float, telling: bool) -> Noise:
+    """Add how the level varies, from windows' energies (window, cell, channel, frequency) in `unit`.
+
+    A white spectrum is `telling` in colours and in scans. In a grey picture it may be fine texture.
+    """
 
     def pooled(energy: Array) -> Bands:
         return Bands.of(energy, lambda cells: cells.mean(1))
@@ -139,4 +142,6 @@ def _varying(noise: Noise, power: Array, brightness: Array, unit: float) -> Nois
         sigma = np.median(loud) if len(loud) > len(levels) / 3 else noise.sigma
         noise, loudest = replace(noise, spectra=np.full((1, 1), sigma)), loud.max() / sigma
     shaped = pooled(power / (noise.cell_energies * (noise.sigma / unit) ** 2))
-    return replace(noise, variation=Variation.seen_in(shaped, brightness, loudest))
+    variation = Variation() if loudest else Variation.by_brightness(shaped, brightness)
+    ceiling = max(loudest, variation.highest_in(shaped, brightness) if telling else 0)
+    return replace(noise, variation=replace(variation, ceiling=ceiling))
