@@ -125,8 +125,8 @@ def _tour(watcher, name, path):
     time(f"Drop entries, {name}", lambda: damage.missing.setValue(50))
     for method in ("bcpf", "btrd", "btc"):
         _run_and_stop(watcher, name, method)
-    slider = window.classroom.timeline.slider
-    watcher.frames(f"Rewind, {name}", lambda n: slider.setValue(n % max(1, slider.maximum())), 10)
+    playhead = window.teaching.playhead
+    watcher.frames(f"Rewind, {name}", lambda n: playhead.seek(n % len(playhead.frames)), 10)
 
 
 def _first_sample(watcher):

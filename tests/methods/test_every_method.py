@@ -139,7 +139,8 @@ def test_a_run_that_would_not_fit_is_refused_with_what_would(monkeypatch):
 
 
 def test_importing_the_package_and_its_methods_loads_nothing_heavy():
-    code = "import sys, tensorstudio.methods.table as t; [m.solver for m in t.METHODS.values()]; print(*sys.modules)"
+    code = "import sys, tensorstudio.methods.table as t; [m.solver for m in t.METHODS.values()]"
+    code += "; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
