@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QMenu, QWidget
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing
 from tensorstudio.gui.actions import action
+from tensorstudio.gui.flattening import Flattener
 from tensorstudio.gui.places import choose_destination
 from tensorstudio.gui.plotting import Plot
 from tensorstudio.project.tables import Column, Table
@@ -82,28 +83,22 @@ def _svg(plot: Plot) -> bytes:
 
 def _png(plot: Plot) -> bytes:
     buffer, image = QBuffer(), QImage(plot.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
     _draw(plot, image)
     image.save(buffer, "PNG")
     return buffer.data().data()
 
 
 def _draw(plot: Plot, device: QPaintDevice) -> None:
-    target, scale = QRectF(0, 0, device.width(), device.height()), device.width() / plot.width()
-    items = plot.scene().items()
-    # Lines are as thick on the screen at any scale, and would be hairs in a larger picture.
-    curves = {item: item.opts["pen"] for item in items if hasattr(item, "setShadowPen") and item.opts["pen"]}
-    markers = [item for item in items if hasattr(item, "setExportMode")]
-    painter = QPainter(device)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.fillRect(target, plot.backgroundBrush())
-    for curve, pen in curves.items():
-        curve.opts["pen"] = thicker = type(pen)(pen)
-        thicker.setWidthF(pen.widthF() * scale)
+    # Markers are otherwise drawn from small cached pictures.
+    markers = [item for item in plot.scene().items() if hasattr(item, "setExportMode")]
     for item in markers:
-        item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
-    plot.scene().render(painter, target, plot.mapToScene(plot.rect()).boundingRect())
-    painter.end()
+        item.setExportMode(True, {"antialias": True})
+    with QPainter(device) as target:
+        target.setRenderHint(QPainter.RenderHint.Antialiasing)
+        target.fillRect(plot.rect(), plot.backgroundBrush())
+        flattener = Flattener(plot, target)
+        with QPainter(flattener) as painter:
+            plot.scene().render(painter, QRectF(plot.rect()), plot.mapToScene(plot.rect()).boundingRect())
     for item in markers:
         item.setExportMode(False)
-    for curve, pen in curves.items():
-        curve.opts["pen"] = pen

@@ -19,7 +19,7 @@ _MOST_PICTURE_VALUES = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A moment that can be gone back to. A model keeps its factors; another method, a copy of its estimate."""
+    """A moment to go back to. A model keeps its factors; another method, a copy of its estimate."""
 
     count: int  # Of the reports made so far.
     report: Report
@@ -33,7 +33,7 @@ class Frame:
 
 
 class History:
-    """Keeps every report, and as many frames as the budget allows, evenly spread. `box` is the part fitted."""
+    """Keeps every report, and as many frames as fit the budget, evenly spread. `box` is the part fitted."""
 
     def __init__(self, damaged: Damaged, denoise: bool, box: Region | None = None, budget: int = BUDGET):
         self.damaged, self.denoise, self.box = damaged, denoise, box or ()

@@ -2,12 +2,10 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
-
-import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import psnr_and_rrse, score_held_out
@@ -137,21 +135,24 @@ class Check:
         if _TESTS[self.test](value, limit):
             return ""
         words = {"==": "", "<=": "at most ", ">=": "at least ", "<": "below ", ">": "above "}[self.test]
-        return f"the {reading(self.measure, value)} should be {words}{_rounded(limit)}"
+        return f"the {in_words(self.measure)} is {_rounded(value)}, and should be {words}{_rounded(limit)}"
+
+
+def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readings]) -> str:
+    """List what some checks that hold have measured, each beside what it was in the steps compared with."""
+    parts = []
+    for name in dict.fromkeys(check.measure for check in checks if check.measure != "revealed"):
+        steps = {check.step for check in checks if check.step and check.measure == check.other == name}
+        before = ", ".join(f"step {step}: {_rounded(earlier[step][name] or 0)}" for step in sorted(steps))
+        parts.append(f"{in_words(name)} {_rounded(now[name] or 0)}" + f" ({before})" * bool(before))
+    return "  ·  ".join(parts)
 
 
 def in_words(measure: str) -> str:
-    return (
-        measure.replace("held_out", "held-out")
-        .replace("_", " ")
-        .replace("psnr", "PSNR")
-        .replace("sigma", "σ")
-    )
-
-
-def reading(measure: str, value: float) -> str:
-    return f"{in_words(measure)} {_rounded(value)}"
+    for name, words in (("held_out", "held-out"), ("psnr", "PSNR"), ("sigma", "σ"), ("_", " ")):
+        measure = measure.replace(name, words)
+    return re.sub(r" (\d)", lambda digit: chr(ord("₀") + int(digit[1])), measure)
 
 
 def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 and np.isfinite(value) else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

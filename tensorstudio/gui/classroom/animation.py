@@ -139,9 +139,7 @@ def _write(path: Path, pictures: list[Array]) -> None:
                 append(picture[None])
         return
     # One palette for every frame keeps the still parts from flickering, and out of the file.
-    palette = Image.fromarray(np.vstack([pictures[0], pictures[-1]])).quantize(
-        255, Image.Quantize.MAXCOVERAGE, 1
-    )
+    palette = Image.fromarray(np.vstack([pictures[0], pictures[-1]])[::2, ::2]).quantize(255)
     first, *rest = (
         Image.fromarray(each).quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures
     )

@@ -50,8 +50,9 @@ class Diagram(QWidget):
         data, noise = QPointF(self.width() / 2, bottom), QPointF(self.width() / 2 + 5 * radius, bottom)
         painter.setPen(QPen(self.palette().placeholderText(), line / 16))
         for node, cell in enumerate(cells):
+            peak = min(face.boundingRect().top() for face in self._faces(cell, node, report.starting_ranks))
             for index in rank_indices(fit, node) + [len(symbols) - 1] * (node == len(fit.factors)):
-                painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.top())))
+                painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.bottom() + peak)))
             painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + line), data))
         painter.drawLine(QLineF(noise, data))
         for node, cell in enumerate(cells):
@@ -74,25 +75,23 @@ class Diagram(QWidget):
         area = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, symbol)
 
+    def _faces(self, cell: QRectF, node: int, ranks: tuple[int, ...]) -> list[QPolygonF]:
+        """Return a node's box at these ranks: as high as its mode is long, and as wide as its rank."""
+        assert self._shown
+        fit, report = self._shown
+        span = min(cell.width() / (1.15 if fit.model == "cp" else 1 + _DEPTH), 0.7 * cell.height())
+        sides = [
+            max(2.0, span * ranks[index] / max(report.starting_ranks)) for index in rank_indices(fit, node)
+        ]
+        if node < len(fit.factors):
+            room = cell.height() - _DEPTH * span * (fit.model == "ring")
+            sides.insert(0, max(6.0, room * (_rows(fit, node)[0] / max(fit.shape)) ** 0.5))
+        return _cuboid(*[*sides, 0.0][:3])
+
     def _draw_node(self, painter: QPainter, cell: QRectF, node: int) -> None:
         assert self._shown
         fit, report = self._shown
-        indices, symbol = rank_indices(fit, node), node_symbol(fit, node)
-        rows = [] if node == len(fit.factors) else [fit.factors[node].shape[fit.model == "ring"]]
-        unit = (
-            min(cell.width(), 1.3 * cell.height())
-            / max(report.starting_ranks)
-            / (1 + _DEPTH * (fit.model != "cp"))
-        )
-
-        def box(ranks: tuple[int, ...]) -> list[QPolygonF]:
-            sides = [max(2.0, unit * ranks[index]) for index in indices]
-            if rows:
-                room = cell.height() - _DEPTH * unit * max(report.starting_ranks) * (len(sides) > 1)
-                sides.insert(0, max(6.0, room * (rows[0] / max(fit.shape)) ** 0.5))
-            return _cuboid(*[*sides, 0.0][:3])
-
-        start = box(report.starting_ranks)
+        symbol, start = node_symbol(fit, node), self._faces(cell, node, report.starting_ranks)
         painter.save()
         painter.translate(cell.center().x() - start[-1].boundingRect().right() / 2, cell.bottom())
         painter.setBrush(self.palette().base())
@@ -100,13 +99,12 @@ class Diagram(QWidget):
         for face in start:
             painter.drawPolygon(face)
         painter.setPen(QPen(self.palette().text(), 1))
-        for face, shade in zip(box(report.ranks), (100, 85, 125), strict=True):
+        for face, shade in zip(self._faces(cell, node, report.ranks), (100, 85, 125), strict=True):
             painter.setBrush(self._fill(symbol, series_colour(0)).darker(shade))
             painter.drawPolygon(face)
         painter.restore()
-        self._caption(
-            painter, cell, f"{symbol} " + "×".join(map(str, rows + [report.ranks[i] for i in indices]))
-        )
+        sizes = _rows(fit, node) + [report.ranks[index] for index in rank_indices(fit, node)]
+        self._caption(painter, cell, f"{symbol} {'×'.join(map(str, sizes))}")
 
     def _caption(self, painter: QPainter, cell: QRectF, text: str) -> None:
         font, metrics = QFont(self.font()), self.fontMetrics()
@@ -117,6 +115,11 @@ class Diagram(QWidget):
         painter.setPen(self.palette().text().color())
         area = QRectF(cell.left() - 6, cell.bottom() + 1, cell.width() + 12, metrics.height())
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _rows(fit: Factorization, node: int) -> list[int]:
+    """Return the length of a node's mode; the Tucker core has none."""
+    return [factor.shape[fit.model == "ring"] for factor in fit.factors[node : node + 1]]
 
 
 def _precisions(report: Report) -> list[str]:

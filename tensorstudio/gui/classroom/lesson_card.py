@@ -41,10 +41,15 @@ class LessonCard(QFrame):
             text.setMinimumWidth(1)  # A long word must not widen the window.
         self.hide()
 
-    def show_outcome(self, text: str, readings: str, passed: bool) -> None:
-        """Once a step is done, what to notice takes the place of what to do."""
-        self.do.setVisible(not (passed and text))
-        self.notice.setText(text)
-        self.notice.setVisible(bool(text))
+    def show_pending(self, remark: str) -> None:
+        self.do.show()
+        self.notice.setText(remark)
+        self.notice.setVisible(bool(remark))
+        self.verdict.hide()
+
+    def show_passed(self, notice: str, readings: str) -> None:
+        """What to notice takes the place of what to do, and so gives nothing away before its time."""
+        self.show_pending(notice)
+        self.do.setVisible(not notice)
         self.verdict.setText(f"✓ {readings or 'Done'}")
-        self.verdict.setVisible(passed)
+        self.verdict.show()

@@ -48,7 +48,6 @@ class Presentation(QObject):
             (window.addAction if on else window.removeAction)(each)
         self._enlarge(on)
         teaching.timeline.setVisible(on or inside)
-        teaching.timeline.run_button.setVisible(on)
         self._leave_button.setVisible(on)
         window.setWindowState(Qt.WindowState.WindowFullScreen if on else self._state)
         if on:
@@ -64,7 +63,7 @@ class Presentation(QObject):
         teaching = self._window.teaching
         for part in (*parts, teaching.timeline, teaching.inspector, teaching.tutor.card):
             part.setFont(font)
-        for part in (studio.viewer, studio.plots, teaching.inspector):
+        for part in (studio.viewer, studio.plots, teaching.timeline, teaching.inspector):
             part.set_presenting(on)
 
     def _actions(self) -> list[QAction]:

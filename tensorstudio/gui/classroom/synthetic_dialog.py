@@ -31,7 +31,7 @@ class SyntheticDialog(QDialog):
         self.ranks.setPlaceholderText("drawn at random, from 2 to 5")
         self.start.setPlaceholderText("automatic")
         self.snr, self.missing, self.seed = (
-            _spin(-40, 200, 10, " dB"),
+            _spin(-40, 200, 0, " dB"),
             _spin(0, 99, 50, "%"),
             _spin(0, 999_999, 0),
         )

@@ -1,6 +1,6 @@
 """The bar under the viewer: step, play slowly, rewind, and the switches that a class needs."""
 
-from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QSlider, QToolButton, QWidget
 
@@ -29,7 +29,7 @@ class Timeline(QWidget):
         self.add_button(
             action(self, "Iteration", lambda: stepping.forward("iteration"), icon="mdi6.skip-next", tip=tip)
         )
-        play = self.add_button(stepping.play_action)
+        play = self._play_button = self.add_button(stepping.play_action)
         play.setMenu(self._speed_menu())
         play.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -59,6 +59,16 @@ class Timeline(QWidget):
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._row.addWidget(button)
         return button
+
+    def set_presenting(self, presenting: bool) -> None:
+        """Run joins the bar, since the sidebar is hidden; the large type leaves less room for words."""
+        style = Qt.ToolButtonStyle
+        self.run_button.setVisible(presenting)
+        self._play_button.setToolButtonStyle(
+            style.ToolButtonIconOnly if presenting else style.ToolButtonTextBesideIcon
+        )
+        for button in self.findChildren(QToolButton):
+            button.setIconSize(QSize(1, 1) * self.fontMetrics().height())
 
     def _speed_menu(self) -> QMenu:
         menu, group = QMenu(self), QActionGroup(self)

@@ -12,7 +12,7 @@ from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom.lesson_card import LessonCard
 from tensorstudio.gui.places import remember
 from tensorstudio.project.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
-from tensorstudio.project.outcome import MEASURES, Outcome, Readings, reading
+from tensorstudio.project.outcome import MEASURES, Outcome, Readings, account
 from tensorstudio.project.staging import Staging
 from tensorstudio.project.work import Project
 
@@ -80,6 +80,7 @@ class Tutor(QObject):
         self._found = self._studio.display.result
         self.card.title.setText(f"{self.lesson.title}  ·  {number} of {count}")
         self.card.do.setText(step.do)
+        self.card.show_pending("")
         self.back_action.setEnabled(number > 1)
         self.next_action.setEnabled(number < count)
         self.do_action.setEnabled(step.action is not None)
@@ -136,27 +137,21 @@ class Tutor(QObject):
         if self._act_after_run and display.result:
             self._act_after_run = False
             self._act()
-        step, now = self.step, self._measure()
+        step, card, now = self.step, self.card, self._measure()
         fresh = display.result is not None and display.result is not self._found
-        if now is None or (step.action == "run" and not fresh):
-            if not self.passed:
-                self._tell("", "" if step.checks or step.action else step.notice)
-            return
-        complaints = [text for check in step.checks if (text := check.complaint(now, self._readings))]
-        if not complaints:
-            self.passed, self._readings[self.number] = True, now
-            seen = {
-                check.measure: value for check in step.checks if (value := now[check.measure]) is not None
-            }
-            self._tell(
-                ", ".join(reading(*each) for each in seen.items() if each[0] != "revealed"), step.notice
-            )
+        judged = now is not None and (fresh or step.action != "run")
+        complaints = [
+            text for c in step.checks if judged and (text := c.complaint(now or {}, self._readings))
+        ]
+        if not (step.checks or step.action):
+            self.passed = True
+            card.show_pending(step.notice)
+        elif judged and not complaints:
+            self.passed, self._readings[self.number] = True, now or {}
+            card.show_passed(step.notice, account(step.checks, now or {}, self._readings))
         elif not self.passed:
-            unexpected = fresh and step.action == "run" and not self._studio.tasks.busy
-            self._tell("", f"Not as expected: {complaints[0]}." if unexpected else "")
-
-    def _tell(self, readings: str, text: str) -> None:
-        self.card.show_outcome(text, readings, self.passed)
+            unexpected = complaints and step.action == "run" and not self._studio.tasks.busy
+            card.show_pending(f"Not as expected: {complaints[0]}." if unexpected else "")
 
     def _measure(self) -> Readings | None:
         playhead, display, pages = (

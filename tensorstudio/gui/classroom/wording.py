@@ -19,21 +19,18 @@ def _mean(symbol: str) -> str:
 
 _TAU, _BETA = _mean(r"\tau"), _mean(r"\beta")
 _KNOWN = r"\Sigma_{i\in\Omega}\,"
-_GAUSSIAN = (
-    rf"\mu=(P+{_TAU}A)^{{-1}}\,{_TAU}\,{_KNOWN}y_i\langle\phi_i\rangle"
-    rf"\qquad v=1\,/\,\mathrm{{diag}}(P+{_TAU}A)"
-)
-_GRAM = _KNOWN + r"\langle\phi_i\,\phi_i^{\top}\rangle"
+_MEANS = rf"\mu=(P+{_TAU}A)^{{-1}}\,{_TAU}\,{_KNOWN}y_i\langle\phi_i\rangle"
+_VARIANCES = rf"v=1\,/\,\mathrm{{diag}}(P+{_TAU}A)\qquad A={_KNOWN}\langle\phi_i\,\phi_i^{{\top}}\rangle"
 _REGRESSION = (
-    "With the rest held, the model is linear in this {0}: a regression on the known values Ω, with features φ "
-    "from the other parts. The means μ take a few conjugate-gradient steps; v are the variances."
+    "With the rest held, this {0} is a regression on the known values Ω, with features φ from the other "
+    "parts. The means μ take a few conjugate-gradient steps; v are the variances."
 )
 _RELEVANCE = "A small component gets a high precision λ, which shrinks it further in the next update: ARD."
 _COLUMN = r"\langle u_{nr}^{\top}L\,u_{nr}\rangle"
 
 
 def _gaussian(prior: str, part: str) -> Explanation:
-    return Explanation((_GAUSSIAN, rf"A={_GRAM}\qquad P={prior}"), _REGRESSION.format(part))
+    return Explanation((rf"{_MEANS}\qquad P={prior}", _VARIANCES), _REGRESSION.format(part))
 
 
 def _gamma(symbol: str, count: str, squares: str, words: str) -> Explanation:
@@ -58,28 +55,38 @@ _SHARED = {
         "Components that have faded, or at convergence the weakest one, are deleted on a copy. "
         "The copy is kept only if its bound is no lower.",
     ),
-    None: Explanation(
+}
+
+
+def _ending(model: str) -> Explanation:
+    return Explanation(
         (
-            r"\mathcal{L}(q)=\langle\ln p(Y\,|\,\theta)\rangle-\mathrm{KL}(q\,\Vert\,p(\theta))\ \leq\ \ln p(Y)",
+            rf"y_i={model}+\mathrm{{noise}}",
+            r"\mathcal{L}(q)=\langle\ln p(Y\,|\,\theta)\rangle-\mathrm{KL}(q\,\Vert\,p(\theta))"
+            r"\ \leq\ \ln p(Y)",
         ),
         "The bound is fit minus complexity. An iteration updates each part of q in turn with the rest held, "
         "so it cannot fall. ⟨·⟩ is a mean under q.",
-    ),
-}
+    )
+
+
 EXPLANATIONS: dict[str, dict[str | None, Explanation]] = {
     "cp": _SHARED
     | {
+        None: _ending(r"\Sigma_r\,\Pi_n\,U_n[i_n,r]"),
         "factor": _gaussian(r"\langle\lambda_r\rangle\,L", "factor"),
         "lambda": _gamma(r"\lambda_r", r"\Sigma_n\,I_n", rf"\Sigma_n\,{_COLUMN}", _RELEVANCE),
     },
     "tucker": _SHARED
     | {
+        None: _ending(r"\Sigma_{r_1\ldots r_N}\,G[r_1\ldots r_N]\,\Pi_n\,U_n[i_n,r_n]"),
         "core": _gaussian(rf"{_BETA}\,\Pi_n\langle\lambda_{{n r_n}}\rangle", "core"),
         "factor": _gaussian(r"\langle\lambda_{nr}\rangle\,L", "factor"),
         "lambda": _gamma(
             r"\lambda_{nr}",
             r"(I_n+\Pi_{k\neq n}R_k)",
-            rf"({_COLUMN}+{_BETA}\,\Sigma_{{r_n=r}}\langle g^2\rangle\,\Pi_{{k\neq n}}\langle\lambda_{{k r_k}}\rangle)",
+            rf"({_COLUMN}+{_BETA}\,\Sigma_{{r_n=r}}\langle g^2\rangle"
+            r"\,\Pi_{k\neq n}\langle\lambda_{k r_k}\rangle)",
             _RELEVANCE + " It governs a column of the factor and a slice of the core.",
         ),
         "beta": _gamma(
@@ -91,6 +98,7 @@ EXPLANATIONS: dict[str, dict[str | None, Explanation]] = {
     },
     "ring": _SHARED
     | {
+        None: _ending(r"\mathrm{tr}\,(G_1[i_1]\,G_2[i_2]\cdots G_N[i_N])"),
         "factor": _gaussian(r"\langle\lambda_{n,a}\rangle\langle\lambda_{n+1,b}\rangle\,L", "core"),
         "lambda": _gamma(
             r"\lambda_{n,r}",

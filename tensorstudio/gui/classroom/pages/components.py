@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
-from PyQt6.QtWidgets import QApplication, QComboBox, QListView, QVBoxLayout
+from PyQt6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QListView, QVBoxLayout
 
 from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.studio import Studio
@@ -15,7 +16,7 @@ from tensorstudio.gui.theme import component_colour
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 from tensorstudio.project.insight import Component, components_at, shares_of
 
-_SIDE = 52
+_SIDE, _LEAST_SIDE = 128, 42
 _FLOOR = -8  # The power of ten at which the plot of shares ends.
 _FEW = 32  # More curves than this are drawn thin.
 
@@ -37,19 +38,24 @@ def thumbnail(component: Component, data: Dataset) -> Array | None:
     return np.ascontiguousarray(levels if data.has_colour else colour_table(DIVERGING).T[levels[..., 0]])
 
 
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0095 else f"{share:.1%}" if share >= 5e-4 else "≈ 0"
+
+
 class Gallery(QAbstractListModel):
     """Draws a thumbnail only when the view asks for it."""
 
     def __init__(self, parent: Page) -> None:
         super().__init__(parent)
         self.components: list[Component] = []
+        self.side = _SIDE
         self._data: Dataset | None = None
         self._pictures: dict[int, QPixmap] = {}
 
-    def show_components(self, components: list[Component], data: Dataset) -> None:
-        if resized := len(components) != len(self.components):
+    def show_components(self, components: list[Component], data: Dataset, side: int) -> None:
+        if resized := (len(components), side) != (len(self.components), self.side):
             self.beginResetModel()
-        self.components, self._data, self._pictures = components, data, {}
+        self.components, self.side, self._data, self._pictures = components, side, data, {}
         if resized:
             self.endResetModel()
         else:
@@ -62,15 +68,9 @@ class Gallery(QAbstractListModel):
         component, roles = self.components[index.row()], Qt.ItemDataRole
         gone = component.pruned_at
         if role == roles.DisplayRole:
-            return (
-                f"went at {gone}"
-                if gone
-                else f"{component.share:.1%}"
-                if component.share >= 5e-4
-                else "<0.1%"
-            )
+            return f"✕ {gone}" if gone else _percent(component.share)
         if role == roles.ToolTipRole and gone:
-            return f"Component {component.number + 1} at its strongest. Pruned in iteration {gone}: click to rewind."
+            return f"Component {component.number + 1}, pruned in iteration {gone}. Click to rewind to it."
         if role == roles.ToolTipRole:
             return f"Component {component.number + 1} holds {component.share:.3g} of the energy."
         if role == roles.ForegroundRole and gone:
@@ -83,16 +83,16 @@ class Gallery(QAbstractListModel):
 
     def _picture(self, component: Component) -> QPixmap:
         assert self._data
-        picture = QPixmap(_SIDE, _SIDE + 4)
+        picture = QPixmap(self.side, self.side + 4)
         picture.fill(Qt.GlobalColor.transparent)
         painter = QPainter(picture)
-        painter.setOpacity(0.25 if component.pruned_at else 1)
+        painter.setOpacity(0.35 if component.pruned_at else 1)
         if (pixels := thumbnail(component, self._data)) is not None:
             height, width = pixels.shape[:2]
             image = QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
             image = image.convertToFormat(QImage.Format.Format_Grayscale8) if component.pruned_at else image
             painter.drawImage(picture.rect().adjusted(0, 0, 0, -4), image)
-        painter.fillRect(0, _SIDE, _SIDE, 4, component_colour(component.number, len(self.components)))
+        painter.fillRect(0, self.side, self.side, 4, component_colour(component.number, len(self.components)))
         painter.end()
         return picture
 
@@ -110,18 +110,22 @@ class ComponentsPage(Page):
         self.view.setUniformItemSizes(True)
         self.view.setAccessibleName("Components")
         self.view.setToolTip(self.__doc__)
-        self.view.setFont(QApplication.font())
+        self.view.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.view.clicked.connect(self._choose)
         self.view.activated.connect(self._choose)
         self.rank.setToolTip("Whose components to show")
         self.rank.activated.connect(self.refresh)
-        column = QVBoxLayout()
+        key = label("share of the energy;  ✕ pruned, in that iteration", faint=True)
+        key.setMinimumWidth(1)
+        heading, column = QHBoxLayout(), QVBoxLayout()
+        heading.addWidget(self.rank)
+        heading.addWidget(key, 1)
         column.setSpacing(2)
-        column.addWidget(self.rank)
+        column.addLayout(heading)
         column.addWidget(self.view)
         self.row.addLayout(column, 5)
         self.shares = self.add_chart(
-            "Shares of the energy",
+            "Shares",
             "iteration",
             "share",
             "The less a component explains, the higher its λ, and the harder the next update shrinks it.",
@@ -138,14 +142,22 @@ class ComponentsPage(Page):
             self.rank.addItems([f"{word} {index + 1}" for index in range(count)])
             self.rank.setCurrentIndex(int(np.argmax(frame.report.starting_ranks)))
         self.rank.setVisible(count > 1)
-        text = self.view.fontMetrics()
-        self.view.setGridSize(
-            QSize(max(_SIDE, text.horizontalAdvance("went at 000")) + 6, _SIDE + text.height() + 14)
-        )
-        self.gallery.show_components(
-            components_at(history, frame, self.rank.currentIndex()), history.damaged.source
-        )
+        components = components_at(history, frame, self.rank.currentIndex())
+        self.gallery.show_components(components, history.damaged.source, self._fit_cells(len(components)))
         self._show_shares()
+
+    def _fit_cells(self, count: int) -> int:
+        """Make the thumbnails as large as lets them all be seen, within limits. Return their side."""
+        self.row.activate()
+        text = self.view.fontMetrics()
+        margin, room = QSize(6, text.height() + 12), self.view.size() - QSize(24, 4)
+        sides = (
+            min(room.width() // -(-count // rows) - margin.width(), room.height() // rows - margin.height())
+            for rows in (1, 2, 3)
+        )
+        side = min(max(_LEAST_SIDE, *sides), _SIDE)
+        self.view.setGridSize(QSize(max(side, text.horizontalAdvance("✕ 00")), side) + margin)
+        return side
 
     def _choose(self, index: QModelIndex) -> None:
         component = self.gallery.components[index.row()]
@@ -158,7 +170,7 @@ class ComponentsPage(Page):
         reports = [report for report in history.block_reports(frame) if not report.update]
         series = [(report.iteration, shares_of(report, self.rank.currentIndex())) for report in reports]
         chosen = [index.row() for index in self.view.selectedIndexes()]
-        chart.begin(f"Share  of component {chosen[0] + 1}" if chosen else "Shares of the energy")
+        chart.begin(f"Shares  component {chosen[0] + 1}" if chosen else "Shares")
         for number in range(count):
             if points := [(at, shares[number]) for at, shares in series if number in shares]:
                 (at, shares), name = np.array(points).T, f"component {number + 1}"

@@ -92,8 +92,10 @@ class ErrorsPage(Page):
         """Draw a curve, and return the values to keep in view: the first few would flatten the rest."""
         if values:
             chart.line(name, at, values, colour)
-            anchor = float(at[-1] > 5), float(not below)
-            chart.tag(f"{name} {values[-1]:.3g}", at[-1], values[-1], series_colour(colour), anchor)
+            # Clear of the curve's last part, over which the words reach back.
+            height = (min if below else max)(values[2 * len(values) // 3 :])
+            anchor = float(at[-1] > 4), float(not below)
+            chart.tag(f"{name} {values[-1]:.3g}", at[-1], height, series_colour(colour), anchor)
         return [*values[min(len(values) // 4, 4) :], min(values)] if values else []
 
     def _frame(self, chart: Chart, shown: list[float], until: int) -> None:

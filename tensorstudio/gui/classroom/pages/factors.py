@@ -12,7 +12,7 @@ from tensorstudio.gui.classroom.wording import node_symbol
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 
-_TIP = "Posterior means: red is positive, blue negative. A pruned component leaves its column empty."
+_TIP = "Posterior means: red is positive, blue negative. A pruned component leaves a grey column."
 
 
 def matrices(fit: Factorization, report: Report) -> list[tuple[str, Array]]:
@@ -54,8 +54,9 @@ class FactorsPage(Page):
 
 def _show(chart: Chart, symbol: str, across: str, matrix: Array) -> None:
     reach = float(np.nanpercentile(np.abs(matrix), 99)) or float(np.nanmax(np.abs(matrix))) or 1.0
-    chart.begin(f"{symbol}  ±{reach:.2g}")
+    chart.begin(f"{symbol}  ±{reach:.3g}")
     chart.set_x_label(across)
+    chart.getViewBox().setBackgroundColor(chart.palette().mid().color())
     area = QRectF(0.5, 0.5, *matrix.shape[::-1])
     chart.addItem(pg.ImageItem(matrix, levels=(-reach, reach), lut=colour_table(DIVERGING).T, rect=area))
     chart.setRange(area, padding=0)

@@ -61,12 +61,13 @@ class PatchesPage(ResultPage):
         self.map.setToolTip("Show what the method found place by place, in place of the result")
         self.map.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.map.activated.connect(self.refresh)
+        self._captions = label("given", faint=True), label("fitted", faint=True)
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         grid.addWidget(self.account, 0, 0, 1, 2)
-        for column, (mosaic, title) in enumerate(((self.given, "given"), (self.fitted, "fitted"))):
+        for column, mosaic in enumerate((self.given, self.fitted)):
             grid.addWidget(mosaic, 1, column)
-            grid.addWidget(label(title, faint=True), 2, column)
+            grid.addWidget(self._captions[column], 2, column)
             grid.setColumnStretch(column, 1)
         grid.addWidget(self.map, 2, 1, Qt.AlignmentFlag.AlignRight)
         grid.setRowStretch(1, 1)
@@ -109,8 +110,10 @@ class PatchesPage(ResultPage):
         self.given.show_patches(self._planes(group.given) if group else [], look)
         self.fitted.show_patches(self._planes(group.fitted) if group else [], look)
         self.spectrum.begin("Singular values")
+        for widget in (self.spectrum, *self._captions):
+            widget.setVisible(group is not None)
         if not group:
-            self.account.setText("Click a place in the picture, with the Pan tool.")
+            self.account.setText("Click a place in the picture, with the Pan tool, to see its group.")
             return
         size, count = "×".join(map(str, group.size)), len(group.spectrum)
         self.account.setText(
@@ -140,7 +143,7 @@ class PatchesPage(ResultPage):
     def _offer_maps(self, maps: dict[str, Array]) -> None:
         self.maps = maps
         self.map.clear()
-        self.map.addItem("Result")
+        self.map.addItem("No map")
         for name in maps:
             self.map.addItem(name[0].upper() + name[1:], name)
         self.map.setEnabled(bool(maps))
