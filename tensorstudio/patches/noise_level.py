@@ -104,7 +104,7 @@ class Variation:
         most = np.sqrt(nearby.high.max(-1))
         raised = np.minimum(_around(nearby.white_level(), np.max), 2 * most).clip(max=self.ceiling)
         level = np.where(most * _CLEAR < expected, most, expected)
-        return np.where(raised > _CLEAR * expected, raised, level).clip(_LOWEST)
+        return np.where(raised > _NOTICEABLE * expected, raised, level).clip(_LOWEST)
 
 
 def _around(cells: Array, combine: Callable[..., Array]) -> Array:

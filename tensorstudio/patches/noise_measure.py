@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tensorstudio.patches import Array
-from tensorstudio.patches.cells import CELL, HIGH, Sample, energies, rings
+from tensorstudio.patches.cells import CELL, HIGH, MIDDLE, Sample, energies, rings
 from tensorstudio.patches.noise import Noise
 from tensorstudio.patches.noise_law import Clipped, Law, Rician
 from tensorstudio.patches.noise_level import Bands, Variation
@@ -18,6 +18,7 @@ from tensorstudio.patches.transforms import channel_basis
 _FLATTEST, _FLATTER = 0.05, 0.3  # Shares of the cells.
 _TEXTURE_LEFT = 0.4  # In the flattest cells, as a share of what the flatter ones have more.
 _STEADY = 1.4  # Over a floor of noise, the flatter cells have at most this times the energy of the flattest.
+_STEADY_SCAN = 1.12  # Tissue is a steadier texture than most.
 _SLOPING = (
     1.35  # The least energy of the middle frequencies, over that of the high ones, in correlated noise.
 )
@@ -47,7 +48,7 @@ def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
     law = _law(cells, limits, sigma, scan)
     if law != Clipped():
         floors = _floors_before(law, cells, power[sample.live], sigma, unit)
-    noise = Noise(none.basis, unit * _spectra(floors, rings(*cells.shape[2:])), law, Variation())
+    noise = Noise(none.basis, unit * _spectra(floors, rings(*cells.shape[2:]), scan), law, Variation())
     whole = sample.live.all(1)
     if sample.live.shape[1] < 9 or not whole.any():
         return noise
@@ -56,15 +57,20 @@ def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
 
 def _law(cells: Array, limits: tuple[float, float], sigma: float, scan: bool) -> Law:
     """Clipping piles values up at a limit. A magnitude comes near zero, but hardly ever reaches it."""
-    low, high = limits
-
-    def piled(limit: float) -> bool:
-        count = np.count_nonzero(cells == limit)
-        return count > cells.size / 5000 and 2.5 * count > np.count_nonzero(abs(cells - limit) < sigma / 2)
-
-    if scan and low >= 0 and not piled(low):
+    low, high = (limit if _is_clipped(cells, limit, sigma) else None for limit in limits)
+    if scan and limits[0] >= 0 and low is None:
         return Rician()
-    return Clipped(low if piled(low) else -np.inf, high if piled(high) else np.inf)
+    return Clipped(-np.inf if low is None else low, np.inf if high is None else high)
+
+
+def _is_clipped(cells: Array, limit: float, sigma: float) -> bool:
+    at = cells == limit
+    count = np.count_nonzero(at)
+    if count < cells.size / 5000 or 5 * count < np.count_nonzero(abs(cells - limit) <= sigma):
+        return False
+    # The edge of a mask is at the limit too, but has no single pixels there.
+    crowded = at[..., :-2, 1:-1] | at[..., 2:, 1:-1] | at[..., 1:-1, :-2] | at[..., 1:-1, 2:]
+    return np.count_nonzero(at[..., 1:-1, 1:-1] & ~crowded) > count / 50
 
 
 def _floors(power: Array, shape: tuple[int, ...]) -> Array:
@@ -100,10 +106,10 @@ def _without_texture(flattest: Array, flatter: Array) -> Array:
     return np.where(excess < 0, (flattest + flatter) / 2, flattest * (1 - _TEXTURE_LEFT * excess).clip(0.2))
 
 
-def _spectra(floors: Array, ring: Array) -> Array:
+def _spectra(floors: Array, ring: Array, scan: bool) -> Array:
     """Return each channel's amplitude by ring: flat, and the same for all, unless the evidence is clear."""
-    middle, high = floors[..., (ring >= 2) & (ring < HIGH)].mean(-1), floors[..., ring > HIGH].mean(-1)
-    white, coloured = _without_texture(*high), _coloured(middle, high)
+    middle, high = floors[..., (ring >= MIDDLE) & (ring < HIGH)].mean(-1), floors[..., ring > HIGH].mean(-1)
+    white, coloured = _without_texture(*high), _coloured(middle, high, _STEADY_SCAN if scan else _STEADY)
     if not coloured[-1] and white.max() < _UNEQUAL * white.min():
         return np.sqrt(np.median(white, keepdims=True))[None]
     if not coloured.any() or (not coloured[-1] and white[-1] > white[0] / _UNEQUAL**2):
@@ -111,17 +117,21 @@ def _spectra(floors: Array, ring: Array) -> Array:
     present = np.unique(ring[ring >= 2])
     profiles = np.stack([floors[0][:, ring == each].mean(-1) for each in present], -1)
     profiles *= (_without_texture(*middle) / middle[0])[:, None] ** (present < HIGH)
-    # Shading swamps the lowest frequencies, so they are taken to be like the next.
-    profiles = np.array([np.interp(range(ring.max() + 1), present, profile) for profile in profiles])
+    profiles = np.array([np.interp(range(CELL + MIDDLE), present, profile) for profile in profiles])
+    # Texture swamps the lowest frequencies, so they may rise no faster than the next ones do.
+    steepest = profiles[:, MIDDLE] ** 2 / profiles[:, MIDDLE + 1]
+    profiles[:, :MIDDLE] = np.minimum(
+        profiles[:, :MIDDLE], np.maximum(steepest, profiles[:, MIDDLE])[:, None]
+    )
     return np.sqrt(np.where(coloured[:, None], profiles, white[:, None]))
 
 
-def _coloured(middle: Array, high: Array) -> Array:
+def _coloured(middle: Array, high: Array, most_rise: float) -> Array:
     """Say of each channel whether its floor is both steady and sloping, from two bands' floors (2, channel)."""
     flattest, flatter = middle + 2 * high
     rise = flatter / flattest
     # The colours can vouch for a picture that has texture all over.
-    steady = rise[0] < _STEADY or np.log(rise).mean() < np.log(_STEADY)
+    steady = rise[0] < most_rise or np.log(rise).mean() < np.log(most_rise)
     return steady & (middle[0] > _SLOPING * high[0] * np.minimum(middle[1] / middle[0], 1.6) ** 2)
 
 
@@ -135,13 +145,14 @@ def _varying(noise: Noise, power: Array, brightness: Array, unit: float, telling
         return Bands.of(energy, lambda cells: cells.mean(1))
 
     plain = pooled(power)
-    least = max(1.5 * noise.sigma / unit, _WHITE_TEXTURE if power.shape[2] == 1 else 0)
+    floor = noise.sigma / unit
+    least = 1.5 * floor if power.shape[2] > 1 else max(2.5 * floor, _WHITE_TEXTURE)
     levels = plain.white_level()
     loud, loudest = unit * levels[plain.surely_noise() & (levels > least)], 0.0
     if len(loud) > 1:  # White noise lies over a part, above whatever the rest has.
         sigma = np.median(loud) if len(loud) > len(levels) / 3 else noise.sigma
         noise, loudest = replace(noise, spectra=np.full((1, 1), sigma)), loud.max() / sigma
-    shaped = pooled(power / (noise.cell_energies * (noise.sigma / unit) ** 2))
+    shaped = pooled(power / (noise.cell_energies * floor**2))
     variation = Variation() if loudest else Variation.by_brightness(shaped, brightness)
     ceiling = max(loudest, variation.highest_in(shaped, brightness) if telling else 0)
     return replace(noise, variation=replace(variation, ceiling=ceiling))
