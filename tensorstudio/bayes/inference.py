@@ -38,7 +38,7 @@ class Plan:
 
 
 class Inference:
-    """Raises the bound of `model`. Iterating gives each update as it is made, and None as a chance to stop."""
+    """Raises the bound of `model`. Iterating gives each update once made, and None as a chance to stop."""
 
     def __init__(self, model: Model, data: Observations, plan: Plan) -> None:
         self.model, self.data, self.plan = model, data, plan
@@ -112,7 +112,7 @@ class Inference:
     def _escape(self) -> Generator[Update | None, None, bool]:
         """At convergence, look for a way on: without a weak component, or with a higher cap on τ."""
         if self.plan.thorough and self.model.ard:
-            for index in np.flatnonzero(np.array(self.model.ranks) > 1):
+            for index in [index for index, rank in enumerate(self.model.ranks) if rank > 1]:
                 trial = self.model.copy()
                 trial.prune(index, np.arange(trial.ranks[index]) != trial.energies(index).argmin())
                 for _ in range(_TRIAL_SWEEPS):

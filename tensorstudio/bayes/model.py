@@ -16,7 +16,6 @@ from tensorstudio.bayes.smoothness import best_spectra
 
 Links = tuple[int | None, ...]  # For each axis of a node, its rank index; None for the axis along the data.
 _BROAD_PRECISION = 1e-4
-_FIRST_SNR = 400
 
 
 class Model(ABC):
@@ -45,8 +44,7 @@ class Model(ABC):
         self.components = [np.arange(sizes[index]) for index in sorted(sizes)]
         self.precisions: list[Gamma | Fixed] = [Fixed(np.ones(rank)) for rank in self.ranks]
         self.core_precision: Gamma | Fixed = Fixed(np.ones(1))
-        # The expected squared error over the known values. A low guess lets weak components take hold.
-        self.error = data.count * max(noise / 2, data.spread / _FIRST_SNR)
+        self.error = data.count * noise  # The expected squared error over the known values.
         self.noise = Gamma.given(self.count, self.error)
         for index, rank in enumerate(self.ranks):
             self.balance(index)

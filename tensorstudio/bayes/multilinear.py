@@ -23,7 +23,7 @@ def finish(work: Work[T]) -> T:
 
 
 def total(first: Array, second: Array) -> float:
-    """Return ∑ first · second, as exactly in float32 as the terms allow, and alike on any number of threads."""
+    """Return ∑ first · second, losing few digits in float32, and alike on any number of threads."""
     axes = list(range(first.ndim))
     kept = axes.copy()
     kept.remove(int(np.argmax(first.shape)))
@@ -121,7 +121,7 @@ def cp_contract(tensor: Array, factors: Sequence[Array], mode: int) -> Array:
 
 
 def chain(cores: Sequence[Array]) -> Array:
-    """Multiply (left rank, size, right rank) cores into one, whose middle axis runs over all their indices."""
+    """Multiply (left rank, size, right rank) cores into one, whose middle axis runs over all of theirs."""
 
     def link(left: Array, right: Array) -> Array:
         product = left.reshape(-1, len(right)) @ right.reshape(len(right), -1)

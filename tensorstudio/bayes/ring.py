@@ -102,8 +102,12 @@ class _Arcs:
 
     def __init__(self, ring: Ring, dtype: np.dtype) -> None:
         self.order = ring.order
-        self._means = {(mode,): _cast(q.entries, dtype) for mode, q in enumerate(ring.nodes)}
-        self._spreads = {(mode,): _cast(q.entry_variance, dtype) for mode, q in enumerate(ring.nodes)}
+        self._means: dict[Arc, Array] = {
+            (mode,): _cast(q.entries, dtype) for mode, q in enumerate(ring.nodes)
+        }
+        self._spreads: dict[Arc, Array] = {
+            (mode,): _cast(q.entry_variance, dtype) for mode, q in enumerate(ring.nodes)
+        }
 
     def mean(self, arc: Arc) -> Array:
         if arc not in self._means:

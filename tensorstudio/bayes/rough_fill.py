@@ -13,6 +13,8 @@ _RELAXED_VALUES = 500_000  # Small levels are cheap, and get more passes.
 _UNBENDINGS = 10
 _STIFFNESS = 0.1  # The guess so far counts as this fraction of one known value.
 _REACH = 2
+_FIRST_SNR = 400
+
 _OVERVIEW_VALUES = 250_000
 
 
@@ -31,13 +33,18 @@ def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Work[Array]:
     return (yield from _unbend(filled, 1 - known, conductances))
 
 
-def noise_floor(filled: Array, axes: Sequence[int]) -> float:
-    """Return the variance of the white noise that would explain the median of the finest detail."""
+def first_noise(filled: Array, axes: Sequence[int], spread: float) -> float:
+    """Return a noise variance to start from. It errs low: a high one prunes faint detail for good."""
+    axes = [axis for axis in axes if filled.shape[axis] > 1]
+    if not axes:
+        return spread / _FIRST_SNR
     detail = filled
     for axis in axes:
-        if len(lined := np.moveaxis(detail, axis, 0)) > 1:
-            detail = np.moveaxis(lined[1::2] - lined[:-1:2], 0, axis) / math.sqrt(2)
-    return 0.0 if detail is filled else float(np.median(np.abs(detail)) / 0.6745) ** 2
+        lined = np.moveaxis(detail, axis, 0)
+        detail = np.moveaxis(lined[1::2] - lined[:-1:2], 0, axis) / math.sqrt(2)
+    white = float(np.median(np.abs(detail)) / 0.6745) ** 2
+    steps = np.diff(filled, axis=axes[0])
+    return max(white / 2, min(spread / _FIRST_SNR, total(steps, steps) / steps.size / 64), spread * 1e-7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +61,9 @@ class Overview:
         while values.size > _OVERVIEW_VALUES * math.prod(min(step, values.shape[axis]) for axis in axes):
             step += 1
         for axis in axes:
-            starts = np.arange(0, values.shape[axis], step)
-            values = np.add.reduceat(values, starts, axis)
+            values = _bin(values, axis, step)
             yield
-            known = np.add.reduceat(known, starts, axis, np.float32)
+            known = _bin(known, axis, step)
             yield
         means = np.divide(values, known.clip(1), dtype=np.float64)
         return cls((yield from rough_fill(means, known.clip(0, 1), axes)), axes, step)
@@ -109,7 +115,7 @@ def _local_mean(
     halved = [axis for axis in axes if conductances[axis] > best / 4]
     coarse_sums, coarse_weights = sums, weights
     for axis in halved:
-        coarse_sums, coarse_weights = _halve(coarse_sums, axis), _halve(coarse_weights, axis)
+        coarse_sums, coarse_weights = _bin(coarse_sums, axis, 2), _bin(coarse_weights, axis, 2)
     coarser = {axis: each / 4 if axis in halved else each for axis, each in conductances.items()}
     guess = yield from _local_mean(coarse_sums, coarse_weights, axes, coarser)
     for axis in halved:
@@ -156,11 +162,13 @@ def _diffuse(tensor: Array, axis: int, rate: float, into: Array) -> None:
     lined[1:] -= flow
 
 
-def _halve(tensor: Array, axis: int) -> Array:
-    tensor = np.moveaxis(tensor, axis, 0)
-    pairs = tensor[::2].copy("K")
-    pairs[: len(tensor) // 2] += tensor[1::2]
-    return np.moveaxis(pairs, 0, axis)
+def _bin(tensor: Array, axis: int, step: int) -> Array:
+    """Sum each run of `step` entries along an axis."""
+    lined = np.moveaxis(tensor, axis, 0)
+    sums = lined[::step].astype(np.promote_types(tensor.dtype, np.float32))
+    for start in range(1, step):
+        sums[: len(lined[start::step])] += lined[start::step]
+    return np.moveaxis(sums, 0, axis)
 
 
 def _enlarge(tensor: Array, axis: int, places: Array, step: int) -> Array:

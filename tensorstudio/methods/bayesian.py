@@ -10,7 +10,7 @@ import numpy as np
 from tensorstudio.bayes.inference import Inference, Plan
 from tensorstudio.bayes.multilinear import Work
 from tensorstudio.bayes.regression import Observations
-from tensorstudio.bayes.rough_fill import Overview, noise_floor, remote, rough_fill
+from tensorstudio.bayes.rough_fill import Overview, first_noise, remote, rough_fill
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization
 from tensorstudio.methods.block_fit import BlockFit, Units, standardise
@@ -93,18 +93,16 @@ class BayesianSolver(Solver[ModelSettings]):
         return self._canvas.values
 
     def variance(self) -> Array:
-        # Where no model has been fitted, all that is known is how much the data varies.
-        shape = self.problem.values.shape
-        variance, cover = np.zeros(shape), np.zeros(shape, np.float32)
+        # Where no model has been fitted, all that is known of a gap is how much the data varies.
+        values, observed = self.problem.values, self.problem.observed
+        spread = float(np.var(values, where=observed))
+        noise = self.noise_sigma**2 if self.noise_sigma else spread
+        variance = np.where(observed, noise, spread)
         for fit in self._fits:
-            weights = fit.block.weights()
-            variance[fit.block.region] += weights * fit.variance(self.sizing.dtype)
-            cover[fit.block.region] += weights
-        if cover.min() < 0.999:
-            spread = np.var(self.problem.values, where=self.problem.observed)
-            noise = self.noise_sigma**2 if self.noise_sigma else spread
-            variance += (1 - cover).clip(0) * np.where(self.problem.observed, noise, spread)
-        return variance
+            region = fit.block.region
+            unfitted = np.where(observed[region], noise, spread)
+            variance[region] += fit.block.weights() * (fit.variance(self.sizing.dtype) - unfitted)
+        return variance.clip(0, out=variance)
 
     def factorizations(self) -> tuple[Factorization, ...]:
         under_way = self._fits[len(self._finished) :]
@@ -148,13 +146,13 @@ class BayesianSolver(Solver[ModelSettings]):
         values, observed = problem.values[block.region], problem.observed[block.region]
         data, units = yield from standardise(values, observed, sizing)
         rng = np.random.default_rng([problem.seed, 3, number])
-        noise = 0.0
         if self._is_tensor and sizing.starts_tensors_at_random:
-            means = sizing.model.random_start(sizing.shape, sizing.ranks, rng)
+            filled, means = data.values, sizing.model.random_start(sizing.shape, sizing.ranks, rng)
         else:
             filled, data = yield from self._fill_roughly(block, data, units)
-            noise = noise_floor(filled, self._ordered)
             means = yield from sizing.model.start(filled, sizing.ranks, self._smooth, rng)
+        yield
+        noise = first_noise(filled, self._ordered, data.spread)
         yield
         model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
         return BlockFit(number, block, units, model, model.ranks), Inference(model, data, self._plan)

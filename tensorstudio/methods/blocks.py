@@ -24,7 +24,7 @@ class Block:
 
 
 class Canvas:
-    """The blended estimate. It starts as the data with its mean in the gaps, and blocks replace their share."""
+    """The blended estimate. It starts as the data, its mean in the gaps; each block replaces its share."""
 
     def __init__(self, values: Array, observed: Mask) -> None:
         self._given, self._observed = values, observed

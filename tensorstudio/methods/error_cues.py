@@ -22,7 +22,7 @@ def cues(values: Array, observed: Mask, estimate: Array, std: Array, axes: str, 
 
     ordered = [axis for axis, name in enumerate(axes) if name != "c" and values.shape[axis] > 1]
     channels = tuple(axis for axis in range(values.ndim) if axis not in ordered)
-    seen = observed.any(channels, keepdims=True)
+    seen = np.asarray(observed.any(channels, keepdims=True))
     near = (~remote(seen, ordered)).astype(np.float32)
 
     def around(squares: Array, weights: Array, width: float) -> Array:
@@ -55,7 +55,7 @@ class ErrorSize:
 
     @classmethod
     def fit(cls, cues: Array, errors: Array) -> Self:
-        """Maximise a Laplace likelihood, which the rare, large errors at edges do not rule, by Fisher scoring."""
+        """Maximise a Laplace likelihood, which a few large errors do not rule, by Fisher scoring."""
         design = np.column_stack([cues - cues.mean(0), np.ones(len(cues))]).astype(np.float64)
         sizes = np.abs(errors) + 1e-6
         expected = np.append(_EXPECTED, np.log(np.mean(sizes * np.exp(-design[:, :-1] @ _EXPECTED))))

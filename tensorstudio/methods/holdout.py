@@ -35,7 +35,7 @@ def _grain(observed: Mask, order: int) -> list[int]:
         lined = np.moveaxis(missing, axis, 0)
         ends = np.count_nonzero(lined[:-1] & ~lined[1:])
         by_chance = np.count_nonzero(lined[:-1]) * (1 - count / missing.size)
-        grain.append(1 if ends >= 0.7 * by_chance else min(len(lined), 4 * count // max(ends, 1)))
+        grain.append(1 if ends >= 0.7 * by_chance else min(len(lined), int(4 * count / max(int(ends), 1))))
     return grain
 
 

@@ -31,7 +31,7 @@ class Sizing(ABC):
     def __init__(self, problem: Problem, max_rank: int | Shape | None, block_size: int | None) -> None:
         if len(problem.axes) > _MOST_AXES:
             raise InputError(
-                f"The tensor has {len(problem.axes)} axes, and the models take up to {_MOST_AXES}. Merge some."
+                f"The tensor has {len(problem.axes)} axes, but a model takes up to {_MOST_AXES}. Merge some."
             )
         self.is_tensor = problem.kind == "tensor"
         self.axes = problem.axes.ljust(2, "n")
@@ -49,8 +49,8 @@ class Sizing(ABC):
         self.kept_dtype = np.dtype(np.float64) if self.is_whole else problem.values.dtype
         if (needed := self.cost(1).bytes) > _MOST_BYTES:
             raise InputError(
-                f"Ranks {self.ranks} on blocks of {self.shape} would need about {needed / 1e9:.0f} GB of memory. "
-                "Lower max_rank or block_size."
+                f"Ranks {self.ranks} on blocks of {self.shape} need about {needed / 1e9:.0f} GB "
+                "of memory. Lower max_rank or block_size."
             )
 
     @abstractmethod
@@ -66,7 +66,7 @@ class Sizing(ABC):
 
     @abstractmethod
     def work(self) -> tuple[float, float]:
-        """Return the multiplications in one iteration at the starting ranks, and the numbers that it holds."""
+        """Return the multiplications in one iteration at the starting ranks, and the numbers held."""
 
     @property
     def iterations(self) -> int:
@@ -80,7 +80,7 @@ class Sizing(ABC):
         return sum(map(math.prod, self.model.node_shapes(self.shape, self.ranks)))
 
     def cost(self, iterations: int) -> Cost:
-        """Forecast one block. A plain tensor sheds most of its rank early, and seldom needs every iteration."""
+        """Forecast one block. A plain tensor sheds most of its rank early, and seldom runs to the limit."""
         products, numbers = self.work()
         words = self.dtype.itemsize / 4
         each = 0.005 + words * (products / _PRODUCTS_A_SECOND + 4 * numbers / _NUMBERS_A_SECOND)

@@ -46,10 +46,10 @@ def _calibrated(solver: Solver[Any]) -> Work[Array | None]:
     problem, variance = solver.problem, solver.variance()
     if variance is None:
         return None
-    std = np.sqrt(variance).astype(problem.values.dtype, copy=False)
-    if not problem.has_gaps or not (
-        unit := float(np.std(problem.values, None, np.float64, where=problem.observed))
-    ):
+    std = np.sqrt(variance, out=np.empty_like(problem.values), casting="same_kind")
+    del variance
+    yield
+    if not problem.has_gaps or not (unit := float(np.std(problem.values, where=problem.observed))):
         return std
     rehearsals = []
     for region in _crops(problem):
@@ -126,4 +126,4 @@ def _mapped(solver: Solver[Any], std: Array, predict: Callable[[Array], Array], 
             guess = predict(cues(problem.values[region], observed, estimate[region], raw, problem.axes, unit))
             calibrated[region] += tile.weights() * (np.where(observed, np.minimum(raw, guess), guess) - raw)
         yield
-    return calibrated.clip(1e-7 * unit)
+    return calibrated.clip(1e-7 * unit, out=calibrated)

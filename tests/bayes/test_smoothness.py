@@ -4,7 +4,7 @@ from scipy import special, stats
 
 from tensorstudio.bayes.distributions import digamma
 from tensorstudio.bayes.multilinear import finish
-from tensorstudio.bayes.rough_fill import noise_floor, rough_fill
+from tensorstudio.bayes.rough_fill import first_noise, rough_fill
 from tensorstudio.bayes.smoothness import best_spectra, cosine_basis, spectra
 
 
@@ -34,6 +34,6 @@ def test_a_rough_fill_follows_the_axis_along_which_nothing_changes():
     np.testing.assert_allclose(finish(rough_fill(still * known, known, range(3))), still, atol=1e-2)
 
 
-def test_the_noise_floor_ignores_a_slope():
+def test_the_first_noise_is_half_the_true_variance_whatever_the_slope():
     noisy = np.add.outer(np.arange(90), np.arange(91)) + np.random.default_rng(0).normal(0, 0.2, (90, 91))
-    assert noise_floor(noisy, range(2)) ** 0.5 == pytest.approx(0.2, rel=0.1)
+    assert first_noise(noisy, range(2), spread=1) == pytest.approx(0.2**2 / 2, rel=0.2)

@@ -1,5 +1,7 @@
 """BCPF, BTC and BTRD, through `restore`."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import tensorly as tl
@@ -136,7 +138,7 @@ def test_the_result_ignores_gaps_units_and_onlookers(method, face):
 @each_model
 def test_components_keep_their_numbers(method):
     reports = ts.restore(noisy(synthetic("cp", (12, 12, 12), 2, 0), 0.1), method=method, max_rank=5).reports
-    for before, after in zip(reports, reports[1:], strict=False):
+    for before, after in pairwise(reports):
         assert all(set(new) <= set(old) for old, new in zip(before.components, after.components, strict=True))
         assert tuple(map(len, after.components)) == tuple(map(len, after.strengths)) == after.ranks
         assert [sum(shares) for shares in after.strengths] == pytest.approx([1] * len(after.ranks))
