@@ -71,6 +71,12 @@ class BayesianSolver(Solver[ModelSettings]):
         return Cost(count * block.seconds, block.bytes + kept)
 
     def steps(self) -> Steps:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(None if self.sizing.is_threaded else 1, "blas"):
+            yield from self._walk()
+
+    def _walk(self) -> Steps:
         blocks = self._blocks
         yield None
         self.estimate()

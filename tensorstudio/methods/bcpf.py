@@ -28,7 +28,7 @@ class _CPSizing(Sizing):
     def work(self) -> tuple[float, float]:
         order, (rank,) = len(self.shape), self.ranks
         halves = self.size ** (1 - order // 2 / order)
-        return order * (8 + order) * self.size * rank, 6 * self.size + 4 * rank * (
+        return order * (6 + order) * self.size * rank, 6 * self.size + 4 * rank * (
             halves + 8 * sum(self.shape)
         )
 

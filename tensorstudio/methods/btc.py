@@ -31,7 +31,7 @@ class _TuckerSizing(Sizing):
 
     def work(self) -> tuple[float, float]:
         terms = math.prod(size + rank for size, rank in zip(self.shape, self.ranks, strict=True))
-        return 6 * terms * sum(self.ranks), 3 * terms + 4 * self.size + 24 * math.prod(self.ranks)
+        return 9 * terms * sum(self.ranks), 3 * terms + 4 * self.size + 24 * math.prod(self.ranks)
 
 
 class BTC(BayesianSolver):

@@ -32,17 +32,16 @@ class _RingSizing(Sizing):
         return tuple(lowered)
 
     def work(self) -> tuple[float, float]:
-        shape, ranks = self.shape * 2, self.ranks * 2
-        order = len(self.shape)
+        """Add up the arcs: each is weighted once, and multiplied out often, for every core in it."""
+        order, shape, ranks = len(self.shape), self.shape * 2, self.ranks * 2
         products = numbers = 0
         for first in range(order):
-            for length in range(1, order):
-                size = math.prod(shape[first : first + length]) * ranks[first] * ranks[first + length]
+            for last in range(first + 1, first + order):
+                ends = ranks[first] * ranks[last]
+                size = ends * math.prod(shape[first:last])
+                inner = max(ranks[first + 1 : last], default=0)
+                products += (last - first) * (8 * size * inner + 2 * self.size * ends)
                 numbers += size
-                products += length * (
-                    8 * size * max(ranks[first + 1 : first + length], default=0)
-                    + self.size * ranks[first] * ranks[first + length]
-                )
         return products, 4 * numbers + 6 * self.size
 
 

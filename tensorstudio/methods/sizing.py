@@ -73,7 +73,15 @@ class Sizing(ABC):
         """A picture's estimate settles long before its bound, so only a quick fit is given more than ten."""
         if self.is_tensor:
             return 300
-        return min(25, max(10, round(1 / self.cost(1).seconds))) if self.is_whole else 10
+        each = self.cost(1).seconds
+        if each > 1:
+            return 6
+        return min(25, max(10, round(1 / each))) if self.is_whole else 10
+
+    @property
+    def is_threaded(self) -> bool:
+        """Small products gain little from more threads, and lose much when the cores are shared."""
+        return self.size > 2**20
 
     @property
     def parameters(self) -> int:
@@ -84,6 +92,7 @@ class Sizing(ABC):
         products, numbers = self.work()
         words = self.dtype.itemsize / 4
         each = 0.005 + words * (products / _PRODUCTS_A_SECOND + 4 * numbers / _NUMBERS_A_SECOND)
+        each *= 0.65 if self.is_threaded else 1
         return Cost(each * (min(iterations, 30) if self.is_tensor else iterations), 4 * words * numbers)
 
     def _side(self, whole: Shape) -> int:

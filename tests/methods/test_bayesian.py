@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 from skimage.restoration import inpaint_biharmonic
-from threadpoolctl import threadpool_limits
 
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
@@ -18,12 +17,6 @@ from tensorstudio.methods.rebuild import component, rebuild
 
 MODELS = ["bcpf", "btc", "btrd"]
 each_model = pytest.mark.parametrize("method", MODELS)
-
-
-@pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -1,18 +1,11 @@
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
-from threadpoolctl import threadpool_limits
 
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
 from tensorstudio.methods import uncertainty
 from tensorstudio.methods.holdout import hold_out
-
-
-@pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    with threadpool_limits(1):
-        yield
 
 
 def coverage(result, truth, observed):
