@@ -1,5 +1,6 @@
 """CP: x = ∑ᵣ ∏ₙ Uₙ[iₙ, r], with one rank index that joins every factor."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,15 +22,18 @@ class CP(Model):
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Work[list[Array]]:
-        """Split the data into orthogonal rank-one layers by nested SVDs, and keep the strongest."""
+        """Split the data into orthogonal rank-one layers by nested projections, and keep the strongest."""
         (rank,) = ranks
         order = np.argsort(filled.shape, kind="stable")
+        frequencies = math.prod(filled.shape[mode] for mode in order[:-1] if smooth[mode])
         rests = filled.transpose(order)[None]
         columns: list[Array] = []
         for mode in order[:-1]:
             vectors, parts = [], []
             for rest in rests:
-                vectors.append(starting_basis(unfold(rest, 0), rank, smooth[mode]).T)
+                vectors.append(
+                    starting_basis(unfold(rest, 0), rank, smooth[mode] and 3 * rank >= frequencies).T
+                )
                 parts.append(vectors[-1].astype(rest.dtype) @ unfold(rest, 0))
                 yield
             candidates = np.concatenate(parts)

@@ -139,10 +139,9 @@ class BayesianSolver(Solver[ModelSettings]):
         deep = remote(data.weights, self._ordered)
         values, trend = data.values, np.zeros((), data.values.dtype)
         if self._ordered and not self.sizing.is_whole and deep.any():
+            guess = yield from self._guess(block)
             # The limit matters only where a block's own values are flat, and so set no scale.
-            trend = data.cast(
-                (((yield from self._guess(block)) - units.offset) / units.scale).clip(-1e3, 1e3)
-            )
+            trend = data.cast(((guess - units.offset) / units.scale).clip(-1e3, 1e3))
             values = values - trend * data.weights
         filled = trend + (yield from rough_fill(values, data.weights, self._ordered))
         return filled, data.anchored(deep, filled) if any(self._smooth) else data
