@@ -26,7 +26,7 @@ _STEP_KEYS = {
     "notice": str,
     "expect": list,
 }
-_KINDS = {str: "text in quotes", dict: "a table in { }", list: "a list in [ ]"}
+_KINDS: dict[type, str] = {str: "text in quotes", dict: "a table in { }", list: "a list in [ ]"}
 
 
 @dataclass(frozen=True, kw_only=True)

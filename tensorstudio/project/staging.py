@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from tensorstudio.settings import Settings, setting
 
 METHOD_FOR = {"cp": "bcpf", "tucker": "btc", "ring": "btrd"}
 SOURCES = ("tensor", "sample", "file")
+S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +50,7 @@ class Source(Settings):
             data = Dataset(
                 part.copy(), data.kind, name=data.name, axes=data.axes, bits=data.bits, fps=data.fps
             )
-        return Scene(
-            data=data, clean=True, true_ranks=ranks, true_method=METHOD_FOR[self.tensor] * bool(ranks)
-        )
+        return Scene(data=data, true_ranks=ranks, true_method=METHOD_FOR[self.tensor] * bool(ranks))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +79,7 @@ class Choice(Settings):
 
     method: str = setting(str, "bcpf", "Method", "The method chosen.", choices=tuple(METHODS))
     denoise: bool | None = setting(bool, None, "Also remove noise", "By default, if noise was added.")
+    clean: bool = setting(bool, True, "Original is clean", "An experiment, as opposed to a repair.")
     hidden: bool = setting(bool, False, "Hide the truth", "Keep the true ranks and noise level secret.")
 
 
@@ -109,10 +109,8 @@ class Stagehand:
             self._settings = {}
         if "noise" in left:
             left.setdefault("snr", None)
-        self._source, self._harm, self._choice = (
-            replace(part, **{name: left.pop(name) for name in part.described() if name in left})  # type: ignore[type-var,attr-defined,misc]
-            for part in (self._source, self._harm, self._choice)
-        )
+        self._source, self._harm = _taking(self._source, left), _taking(self._harm, left)
+        self._choice = _taking(self._choice, left)
         self._settings = self._checked(self._settings | left)
         return self._staging()
 
@@ -133,12 +131,17 @@ class Stagehand:
         if source not in self._clean:
             self._clean[source] = source.scene()
         scene = self._clean[source]
-        scene = replace(scene, damage=self._harm.steps(scene.data, source.seed))
+        scene = replace(scene, damage=self._harm.steps(scene.data, source.seed), clean=choice.clean)
         needed = needs_denoising(scene, apply_damage(scene.data, scene.damage))
         denoise = needed if choice.denoise is None else choice.denoise
         return Staging(
             scene, Recipe(method=choice.method, settings=self._settings, denoise=denoise), choice.hidden
         )
+
+
+def _taking(part: S, values: dict[str, Any]) -> S:
+    """Return `part` with those of the values that are its own, which are taken out."""
+    return replace(part, **{name: values.pop(name) for name in part.described() if name in values})
 
 
 def _span(name: str, numbers: int | tuple[int, ...], data: Dataset) -> tuple[tuple[int, int], ...]:

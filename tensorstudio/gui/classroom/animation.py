@@ -8,6 +8,7 @@ from PIL import Image
 from PyQt6.QtCore import QObject, QPoint, QRect, Qt, QTimer
 from PyQt6.QtGui import QFont, QImage, QPainter
 from PyQt6.QtWidgets import QWidget
+from pyqtgraph.functions import ndarray_from_qimage
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
@@ -107,7 +108,7 @@ def chosen_frames(frames: list[Frame]) -> list[Frame]:
 
 
 def _composed(pictures: dict[str, QImage], plots: Plots) -> Array:
-    canvas, font = QImage(WIDTH, HEIGHT, QImage.Format.Format_RGB888), QFont(plots.font())
+    canvas, font = QImage(WIDTH, HEIGHT, QImage.Format.Format_RGBX8888), QFont(plots.font())
     canvas.fill(plots.palette().window().color())
     font.setPixelSize(18)
     painter = QPainter(canvas)
@@ -125,9 +126,7 @@ def _composed(pictures: dict[str, QImage], plots: Plots) -> Array:
         )
     painter.drawPixmap(_PLOTS, plots.grab())
     painter.end()
-    return np.frombuffer(canvas.constBits().asstring(canvas.sizeInBytes()), np.uint8).reshape(
-        HEIGHT, WIDTH, 3
-    )  # type: ignore[union-attr]
+    return ndarray_from_qimage(canvas)[..., :3].copy()
 
 
 def _write(path: Path, pictures: list[Array]) -> None:

@@ -58,6 +58,11 @@ class Playhead(QObject):
         return self._mark is not None
 
     @property
+    def forgotten(self) -> bool:
+        """True for an earlier run, of which only the end is known."""
+        return len(self.frames) == 1 and self.frames[0].count > 1 and not self._was_live
+
+    @property
     def run(self) -> Run | None:
         """The ended run behind the result on show, if it was the last to be made."""
         return self._studio.runner.run if self._was_live and self._studio.display.result else None

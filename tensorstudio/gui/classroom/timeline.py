@@ -34,6 +34,7 @@ class Timeline(QWidget):
         play.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Timeline")
+        self.slider.setToolTip("Rewind the picture, the factors and the plots together")
         self.slider.valueChanged.connect(playhead.seek)
         self.position = label()
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("iteration 000"))
@@ -73,11 +74,10 @@ class Timeline(QWidget):
     def _speed_menu(self) -> QMenu:
         menu, group = QMenu(self), QActionGroup(self)
         for speed in SPEEDS:
-            entry = action(
-                group, speed, lambda on, speed=speed: on and self._stepping.set_speed(speed), checkable=True
-            )
-            menu.addAction(group.addAction(entry))
+            entry = action(group, speed, checkable=True)
             entry.setChecked(speed == self._stepping.speed)
+            entry.triggered.connect(lambda _, speed=speed: self._stepping.set_speed(speed))
+            menu.addAction(group.addAction(entry))
         return menu
 
     def _follow_playhead(self) -> None:
@@ -86,13 +86,8 @@ class Timeline(QWidget):
             self.slider.setMaximum(max(len(playhead.frames) - 1, 0))
             self.slider.setValue(playhead.place)
         self.slider.setEnabled(len(playhead.frames) > 1)
-        forgotten = frame and frame.count > len(playhead.frames) == 1 and not self._studio.runner.active
-        self.slider.setToolTip(
-            "Only the end of this run was kept. Run it again to rewind it."
-            if forgotten
-            else "Rewind the picture, the factors and the plots together"
-        )
-        self.position.setText(describe(frame.report).removeprefix("within ") if frame else "not begun")
+        text = describe(frame.report).removeprefix("within ") if frame else "not begun"
+        self.position.setText("run again to rewind" if playhead.forgotten else text)
 
     def _follow_document(self) -> None:
         document = self._studio.document

@@ -86,6 +86,8 @@ class Tutor(QObject):
         self.do_action.setEnabled(step.action is not None)
         self.card.show()
         self._teaching.inside_action.setChecked(step.show is not None)
+        if step.action in ("reveal", "rewind", "pick") and not self._studio.display.job:
+            self._window.controls.run()  # The step before was skipped, and this one looks at its run.
         self._show_page()
         self._check()
 

@@ -132,7 +132,7 @@ class PatchesPage(ResultPage):
         assert self.group
         plane, middle = self.studio.viewer.camera.plane, [size // 2 for size in self.group.size]
         flipped = [axis for axis, flip in zip((1, 0), plane.flips, strict=True) if flip]
-        return [np.flip(plane.cut(patch, middle), flipped) for patch in patches[:_MOST_SHOWN]]
+        return [np.flip(plane.cut(patch, middle), tuple(flipped)) for patch in patches[:_MOST_SHOWN]]
 
     def _receive(self, group: Group | None) -> None:
         self.group = group

@@ -1,0 +1,81 @@
+import pytest
+from PyQt6.QtCore import Qt
+
+from tensorstudio.project.lessons import bundled_lessons
+
+LESSONS = list(bundled_lessons())
+
+
+def settle(user):
+    user.wait()
+    user.wait()  # A page may start its own work once the run has ended.
+    assert not user.studio.notices.is_error, user.studio.notices.text
+
+
+def test_the_menu_lists_six_lessons(window):
+    window.teaching.lessons_menu.aboutToShow.emit()
+    assert len(window.teaching.lessons_menu.actions()) == 6
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_what_a_lesson_claims_really_happens(user, path):
+    user.open(path)
+    tutor = user.window.teaching.tutor
+    for number, step in enumerate(tutor.lesson.steps, 1):
+        assert step.checks and tutor.number == number
+        assert not tutor.passed and not tutor.card.notice.isVisible()
+        for _ in range(12 if step.action == "update" else 1):
+            tutor.do_action.trigger()
+            user.wait()
+        settle(user)
+        assert tutor.passed, f"step {number}: {tutor.card.notice.text()}"
+        assert tutor.card.notice.text() == step.notice
+        tutor.next_action.trigger()
+        user.wait()
+    assert user.questions == 0
+
+
+def test_a_student_s_own_clicks_are_checked(user):
+    user.open(LESSONS[1])
+    teaching = user.window.teaching
+    tutor = teaching.tutor
+    user.run()
+    assert tutor.passed
+    tutor.next_action.trigger()
+    user.run()
+    assert not tutor.passed and tutor.card.notice.text().startswith("Not as expected")
+    teaching.timeline.ard.click()
+    user.run()
+    assert tutor.passed and "step 1" in tutor.card.verdict.text()
+
+
+def test_a_step_can_be_done_without_those_before_it(user):
+    user.open(LESSONS[1])
+    tutor = user.window.teaching.tutor
+    tutor.next_action.trigger()
+    tutor.next_action.trigger()
+    settle(user)
+    user.window.teaching.timeline.reveal_button.click()
+    user.wait()
+    assert tutor.passed
+
+
+def test_a_lecturer_s_text_stays_text_and_a_broken_lesson_costs_nothing(user, tmp_path):
+    path, words = tmp_path / "mine.toml", "<b>bold</b> & <img src=x> " + "w" * 400
+    path.write_text(
+        f'title = "{words}"\n[[step]]\nset = {{ tensor = "cp" }}\ndo = "{words}"\nnotice = "{words}"'
+    )
+    width = user.window.width()
+    user.open(path)
+    card, scene = user.window.teaching.tutor.card, user.studio.document.scene
+    for text in (card.title, card.do, card.notice):
+        assert text.text().startswith(words) and text.textFormat() == Qt.TextFormat.PlainText
+    assert user.window.width() == width
+
+    path.write_text("title = ")
+    user.open(path)
+    assert "mine.toml" in user.studio.notices.text
+    assert user.studio.document.scene is scene and card.isVisible()
+    user.window.opening.open_sample("camera")
+    user.wait()
+    assert not card.isVisible()
