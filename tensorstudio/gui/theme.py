@@ -24,6 +24,8 @@ class _Colours:
 
 _LIGHT = _Colours("#f3f4f6", "#ffffff", "#fbfbfc", "#1c2128", "#656d78", "#cfd4db")
 _DARK = _Colours("#24272c", "#1a1c20", "#33373e", "#e4e7eb", "#9aa2ad", "#454b54")
+# Every icon holds these two, and apply_theme changes them in place.
+_INK, _DISABLED_INK = QColor(_LIGHT.text), QColor(_LIGHT.faint)
 
 
 def series_colour(number: int) -> QColor:
@@ -42,7 +44,7 @@ def icon(name: str, colour: str | None = None) -> QIcon:
     """Return a Material Design icon, such as "mdi6.brush", in the text's colour unless one is given."""
     import qtawesome
 
-    return qtawesome.icon(name, color=colour) if colour else qtawesome.icon(name)
+    return qtawesome.icon(name, color=colour or _INK, color_disabled=_DISABLED_INK)
 
 
 def is_theme_change(event: QEvent | None) -> bool:
@@ -56,7 +58,10 @@ def apply_theme(name: str) -> None:
         name == "system" and hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
     )
     colours = _DARK if dark else _LIGHT
-    QApplication.setPalette(_palette(colours))
+    palette = _palette(colours)
+    for ink, group in ((_INK, QPalette.ColorGroup.Active), (_DISABLED_INK, QPalette.ColorGroup.Disabled)):
+        ink.setRgba(palette.color(group, QPalette.ColorRole.Text).rgba())
+    QApplication.setPalette(palette)
     # Fusion outlines a check box in a darker window colour, which on a dark window cannot be seen.
     outlined = _palette(replace(colours, window=colours.faint if dark else colours.line))
     for widget in ("QCheckBox", "QRadioButton"):
