@@ -58,16 +58,16 @@ class Biharmonic(GapsOnly[Settings]):
 def _fill_plane(plane: Level) -> Iterator[float | None]:
     """Fill in place, and yield the share that is done. A hole wider than a window is solved smaller first."""
     tiles = [tile for tile in cut(plane.extent, _TILE, _MARGIN) if not plane.known[tile.core].all()]
-    coarse = None
     if any(tile.box != tile.core for tile in tiles):
         coarse = yield from in_background(partial(plane.halved, (1, 2)))
         yield from (None for _ in _fill_plane(coarse))
+        for core in (tile.core for tile in tiles):
+            np.copyto(plane.values[core], np.moveaxis(coarse.enlarged(core), 0, -1), where=~plane.known[core])
+            yield None
+    # A window is held at its rim by the fill so far, so it joins its neighbours without a step.
     for done, tile in enumerate(tiles, 1):
-        values, known = plane.values[tile.box], plane.known[tile.box]
-        if coarse:
-            values = np.where(known, values, np.moveaxis(coarse.enlarged(tile.box), 0, -1))
-            known = known | _rim(tile, plane.extent)[..., None]
-        plane.values[tile.core] = _inpaint(values[0], known[0, ..., 0])[tile.inner[1:]]
+        values, held = plane.values[tile.box], plane.known[tile.box][..., 0] | _rim(tile, plane.extent)
+        values[0] = _inpaint(values[0], held[0])
         yield done / len(tiles)
 
 

@@ -52,10 +52,11 @@ def _fill_level(
 ) -> Generator[Filled | None, None, None]:
     """Fill the first of `levels`, the rest being done. Only the finest has a `focus`."""
     level, coarser = levels[:2]
+    colour = plan.family != "volume"  # A scan's channels are volumes, whose contrasts may differ at will.
     tiles = yield from in_background(partial(gap_tiles, level.known, *_BLOCKS[plan.family]))
     for tile in tiles:
         near = around(tile.core, _BLUR_REACH, level.extent)
-        yield Filled(tile, smooth_fill(level, coarser, near.box)[:, *near.inner])
+        yield Filled(tile, smooth_fill(level, coarser, near.box, colour)[:, *near.inner])
     if not focus and (len(levels) < 4 or max(level.extent) < _SMALLEST):
         return
     total, done = sum(level.known[tile.core].size for tile in tiles), 0
@@ -66,7 +67,7 @@ def _fill_level(
         size = level.known[tile.core].size
         if wanted.any():
             known = planar(level.known[tile.box])
-            start = smooth_fill(level, coarser, tile.box)
+            start = smooth_fill(level, coarser, tile.box, colour)
             yield None
             block = Completion(start, known, plan.passes(known), statistics)
             yield from _refine(block, tile, wanted, done / total, (done + size) / total)

@@ -22,6 +22,7 @@ _OVERSHOOT, _MOMENTUM = 1.2, 0.6
 _SHIFTS = (0.5, 0.618, 0.57)  # Of the grid from pass to pass, in steps.
 # In units of the data's spread: what counts as no change, and the most whose fourth power is a float32.
 _FLAT, _LARGEST = 1e-4, 1e6
+_SURROUNDINGS = 9  # In patches.
 _WANTED, _KNOWN, _UNEVEN = np.uint8([1, 2, 4])
 
 
@@ -55,11 +56,19 @@ class Completion:
     def doubt(self, box: Box) -> Array:
         """Return the variance in the gaps, as a share of the data's own.
 
-        Near known values it is the harmonic mean of the last pass's predictions. Far from them it is 1.
+        Near known values it is the harmonic mean of the last pass's predictions. Far from them it is the
+        variance of the surroundings, and where those are all but empty too, 1.
         """
         precision, _, count = self.sums[:, :, *box]
-        trust = self.trust[:, *box]
-        return trust * count / np.maximum(precision, 1e-20) + (1 - trust)
+        near, trust = count / np.maximum(precision, 1e-20), self.trust[:, *box]
+        if ((trust == 1) | self.known[:, *box]).all():
+            return near
+        from scipy.ndimage import uniform_filter
+
+        size = (1, *(_SURROUNDINGS * side for side in self.passes[0].search.patch))
+        far = uniform_filter(self.answer**2, size) - uniform_filter(self.answer, size) ** 2
+        empty = uniform_filter((~self.known).astype(np.float32), size) ** 32
+        return trust * near + (1 - trust) * np.maximum(far, empty)[:, *box]
 
     def run(self, wanted: Array) -> Generator[PassFindings | None, None, None]:
         """Fill the `wanted` places. Yield None while a pass is under way, and its findings when it is done."""
@@ -94,7 +103,7 @@ class Completion:
 
     def _run_pass(self, each: FillPass, references: Array) -> Generator[None, None, PassFindings]:
         search, match, model = self._prepare(each)
-        size, samples = len(model.offsets), search.members * len(model.planes)
+        size, samples = len(model.offsets), search.members
         cost = len(references) * size**2 * (samples + each.conditioned * size / 4)
         batches = np.array_split(references, max(min(2 * math.ceil(cost / _BATCH / 2), len(references)), 1))
 

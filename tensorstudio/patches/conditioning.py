@@ -62,7 +62,7 @@ class GroupModel:
         Members with no gaps, or nothing else, are left out unless `every` one is asked for.
         """
         groups, size, pooled = len(members), len(self.offsets), len(self.planes)
-        count, samples = min(count, members.shape[1]), members.shape[1] * pooled
+        count, samples = min(count, members.shape[1]), 2 * members.shape[1]
         out = Conditioned(
             members,
             np.empty((groups, count, pooled, size), np.float32),
@@ -110,8 +110,7 @@ def _condition_groups(
     size, width = len(offsets), work.shape[1]
     for group in range(len(members)):
         _gather_centred(estimate, members[group], rows, size // len(rows), planes, work, centre)
-        samples = members.shape[1] * len(planes)
-        contrast, ranks[group] = _learn(work, samples, prior, gains, picks, covariance)
+        contrast, ranks[group] = _learn(work, members.shape[1], prior, gains, picks, covariance)
         for member in range(means.shape[1]):
             corner, seen = members[group, member], 0
             for index in range(size):
@@ -143,21 +142,22 @@ def _condition_groups(
 def _gather_centred(
     block: Array, corners: Array, rows: Array, run: int, planes: Array, out: Array, centre: Array
 ) -> None:
+    """Set each plane's mean, and one centred row a member. Pooled planes take turns, being much alike."""
     count, width, size = len(corners), out.shape[1], len(rows) * run
+    spare = count * width
     for plane in range(len(planes)):
-        first, stop = plane * count * width, (plane + 1) * count * width
         for member in range(count):
             start = corners[member] + planes[plane]
             for row in range(len(rows)):
-                store(out, first + member * width + row * run, run, load(block, start + rows[row], run))
+                store(out, spare + member * width + row * run, run, load(block, start + rows[row], run))
         for x in range(0, width, LANES):
             total = spread(0)
-            for at in range(first + x, stop, width):
-                total = total + load(out, at, size - x)
+            for at in range(x, spare, width):
+                total = total + load(out, spare + at, size - x)
             mean = total * spread(1 / count)
             store(centre, plane * width + x, LANES, mean)
-            for at in range(first + x, stop, width):
-                store(out, at, LANES, load(out, at, size - x) - mean)
+            for at in range(plane * width + x, spare, len(planes) * width):
+                store(out, at, LANES, load(out, spare + at, size - x) - mean)
 
 
 @kernel

@@ -21,7 +21,7 @@ class FillPass:
 # Large patches carry structure across solid gaps; small ones, with their channels joint, add the detail.
 _RECIPES = {
     "picture": [
-        (5, FillPass(Search((1, 9, 9), 100, (0, 15, 15), (1, 7, 7)), 4, pooled=True)),
+        (5, FillPass(Search((1, 9, 9), 120, (0, 15, 15), (1, 7, 7)), 4, pooled=True)),
         (3, FillPass(Search((1, 6, 6), 60, (0, 15, 15), (1, 5, 5)), 8)),
     ],
     "video": [

@@ -10,6 +10,7 @@ from tensorstudio.patches import Array, Box, Triple
 from tensorstudio.patches.tiles import checkpoint, cut
 
 _CHUNK = (8, 256, 1024)
+_HUE_ROUNDS = 5
 _DOUBT = 0.1  # The weight of known values below which a correction fades out.
 
 
@@ -75,14 +76,21 @@ def pyramid(stack: Level, in_time: bool) -> list[Level]:
     return levels
 
 
-def smooth_fill(level: Level, coarser: Level, box: Box) -> Array:
+def smooth_fill(level: Level, coarser: Level, box: Box, colour: bool) -> Array:
     """Return a planar box of `level`: the coarser estimate, corrected twice by its errors on the known values."""
     given, known = planar(level.values[box]), planar(level.known[box])
     estimate, seen = coarser.enlarged(box), known.astype(given.dtype)
     axes = [axis + 1 for axis in range(3) if coarser.factors[axis] > 1]
     for blur in (_binomial, _cross):
         estimate += blur((given - estimate) * seen, axes) / (blur(seen, axes) + _DOUBT)
-    return np.where(known, given, estimate)
+    estimate = np.where(known, given, estimate)
+    if colour and (known != known[0]).any():
+        # Hue changes more slowly than brightness, so a known channel lends its detail to a missing one.
+        weights = _binomial(np.ones_like(seen[:1]), axes)
+        for _ in range(_HUE_ROUNDS):
+            grey = estimate.mean(0)
+            estimate = np.where(known, given, grey + _binomial(estimate - grey, axes) / weights)
+    return estimate
 
 
 def _neighbour_sums(array: Array, axis: int, out: Array) -> Array:
