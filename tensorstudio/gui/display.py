@@ -41,15 +41,18 @@ class Display(QObject):
         self.truth_hidden = False
         self._input_score: tuple[Damaged, float] | None = None
         self._scoring_input = False
+        document.opened.connect(runner.forget)
         document.opened.connect(self.clear)
         document.opened.connect(lambda: self.hide_truth(False))
         document.scene_changed.connect(self._show_scene)
+        document.retraced.connect(self._recall)
         document.recipe_changed.connect(self._show_plots)
         document.trials_changed.connect(self._follow_trials)
         runner.started.connect(self._follow)
         runner.advanced.connect(self._advance)
         runner.previewed.connect(self._show_preview)
         runner.ended.connect(self._record)
+        runner.salvaged.connect(self._add_trial)
         runner.too_long.connect(lambda: self._follow(None))
         runner.failed.connect(lambda: self._follow(None))
         self._show_scene()
@@ -72,7 +75,22 @@ class Display(QObject):
         self._runner.discard()
         self._document.edit("Show an earlier run", trial.scene)
         self._document.set_recipe(trial.recipe)
-        self.job = Job(scene=trial.scene, damaged=self._document.damaged, recipe=trial.recipe)
+        self._show_trial(trial)
+
+    def _recall(self) -> None:
+        """When Undo or Redo leads back to the scene of an earlier run, show that run again."""
+        scene = self._document.scene
+        if not self._runner.active and not (self.job and self.job.scene.damage == scene.damage):
+            # The latest run on just this damage, or failing that on the strokes that led up to it.
+            trials = [trial for trial in self._document.trials if _leads_to(trial.scene, scene)]
+            trial = max(reversed(trials), key=lambda each: len(each.scene.damage), default=None)
+            if trial and trial.result is not self.result and (not self.job or trial.scene == scene):
+                self._show_trial(trial)
+
+    def _show_trial(self, trial: Trial) -> None:
+        document, scene = self._document, trial.scene
+        damaged = document.damaged if scene == document.scene else document.replay(scene.data, scene.damage)
+        self.job = Job(scene=scene, damaged=damaged, recipe=trial.recipe)
         self.result, self.reports = trial.result, list(trial.result.reports)
         self.preview, self._rewound = Preview(trial.result.values, None), None
         self._show_all()
@@ -120,12 +138,15 @@ class Display(QObject):
     def _record(self, job: Job, result: Result) -> None:
         if not job.box:
             self.result = result
-            self._document.set_trials((*self._document.trials, Trial(scene=job.scene, result=result)))
-            if job.scene.clean:
-                self._tasks.start(
-                    lambda: score(job.scene.data, result.values), lambda found: self.set_scores(result, found)
-                )
+            self._add_trial(job, result)
         self.changed.emit()
+
+    def _add_trial(self, job: Job, result: Result) -> None:
+        self._document.set_trials((*self._document.trials, Trial(scene=job.scene, result=result)))
+        if job.scene.clean:
+            self._tasks.start(
+                lambda: score(job.scene.data, result.values), lambda found: self.set_scores(result, found)
+            )
 
     def set_scores(self, result: Result, scores: Scores) -> None:
         trials = self._document.trials
@@ -202,6 +223,10 @@ class Display(QObject):
         if self.result and not self.result.finished:
             parts.insert(1, "(stopped)")
         return "  ".join(parts)
+
+
+def _leads_to(earlier: Scene, later: Scene) -> bool:
+    return _same_experiment(earlier, later) and later.damage[: len(earlier.damage)] == earlier.damage
 
 
 def _same_experiment(one: Scene, other: Scene) -> bool:

@@ -15,6 +15,7 @@ from tensorstudio.project.work import Project, Recipe, Scene, Trial, needs_denoi
 class Document(QObject):
     opened = pyqtSignal()  # Other work has replaced this; the other three signals follow.
     scene_changed = pyqtSignal()
+    retraced = pyqtSignal()  # After `scene_changed`, when the cause is Undo or Redo.
     recipe_changed = pyqtSignal()
     trials_changed = pyqtSignal()
     saved_changed = pyqtSignal()
@@ -88,9 +89,14 @@ class _Edit(QUndoCommand):
     def __init__(self, document: Document, label: str, after: Scene) -> None:
         super().__init__(label)
         self.document, self.before, self.after = document, document.scene, after
+        self.undone = False
 
     def redo(self) -> None:
         self.document._move_to(self.after)
+        if self.undone:
+            self.document.retraced.emit()
 
     def undo(self) -> None:
         self.document._move_to(self.before)
+        self.undone = True
+        self.document.retraced.emit()

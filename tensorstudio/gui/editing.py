@@ -10,12 +10,13 @@ from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
-from tensorstudio.data.strokes import Stroke
+from tensorstudio.data.strokes import ImportedMask, Stroke
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.studio import Studio
 from tensorstudio.project.work import Scene
 
+STOPPED_EARLY = "The run was stopped early, so parts may not be restored."
 _QUICK = 1_000_000  # Values; below this any step takes less time than a frame or two.
 _BRUSH_NOISE = 0.1  # Of the value range, when the noise slider is off.
 
@@ -32,7 +33,10 @@ class Editing(QObject):
         self.undo_action, self.redo_action = undo, redo
         undo.setShortcut(QKeySequence.StandardKey.Undo)
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
-        for each, name in ((undo, "Undo"), (redo, "Redo")):
+        for each, name, move in ((undo, "Undo", stack.undo), (redo, "Redo", stack.redo)):
+            # An edit still being worked out is the one that the user means to undo.
+            each.triggered.disconnect()
+            each.triggered.connect(lambda _, move=move: self.when_done(move))
             each.setIcon(theme.icon(f"mdi6.{name.lower()}"))
             each.setIconText(name)
         self.outliers_action = action(
@@ -62,8 +66,23 @@ class Editing(QObject):
         self._edit(step.label, lambda scene: scene.with_step(step), quick=type(step) is Stroke)
 
     def keep_result(self) -> None:
-        if result := self._studio.display.result:
-            self._edit("Keep result", lambda _: Scene(data=result.data), quick=True)
+        """Make the result the input. What was marked since its run began stays marked."""
+        job, result = self._studio.display.job, self._studio.display.result
+        if not (job and result):
+            return
+
+        def kept(scene: Scene) -> Scene:
+            if scene.damage != job.scene.damage:
+                unfilled = (
+                    self._studio.document.replay(scene.data, scene.damage).missing > job.damaged.missing
+                )
+                if unfilled.any():
+                    return Scene(data=result.data, damage=(ImportedMask.of(unfilled),))
+            return Scene(data=result.data)
+
+        self._edit("Keep result", kept, quick=True)
+        if not result.finished:
+            self._studio.notices.advise(f"Kept. {STOPPED_EARLY}", ("Undo", self.undo_action.trigger))
 
     def when_done(self, then: Callable[[], object]) -> None:
         """Call `then` once the edits asked for so far have been made."""

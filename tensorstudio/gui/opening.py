@@ -19,12 +19,14 @@ from tensorstudio.gui.files.opening import options_for
 from tensorstudio.gui.places import last_folder, recent_files, remember
 from tensorstudio.gui.saving import PROJECT_FILTER, Saving
 from tensorstudio.gui.studio import Studio
+from tensorstudio.methods.table import find_method
 from tensorstudio.project.archive import is_project, load_project
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project, Recipe, Scene, needs_denoising
 
 
 def new_project(scene: Scene, damaged: Damaged, method: str) -> Project:
+    method = find_method(method, scene.data.kind).name
     return Project(scene=scene, recipe=Recipe(method=method, denoise=needs_denoising(scene, damaged)))
 
 
@@ -68,18 +70,19 @@ class Opening(QObject):
             def scene() -> Scene:
                 return Scene(data=load(path, **options), path=str(path), load_options=options)
 
-            self.open_scene(path.name, scene, path)
+            self.open_scene(path.name, scene, "auto", path)
 
     def open_sample(self, name: str) -> None:
-        self.open_scene(SAMPLES[name].title, lambda: sample_scene(name))
+        self.open_scene(SAMPLES[name].title, lambda: sample_scene(name), self._studio.document.recipe.method)
 
     def open_dataset(self, data: Dataset) -> None:
-        self.open_scene(data.name, lambda: Scene(data=data))
+        self.open_scene(data.name, lambda: Scene(data=data), "auto")
 
-    def open_scene(self, title: str, make: Callable[[], Scene], path: Path | None = None) -> None:
-        """Make a scene in the background, and start new work on it with the present method."""
+    def open_scene(
+        self, title: str, make: Callable[[], Scene], method: str, path: Path | None = None
+    ) -> None:
+        """Make a scene in the background, and start new work on it."""
         document = self._studio.document
-        method = document.recipe.method
 
         def project() -> Project:
             scene = make()

@@ -15,6 +15,7 @@ from tensorstudio.gui.tasks import Worker
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost
+from tensorstudio.methods.table import find_method
 from tensorstudio.project.keeping import light_result
 from tensorstudio.project.work import Recipe, Scene
 
@@ -80,10 +81,9 @@ class RunThread(Worker):
         job = self.job
         run = job.recipe.start(job.damaged.cropped(job.box) if job.box else job.damaged)
         if job.patience and (cost := run.solver.cost()).seconds > job.patience:
-            quickest = min(alternatives(run.problem), key=lambda each: each.cost.seconds, default=None)
-            return TooLong(
-                cost, quickest if quickest and quickest.cost.seconds < 0.7 * cost.seconds else None
-            )
+            best = find_method("auto", job.scene.data.kind)
+            faster = (each for each in alternatives(run.problem) if each.cost.seconds < 0.7 * cost.seconds)
+            return TooLong(cost, min(faster, key=lambda a: (a.method != best, a.cost.seconds), default=None))
         if not (run.problem.denoise or run.problem.has_gaps):
             raise InputError(
                 "Nothing is marked missing. Paint what is to be filled, or tick “Also remove noise”."

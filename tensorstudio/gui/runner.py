@@ -6,6 +6,8 @@ from tensorstudio.data.dataset import Region
 from tensorstudio.gui.run_thread import Job, Pace, RunThread, TooLong
 from tensorstudio.methods.run import Run
 
+_WORTH_KEEPING = 5  # Seconds of work.
+
 
 class Runner(QObject):
     started = pyqtSignal(object)  # Job
@@ -15,6 +17,7 @@ class Runner(QObject):
     too_long = pyqtSignal(object, object)  # Job, TooLong
     failed = pyqtSignal(object, object)  # Job, exception
     discarded = pyqtSignal(object)  # Job
+    salvaged = pyqtSignal(object, object)  # Job, Result; of a run that was set aside.
     state_changed = pyqtSignal()
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -23,6 +26,7 @@ class Runner(QObject):
         self.run: Run | None = None  # The present or last run. Leave it alone while `working`.
         self._thread: RunThread | None = None
         self._leaving: list[RunThread] = []
+        self._set_aside: list[RunThread] = []  # Those leaving whose estimate is still wanted.
         self._was_paused = False
         self._timer = QTimer(self)
         self._timer.setInterval(30)
@@ -43,6 +47,12 @@ class Runner(QObject):
     @property
     def working(self) -> bool:
         return self.active and not self.paused
+
+    @property
+    def costly(self) -> bool:
+        """Whether the run under way has done enough work to be missed."""
+        run = self._thread.inference if self._thread and not self._thread.job.box else None
+        return run is not None and run.seconds > _WORTH_KEEPING
 
     def start(self, job: Job, pace: Pace = "run") -> None:
         self.discard()
@@ -70,7 +80,9 @@ class Runner(QObject):
             self._thread.interrupt()
 
     def discard(self) -> None:
-        """Forget the run at once. Nothing more is heard from it."""
+        """Leave the run at once. Nothing more is heard from it but `salvaged`, if it was costly."""
+        if self._thread and self.costly:
+            self._set_aside.append(self._thread)
         thread, self._thread, self.run = self._thread, None, None
         if thread:
             thread.interrupt()
@@ -78,8 +90,13 @@ class Runner(QObject):
             self.discarded.emit(thread.job)
             self.state_changed.emit()
 
-    def close(self) -> None:
+    def forget(self) -> None:
+        """Leave every run, and salvage none."""
         self.discard()
+        self._set_aside.clear()
+
+    def close(self) -> None:
+        self.forget()
         for thread in self._leaving:
             thread.wait()
         self._leaving.clear()
@@ -87,6 +104,10 @@ class Runner(QObject):
 
     def _drain(self) -> None:
         self._leaving = [thread for thread in self._leaving if not thread.wait(0)]
+        for left in [thread for thread in self._set_aside if thread not in self._leaving]:
+            self._set_aside.remove(left)
+            if not left.error:
+                self.salvaged.emit(left.job, left.value)
         thread = self._thread
         if thread is None:
             if not self._leaving:

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QApplication, QMessageBox, QWidget
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.files import save, save_mask, stem_of
 from tensorstudio.gui.actions import action
+from tensorstudio.gui.editing import STOPPED_EARLY
 from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
 from tensorstudio.gui.places import choose_destination, remember
@@ -16,6 +17,12 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.project.archive import SUFFIX, save_project
 
 PROJECT_FILTER = f"Tensor Studio project (*{SUFFIX})"
+
+
+def _wait_while(condition: Callable[[], bool]) -> None:
+    flags = QEventLoop.ProcessEventsFlag
+    while condition():
+        QApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
 
 class Saving(QObject):
@@ -48,7 +55,7 @@ class Saving(QObject):
 
     def save_result(self, path: Path) -> None:
         data = self._to_save()
-        self._write(path, lambda: save(path, data, overwrite=True))
+        self._write(path, lambda: save(path, data, overwrite=True), caveat=self._caveat())
 
     def save_mask(self, path: Path) -> None:
         damaged = self._studio.document.damaged
@@ -67,9 +74,9 @@ class Saving(QObject):
 
     def may_discard(self) -> bool:
         """Ask about unsaved work, if there is any. False means that it must stay open."""
-        document = self._studio.document
+        document, runner = self._studio.document, self._studio.runner
         self._wait_for_tasks()
-        if not document.modified:
+        if not (document.modified or runner.costly):
             return True
         button = QMessageBox.StandardButton
         question = QMessageBox(self._window)
@@ -78,20 +85,24 @@ class Saving(QObject):
         question.setText(
             f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?"
         )
+        if runner.active:
+            question.setInformativeText("A run is under way. Saving stops it, and keeps its estimate so far.")
         question.setStandardButtons(button.Save | button.Discard | button.Cancel)
         answer = question.exec()
         question.deleteLater()
-        if answer == button.Save:
-            self._save_project_here()
-            self._wait_for_tasks()
-            return not document.modified
-        return answer == button.Discard
+        if answer != button.Save:
+            return answer == button.Discard
+        if not (path := document.path or self._ask("Save project", "", PROJECT_FILTER)):
+            return False
+        runner.stop()
+        _wait_while(lambda: runner.active or self._studio.tasks.busy)
+        self.save_project(path)
+        self._wait_for_tasks()
+        return not document.modified
 
     def _wait_for_tasks(self) -> None:
         """Let saves and scores under way end, since one that fails leaves the work unsaved."""
-        while self._studio.tasks.label.startswith("Saving"):
-            flags = QEventLoop.ProcessEventsFlag
-            QApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
+        _wait_while(lambda: self._studio.tasks.label.startswith("Saving"))
 
     def _to_save(self) -> Dataset:
         """The result on show, or else the data, which holds any result that was kept."""
@@ -100,26 +111,42 @@ class Saving(QObject):
 
     def _has_result(self) -> bool:
         studio = self._studio
-        if studio.display.result or any(
-            t.result.data is studio.document.scene.data for t in studio.document.trials
-        ):
+        kept = any(trial.result.data is studio.document.scene.data for trial in studio.document.trials)
+        if studio.display.result or (kept and not studio.display.job):
             return True
         remedy = "Wait for the run to end, or press Stop." if studio.runner.active else "Press Run first."
-        studio.notices.advise(f"There is no result for the whole data yet. {remedy}")
+        studio.notices.advise(
+            f"There is no result for the whole data yet. {remedy}", ("Save the input…", self._choose_data)
+        )
         return False
 
+    def _caveat(self) -> str:
+        """Say how what is saved falls short of what was asked for."""
+        job, result = self._studio.display.job, self._studio.display.result
+        if result and not result.finished:
+            return STOPPED_EARLY
+        applied = job.scene.damage if job and result else ()
+        return "Your last edits are not in it." * (applied != self._studio.document.scene.damage)
+
     def _write(
-        self, path: Path, write: Callable[[], object], then: Callable[[], None] = lambda: None
+        self,
+        path: Path,
+        write: Callable[[], object],
+        then: Callable[[], None] = lambda: None,
+        caveat: str = "",
     ) -> None:
         def done(_: object) -> None:
             then()
-            self._studio.notices.advise(f"Saved {path}")
+            self._studio.notices.advise(f"Saved {path}" + f"\n{caveat}" * bool(caveat))
 
         self._studio.tasks.start(write, done, f"Saving {path.name}…")
 
     def _choose_result(self) -> None:
-        data = self._to_save()
-        if self._has_result() and (path := self._ask("Save result", "_restored", save_filters(data))):
+        if self._has_result():
+            self._choose_data()
+
+    def _choose_data(self) -> None:
+        if path := self._ask("Save result", "_restored", save_filters(self._to_save())):
             self.save_result(path)
 
     def _choose_mask(self) -> None:

@@ -276,3 +276,17 @@ def test_slow_edits_are_made_in_order_before_the_run_that_follows(user, monkeypa
     user.wait()
     kinds = [type(step).__name__ for step in user.studio.display.trial.scene.damage]
     assert kinds == ["RandomGaps", "Grow", "Grow", "Stroke"]
+
+
+def test_advice_goes_when_the_job_changes(user, monkeypatch):
+    monkeypatch.setattr("tensorstudio.gui.panels.run_controls._PATIENCE", 1e-9)
+    for change in (lambda: user.paint((5, 5), (9, 9)), user.window.controls.denoise.toggle):
+        user.run()
+        assert user.studio.notices.buttons
+        change()
+        assert not user.studio.notices.buttons
+
+
+def test_a_file_opens_with_the_method_that_suits_it(user, tmp_path):
+    user.open(small_file(tmp_path, "picture.png")[0])
+    assert user.studio.document.recipe.method == "nonlocal"

@@ -1,10 +1,11 @@
 """Errors and advice, shown in place."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWidget
 
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import label
@@ -21,10 +22,11 @@ class Notices(QFrame):
         super().__init__()
         self.is_error = False
         self.buttons: list[QPushButton] = []
+        self._about_the_job = False
         self._message = label(wrap=True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._message.setMinimumWidth(120)  # A long file name must not widen the window.
-        close = QToolButton()
+        self._close = close = QToolButton()
         close.setIcon(theme.icon("mdi6.close"))
         close.setAutoRaise(True)
         close.setToolTip("Dismiss")
@@ -45,10 +47,19 @@ class Notices(QFrame):
     def advise(self, text: str, *offers: Offer) -> None:
         self._show(text, offers, is_error=False)
 
+    def about_the_job(self, text: str, *offers: Offer, is_error: bool = False) -> None:
+        """Show a message that holds only until the damage or the settings change."""
+        self._show(text, offers, is_error)
+        self._about_the_job = True
+
+    def job_changed(self) -> None:
+        if self._about_the_job:
+            self.dismiss()
+
     def dismiss(self) -> None:
         self.hide()
         self._message.clear()
-        self.is_error = False
+        self.is_error = self._about_the_job = False
         while self.buttons:
             button = self.buttons.pop()
             button.hide()
@@ -66,6 +77,8 @@ class Notices(QFrame):
             self._row.insertWidget(self._row.count() - 1, button)
             self.buttons.append(button)
         self.show()
+        for one, after in pairwise([self._close, *self.buttons]):
+            QWidget.setTabOrder(one, after)
 
     def _take(self, slot: Callable[[], Any]) -> None:
         self.dismiss()

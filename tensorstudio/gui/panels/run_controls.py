@@ -4,7 +4,16 @@ from dataclasses import replace
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QCheckBox,
+    QHBoxLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.errors import TooLargeError
@@ -59,8 +68,13 @@ class RunControls(QWidget):
         runner.too_long.connect(self._offer_less)
         runner.failed.connect(self._explain)
         runner.ended.connect(self._offer_whole)
+        runner.salvaged.connect(
+            lambda: studio.notices.advise("That change stopped the run. Its estimate so far is in the table.")
+        )
         studio.document.recipe_changed.connect(self._refresh)
         studio.document.recipe_changed.connect(self._warm_up)
+        for signal in (studio.document.recipe_changed, studio.document.scene_changed):
+            signal.connect(studio.notices.job_changed)
         studio.viewer.box_changed.connect(self._refresh)
         self._refresh()
 
@@ -76,6 +90,8 @@ class RunControls(QWidget):
 
     def go(self, pace: Pace) -> None:
         """Carry on with the present run at this pace, or start one."""
+        if isinstance(field := QApplication.focusWidget(), QAbstractSpinBox):
+            field.interpretText()  # A number that was typed counts, though Run came by its shortcut.
         self._editing.when_done(lambda: self._go(pace))
 
     def _go(self, pace: Pace) -> None:
@@ -123,6 +139,8 @@ class RunControls(QWidget):
         text = "Resume" if runner.paused else "Try box" if self._studio.viewer.box() else "Run"
         self.run_action.setText(text)
         self.run_button.setText(text)
+        if runner.working and self.run_button.hasFocus():
+            self._studio.viewer.stage.main.setFocus()  # Qt would pass it to Pause, and later on to a field.
         for each in (self.run_action, self.run_button):
             each.setEnabled(not runner.working)
         self.pause_action.setEnabled(runner.working)
@@ -148,11 +166,13 @@ class RunControls(QWidget):
                 (f"{faster.title}, {duration(faster.cost.seconds)}", lambda: self._start(job, recipe=recipe))
             )
         title = find_method(job.recipe.method, job.scene.data.kind).title
-        self._studio.notices.advise(f"{title} would take about {duration(forecast.cost.seconds)}.", *offers)
+        notices = self._studio.notices
+        notices.about_the_job(f"{title} would take about {duration(forecast.cost.seconds)}.", *offers)
+        notices.buttons[0].setFocus()
 
     def _explain(self, job: Job, error: Exception) -> None:
         offers = self._visible_region(job) if isinstance(error, TooLargeError | MemoryError) else []
-        self._studio.notices.error(plain_words(error), *offers)
+        self._studio.notices.about_the_job(plain_words(error), *offers, is_error=True)
 
     def _visible_region(self, job: Job) -> list[Offer]:
         def start() -> None:
