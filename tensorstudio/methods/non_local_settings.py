@@ -34,7 +34,7 @@ class NonLocalSettings(Settings):
     )
 
     def resized(self, search: Search) -> Search:
-        """Return a search with the sizes that were set. They apply along depth only where it is like space."""
+        """Return a search with the sizes that were set. Depth takes them only if patches are cubes."""
         cubic = search.patch[0] == search.patch[1]
 
         def along_space(size: int | None, own: tuple[int, ...]) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise import Noise
 from tensorstudio.patches.noise_measure import measure_noise
 from tensorstudio.patches.passes import Findings, Pass, restore_block
-from tensorstudio.patches.tiles import Tile, around, cut, focus_first, in_background, in_threads
+from tensorstudio.patches.tiles import Tile, around, cut, focus_first, in_background, in_threads, overlaps
 
 # A family's largest tile, and the margin in which its patches find their matches.
 _TILES = {
@@ -88,7 +88,7 @@ class PatchDenoiser(Solver[S]):
             return
         self._estimate = yield from in_background(self.problem.values.copy)
         tiles = self.tiles()
-        yield from self._glimpse(self._focus())
+        yield from self._glimpse(tiles)
         with closing(in_threads(self._restore, focus_first(tiles, self._focus))) as ended:
             for news in ended:
                 yield news and self._take(news[0], *news[1], len(tiles))
@@ -96,24 +96,14 @@ class PatchDenoiser(Solver[S]):
     def _focus(self) -> Box:
         return self.layout.box(self.watch.focus)
 
-    def _glimpse(self, focus: Box) -> Iterator[None]:
-        """A slice or frame on screen is far thinner than the tiles that hold it, so it is first done alone."""
-        largest, margin = self.largest_tile(), _TILES[self.layout.family][1]
-        extent = tuple(span.stop - span.start for span in focus)
-        if min(extent) < 1 or all(
-            2 * (n + 2 * by) > side for n, by, side in zip(extent, margin, largest, strict=True)
-        ):
+    def _glimpse(self, tiles: list[Tile]) -> Iterator[None]:
+        """Do the part on screen by itself first, if it is far smaller than the tiles that hold it."""
+        focus, margin = self._focus(), _TILES[self.layout.family][1]
+        parts = [around(core, margin, self.layout.extent) for core in overlaps(tiles, focus)]
+        size = sum(part.size for part in parts)
+        if 1.5 * size > len(parts) * tiles[0].size or 5 * size > len(tiles) * tiles[0].size:
             return
-        cores = [
-            tuple(
-                slice(part.start + whole.start, part.stop + whole.start)
-                for part, whole in zip(tile.core, focus, strict=True)
-            )
-            for tile in cut(extent, tuple(2 * side for side in largest), margin)
-        ]
-        with closing(
-            in_threads(self._restore, [around(core, margin, self.layout.extent) for core in cores])
-        ) as ended:
+        with closing(in_threads(self._restore, parts)) as ended:
             for news in ended:
                 if news:
                     self.layout.stack(self._estimate)[news[0].core] = news[1][0]

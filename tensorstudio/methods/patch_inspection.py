@@ -18,7 +18,7 @@ from tensorstudio.patches.tiles import Tile, around
 def describe_group(
     layout: Layout, corners: Array, given: Array, fitted: Array, rank: float, sigma: float
 ) -> Group:
-    """Take corners (member, 3) and patches (member, depth, y, x, channel) from the stack to the data's axes."""
+    """Take corners (member, 3) and patches (member, depth, y, x, channel) to the data's axes."""
     rows = np.where(np.isnan(given), fitted, given).reshape(len(given), -1).astype(np.float64)
     return Group(
         corners=tuple(layout.from_stack(tuple(corner)) for corner in corners),
@@ -66,5 +66,5 @@ def local_map(layout: Layout, found: Iterable[tuple[Tile, Findings]], name: str)
             np.searchsorted((centres[1:] + centres[:-1]) / 2, np.arange(span.start, span.stop))
             for centres, span in zip(findings.centres, tile.inner, strict=True)
         ]
-        layout.stack(whole)[(*tile.core, 0)] = getattr(findings, name)[np.ix_(*nearest)]
+        layout.stack(whole)[..., 0][tile.core] = getattr(findings, name)[np.ix_(*nearest)]
     return whole

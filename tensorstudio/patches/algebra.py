@@ -43,7 +43,7 @@ def invert(matrices: Array) -> Array:
 def _products(left: Array, down: int, across: int, right: Array, out: Array) -> None:
     for index in range(len(out)):
         a, b = left[min(index, len(left) - 1)], right[min(index, len(right) - 1)]
-        _multiply(a, down, across, b, len(b), out[index], False)
+        _multiply(a, down, across, b, len(b), out[index], np.bool_(False))
 
 
 @kernel

@@ -29,7 +29,7 @@ def energies(cells: Array) -> Array:
 
 
 def tiled(block: Array) -> Array:
-    """Return cells (depth, row, column, channel, y, x) that cover a block, overlapping as little as they can."""
+    """Return cells (depth, row, column, channel, y, x) that cover a block."""
     ys, xs = (np.linspace(0, length - CELL, -(-length // CELL)).astype(int) for length in block.shape[1:3])
     return sliding_window_view(block, (CELL, CELL), (1, 2))[:, ys[:, None], xs]
 

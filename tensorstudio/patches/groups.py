@@ -3,6 +3,7 @@
 import numpy as np
 
 from tensorstudio.patches import Array, Triple
+from tensorstudio.patches.search import places
 from tensorstudio.patches.simd import LANES, kernel, load, spread, store
 
 
@@ -15,7 +16,7 @@ class Patches:
     def __init__(self, shape: tuple[int, ...], patch: Triple) -> None:
         self.shape, self.patch = shape, patch
         self.run = patch[2] * shape[3]  # The values of one row of a patch lie together.
-        self.rows = np.ravel_multi_index(tuple(np.indices((*patch[:2], 1, 1)).reshape(4, -1)), shape)
+        self.rows = places((*patch[:2], 1, 1), shape)
 
     def gather(self, block: Array, members: Array, gains: Array) -> Array:
         """Return (group, member, value) from a contiguous float32 block, each group times its gain."""
@@ -34,10 +35,10 @@ class Average(Patches):
 
     def add(self, members: Array, groups: Array, weights: Array, gains: Array) -> None:
         """Add (group, member, value), each group times its gain. It may hold only the first few members."""
-        weights = np.ascontiguousarray(np.broadcast_to(weights, groups.shape[:2]), np.float32)
+        weights = np.full(groups.shape[:2], weights, np.float32)
         _scatter(
             self.total.reshape(-1), self.corner_weights.reshape(-1), members, self.rows, self.run,
-            np.ascontiguousarray(groups, np.float32), weights.copy(), gains,
+            np.ascontiguousarray(groups, np.float32), weights, gains,
         )  # fmt: skip
 
     def mean(self, otherwise: Array) -> Array:

@@ -1,11 +1,9 @@
 """Find each reference patch's nearest patches."""
 
-import math
-
 import numpy as np
 
 from tensorstudio.patches import Array
-from tensorstudio.patches.search import Search
+from tensorstudio.patches.search import Search, places
 from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
 _ROWS = 4  # Of the window, summed side by side.
@@ -17,8 +15,8 @@ class Matcher:
     def __init__(self, guide: Array, search: Search) -> None:
         self.search, self.extent = search, guide.shape[:3]
         self.planes = np.array(np.moveaxis(guide, -1, 0), np.float32, order="C")
-        pixels = np.indices((guide.shape[3], *search.patch)).reshape(4, -1)
-        self.offsets = np.ravel_multi_index(tuple(pixels), self.planes.shape)
+        self.offsets = places((guide.shape[3], *search.patch), self.planes.shape)
+        self.candidates = places(search.window(self.extent), self.extent)
 
     def __call__(self, references: Array) -> tuple[Array, Array]:
         """Return the members of each reference's group, and their mean squared differences from it.
@@ -30,26 +28,25 @@ class Matcher:
         window = search.window(extent)
         corners = np.stack(np.unravel_index(references, extent), -1)
         starts = (corners - search.radius).clip(0, np.subtract(extent, search.patch) + 1 - window)
-        places = np.ravel_multi_index(tuple(np.indices(window).reshape(3, -1)), extent)
         firsts = np.ravel_multi_index(tuple(starts.T), extent)
         own = np.ravel_multi_index(tuple((corners - starts).T), window)
         nearest = np.empty((len(references), search.members), np.intp)
         distances = np.empty(nearest.shape, np.float32)
-        scratch = np.empty((3, len(places)), np.int32)
+        scratch = np.empty((3, len(self.candidates)), np.int32)
         _match(
-            self.planes.ravel(), self.offsets, places, window[2], firsts, own,
+            self.planes.ravel(), self.offsets, self.candidates, window[2], firsts, own,
             scratch[0].view(np.float32), scratch, nearest, distances,
         )  # fmt: skip
-        return places[nearest] + firsts[:, None], distances / math.prod(self.offsets.shape)
+        return self.candidates[nearest] + np.c_[firsts], distances / len(self.offsets)
 
 
 @kernel
 def _match(
-    guide: Array, offsets: Array, places: Array, width: int, firsts: Array, own: Array,
+    guide: Array, offsets: Array, window: Array, width: int, firsts: Array, own: Array,
     sums: Array, scratch: Array, nearest: Array, distances: Array,
 ) -> None:  # fmt: skip
     for group in range(len(firsts)):
-        _measure(guide, offsets, places, width, firsts[group], firsts[group] + places[own[group]], sums)
+        _measure(guide, offsets, window, width, firsts[group], firsts[group] + window[own[group]], sums)
         _select(scratch[0], own[group], scratch[1], scratch[2], nearest[group])
         for member in range(nearest.shape[1]):
             distances[group, member] = sums[nearest[group, member]]
@@ -57,19 +54,19 @@ def _match(
 
 @kernel
 def _measure(
-    guide: Array, offsets: Array, places: Array, width: int, first: int, reference: int, sums: Array
+    guide: Array, offsets: Array, window: Array, width: int, first: int, reference: int, sums: Array
 ) -> None:
     """Sum the squared differences between the reference and the patch at every place of the window."""
-    last = len(places) - width
-    for a in range(0, len(places), _ROWS * width):
+    last = len(window) - width
+    for a in range(0, len(window), _ROWS * width):
         b, c, d = min(a + width, last), min(a + 2 * width, last), min(a + 3 * width, last)
         for x in range(0, width, LANES):
             count, start = width - x, first + x
             at_a, at_b, at_c, at_d = (
-                start + places[a],
-                start + places[b],
-                start + places[c],
-                start + places[d],
+                start + window[a],
+                start + window[b],
+                start + window[c],
+                start + window[d],
             )
             sum_a = sum_b = sum_c = sum_d = spread(0)
             for offset in offsets:
@@ -106,7 +103,7 @@ def _select(bits: Array, own: int, keys: Array, short: Array, nearest: Array) ->
     wanted, low, high, found = len(nearest), -1, 0x7FFFFFFF, len(keys)
     while found > wanted + LANES:
         middle = (low + high) // 2
-        count = _count_up_to(keys, len(keys), middle)
+        count = _count_up_to(keys, np.int32(middle))
         if count < wanted:
             low = middle
         else:
@@ -117,14 +114,14 @@ def _select(bits: Array, own: int, keys: Array, short: Array, nearest: Array) ->
         short[found] = key
         found += key <= high
     for index in range(found):
-        rank = _count_up_to(short, found, short[index]) - 1
+        rank = _count_up_to(short[:found], short[index]) - 1
         if rank < wanted:
             nearest[rank] = short[index] & mask
 
 
 @kernel
-def _count_up_to(keys: Array, length: int, limit: int) -> int:
+def _count_up_to(keys: Array, limit: np.int32) -> int:
     count = np.int32(0)
-    for index in range(length):
-        count = np.int32(count + (keys[index] <= np.int32(limit)))
+    for index in range(len(keys)):
+        count = np.int32(count + (keys[index] <= limit))
     return int(count)

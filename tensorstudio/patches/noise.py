@@ -57,7 +57,7 @@ class Noise:
         return (spectra / self.sigma).astype(np.float32)
 
     def whiten(self, block: Array) -> tuple[Array, Array]:
-        """Return a float32 block about zero in which the noise is white, and its level (depth, y, x), near 1."""
+        """Return the block about zero with its noise made white, and that noise's level (depth, y, x)."""
         scaled = self._scaled(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
         return self._filtered(scaled, -1), self._level(block, scaled)
 
@@ -79,9 +79,9 @@ class Noise:
         extent = block.shape[:3]
         if self.variation is None or min(extent[1:]) < 2 * CELL:
             return np.ones(extent, np.float32)
-        power = energies(tiled(scaled)) / self.cell_energies
         if (channels := block.shape[3]) > 3:  # Of a series' principal components, the later half is noise.
-            power = power[..., [channels // 2, 3 * channels // 4, channels - 1], :]
+            scaled = scaled[..., [channels // 2, 3 * channels // 4, channels - 1]]
+        power = energies(tiled(scaled)) / self.cell_energies
         level = self.variation.level(power, tiled(block).mean((3, 4, 5))).astype(np.float32)
         rows, columns = (np.arange(extent[axis]) * level.shape[axis] // extent[axis] for axis in (1, 2))
         return level[:, rows[:, None], columns]

@@ -45,7 +45,7 @@ class Clipped:
 
 @dataclass(frozen=True)
 class Rician:
-    """The magnitude of a complex signal with Gaussian noise, as in MRI. In the dark its mean is 1.25 sigma."""
+    """The magnitude of a complex signal with Gaussian noise, as in MRI. Its mean is 1.25σ in the dark."""
 
     narrowest = math.sqrt(2 - math.pi / 2)
 
@@ -56,7 +56,7 @@ class Rician:
 
     def unbiased(self, means: Array, sigma: float) -> Array:
         clean, mean, _ = _rician_table()
-        # Squares differ by a smooth amount, from π/2 in the dark to 1, where the values themselves have a kink.
+        # Unlike the values, their squares differ by a smooth amount: π/2 in the dark, and 1 far from it.
         ratio = (means / sigma).clip(0)
         return sigma * np.sqrt((ratio**2 - np.interp(ratio, mean, mean**2 - clean**2)).clip(0))
 

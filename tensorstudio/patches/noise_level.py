@@ -71,7 +71,7 @@ class Variation:
 
     @classmethod
     def by_brightness(cls, windows: Bands, brightness: Array) -> Self:
-        """Return the levels by brightness, if a sample of windows gives clear evidence that they differ from 1."""
+        """Return the levels by brightness, if the windows give clear evidence that they differ from 1."""
         white = np.flatnonzero(windows.white.any(1))
         if len(white) < 8 * _BRIGHTNESS_BINS:
             return cls()

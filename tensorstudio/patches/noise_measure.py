@@ -13,7 +13,6 @@ from tensorstudio.patches.cells import CELL, HIGH, MIDDLE, Sample, energies, rin
 from tensorstudio.patches.noise import Noise
 from tensorstudio.patches.noise_law import Clipped, Law, Rician
 from tensorstudio.patches.noise_level import Bands, Variation
-from tensorstudio.patches.transforms import channel_basis
 
 _FLATTEST, _FLATTER = 0.05, 0.3  # Shares of the cells.
 _TEXTURE_LEFT = 0.4  # In the flattest cells, as a share of what the flatter ones have more.
@@ -41,14 +40,19 @@ def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
     if colour:
         scaled = (none.basis @ scaled.reshape(*scaled.shape[:3], -1)).reshape(scaled.shape)
     power = energies(scaled)
-    floors = _floors(power[sample.live], cells.shape[2:])
-    if (sigma := unit * float(np.sqrt(floors[0, :, 1:].mean()))) < _PRECISION * unit:
-        return none
 
-    law = _law(cells, limits, sigma, scan)
-    if law != Clipped():
-        floors = _floors_before(law, cells, power[sample.live], sigma, unit)
-    noise = Noise(none.basis, unit * _spectra(floors, rings(*cells.shape[2:]), scan), law, Variation())
+    def noise_in(some: Array, law: Law) -> Noise:
+        spectra = _spectra(_floors(some, cells.shape[2:]), rings(*cells.shape[2:]), scan)
+        return Noise(none.basis, unit * spectra, law, Variation())
+
+    noise = noise_in(live := power[sample.live], Clipped())
+    if noise.sigma < _PRECISION * unit:
+        return none
+    if (law := _law(cells, limits, noise.sigma, scan)) != Clipped():
+        means, sigma = cells.mean((2, 3)), noise.sigma / law.narrowest
+        for _ in range(3):  # The law narrows the noise by an amount that depends on the noise.
+            noise = noise_in(_widened(live, law.spread(means, sigma)), law)
+            sigma = noise.sigma
     whole = sample.live.all(1)
     if sample.live.shape[1] < 9 or not whole.any():
         return noise
@@ -70,7 +74,7 @@ def _is_clipped(cells: Array, limit: float, sigma: float) -> bool:
         return False
     # The edge of a mask is at the limit too, but has no single pixels there.
     crowded = at[..., :-2, 1:-1] | at[..., 2:, 1:-1] | at[..., 1:-1, :-2] | at[..., 1:-1, 2:]
-    return np.count_nonzero(at[..., 1:-1, 1:-1] & ~crowded) > count / 50
+    return bool(np.count_nonzero(at[..., 1:-1, 1:-1] & ~crowded) > count / 50)
 
 
 def _floors(power: Array, shape: tuple[int, ...]) -> Array:
@@ -89,15 +93,11 @@ def _floors(power: Array, shape: tuple[int, ...]) -> Array:
     return floors + 1e-30
 
 
-def _floors_before(law: Law, cells: Array, power: Array, sigma: float, unit: float) -> Array:
-    """Return the floors as they were before the law narrowed the noise, by an amount that depends on them."""
-    means, sigma = cells.mean((2, 3)), sigma / law.narrowest
-    for _ in range(3):
-        shares = np.square(law.spread(means, sigma)).mean(1, dtype=np.float32)
-        clear = shares >= min(0.4, np.median(shares))
-        floors = _floors(power[clear] / shares[clear, None, None], cells.shape[2:])
-        sigma = unit * float(np.sqrt(floors[0, :, 1:].mean()))
-    return floors
+def _widened(power: Array, spreads: Array) -> Array:
+    """Undo the narrowing of cells' noise by `spreads` (cell, channel), leaving out those that kept little."""
+    shares = np.square(spreads).mean(1, dtype=np.float32)
+    clear = shares >= min(0.4, np.median(shares))
+    return power[clear] / shares[clear, None, None]
 
 
 def _without_texture(flattest: Array, flatter: Array) -> Array:
@@ -127,7 +127,7 @@ def _spectra(floors: Array, ring: Array, scan: bool) -> Array:
 
 
 def _coloured(middle: Array, high: Array, most_rise: float) -> Array:
-    """Say of each channel whether its floor is both steady and sloping, from two bands' floors (2, channel)."""
+    """Say which channels' floors are both steady and sloping. Each band's are (2, channel)."""
     flattest, flatter = middle + 2 * high
     rise = flatter / flattest
     # The colours can vouch for a picture that has texture all over.

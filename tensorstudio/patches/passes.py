@@ -67,7 +67,7 @@ def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[A
 def fit_group(
     block: Array, pilot: Array, each: Pass, level: Array, corner: Triple
 ) -> tuple[Array, Array, Array]:
-    """Fit one group: return its members' corners, their fits (member, *patch, channel) and its rank, sigma and evidence."""
+    """Return one group's corners, its fit (member, *patch, channel), and its rank, sigma and evidence."""
     from tensorstudio.patches.matching import Matcher
 
     extent = block.shape[:3]

@@ -35,8 +35,8 @@ class Stage:
         pixels, members = math.prod(search.patch), search.members
         size = pixels * min(self.channels, channels)
         side = {"mix_pixels": size, "shrink_core": size}.get(self.filter, min(members, size))
-        matching = 3e-11 * math.prod(search.window(extent)) * (pixels + 50)
-        filtering = 5e-11 * (members * size * (side + 25) + side**3 / 2) * channels * pixels / size
+        matching = 4.5e-11 * math.prod(search.window(extent)) * (pixels + 50)
+        filtering = 8e-11 * (members * size * (side + 25) + side**3 / 2) * channels * pixels / size
         return math.prod(map(len, search.grid(extent))) * (matching + filtering)
 
 
@@ -55,7 +55,7 @@ _STAGES = {
         Stage("shrink_core", _flat(5, 16, 15, 4)),
         Stage("mix_members", _flat(8, 48, 23, 7), feedback=0.65, caution=1.2),
         Stage("mix_pixels", _flat(4, 96, 7, 4), channels=3, feedback=0.35, caution=1.44),
-        Stage("mix_members", _flat(6, 64, 15, 5), feedback=0.4, caution=1.3),
+        Stage("mix_members", _flat(6, 64, 15, 5), feedback=0.25, caution=1.8),
     ],
     "picture": [
         Stage("low_rank", _flat(8, 24, 15, 4), caution=1.2),

@@ -28,7 +28,7 @@ class Search:
         return tuple(min(2 * radius + 1, length - side + 1) for radius, length, side in sizes)
 
     def grid(self, extent: Triple, shift: int = 0) -> list[Array]:
-        """Return where references start along each axis. Their patches cover the block, whatever the shift."""
+        """Return where references start along each axis. They cover the block, whatever the shift."""
         sizes = zip(extent, self.patch, self.step, strict=True)
         return [
             np.arange(-(shift % step), length - side + step, step).clip(0, length - side)
@@ -38,3 +38,8 @@ class Search:
     def references(self, extent: Triple, shift: int = 0) -> Array:
         """Return the corners of the grid's patches, as flat indices into (depth, y, x)."""
         return np.ravel_multi_index(np.ix_(*self.grid(extent, shift)), extent).ravel()
+
+
+def places(box: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """Return the flat indices of a box that stands at the corner of an array of this shape."""
+    return np.ravel(np.ravel_multi_index(np.indices(box, sparse=True), shape))

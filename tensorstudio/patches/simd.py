@@ -19,11 +19,12 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
+_primitive: Callable[..., Any] = intrinsic  # Its own annotations count the typing context as an argument.
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, to run without the GIL."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
     # The cache goes beside the source, or else in the user's folder. With neither, every process compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
@@ -60,13 +61,13 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-@intrinsic
+@_primitive
 def spread(_: Any, number: Any) -> Any:
     """Return a number in every lane."""
     return _VECTOR(types.float32), lambda _, builder, __, arguments: _repeated(builder, arguments[0])
 
 
-@intrinsic
+@_primitive
 def spread_from(_: Any, array: Any, at: Any) -> Any:
     """Return the float at a position in every lane."""
 
@@ -76,7 +77,7 @@ def spread_from(_: Any, array: Any, at: Any) -> Any:
     return _VECTOR(array, types.intp), generate
 
 
-@intrinsic
+@_primitive
 def load(_: Any, array: Any, at: Any, count: Any) -> Any:
     """Return up to 16 of the `count` floats from a position on, and zeros after them."""
 
@@ -88,7 +89,7 @@ def load(_: Any, array: Any, at: Any, count: Any) -> Any:
     return _VECTOR(array, types.intp, types.intp), generate
 
 
-@intrinsic
+@_primitive
 def store(_: Any, array: Any, at: Any, count: Any, vector: Any) -> Any:
     """Write up to `count` lanes from a position on."""
 

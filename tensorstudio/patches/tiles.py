@@ -1,13 +1,15 @@
 """Tiles with a margin, and the threads that work through them."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, product
-from threading import Event, local
-from typing import TypeVar
+from threading import Event, RLock, local
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,6 +34,10 @@ class Tile:
         pairs = zip(self.core, self.box, strict=True)
         return tuple(slice(core.start - box.start, core.stop - box.start) for core, box in pairs)
 
+    @property
+    def size(self) -> int:
+        return math.prod(span.stop - span.start for span in self.box)
+
 
 def around(core: Box, margin: Triple, extent: Triple) -> Tile:
     spans = zip(core, margin, extent, strict=True)
@@ -44,6 +50,15 @@ def cut(extent: Triple, largest: Triple, margin: Triple) -> list[Tile]:
     edges = [[n * i // count for i in range(count + 1)] for n, count in zip(extent, counts, strict=True)]
     cores = product(*([slice(*pair) for pair in pairwise(along)] for along in edges))
     return [around(core, margin, extent) for core in cores]
+
+
+def overlaps(tiles: Iterable[Tile], box: Box) -> list[Box]:
+    """Return the parts of the tiles' cores that lie in a box."""
+    parts = (
+        tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(tile.core, box, strict=True))
+        for tile in tiles
+    )
+    return [part for part in parts if all(span.start < span.stop for span in part)]
 
 
 def focus_first(tiles: Sequence[Tile], focus: Callable[[], Box]) -> Generator[Tile, None, None]:
@@ -71,6 +86,34 @@ def thread_count() -> int:
     return min(cores, _MOST_THREADS)
 
 
+class _SingleBlas:
+    """Holds BLAS to one thread while any run is under way. Runs may overlap, and end in any order."""
+
+    def __init__(self) -> None:
+        self.lock, self.runs, self.limit = RLock(), 0, ExitStack()
+
+    @cached_property
+    def libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.runs:
+                self.limit.enter_context(self.libraries.limit(limits=1, user_api="blas"))
+            self.runs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.runs -= 1
+            if not self.runs:
+                self.limit.close()
+
+
+_single_blas = _SingleBlas()
+
+
 def checkpoint() -> None:
     """Leave the work of this thread here if its run has been closed. Call it every few milliseconds."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
@@ -85,12 +128,10 @@ def in_threads(
     A job is drawn only when a thread is free. Closing the generator ends the work at its next
     `checkpoint`, joins the threads and gives BLAS its own threads back.
     """
-    from threadpoolctl import threadpool_limits
-
     stop, threads, waiting = Event(), thread_count(), iter(jobs)
     running: dict[Future[Done], Job] = {}
     pool = ThreadPoolExecutor(threads, "patches", lambda: setattr(_worker, "stop", stop))
-    with threadpool_limits(1, "blas"), pool:
+    with _single_blas, pool:
         try:
             while True:
                 for _, job in zip(range(threads - len(running)), waiting, strict=False):
