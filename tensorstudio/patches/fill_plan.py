@@ -36,10 +36,10 @@ _RECIPES = {
     ],
     "series": [(6, FillPass(Search((3, 3, 3), 80, (3, 3, 7), (3, 3, 3)), 6))],
 }
-# The number of passes, as a multiple of the recipe's, and how much nearer together the references are.
-_EFFORTS = {"fast": (0.45, 0), "normal": (1, 0), "best": (1.6, 1)}
+# The number of passes and the step between references, as multiples of the recipe's.
+_EFFORTS = {"fast": (0.45, 1), "normal": (1, 1), "best": (1.3, 0.68)}
 # From the first pass to the last: a group's own covariance is trusted more as the fill improves.
-_SMOOTHNESS, _NUGGET = (0.15, 0.01), (0.1, 0.005)
+_SMOOTHNESS, _NUGGET = (0.15, 0.015), (0.1, 0.005)
 _MOST_VALUES = 600  # In a patch, since the cost grows as their cube.
 
 
@@ -80,7 +80,7 @@ class FillPlan:
         if self.search_radius:
             radius = self._in_space(radius, self.search_radius)
             radius = (min(radius[0], 8), *radius[1:])
-        step = self._in_space(step, max(step[2] - _EFFORTS[self.effort][1], 1))
+        step = self._in_space(step, round(step[2] * _EFFORTS[self.effort][1]))
         return Search(patch, self.group_size or kind.search.members, radius, step)
 
     def _in_space(self, sizes: Triple, size: int) -> Triple:

@@ -16,7 +16,11 @@ from tensorstudio.methods.table import METHODS
 def files(tmp_path):
     """Each file's values lie in a band of their own, so a result tells which data it came from."""
     rng = np.random.default_rng(0)
-    shapes = [("a.tif", "image", (20, 24, 3)), ("b.tif", "image", (20, 24, 3)), ("c.nii", "volume", (10, 12, 9))]
+    shapes = [
+        ("a.tif", "image", (20, 24, 3)),
+        ("b.tif", "image", (20, 24, 3)),
+        ("c.nii", "volume", (10, 12, 9)),
+    ]
     shapes += [("d.tif", "video", (4, 14, 16)), ("e.nii", "volume", (8, 9, 6, 3))]
     for band, (name, kind, shape) in enumerate(shapes, 1):
         ts.save(tmp_path / name, ts.Dataset(1000 * band + rng.uniform(0, 20, shape), kind))
@@ -26,7 +30,12 @@ def files(tmp_path):
 
 def actions(user, rng, files, folder):
     window, studio, teaching = user.window, user.studio, user.window.teaching
-    controls, document, viewer, damage = window.controls, studio.document, studio.viewer, window.sidebar.damage
+    controls, document, viewer, damage = (
+        window.controls,
+        studio.document,
+        studio.viewer,
+        window.sidebar.damage,
+    )
 
     def paint():
         user.paint(*(tuple(rng.randrange(length) for length in document.scene.data.grid) for _ in range(2)))

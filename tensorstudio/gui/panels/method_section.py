@@ -128,7 +128,7 @@ class _TwoLines(QStyledItemDelegate):
     """A method's title over what it suits, with a rule between the families."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        return QSize(100, round(1.85 * option.fontMetrics.height()) + 5)
+        return QSize(100, round(1.85 * option.fontMetrics.height()) + 3)
 
     def paint(self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         assert painter
@@ -140,7 +140,7 @@ class _TwoLines(QStyledItemDelegate):
         elif index.row() and _ROWS[index.row() - 1].family != method.family:
             painter.setPen(option.palette.color(role.Mid))
             painter.drawLine(option.rect.topLeft(), option.rect.topRight())
-        inside = option.rect.adjusted(7, 2, -6, -2)
+        inside = option.rect.adjusted(7, 1, -6, -1)
         painter.setPen(option.palette.color(role.HighlightedText if chosen else role.Text))
         painter.drawText(inside, flag.AlignTop, method.title)
         small = QFont(option.font)

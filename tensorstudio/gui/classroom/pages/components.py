@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pyqtgraph as pg
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
 from PyQt6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QListView, QVBoxLayout
@@ -18,7 +19,7 @@ from tensorstudio.project.insight import Component, components_at, shares_of
 
 _SIDE, _LEAST_SIDE = 128, 42
 _FLOOR = -8  # The power of ten at which the plot of shares ends.
-_FEW = 32  # More curves than this are drawn thin.
+_MOST_CURVES = 16
 
 
 def thumbnail(component: Component, data: Dataset) -> Array | None:
@@ -171,13 +172,16 @@ class ComponentsPage(Page):
         series = [(report.iteration, shares_of(report, self.rank.currentIndex())) for report in reports]
         chosen = [index.row() for index in self.view.selectedIndexes()]
         chart.begin(f"Shares  component {chosen[0] + 1}" if chosen else "Shares")
+        traces = {}
         for number in range(count):
-            if points := [(at, shares[number]) for at, shares in series if number in shares]:
-                (at, shares), name = np.array(points).T, f"component {number + 1}"
-                colour = component_colour(number, count)
-                colour.setAlpha(70 if chosen and number not in chosen else 255)
-                curve = chart.line(name, at, np.log10(shares + 1e-30).clip(_FLOOR - 1), colour)
-                if count > _FEW and number not in chosen:
-                    curve.setPen(colour, width=1)
-                chart.exact[name] = at, shares
+            points = [(at, shares[number]) for at, shares in series if number in shares]
+            at, shares = np.reshape(points, (-1, 2)).T
+            chart.exact[f"component {number + 1}"] = at, shares
+            traces[number] = np.append([at, np.log10(shares + 1e-30).clip(_FLOOR - 1)], [[np.nan]] * 2, 1)
+        # Many curves are slow to draw, so neighbours of like colour are one broken line.
+        for band in (*np.array_split(range(count), min(count, _MOST_CURVES)), *[chosen] * bool(chosen)):
+            colour = component_colour(int(np.median(band)), count)
+            colour.setAlpha(70 if chosen and band is not chosen else 255)
+            pen = chart.pen(colour) if len(band) == 1 else pg.mkPen(colour)
+            chart.addItem(pg.PlotCurveItem(*np.hstack([traces[n] for n in band]), pen=pen, connect="finite"))
         chart.setRange(xRange=(0, max(10, frame.report.iteration)), yRange=(_FLOOR, 0.2), padding=0.02)

@@ -13,7 +13,7 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.theme import series_colour
 from tensorstudio.project.insight import Errors, errors_at
 
-_SLICE = 0.03  # Seconds of measuring before the window gets a turn.
+_SLICE = 0.02  # Seconds of measuring before the window gets a turn.
 _NOTHING_HELD = (
     "No values are held out. Raise “Missing” in the sidebar to hide some from the model, and run again."
 )

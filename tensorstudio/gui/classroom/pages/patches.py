@@ -125,7 +125,9 @@ class PatchesPage(ResultPage):
             pg.BarGraphItem(x=at, height=group.spectrum, width=0.8, brushes=brushes, pen=pg.mkPen(None))
         )
         self.spectrum.exact["singular value"] = at, group.spectrum
-        self.spectrum.setRange(xRange=(0.5, count + 0.5), yRange=(0, max(group.spectrum) or 1), padding=0.03)
+        self.spectrum.setRange(
+            xRange=(0.5, count + 0.5), yRange=(0, float(max(group.spectrum)) or 1), padding=0.03
+        )
 
     def _planes(self, patches: Array) -> list[Array]:
         """Cut each patch through its middle, in the plane on screen."""
