@@ -74,9 +74,9 @@ class GroupCP:
 
     def lower_bound(self) -> Array:
         """Return each tensor's bound, which has this short form once q(λ) and q(τ) are up to date."""
-        rank, rows = self.precisions.shape[1], sum(self.sizes)
+        rank, rows = self.precisions.shape[1], np.sum(self.sizes, 0)
         noise = _gamma_evidence(self.values, self.error) - self.values / 2 * math.log(2 * math.pi)
-        columns = _gamma_evidence(rows[:, None], sum(map(_diagonal, self.moments))).sum(1)
+        columns = _gamma_evidence(rows[:, None], _diagonal(np.sum(self.moments, 0))).sum(1)
         entropy = sum(
             size * (rank - log_det) for size, log_det in zip(self.sizes, self.log_dets, strict=True)
         )
@@ -114,7 +114,7 @@ class GroupCP:
             self.means[mode] *= scale[:, None]
             self.moments[mode] *= np.einsum("gr,gs->grs", scale, scale)
             self.log_dets[mode] -= 2 * np.log(scale).sum(1)
-        rows = sum(self.sizes)[:, None]
+        rows = np.sum(self.sizes, 0)[:, None]
         self.precisions = (PRIOR_SHAPE + rows / 2) / (PRIOR_RATE + rows * common / 2)
 
 

@@ -54,7 +54,7 @@ def _specks(extreme: Mask) -> Mask:
     # Pixels with no extreme neighbour are a fair sample of the noise, and hold none of a black or white area.
     padded = np.pad(extreme, 1)
     alone = ~(padded[2:, 1:-1] | padded[:-2, 1:-1] | padded[1:-1, 2:] | padded[1:-1, :-2])
-    density = np.count_nonzero(extreme & alone) / max(np.count_nonzero(alone), 1)
+    density = np.count_nonzero(extreme & alone) / (np.count_nonzero(alone) or 1)
     if not density:
         return np.zeros_like(extreme)
     by_chance, _ = label(np.random.default_rng(0).random((256, 256)) < density)

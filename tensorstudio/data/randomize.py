@@ -127,7 +127,7 @@ PATTERNS = tuple(_PATTERNS)
 NOISES = ("gaussian", "rician", "salt-and-pepper")
 
 
-def _over_channels(where: Mask, data: Dataset) -> Mask:
+def _over_channels(where: Array, data: Dataset) -> Array:
     return where if where.ndim == len(data.shape) else where[..., None]
 
 
@@ -174,7 +174,7 @@ class RandomNoise(Step, Settings):
 
 
 def add_noise(values: Array, kind: str, sigma: float, rng: Generator) -> Array:
-    """Return `values` with Gaussian noise, or as the magnitude of a complex signal with such noise (Rician)."""
+    """Return `values` with Gaussian noise or, if Rician, as the magnitude of a complex signal with it."""
 
     def noise() -> Array:
         return np.multiply(rng.standard_normal(values.shape, np.float32), sigma, dtype=values.dtype)

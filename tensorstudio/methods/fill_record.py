@@ -25,9 +25,8 @@ class FillRecord:
 
     bundle: Bundle
     statistics: Statistics
-    blocks: list[tuple[Tile, "PassFindings", Array]] = field(
-        default_factory=list
-    )  # Finished, with their doubt.
+    # The finished ones, each with its doubt.
+    blocks: list[tuple[Tile, "PassFindings", Array]] = field(default_factory=list)
 
     def write_variance(self, stack: Array) -> None:
         """In a gap that no patch reached, the variance is that of all the known values."""
@@ -35,7 +34,7 @@ class FillRecord:
         for number, channel in enumerate(self.bundle.own):
             stack[..., channel] = unit
             for tile, _, doubt in self.blocks:
-                stack[*tile.core, channel] = unit * doubt[number]
+                stack[..., channel][tile.core] = unit * doubt[number]
 
     def write_ranks(self, stack: Array) -> None:
         """Write the mean rank of the last pass's groups wherever their references lay."""

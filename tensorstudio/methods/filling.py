@@ -83,7 +83,7 @@ class Filling(Solver[NonLocalSettings]):
         channel = (*index[len(self.layout.places) :], 0)[0]
         record = next((each for each in self._records if channel in each.bundle.own), None)
         estimate = self.layout.stack(self._estimate)
-        return record and record.group_at(index, self.layout, self.plan, estimate, self.known)
+        return record.group_at(index, self.layout, self.plan, estimate, self.known) if record else None
 
     def local_maps(self) -> dict[str, Array]:
         if self._denoiser:
@@ -92,7 +92,7 @@ class Filling(Solver[NonLocalSettings]):
         ranks = np.zeros(shape[:-1] if self.layout.has_colour else shape, np.float32)
         for record in self._records:
             record.write_ranks(self.layout.stack(ranks))
-        return {"local rank": ranks}
+        return {"Local rank": ranks}
 
     def _filling_seconds(self) -> float:
         size, near = self.known.size, _SECONDS_NEAR[self.layout.family] * _EFFORTS[self.settings.effort]
@@ -128,7 +128,7 @@ class Filling(Solver[NonLocalSettings]):
         self._estimate, channels = self.problem.values.copy(), self.layout.channels
         if self.layout.has_colour or channels == 1:
             return np.ones(channels, bool), [Bundle(tuple(range(channels)))]
-        usable = self.known.any((0, 1, 2))
+        usable = self.known.max((0, 1, 2))
         return usable, bundles(self.given, self.known, usable)
 
     def _fill_bundle(self, bundle: Bundle) -> Generator["Filled | None", None, None]:
@@ -145,7 +145,7 @@ class Filling(Solver[NonLocalSettings]):
 
     def _take(self, filled: "Filled", record: FillRecord) -> None:
         for channel, values in zip(record.bundle.own, filled.values, strict=False):
-            place = (*filled.tile.core, channel)
+            place: tuple[slice | int, ...] = (*filled.tile.core, channel)
             self.layout.stack(self._estimate)[place] = np.where(self.known[place], self.given[place], values)
         if filled.findings and filled.doubt is not None:
             record.blocks.append((filled.tile, filled.findings, filled.doubt))

@@ -25,7 +25,7 @@ class Alternative:
 
 
 def alternatives(problem: Problem) -> Iterator[Alternative]:
-    """Yield each method that can do the job, at its quickest. Of the baselines only interpolation is worth it."""
+    """Yield each method that can do the job, at its quickest. Of the baselines, only interpolation."""
     for method in METHODS.values():
         if method.family != "baseline" or (method.name == "biharmonic" and not problem.denoise):
             kind = method.solver.settings_type

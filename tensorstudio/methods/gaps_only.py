@@ -9,7 +9,7 @@ from tensorstudio.methods.solver import S, Solver, Steps, Watch
 
 
 class GapsOnly(Solver[S]):
-    """Asked to denoise data that has gaps too, it just fills them, so that it can be compared on such data."""
+    """Asked to denoise data with gaps, it just fills them, so that it can be compared on such data."""
 
     def __init__(self, problem: Problem, settings: S, watch: Watch) -> None:
         super().__init__(problem, settings, watch)

@@ -52,7 +52,7 @@ class GroupTensors(PatchDenoiser[G]):
 
     @abstractmethod
     def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
-        """Return the fits of centred tensors (group, member, *patch), and each one's rank, sigma and evidence.
+        """Return the fits of centred tensors (group, member, *patch), each one's rank, sigma and evidence.
 
         Group g has `members[g]` members, and zeros after them.
         """

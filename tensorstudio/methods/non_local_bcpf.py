@@ -21,7 +21,7 @@ class GroupBCPFSettings(GroupSettings):
 
 
 class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
-    """The noise measured beforehand sets only the units and the threshold; `noise_sigma` is the groups' own."""
+    """Noise measured beforehand sets only the units and the threshold; `noise_sigma` is the groups'."""
 
     settings_type = GroupBCPFSettings
     picture_patch = 4

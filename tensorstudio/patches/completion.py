@@ -23,7 +23,7 @@ _SHIFTS = (0.5, 0.618, 0.57)  # Of the grid from pass to pass, in steps.
 # In units of the data's spread: what counts as no change, and the most whose fourth power is a float32.
 _FLAT, _LARGEST = 1e-4, 1e6
 _SURROUNDINGS = 9  # In patches.
-_WANTED, _KNOWN, _UNEVEN = np.uint8([1, 2, 4])
+_WANTED, _KNOWN, _UNEVEN = np.uint8(1), np.uint8(2), np.uint8(4)
 
 
 class PassFindings(NamedTuple):
@@ -43,7 +43,7 @@ class Completion:
         self.centre = np.median(start[..., ::4, ::4], (1, 2, 3), keepdims=True)
         self.start = ((start - self.centre) / statistics.spread).clip(-_LARGEST, _LARGEST).astype(np.float32)
         self.guess = self.answer = self.start
-        self.trust = _nearness(known.any(0), max(passes[0].search.patch)) * ~known
+        self.trust = _nearness(known.max(0), max(passes[0].search.patch)) * ~known
         self.sums = np.zeros((3, *start.shape), np.float32)
 
     def estimate(self, box: Box) -> Array:
@@ -71,7 +71,7 @@ class Completion:
         return trust * near + (1 - trust) * np.maximum(far, empty)[:, *box]
 
     def run(self, wanted: Array) -> Generator[PassFindings | None, None, None]:
-        """Fill the `wanted` places. Yield None while a pass is under way, and its findings when it is done."""
+        """Fill the `wanted` places. Yield None during a pass, and its findings after it."""
         moved = fitted = self.start
         marks = wanted * _WANTED | self.known.any(0) * _KNOWN | _uneven(self.start) * _UNEVEN
         for number, each in enumerate(self.passes):

@@ -12,6 +12,7 @@ import numpy as np
 
 from tensorstudio.patches import Array, Triple
 from tensorstudio.patches.gap_noise import matern
+from tensorstudio.patches.search import places
 from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
 _PANEL = 8  # Rows summed side by side.
@@ -46,7 +47,7 @@ class GroupModel:
         noise: float,
     ) -> None:
         joint = 1 if pooled else shape[0]
-        self.rows = np.ravel_multi_index(tuple(np.indices((joint, *patch[:2], 1)).reshape(4, -1)), shape)
+        self.rows = places((joint, *patch[:2], 1), shape)
         self.offsets = (self.rows[:, None] + np.arange(patch[2])).ravel()
         self.planes = np.arange(shape[0] // joint) * np.prod(shape[1:])
         size = len(self.offsets)
@@ -80,14 +81,14 @@ class GroupModel:
         return out
 
     def add(self, fits: Conditioned, sums: Array) -> None:
-        """Add to `sums` (3, *block's shape) the members' precisions, their weighted means, and their count."""
+        """Add to `sums` (3, *block's shape) the members' precisions, weighted means and count."""
         _add(fits.members, fits.means, fits.variances, self.rows, self.planes, sums.reshape(3, -1))
 
 
 @lru_cache(8)
 def _smooth_prior(patch: Triple, channels: int) -> Array:
-    places = np.indices(patch, np.float32).reshape(3, -1)
-    distance = np.sqrt(np.square(places[:, None] - places[..., None]).sum(0))
+    points = np.indices(patch, np.float32).reshape(3, -1)
+    distance = np.sqrt(np.square(points[:, None] - points[..., None]).sum(0))
     between = np.where(np.eye(channels), 1, _CHANNEL_CORRELATION)
     return np.kron(between, matern(distance / _PRIOR_LENGTH))
 
@@ -163,7 +164,7 @@ def _gather_centred(
 @kernel
 def _learn(
     centred: Array, samples: int, prior: Array, gains: Array, picks: Array, covariance: Array
-) -> tuple[float, float]:
+) -> tuple[np.float32, np.float32]:
     """Set the covariance S, and return the sample covariance's mean diagonal and effective rank."""
     size, width = len(prior) - _PANEL, prior.shape[1]
     for row in range(samples):

@@ -39,7 +39,7 @@ _RECIPES = {
 # The number of passes and the step between references, as multiples of the recipe's.
 _EFFORTS = {"fast": (0.45, 1), "normal": (1, 1), "best": (1.3, 0.68)}
 # From the first pass to the last: a group's own covariance is trusted more as the fill improves.
-_SMOOTHNESS, _NUGGET = (0.15, 0.015), (0.1, 0.005)
+_FIRST_SMOOTHNESS_AND_NUGGET, _LAST_SMOOTHNESS_AND_NUGGET = (0.15, 0.1), (0.015, 0.005)
 _MOST_VALUES = 600  # In a patch, since the cost grows as their cube.
 
 
@@ -65,7 +65,7 @@ class FillPlan:
         kinds = [
             kind if poolable else recipe[-1][1] for count, kind in recipe for _ in range(round(count * share))
         ]
-        falling = np.geomspace(*np.transpose([_SMOOTHNESS, _NUGGET]), len(kinds)).tolist()
+        falling = np.geomspace(_FIRST_SMOOTHNESS_AND_NUGGET, _LAST_SMOOTHNESS_AND_NUGGET, len(kinds)).tolist()
         return [
             replace(kind, search=self._search(kind, len(known)), smoothness=smoothness, nugget=nugget)
             for kind, (smoothness, nugget) in zip(kinds, falling, strict=True)

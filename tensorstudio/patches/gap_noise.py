@@ -1,7 +1,7 @@
 """The noise in a stack with gaps, which may have no whole patch to measure it on.
 
-Then the known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength differs
-from place to place and the noise does not, so the likeliest noise level is well defined.
+Then the known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength
+differs from place to place and the noise does not, so the likeliest noise level is well defined.
 """
 
 import math
@@ -22,7 +22,7 @@ _STRENGTHS = np.geomspace(1e-5, 1e3, 17)
 
 
 def noise_between_gaps(values: Array, known: Array, colour: bool, scan: bool) -> Noise:
-    """Return the noise of a stack whose gaps have been filled. Where enough of it is intact, it is measured as in complete data."""
+    """Return the noise of a filled stack. If enough is intact, it is measured there as in complete data."""
     depth, height, width, channels = known.shape
     counts = (depth, height // _SQUARE, width // _SQUARE)
     tried = np.random.default_rng(0).permutation(math.prod(counts))[: _SQUARES // channels]

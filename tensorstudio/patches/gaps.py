@@ -80,7 +80,7 @@ def touched_share(known: Array) -> float:
 
 
 def bundles(values: Array, known: Array, usable: Array) -> list[Bundle]:
-    """Put the volumes of a series that have gaps into bundles, each with the `usable` volumes most like it."""
+    """Bundle the volumes of a series that have gaps, each with the `usable` volumes most like it."""
     places = _some_places(known)
     likeness = _correlations(values[places].astype(np.float64), known[places].astype(np.float64))
     np.fill_diagonal(likeness, np.inf)

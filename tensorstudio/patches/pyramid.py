@@ -77,7 +77,7 @@ def pyramid(stack: Level, in_time: bool) -> list[Level]:
 
 
 def smooth_fill(level: Level, coarser: Level, box: Box, colour: bool) -> Array:
-    """Return a planar box of `level`: the coarser estimate, corrected twice by its errors on the known values."""
+    """Return a planar box of `level`: the coarser estimate, corrected twice by its known errors."""
     given, known = planar(level.values[box]), planar(level.known[box])
     estimate, seen = coarser.enlarged(box), known.astype(given.dtype)
     axes = [axis + 1 for axis in range(3) if coarser.factors[axis] > 1]

@@ -102,7 +102,7 @@ def test_work_follows_the_hole_and_not_the_picture():
         observed = np.ones(values.shape[:2], bool)
         observed[38:42, 30:50] = False
         run = finished(ts.Dataset(values, "image"), observed)
-        results.append((len(run.reports), np.count_nonzero(run.solver.local_maps()["local rank"])))
+        results.append((len(run.reports), np.count_nonzero(run.solver.local_maps()["Local rank"])))
     assert results[0] == results[1]
 
 
@@ -200,7 +200,7 @@ def test_a_group_shows_the_patches_at_its_corners(form, lengths, sizes, seed):
         assert np.array_equal(shown, np.where(observed, data.values, np.nan)[box], equal_nan=True)
     assert group.fitted.shape == group.given.shape
     assert np.isfinite(group.fitted).all()
-    ranks = run.solver.local_maps()["local rank"]
+    ranks = run.solver.local_maps()["Local rank"]
     assert ranks.shape == data.grid
     assert ranks.max() <= sizes.get("group_size", 200)
 

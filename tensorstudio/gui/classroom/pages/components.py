@@ -179,7 +179,8 @@ class ComponentsPage(Page):
             chart.exact[f"component {number + 1}"] = at, shares
             traces[number] = np.append([at, np.log10(shares + 1e-30).clip(_FLOOR - 1)], [[np.nan]] * 2, 1)
         # Many curves are slow to draw, so neighbours of like colour are one broken line.
-        for band in (*np.array_split(range(count), min(count, _MOST_CURVES)), *[chosen] * bool(chosen)):
+        bands = [band.tolist() for band in np.array_split(range(count), min(count, _MOST_CURVES))]
+        for band in [*bands, chosen] if chosen else bands:
             colour = component_colour(int(np.median(band)), count)
             colour.setAlpha(70 if chosen and band is not chosen else 255)
             pen = chart.pen(colour) if len(band) == 1 else pg.mkPen(colour)
