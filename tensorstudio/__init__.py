@@ -9,9 +9,9 @@ from tensorstudio.data.result import Report, Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import load, load_mask, save
 from tensorstudio.methods.run import Run, restore
-from tensorstudio.project.archive import load_project, save_project
-from tensorstudio.project.factors import save_factors
+from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.samples import sample
+from tensorstudio.project.storage.archive import load_project, save_project
 from tensorstudio.project.work import Project, Scene
 
 __version__ = "0.1.0"

@@ -9,7 +9,7 @@ from tensorstudio.cli import compare, restore
 from tensorstudio.cli.terminal import FAILED, INTERRUPTED, REFUSED, complain
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.experiment import failure_text
+from tensorstudio.project.batch.experiment import failure_text
 
 _USAGE = """tensorstudio [FILE]                     open the window
        tensorstudio restore IN... -o OUT       fill gaps, remove noise, or both

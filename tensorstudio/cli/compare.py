@@ -11,11 +11,11 @@ from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_t
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable
 from tensorstudio.methods.table import find_method
-from tensorstudio.project.experiment import Conductor, Experiment
-from tensorstudio.project.factors import FACTOR_FORMATS
-from tensorstudio.project.ledger import Ledger
-from tensorstudio.project.reproduce import flag_name
-from tensorstudio.project.summary import results_table, summary_table
+from tensorstudio.project.batch.experiment import Conductor, Experiment
+from tensorstudio.project.batch.ledger import Ledger
+from tensorstudio.project.batch.summary import results_table, summary_table
+from tensorstudio.project.exports.factors import FACTOR_FORMATS
+from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.project.work import Recipe
 
 USAGE = "%(prog)s FILE... --methods M... [--missing P...] [--noise S...] [--seeds N] -o FOLDER [options]"
@@ -86,7 +86,7 @@ def _described(method: str) -> dict[str, Any]:
 
 
 def _report(ledger: Ledger) -> int:
-    from tensorstudio.project.figures import save_figures  # matplotlib is slow to import.
+    from tensorstudio.project.exports.figures import save_figures  # matplotlib is slow to import.
 
     folder, results = ledger.folder, results_table(ledger)
     summary = summary_table(results)

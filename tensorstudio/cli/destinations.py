@@ -8,8 +8,8 @@ from pathlib import Path
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, stem_of, suffix_of
 from tensorstudio.files.formats import format_of
-from tensorstudio.project.archive import is_project
-from tensorstudio.project.factors import FACTOR_FORMATS, factor_format
+from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
+from tensorstudio.project.storage.archive import is_project
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from tensorstudio.data.dataset import Kind
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.plan import DamagePlan
-from tensorstudio.project.reproduce import flag_name
+from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.settings import Setting
 
 _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")

@@ -12,10 +12,10 @@ from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.experiment import failure_text
-from tensorstudio.project.long_video import LongVideo, can_stream
-from tensorstudio.project.restoration import Restoration
-from tensorstudio.project.tables import ranks_text
+from tensorstudio.project.batch.experiment import failure_text
+from tensorstudio.project.batch.long_video import LongVideo, can_stream
+from tensorstudio.project.batch.restoration import Restoration
+from tensorstudio.project.exports.tables import ranks_text
 from tensorstudio.project.work import Trial
 
 USAGE = "%(prog)s IN... -o OUT [options]"

@@ -7,7 +7,7 @@ from rich.table import Table as RichTable
 
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
-from tensorstudio.project.tables import Table, printable
+from tensorstudio.project.exports.tables import Table, printable
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 

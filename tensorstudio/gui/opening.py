@@ -20,8 +20,8 @@ from tensorstudio.gui.places import last_folder, recent_files, remember
 from tensorstudio.gui.saving import PROJECT_FILTER, Saving
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import find_method
-from tensorstudio.project.archive import is_project, load_project
 from tensorstudio.project.samples import SAMPLES, sample_scene
+from tensorstudio.project.storage.archive import is_project, load_project
 from tensorstudio.project.work import Project, Recipe, Scene, needs_denoising
 
 

@@ -15,7 +15,7 @@ from tensorstudio.gui.actions import action
 from tensorstudio.gui.flattening import Flattener
 from tensorstudio.gui.places import choose_destination
 from tensorstudio.gui.plotting import Plot
-from tensorstudio.project.tables import Column, Table
+from tensorstudio.project.exports.tables import Column, Table
 
 _FILTERS = "SVG drawing (*.svg);;PNG picture (*.png);;CSV values (*.csv)"
 _PNG_SCALE = 4

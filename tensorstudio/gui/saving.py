@@ -14,7 +14,7 @@ from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
 from tensorstudio.gui.places import choose_destination, remember
 from tensorstudio.gui.studio import Studio
-from tensorstudio.project.archive import SUFFIX, save_project
+from tensorstudio.project.storage.archive import SUFFIX, save_project
 
 PROJECT_FILTER = f"Tensor Studio project (*{SUFFIX})"
 

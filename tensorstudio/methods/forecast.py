@@ -27,7 +27,7 @@ class Alternative:
 def alternatives(problem: Problem) -> Iterator[Alternative]:
     """Yield each method that can do the job, at its quickest. Of the baselines, only interpolation."""
     for method in METHODS.values():
-        if method.family != "baseline" or (method.name == "biharmonic" and not problem.denoise):
+        if method.family != "baselines" or (method.name == "biharmonic" and not problem.denoise):
             kind = method.solver.settings_type
             settings = {"effort": "fast"} if "effort" in kind.described() else {}
             with suppress(InputError):

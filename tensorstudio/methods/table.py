@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any
 
 from tensorstudio.data.dataset import Kind
 from tensorstudio.errors import InputError
@@ -13,9 +13,12 @@ from tensorstudio.methods.solver import Solver
 class Method:
     name: str
     title: str
-    family: Literal["model", "patches", "baseline"]
     location: str  # "module:class" within this package; imported on first use, so the window opens at once.
     suits: str
+
+    @property
+    def family(self) -> str:
+        return self.location.partition(".")[0]
 
     @property
     def solver(self) -> type[Solver[Any]]:
@@ -24,28 +27,16 @@ class Method:
 
 
 METHODS = {
-    row[0]: Method(*row)  # type: ignore[arg-type]
+    row[0]: Method(*row)
     for row in [
-        ("bcpf", "BCPF", "model", "bcpf:BCPF", "CP: a sum of simple layers"),
-        ("btc", "BTC", "model", "btc:BTC", "Tucker: whole scans and clips"),
-        ("btrd", "BTRD", "model", "btrd:BTRD", "Tensor ring: many axes"),
-        ("nonlocal", "Non-local", "patches", "non_local:NonLocal", "Similar patches: real repairs"),
-        (
-            "nonlocal-bcpf",
-            "Non-local BCPF",
-            "patches",
-            "non_local_bcpf:NonLocalBCPF",
-            "Noise only: CP per group",
-        ),
-        ("halrtc", "HaLRTC", "baseline", "halrtc:HaLRTC", "Gaps only: low-rank baseline"),
-        (
-            "nonlocal-hosvd",
-            "Non-local HOSVD",
-            "baseline",
-            "non_local_hosvd:NonLocalHOSVD",
-            "Noise only: baseline",
-        ),
-        ("biharmonic", "Biharmonic", "baseline", "biharmonic:Biharmonic", "Gaps only: smooth interpolation"),
+        ("bcpf", "BCPF", "models.bcpf:BCPF", "CP: a sum of simple layers"),
+        ("btc", "BTC", "models.btc:BTC", "Tucker: whole scans and clips"),
+        ("btrd", "BTRD", "models.btrd:BTRD", "Tensor ring: many axes"),
+        ("nonlocal", "Non-local", "patchwise.non_local:NonLocal", "Similar patches: real repairs"),
+        ("nonlocal-bcpf", "Non-local BCPF", "patchwise.bcpf:NonLocalBCPF", "Noise only: CP per group"),
+        ("halrtc", "HaLRTC", "baselines.halrtc:HaLRTC", "Gaps only: low-rank baseline"),
+        ("nonlocal-hosvd", "Non-local HOSVD", "baselines.hosvd:NonLocalHOSVD", "Noise only: baseline"),
+        ("biharmonic", "Biharmonic", "baselines.biharmonic:Biharmonic", "Gaps only: smooth interpolation"),
     ]
 }
 

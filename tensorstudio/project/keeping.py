@@ -35,7 +35,7 @@ def light_result(run: Run, scene: Scene) -> Result:
 
 
 def std_by_running_again(trial: Trial) -> Array | None:
-    if find_method(trial.result.method, trial.scene.data.kind).family == "baseline":
+    if find_method(trial.result.method, trial.scene.data.kind).family == "baselines":
         return None
     return run_again(trial).result().std
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Result
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.tables import Column, Row, Table, ranks_text, settings_text
+from tensorstudio.project.exports.tables import Column, Row, Table, ranks_text, settings_text
 from tensorstudio.project.work import Scene, Trial
 
 

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 import tensorstudio as ts
-from tensorstudio.project import experiment, figures
+from tensorstudio.project.batch import experiment
+from tensorstudio.project.exports import figures
 
 LINE = "compare a.png b.png --methods biharmonic halrtc --missing 0.3 --seeds 2"
 DRAW = figures.save_figures

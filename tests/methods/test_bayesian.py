@@ -13,7 +13,7 @@ from skimage.restoration import inpaint_biharmonic
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
 from tensorstudio.methods.blocks import cut_into_blocks
-from tensorstudio.methods.rebuild import component, rebuild
+from tensorstudio.methods.models.rebuild import component, rebuild
 
 MODELS = ["bcpf", "btc", "btrd"]
 each_model = pytest.mark.parametrize("method", MODELS)

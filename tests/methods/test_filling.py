@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import tensorstudio as ts
-from tensorstudio.patches import coarse_to_fine, tiles
+from tensorstudio.patches import tiles
+from tensorstudio.patches.fill import coarse_to_fine
 
 CROPS = {
     "astronaut": np.s_[30:110, 80:160],

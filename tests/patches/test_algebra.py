@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tensorstudio.patches.algebra import gram, invert, product
-from tensorstudio.patches.transforms import cosines, haar
+from tensorstudio.patches.denoise.transforms import cosines, haar
 
 sizes = st.integers(1, 40)
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from tensorstudio.patches.conditioning import GroupModel
+from tensorstudio.patches.fill.conditioning import GroupModel
 
 SMOOTHNESS, NUGGET, NOISE = 0.2, 0.05, 0.01
 

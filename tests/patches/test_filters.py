@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from tensorstudio.patches import filters
-from tensorstudio.patches.passes import Groups
+from tensorstudio.patches.denoise import filters
+from tensorstudio.patches.denoise.passes import Groups
 
 
 def planted(members, side, rank=3, count=4):

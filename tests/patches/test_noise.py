@@ -4,8 +4,8 @@ from scipy.ndimage import gaussian_filter
 from scipy.stats import norm, rice
 
 import tensorstudio as ts
-from tensorstudio.patches.noise_law import Clipped, Rician
-from tensorstudio.patches.noise_measure import measure_noise
+from tensorstudio.patches.noise.law import Clipped, Rician
+from tensorstudio.patches.noise.measure import measure_noise
 
 
 @pytest.fixture(scope="module")

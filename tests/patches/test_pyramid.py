@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tensorstudio.patches.pyramid import Level, pyramid, smooth_fill
+from tensorstudio.patches.fill.pyramid import Level, pyramid, smooth_fill
 
 
 def whole(level):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import tensorstudio as ts
 from tensorstudio.data import strokes
 from tensorstudio.data.metrics import Scores
-from tensorstudio.methods.rebuild import rebuild
+from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 

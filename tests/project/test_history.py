@@ -7,8 +7,8 @@ import tensorstudio as ts
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.data.result import Report
 from tensorstudio.data.synthetic import synthetic
-from tensorstudio.project.history import History
-from tensorstudio.project.insight import components_at, errors_at, gains, reliability
+from tensorstudio.project.teaching.history import History
+from tensorstudio.project.teaching.insight import components_at, errors_at, gains, reliability
 from tensorstudio.project.work import Recipe
 
 DAMAGE = ts.RandomGaps(share=0.4), ts.RandomNoise(level=0.01)

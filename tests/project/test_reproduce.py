@@ -8,7 +8,7 @@ import pytest
 import tensorstudio as ts
 from tensorstudio.cli import main
 from tensorstudio.data.strokes import Box, NoiseStroke, Stroke
-from tensorstudio.project.reproduce import Reproduction
+from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Recipe, Scene
 
 NAME = '=it\'s "é" <b>_5% $HOME'

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import tensorstudio as ts
-from tensorstudio.project.tables import Column, Table
+from tensorstudio.project.exports.tables import Column, Table
 
 
 def named(name):

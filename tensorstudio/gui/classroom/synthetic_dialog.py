@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFo
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.actions import label
-from tensorstudio.project.staging import METHOD_FOR, Stagehand, Staging
+from tensorstudio.project.teaching.staging import METHOD_FOR, Stagehand, Staging
 from tensorstudio.project.work import Project
 
 if TYPE_CHECKING:

@@ -91,7 +91,7 @@ class Timeline(QWidget):
 
     def _follow_document(self) -> None:
         document = self._studio.document
-        self.ard.setVisible(find_method(document.recipe.method, document.scene.data.kind).family == "model")
+        self.ard.setVisible(find_method(document.recipe.method, document.scene.data.kind).family == "models")
         with QSignalBlocker(self.ard):
             self.ard.setChecked(document.recipe.settings.get("ard", True))
         self.reveal_button.setVisible(self._studio.display.truth_hidden)

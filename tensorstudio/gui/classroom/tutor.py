@@ -11,9 +11,9 @@ from tensorstudio.data.result import Result
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom.lesson_card import LessonCard
 from tensorstudio.gui.places import remember
-from tensorstudio.project.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
-from tensorstudio.project.outcome import MEASURES, Outcome, Readings, account
-from tensorstudio.project.staging import Staging
+from tensorstudio.project.teaching.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
+from tensorstudio.project.teaching.outcome import MEASURES, Outcome, Readings, account
+from tensorstudio.project.teaching.staging import Staging
 from tensorstudio.project.work import Project
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from tensorstudio.gui.panels.notices import Notices
 from tensorstudio.gui.places import choose_destination, last_folder
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.tasks import plain_words
-from tensorstudio.project.factors import save_factors
-from tensorstudio.project.reproduce import Reproduction
+from tensorstudio.project.exports.factors import save_factors
+from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.runs import runs_table
 from tensorstudio.project.work import Recipe, Scene, Trial
 

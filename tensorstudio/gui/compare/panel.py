@@ -15,7 +15,7 @@ from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.series import Series
 from tensorstudio.gui.compare.table import RunsTable
 from tensorstudio.gui.studio import Studio
-from tensorstudio.project.reproduce import Reproduction
+from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Trial
 
 

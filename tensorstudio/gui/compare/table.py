@@ -12,8 +12,8 @@ from PyQt6.QtWidgets import (
 )
 
 from tensorstudio.data.result import Result
+from tensorstudio.project.exports.tables import Column, Row
 from tensorstudio.project.runs import runs_table
-from tensorstudio.project.tables import Column, Row
 from tensorstudio.project.work import Trial
 
 _MOST_ROWS = 4  # More scroll, so that the pictures keep their room.

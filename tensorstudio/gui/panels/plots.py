@@ -32,9 +32,9 @@ _PLOTS: dict[type[ReportPlot], str] = {
     ComponentsPlot: "strengths",
 }
 _BEFORE_A_RUN = {
-    "model": [BoundPlot, NoisePlot, RankPlot, ComponentsPlot],
-    "patches": [EvidencePlot, NoisePlot, GroupRanksPlot],
-    "baseline": [],
+    "models": [BoundPlot, NoisePlot, RankPlot, ComponentsPlot],
+    "patchwise": [EvidencePlot, NoisePlot, GroupRanksPlot],
+    "baselines": [],
 }
 
 
@@ -66,7 +66,7 @@ class Plots(QWidget):
         for kind in wanted:
             plot = self._plot(kind)
             if kind is not ComponentsPlot:
-                plot.set_x_label("iteration" if method.family == "model" or kind is ChangePlot else "tile")
+                plot.set_x_label("iteration" if method.family == "models" or kind is ChangePlot else "tile")
             plot.show_reports(reports, truth)
         for kind, plot in self.plots.items():
             plot.setVisible(kind in wanted)

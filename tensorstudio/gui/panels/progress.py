@@ -61,7 +61,7 @@ class Progress(QWidget):
             return "Starting…"
         parts = [f"block {last.block + 1} of {last.blocks}"] if last.blocks > 1 else []
         parts.append(
-            f"iteration {last.iteration}" if run.method.family == "model" else f"{last.progress:.0%}"
+            f"iteration {last.iteration}" if run.method.family == "models" else f"{last.progress:.0%}"
         )
         if self._runner.paused:
             parts.insert(0, "paused")

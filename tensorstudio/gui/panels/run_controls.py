@@ -25,7 +25,7 @@ from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.run_thread import Job, Pace, TooLong
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.tasks import plain_words
-from tensorstudio.methods.non_local import warm_up
+from tensorstudio.methods.patchwise.non_local import warm_up
 from tensorstudio.methods.table import find_method
 
 _PATIENCE = 30  # Seconds.
@@ -153,7 +153,7 @@ class RunControls(QWidget):
         document = self._studio.document
         if (
             not self._warm
-            and find_method(document.recipe.method, document.scene.data.kind).family == "patches"
+            and find_method(document.recipe.method, document.scene.data.kind).family == "patchwise"
         ):
             self._warm = True
             self._studio.tasks.start(warm_up)

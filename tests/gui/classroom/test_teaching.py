@@ -14,7 +14,7 @@ from tensorstudio.gui.classroom.stepping import SPEEDS
 from tensorstudio.gui.classroom.wording import EXPLANATIONS
 from tensorstudio.gui.panels.curves import BoundPlot, NoisePlot, RankPlot
 from tensorstudio.gui.plotting import Plot
-from tensorstudio.project.archive import load_project, save_project
+from tensorstudio.project.storage.archive import load_project, save_project
 
 
 def build(user, model=0, shape="12x11x10", ranks="2", start="5"):

@@ -1,7 +1,7 @@
 import pytest
 from PyQt6.QtCore import Qt
 
-from tensorstudio.project.lessons import bundled_lessons
+from tensorstudio.project.teaching.lessons import bundled_lessons
 
 LESSONS = list(bundled_lessons())
 

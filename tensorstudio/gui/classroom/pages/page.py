@@ -13,7 +13,7 @@ from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.plotting import Plot
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import Method
-from tensorstudio.project.history import Frame, History
+from tensorstudio.project.teaching.history import Frame, History
 
 
 class Page(QWidget):
@@ -31,7 +31,7 @@ class Page(QWidget):
 
     @staticmethod
     def suits(method: Method) -> bool:
-        return method.family == "model"
+        return method.family == "models"
 
     @staticmethod
     def lack(studio: Studio, playhead: Playhead) -> str:

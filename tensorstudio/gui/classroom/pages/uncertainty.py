@@ -13,7 +13,7 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.solver import Solver
 from tensorstudio.methods.table import Method
 from tensorstudio.methods.uncertainty import predictive_std
-from tensorstudio.project.insight import Reliability, reliability
+from tensorstudio.project.teaching.insight import Reliability, reliability
 
 _NAME = "Uncertainty (SD)"
 
@@ -45,7 +45,7 @@ class UncertaintyPage(ResultPage):
 
     @staticmethod
     def suits(method: Method) -> bool:
-        return method.family != "baseline"
+        return method.family != "baselines"
 
     def begin(self) -> None:
         job, result = self.studio.display.job, self.result

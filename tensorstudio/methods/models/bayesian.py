@@ -1,0 +1,189 @@
+"""What BCPF, BTC and BTRD share as methods: their settings, and the walk over the blocks."""
+
+import statistics
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from tensorstudio.bayes.inference import Inference, Plan
+from tensorstudio.bayes.multilinear import Work
+from tensorstudio.bayes.regression import Observations
+from tensorstudio.bayes.rough_fill import Overview, first_noise, remote, rough_fill
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.result import Factorization
+from tensorstudio.methods.blocks import Block, Canvas, cut_into_blocks
+from tensorstudio.methods.models.block_fit import BlockFit, Units, standardise
+from tensorstudio.methods.models.rebuild import rebuild
+from tensorstudio.methods.models.sizing import Sizing
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
+from tensorstudio.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Settings):
+    max_rank: int | tuple[int, ...] | None = setting(
+        tuple,
+        None,
+        "Starting rank",
+        "Ranks only fall from here. One number, or one for each mode or bond.",
+        minimum=1,
+        maximum=2000,
+    )
+    smooth: bool = setting(bool, True, "Smoothness prior", "Expect neighbours in space and time to be alike.")
+    ard: bool = setting(
+        bool, True, "Prune (ARD)", "Infer each component's relevance, and drop the idle ones."
+    )
+    max_iterations: int | None = setting(
+        int, None, "Iterations", "The most for each block; a fit that has converged stops sooner.", minimum=1
+    )
+    block_size: int | None = setting(
+        int,
+        None,
+        "Block size",
+        "Fit overlapping blocks with sides up to this, and blend them.",
+        minimum=8,
+        maximum=1024,
+    )
+
+
+class BayesianSolver(Solver[ModelSettings]):
+    settings_type = ModelSettings
+    sizing_type: ClassVar[type[Sizing]]
+
+    def __init__(self, problem: Problem, settings: ModelSettings, watch: Watch) -> None:
+        super().__init__(problem, settings, watch)
+        self.sizing = self.sizing_type(problem, settings.max_rank, settings.block_size)
+        self.ranks = self.sizing.ranks
+        self._is_tensor = problem.kind == "tensor"
+        self._smooth = [settings.smooth and name not in "cn" for name in self.sizing.axes]
+        self._plan = Plan(settings.max_iterations or self.sizing.iterations, thorough=self._is_tensor)
+        self._ordered = [axis for axis, name in enumerate(problem.axes) if name not in "cn"]
+        self._overview: Overview | None = None
+        self._fits: list[BlockFit] = []
+        self._finished: list[Factorization] = []
+
+    def cost(self) -> Cost:
+        block, count = self.sizing.cost(self._plan.iterations), len(self._blocks)
+        kept = 12 * self.sizing.parameters * count + 3 * self.problem.values.nbytes
+        return Cost(count * block.seconds, block.bytes + kept)
+
+    def steps(self) -> Steps:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(None if self.sizing.is_threaded else 1, "blas"):
+            yield from self._walk()
+
+    def _walk(self) -> Steps:
+        blocks = self._blocks
+        yield None
+        self.estimate()
+        yield None
+        seen = []
+        for block in blocks:
+            if self.problem.observed[block.region].any():
+                seen.append(block)
+            elif self._ordered:
+                guess = yield from self._guess(block)
+                self._canvas.open(block)
+                self._canvas.paint(guess)
+                self._canvas.close()
+        for block in seen:
+            yield from self._fit(block, len(seen))
+
+    def estimate(self) -> Array:
+        if len(self._fits) > len(self._finished):
+            self._canvas.paint(rebuild(self.factorizations()[-1]))
+        return self._canvas.values
+
+    def variance(self) -> Array:
+        # Where no model has been fitted, all that is known of a gap is how much the data varies.
+        values, observed = self.problem.values, self.problem.observed
+        spread = float(np.var(values, where=observed))
+        noise = self.noise_sigma**2 if self.noise_sigma else spread
+        variance = np.where(observed, noise, spread)
+        for fit in self._fits:
+            region = fit.block.region
+            unfitted = np.where(observed[region], noise, spread)
+            variance[region] += fit.block.weights() * (fit.variance(self.sizing.dtype) - unfitted)
+        return variance.clip(0, out=variance)
+
+    def factorizations(self) -> tuple[Factorization, ...]:
+        under_way = self._fits[len(self._finished) :]
+        return (*self._finished, *(fit.factorization(self.sizing.kept_dtype) for fit in under_way))
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        blocks = cut_into_blocks(self.problem.values.shape, self.sizing.side)
+        if self.problem.denoise or len(blocks) == 1:
+            return blocks
+        return [block for block in blocks if not self.problem.observed[block.region].all()]
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self.problem.values, self.problem.observed)
+
+    def _guess(self, block: Block) -> Work[Array]:
+        """Return what the data as a whole suggests for a block."""
+        if self._overview is None:
+            self._overview = yield from Overview.of(self.problem.values, self.problem.observed, self._ordered)
+        yield
+        return self._overview.within(block.region)
+
+    def _fill_roughly(
+        self, block: Block, data: Observations, units: Units
+    ) -> Work[tuple[Array, Observations]]:
+        """Return the block with a first guess in its gaps, and the data anchored to it deep within them."""
+        deep = remote(data.weights, self._ordered)
+        values, trend = data.values, np.zeros((), data.values.dtype)
+        if self._ordered and not self.sizing.is_whole and deep.any():
+            guess = yield from self._guess(block)
+            # The limit matters only where a block's own values are flat, and so set no scale.
+            trend = data.cast(((guess - units.offset) / units.scale).clip(-1e3, 1e3))
+            values = values - trend * data.weights
+        filled = trend + (yield from rough_fill(values, data.weights, self._ordered))
+        return filled, data.anchored(deep, filled) if any(self._smooth) else data
+
+    def _begin(self, block: Block) -> Work[tuple[BlockFit, Inference]]:
+        problem, sizing, number = self.problem, self.sizing, len(self._fits)
+        values, observed = problem.values[block.region], problem.observed[block.region]
+        data, units = yield from standardise(values, observed, sizing)
+        rng = np.random.default_rng([problem.seed, 3, number])
+        if self._is_tensor and sizing.starts_tensors_at_random:
+            filled, means = data.values, sizing.model.random_start(sizing.shape, sizing.ranks, rng)
+        else:
+            filled, data = yield from self._fill_roughly(block, data, units)
+            means = yield from sizing.model.start(filled, sizing.ranks, self._smooth, rng)
+        yield
+        noise = first_noise(filled, self._ordered, data.spread)
+        yield
+        model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
+        return BlockFit(number, block, units, model, model.ranks), Inference(model, data, self._plan)
+
+    def _fit(self, block: Block, count: int) -> Steps:
+        fit, inference = yield from self._begin(block)
+        yield None
+        self._canvas.open(block)
+        self._fits.append(fit)
+        self._summarise()
+        iteration = 1
+        for update in inference:
+            fit.model = inference.model
+            if update and update.name in (None, "prune"):
+                self._summarise()
+            if update is None or (update.name and not self.watch.updates):
+                yield None
+                continue
+            done = 1 if inference.finished else (iteration - bool(update.name)) / self._plan.iterations
+            yield fit.report(iteration, (fit.number + done) / count, count, *update)
+            iteration += update.name is None
+        self.estimate()
+        self._canvas.close()
+        fit.model.shed(self.sizing.kept_dtype)
+        self._finished.append(fit.factorization(self.sizing.kept_dtype))
+
+    def _summarise(self) -> None:
+        self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
+        self.noise_sigma = statistics.median(fit.noise_sigma for fit in self._fits)

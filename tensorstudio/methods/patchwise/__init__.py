@@ -1,0 +1,1 @@
+"""The methods that work on groups of similar patches."""

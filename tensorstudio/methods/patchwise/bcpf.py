@@ -1,0 +1,46 @@
+"""`nonlocal-bcpf` (Gui, chapter 2): BCPF infers the rank and the noise of each group of similar patches."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import median
+
+from tensorstudio.bayes.group_cp import GroupCP
+from tensorstudio.data.dataset import Array
+from tensorstudio.methods.patchwise.group_tensors import GroupSettings, GroupTensors
+from tensorstudio.methods.solver import Steps
+from tensorstudio.patches.tiles import checkpoint
+from tensorstudio.settings import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupBCPFSettings(GroupSettings):
+    max_rank: int = setting(
+        int, 16, "Starting rank", "Each group's rank falls from here.", minimum=1, maximum=64
+    )
+    sweeps: int = setting(int, 12, "Sweeps", "Of the updates, for each group.", minimum=1, maximum=1000)
+
+
+class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
+    """Noise measured beforehand sets only the units and the threshold; `noise_sigma` is the groups'."""
+
+    settings_type = GroupBCPFSettings
+    picture_patch = 4
+    seconds_a_value = 4e-6
+
+    def steps(self) -> Steps:
+        sigmas = []
+        with closing(super().steps()) as steps:
+            for report in steps:
+                if report and report.noise_precision:
+                    sigmas.append(report.noise_precision**-0.5)
+                    self.noise_sigma = median(sigmas)
+                yield report
+
+    def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
+        from tensorstudio.patches import algebra
+
+        model = GroupCP(tensors, members, self.settings.max_rank, self.problem.seed, algebra)
+        for _ in range(self.settings.sweeps):
+            checkpoint()
+            model.sweep()
+        return model.mean(), model.ranks(), model.noise_precision**-0.5, model.lower_bound() / model.values

@@ -1,0 +1,1 @@
+"""Removing noise: the filters, and the passes that apply them."""

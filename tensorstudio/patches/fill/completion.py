@@ -1,0 +1,165 @@
+"""Fill one block: again and again, match patches on the estimate and condition them on the known values."""
+
+import math
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from tensorstudio.patches import Array, Box, Triple
+from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
+from tensorstudio.patches.fill.gaps import Statistics
+from tensorstudio.patches.fill.plan import FillPass
+from tensorstudio.patches.matching import Matcher
+from tensorstudio.patches.search import Search
+from tensorstudio.patches.tiles import in_threads
+
+_BATCH = 4e8  # Multiplications in one job of a thread.
+# Each pass learns from the last one's fill and so moves only part of the way. These carry it further.
+_OVERSHOOT, _MOMENTUM = 1.2, 0.6
+_SHIFTS = (0.5, 0.618, 0.57)  # Of the grid from pass to pass, in steps.
+# In units of the data's spread: what counts as no change, and the most whose fourth power is a float32.
+_FLAT, _LARGEST = 1e-4, 1e6
+_SURROUNDINGS = 9  # In patches.
+_WANTED, _KNOWN, _UNEVEN = np.uint8(1), np.uint8(2), np.uint8(4)
+
+
+class PassFindings(NamedTuple):
+    references: Array  # Flat indices into the block.
+    patch: Triple
+    ranks: Array  # Of each reference's group.
+    evidence: float | None  # Per known value, in the data's units.
+
+
+class Completion:
+    """One planar block (channel, depth, y, x), whose gaps in `start` hold a first guess."""
+
+    def __init__(
+        self, start: Array, known: Array, passes: Sequence[FillPass], statistics: Statistics
+    ) -> None:
+        self.known, self.passes, self.statistics, self.extent = known, passes, statistics, start.shape[1:]
+        self.centre = np.median(start[..., ::4, ::4], (1, 2, 3), keepdims=True)
+        self.start = ((start - self.centre) / statistics.spread).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        self.guess = self.answer = self.start
+        self.trust = _nearness(known.max(0), max(passes[0].search.patch)) * ~known
+        self.sums = np.zeros((3, *start.shape), np.float32)
+
+    def estimate(self, box: Box) -> Array:
+        values = self.in_units(self.answer[:, *box], self.centre)
+        return values.clip(self.statistics.low, self.statistics.high)
+
+    def in_units(self, values: Array, centre: Array) -> Array:
+        return values.astype(centre.dtype) * self.statistics.spread + centre
+
+    def doubt(self, box: Box) -> Array:
+        """Return the variance in the gaps, as a share of the data's own.
+
+        Near known values it is the harmonic mean of the last pass's predictions. Far from them it is the
+        variance of the surroundings, and where those are all but empty too, 1.
+        """
+        precision, _, count = self.sums[:, :, *box]
+        near, trust = count / np.maximum(precision, 1e-20), self.trust[:, *box]
+        if ((trust == 1) | self.known[:, *box]).all():
+            return near
+        from scipy.ndimage import uniform_filter
+
+        size = (1, *(_SURROUNDINGS * side for side in self.passes[0].search.patch))
+        far = uniform_filter(self.answer**2, size) - uniform_filter(self.answer, size) ** 2
+        empty = uniform_filter((~self.known).astype(np.float32), size) ** 32
+        return trust * near + (1 - trust) * np.maximum(far, empty)[:, *box]
+
+    def run(self, wanted: Array) -> Generator[PassFindings | None, None, None]:
+        """Fill the `wanted` places. Yield None during a pass, and its findings after it."""
+        moved = fitted = self.start
+        marks = wanted * _WANTED | self.known.any(0) * _KNOWN | _uneven(self.start) * _UNEVEN
+        for number, each in enumerate(self.passes):
+            findings = yield from self._run_pass(each, _references(marks, each.search, number))
+            precision, total, count = self.sums
+            mean = self.start + self.trust * (total / np.maximum(precision, 1e-20) - self.start)
+            before, fitted = fitted, np.where(count > 0, mean, fitted)
+            # Passes use shifted grids, so the mean of two is better than either.
+            self.answer = (before + fitted) / 2 if number > 2 else fitted
+            earlier, moved = moved, self.guess + _OVERSHOOT * (fitted - self.guess)
+            self.guess = moved + _MOMENTUM * (moved - earlier) if number else fitted
+            yield findings
+
+    def fit_group(self, place: Triple) -> tuple[Array, Array, float]:
+        """Return the group around a place: its corners, fits (member, *patch, channel) and rank."""
+        search, match, model = self._prepare(self.passes[-1])
+        corner = np.clip(place - np.array(search.patch) // 2, 0, np.subtract(self.extent, search.patch))
+        members, _ = match(np.ravel_multi_index(tuple(corner[:, None]), self.extent))
+        fits = model.condition(self.guess, self.start, self.known, members, search.members, every=True)
+        fitted = self.in_units(fits.means.reshape(search.members, -1, *search.patch), self.centre)
+        corners = np.stack(np.unravel_index(members[0], self.extent), -1)
+        return corners, np.moveaxis(fitted, 1, -1), float(fits.ranks[0])
+
+    def _prepare(self, each: FillPass) -> tuple[Search, Matcher, GroupModel]:
+        search, noise = each.search.within(self.extent), (self.statistics.sigma / self.statistics.spread) ** 2
+        pooled = each.pooled and bool((self.known == self.known[0]).all())
+        model = GroupModel(self.start.shape, search.patch, pooled, each.smoothness, each.nugget, noise)
+        return search, Matcher(self.guess.sum(0)[..., None], search), model
+
+    def _run_pass(self, each: FillPass, references: Array) -> Generator[None, None, PassFindings]:
+        search, match, model = self._prepare(each)
+        size, samples = len(model.offsets), search.members
+        cost = len(references) * size**2 * (samples + each.conditioned * size / 4)
+        batches = np.array_split(references, max(min(2 * math.ceil(cost / _BATCH / 2), len(references)), 1))
+
+        def work(index: int) -> Conditioned:
+            members, _ = match(batches[index])
+            return model.condition(self.guess, self.start, self.known, members, each.conditioned)
+
+        self.sums.fill(0)
+        ranks: list[Array] = []
+        waiting: dict[int, Conditioned] = {}
+        evidence = np.zeros(2)
+        with closing(in_threads(work, range(len(batches)))) as ended:
+            for news in ended:
+                waiting.update([news] if news else [])
+                # Sums are taken in the batches' order, so that the threads cannot change their rounding.
+                while fits := waiting.pop(len(ranks), None):
+                    model.add(fits, self.sums)
+                    ranks.append(fits.ranks)
+                    evidence += fits.evidence.sum(0)
+                yield None
+        per_value = (
+            float(evidence[0] / evidence[1] - math.log(self.statistics.spread)) if evidence[1] else None
+        )
+        return PassFindings(references, search.patch, np.concatenate(ranks), per_value)
+
+
+def _references(marks: Array, search: Search, number: int) -> Array:
+    """Return the patches of a pass's grid that hold a wanted place and a known one, and are not flat."""
+    grid, extent = [], marks.shape
+    search = search.within(extent)
+    for axis, (length, side, step) in enumerate(zip(extent, search.patch, search.step, strict=True)):
+        shift = int(step * (number * _SHIFTS[axis] % 1))
+        grid.append(np.unique(np.arange(-shift, length, step).clip(0, length - side)))
+        marks = reduce(np.bitwise_or, (marks.take(grid[-1] + offset, axis) for offset in range(side)))
+    return np.ravel_multi_index(np.ix_(*grid), extent)[marks == _WANTED | _KNOWN | _UNEVEN]
+
+
+def _uneven(block: Array) -> Array:
+    return (np.abs(block - np.roll(block, (1, 1, 1), (1, 2, 3))) > _FLAT).any(0)
+
+
+def _nearness(known: Array, reach: int) -> Array:
+    """Return 1 within half a patch of a known place, falling to 0 where a patch no longer touches one.
+
+    Further in, a group has nothing to condition on, and the coarser level's fill is the better.
+    """
+    distance, near = np.zeros(known.shape, np.float32), known
+    for step in range(reach):
+        if near.all():
+            break
+        distance += ~near
+        grown = near.copy()
+        for axis in range(3):
+            # Squares and diamonds in turn grow nearly as a circle does.
+            lined, source = grown.swapaxes(0, axis), (near if step % 2 else grown.copy()).swapaxes(0, axis)
+            lined[1:] |= source[:-1]
+            lined[:-1] |= source[1:]
+        near = grown
+    return (2 - 2 * distance / reach).clip(0, 1)

@@ -1,0 +1,1 @@
+"""Measuring the noise, and making it white."""

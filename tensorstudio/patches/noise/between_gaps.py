@@ -1,0 +1,117 @@
+"""The noise in a stack with gaps, which may have no whole patch to measure it on.
+
+Then the known values nearest to a place are taken as a smooth Gaussian process plus noise. Its strength
+differs from place to place and the noise does not, so the likeliest noise level is well defined.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.patches import Array, Triple
+from tensorstudio.patches.noise.law import Clipped, Rician
+from tensorstudio.patches.noise.measure import measure_noise
+from tensorstudio.patches.noise.model import Noise
+
+_SQUARE, _SQUARES = 16, 12_000  # The side of an intact square, and how many are tried over all channels.
+_VALUES = 24  # Around each place.
+_LENGTH = 2.5
+_CHANNEL_CORRELATION = 0.95
+_STRENGTHS = np.geomspace(1e-5, 1e3, 17)
+
+
+def noise_between_gaps(values: Array, known: Array, colour: bool, scan: bool) -> Noise:
+    """Return the noise of a filled stack. If enough is intact, it is measured there as in complete data."""
+    depth, height, width, channels = known.shape
+    counts = (depth, height // _SQUARE, width // _SQUARE)
+    tried = np.random.default_rng(0).permutation(math.prod(counts))[: _SQUARES // channels]
+    z, y, x = np.unravel_index(tried, tuple(count or 1 for count in counts))
+    side = np.arange(_SQUARE)
+    index = z[:, None, None], (_SQUARE * y[:, None] + side)[..., None], (_SQUARE * x[:, None] + side)[:, None]
+    intact = known[index].all((1, 2, 3))
+    if np.count_nonzero(intact) >= max(len(tried) / 6, 8):
+        return measure_noise(values[index][intact], colour, scan)
+    magnitudes = scan and values.min() >= 0
+    sigma = white_sigma(values[..., :3], known[..., :3], 600, magnitudes)
+    return replace(Noise.white(values, colour, sigma), law=Rician() if magnitudes else Clipped())
+
+
+def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = False) -> float:
+    """Return the sigma in a stack, measured around so many places. That of `magnitudes` is Rician."""
+    offsets, samples = _neighbourhoods(values, known, places)
+    if len(samples) < 8:
+        return 0.0
+    distance = np.sqrt(np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0))
+    same = offsets[3, :, None] == offsets[3, ..., None]
+    kernel = matern(distance / _LENGTH) * np.where(same, 1, _CHANNEL_CORRELATION)
+    # Each channel's mean is unknown, so it is projected out, and marked by the eigenvalue -1.
+    means = same / same.sum(-1, keepdims=True)
+    centring = np.eye(_VALUES) - means
+    smoothness, bases = np.linalg.eigh(centring @ kernel @ centring - means)
+    free = smoothness > -0.5
+    energies = np.square((samples[:, None] - samples[:, None] @ means) @ bases)[:, 0] * free
+    if not (unit := np.median(energies.sum(1) / free.sum(1))) > 0:
+        return 0.0
+    sigma = _likeliest(energies / unit, smoothness, free) * unit**0.5
+    for _ in range(3 * magnitudes):  # In the dark a magnitude spreads less, by an amount that sigma sets.
+        spread = Rician().spread(samples.mean(1, keepdims=True), sigma)
+        sigma = _likeliest(energies / spread**2 / unit, smoothness, free) * unit**0.5
+    return float(sigma)
+
+
+def matern(distance: Array) -> Array:
+    """Return the Matérn-3/2 correlation at a distance, given in its lengths."""
+    return (1 + math.sqrt(3) * distance) * np.exp(-math.sqrt(3) * distance)
+
+
+def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Array]:
+    """Return the offsets (4, place, value) and the values of the known entries nearest to random places."""
+    rng = np.random.default_rng(0)
+    share = known[tuple(rng.integers(known.shape, size=(1000, 4)).T)].mean()
+    window = _window(known.shape, 2 * _VALUES / max(share, 0.03))
+    offsets = np.indices(window).reshape(4, -1)
+    off_centre = np.square(offsets[:3] - offsets[:3].mean(1, keepdims=True) + 0.1).sum(0)
+    offsets = offsets[:, np.argsort(off_centre, kind="stable")]
+    corners = rng.integers(np.subtract(known.shape, window) + 1, size=(3 * places, 4)).T
+    seen = known[tuple(corners[..., None] + offsets[:, None])]
+    enough = seen.sum(1) >= _VALUES
+    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= _VALUES))[1].reshape(-1, _VALUES)
+    samples = values[tuple(corners[:, enough, None] + offsets[:, nearest])].astype(np.float64)
+    # A masked background, or a part clipped to black or white, has lost its noise.
+    clipped = (samples == samples.min(initial=np.inf)) | (samples == samples.max(initial=-np.inf))
+    alive = (clipped.mean(1) < 0.1) & (np.ptp(samples, axis=1) > 0)
+    if np.count_nonzero(alive) < len(alive) / 20:
+        alive[:] = False
+    return offsets[:, nearest[alive][:places]], samples[alive][:places]
+
+
+def _window(shape: tuple[int, ...], size: float) -> Triple:
+    """Return the smallest cube, cut to the stack, that holds `size` values."""
+    side = 2
+    while np.prod(window := (*np.minimum(side, shape[:3]), shape[3])) < size and side < max(shape):
+        side += 1
+    return window
+
+
+def _likeliest(energies: Array, smoothness: Array, free: Array) -> float:
+    """Return the sigma under which the energies (place, component) are likeliest, whatever the strengths."""
+    signal = (_STRENGTHS[:, None, None] * smoothness.clip(0)).astype(np.float32)
+    energies = energies.clip(max=1e12).astype(np.float32)
+
+    def misfit(sigma: float) -> float:
+        variances = signal + np.float32(sigma**2)
+        each = (np.log(variances) * free + energies / variances).sum(-1) / 2
+        best = each.min(0)
+        likelihood = np.exp(best - each)
+        shares = np.full(len(signal), 1 / len(signal), np.float32)
+        for _ in range(10):  # EM for how common each strength is.
+            shares *= likelihood @ (1 / (shares @ likelihood)) / len(best)
+        return float((best - np.log(shares @ likelihood)).sum())
+
+    sigma, step = 0.04, 6.0
+    misfits = {sigma: misfit(sigma)}
+    for _ in range(8):
+        misfits |= {trial: misfit(trial) for trial in (sigma / step, sigma * step)}
+        sigma, step = min(misfits, key=misfits.__getitem__), step**0.5
+    return sigma

@@ -1,0 +1,1 @@
+"""Work from the shell: many files restored, and comparisons that resume."""

@@ -1,0 +1,113 @@
+"""A long video restored in overlapping runs of frames, so that memory does not grow with its length."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.errors import InputError
+from tensorstudio.files import describe, load_mask
+from tensorstudio.files.formats import format_of
+from tensorstudio.project.batch.restoration import Driver, Restoration
+
+_VALUES_AT_ONCE = 32_000_000
+_FEWEST_FRAMES = 16
+_OVERLAP = 4
+_SEED_STRIDE = 1 << 32  # Each run of frames draws its own damage, unlike that of any other seed.
+
+
+def default_chunk(shape: Sequence[int]) -> int:
+    """Return how many frames of a video of this shape the command takes at once."""
+    return max(_FEWEST_FRAMES, _VALUES_AT_ONCE // math.prod(shape[1:]))
+
+
+def can_stream(job: Restoration, source: Path, destination: Path) -> bool:
+    """True from a video file to a video file, unless a mask or an option needs all of it at once."""
+    read, written, mask = format_of(source), format_of(destination), job.mask and format_of(job.mask)
+    videos = read and read.reader == "video_reader" and written and written.writer == "video_writer"
+    whole_mask = mask and mask.reader in ("arrays", "scan")
+    return bool(videos and not whole_mask and job.load_options.keys() <= {"frames", "scale"})
+
+
+class LongVideo:
+    def __init__(self, job: Restoration, source: Path, chunk: int | None) -> None:
+        from tensorstudio.files.video_reader import VideoReader
+
+        self._job = job
+        self._reader = VideoReader(source, **job.load_options)
+        self.frames = self._reader.shape[0]
+        self.chunk = chunk or default_chunk(self._reader.shape)
+        self._overlap = min(_OVERLAP, self.chunk // 2)
+        self._moving_mask = self._mask_moves()
+        self._tail: Array = np.empty(0)
+        self._shared: dict[str, Array] = {}
+
+    def restore(self, destination: Path, drive: Driver) -> None:
+        from tensorstudio.files.video_writer import writing_video
+
+        with ExitStack() as files:
+            for start, data in self._reader.runs(self.chunk, self._overlap):
+                if not start:
+                    like = data.with_values(data.values[:1].copy())
+                    append = files.enter_context(writing_video(destination, like, self._job.overwrite))
+                append(self._settled(self._restored(self._damaged(data, start), start, drive)))
+                del data  # Or it would be held while the next frames are read.
+            append(self._tail)
+
+    def _settled(self, values: Array) -> Array:
+        """Return the frames that no later run shares, and keep the others to fade from."""
+        values, settled = _faded_in(self._tail, values), len(values) - self._overlap
+        self._tail = values[settled:].copy()
+        return values[:settled]
+
+    def _mask_moves(self) -> bool:
+        if not self._job.mask:
+            return False
+        entry = describe(self._job.mask)[0]
+        moves = len(entry.shape) - entry.axes.endswith("c") > 2
+        if moves and entry.shape[0] != self.frames:
+            raise InputError(
+                f"The mask {self._job.mask} has {entry.shape[0]} frames, but the video has {self.frames}. "
+                "Give one picture, or one for every frame."
+            )
+        return moves
+
+    def _damaged(self, data: Dataset, start: int) -> Damaged:
+        job, damaged = self._job, Damaged.untouched(data)
+        if job.mask:
+            frames = (start, start + len(data.values)) if self._moving_mask else None
+            damaged = damaged.with_missing(load_mask(job.mask, data, frames))
+        gaps, noise = (seed + start * _SEED_STRIDE for seed in job.seeds(job.recipe()))
+        damaged = job.damage.apply(damaged, gaps, noise)
+        # Frames that two runs share must have the same random damage in both.
+        for name in ["values"] * bool(job.damage.noise) + ["missing"] * bool(job.damage.missing):
+            array = getattr(damaged, name)
+            if start:
+                array = np.concatenate([self._shared[name], array[self._overlap :]])
+            self._shared[name] = array[len(array) - self._overlap :].copy()
+            damaged = replace(damaged, **{name: array})
+        return damaged
+
+    def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
+        job = self._job
+        # A stretch that happens to have no gap must be treated as the rest is.
+        fills = job.mask or job.damage.missing or job.damage.mark_outliers
+        marked = damaged.with_missing(np.ones(1, bool)) if fills else damaged
+        denoise = job.damage.denoises(marked, job.denoise)
+        if not (denoise or damaged.missing_share):
+            return damaged.values
+        run = replace(job.recipe(), denoise=denoise).start(damaged)
+        return drive(run, (start / self.frames, (start + len(damaged.values)) / self.frames)).values
+
+
+def _faded_in(tail: Array, values: Array) -> Array:
+    """Blend the first frames with the end of the run before. Where both agree, no bit changes."""
+    if not len(tail):
+        return values
+    weights = np.linspace(0, 1, len(tail) + 2, dtype=values.dtype)[1:-1].reshape(-1, *[1] * (values.ndim - 1))
+    return np.concatenate([tail + weights * (values[: len(tail)] - tail), values[len(tail) :]])

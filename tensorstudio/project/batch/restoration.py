@@ -1,0 +1,77 @@
+"""One file restored from the shell: load, damage, run, save."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from tensorstudio.data.damage import apply_damage
+from tensorstudio.data.metrics import score
+from tensorstudio.data.result import Result
+from tensorstudio.errors import InputError
+from tensorstudio.files import check_destination, load, load_mask, save
+from tensorstudio.methods.run import Run
+from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.exports.factors import save_factors
+from tensorstudio.project.storage.archive import is_project, load_project
+from tensorstudio.project.work import Recipe, Scene, Trial
+
+
+class Driver(Protocol):
+    def __call__(self, run: Run, span: tuple[float, float] = ..., /) -> Result:
+        """Take a run to its end. `span` is its part of the whole job."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Restoration:
+    """What to do to each file. What is None comes from the file, if that is a project, or is the default."""
+
+    method: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    denoise: bool | None = None
+    seed: int | None = None
+    damage: DamagePlan = field(default_factory=DamagePlan)
+    missing_seed: int | None = None
+    noise_seed: int | None = None
+    mask: Path | None = None
+    load_options: Mapping[str, Any] = field(default_factory=dict)
+    overwrite: bool = False
+
+    def carry_out(self, source: Path, destination: Path, factors: Path | None, drive: Driver) -> Trial:
+        scene, saved = self._opened(source)
+        check_destination(destination, scene.data, self.overwrite)
+        damaged = apply_damage(scene.data, scene.damage)
+        if self.mask:
+            damaged = damaged.with_missing(damaged.missing | load_mask(self.mask, scene.data))
+        recipe = self.recipe(saved)
+        damaged = self.damage.apply(damaged, *self.seeds(recipe))
+        as_saved = saved.denoise if saved and self.denoise is None and not self.damage.noise else self.denoise
+        run = replace(recipe, denoise=self.damage.denoises(damaged, as_saved)).start(damaged)
+        if factors and run.method.family != "models":
+            raise InputError(f"{run.method.name} has no factors to export. Choose bcpf, btc or btrd.")
+        result = drive(run)
+        if factors:  # First, so that a result on disk means that the file is done.
+            save_factors(factors, result, self.overwrite)
+        save(destination, result, self.overwrite)
+        clean = scene.clean or self.damage.is_random
+        return Trial(scene=scene, result=result, scores=score(scene.data, result.values) if clean else None)
+
+    def recipe(self, saved: Recipe | None = None) -> Recipe:
+        """Return the method, its settings and the seed. A project's settings go with its own method only."""
+        base = saved or Recipe(method="auto")
+        method = self.method or base.method
+        settings = {**(base.settings if method == base.method else {}), **self.settings}
+        return Recipe(method=method, settings=settings, seed=base.seed if self.seed is None else self.seed)
+
+    def seeds(self, recipe: Recipe) -> tuple[int, int]:
+        """Return the seeds of the gaps and of the noise."""
+        gaps, noise = (recipe.seed if seed is None else seed for seed in (self.missing_seed, self.noise_seed))
+        return gaps, noise
+
+    def _opened(self, source: Path) -> tuple[Scene, Recipe | None]:
+        if not is_project(source):
+            return Scene(data=load(source, **self.load_options)), None
+        if self.load_options:
+            raise InputError(f"--{next(iter(self.load_options))} does not apply to {source}. Leave it out.")
+        project = load_project(source)
+        return project.scene, project.recipe

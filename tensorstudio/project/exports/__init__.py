@@ -1,0 +1,1 @@
+"""What leaves a project: tables, figures, factors, and the code that repeats a run."""

@@ -1,0 +1,173 @@
+"""The command and the Python that repeat a run of the window exactly.
+
+Flags are used wherever they give the very same input, so that the command also serves other files.
+Painted gaps go to a mask file, and whatever else no flag can say goes to a project file.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged, Step
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.outliers import MarkOutliers
+from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.errors import InputError
+from tensorstudio.files import default_suffix, load, mask_suffix, save_mask, stem_of
+from tensorstudio.project.batch.long_video import default_chunk
+from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.storage.archive import SUFFIX, save_project
+from tensorstudio.project.work import Project, Recipe, Scene
+
+
+class Reproduction:
+    """If `needs_folder`, call `write_side_file` before asking for the text."""
+
+    def __init__(self, scene: Scene, recipe: Recipe, damaged: Damaged) -> None:
+        self.scene, self.recipe, self._damaged = scene, recipe, damaged
+        self.side_file: Path | None = None
+        self._stem = Path(stem_of(scene.data.name) or "data").name
+        self._settings = {name: value for name, value in recipe.settings.items() if value is not None}
+        gaps = next((step for step in scene.damage if isinstance(step, RandomGaps)), RandomGaps(share=0))
+        noise = next((step for step in scene.damage if isinstance(step, RandomNoise)), RandomNoise(level=0))
+        self._seeds = gaps.seed, noise.seed
+        noisy: dict[str, Any] = {"noise": noise.level, "noise_kind": noise.kind}
+        outliers = any(isinstance(step, MarkOutliers) for step in scene.damage)
+        self._plan = DamagePlan(missing=gaps.share, pattern=gaps.pattern, mark_outliers=outliers, **noisy)
+        planned = self._plan.apply(Damaged.untouched(scene.data), *self._seeds)
+        self._as_project = not (_same(planned.values, damaged.values) and _is_on_disk(scene))
+        self._as_mask = not self._as_project and not _same(planned.missing, damaged.missing)
+        if self.needs_folder:
+            self._plan = DamagePlan() if self._as_project else DamagePlan(**noisy)
+
+    @property
+    def needs_folder(self) -> bool:
+        return self._as_project or self._as_mask
+
+    def write_side_file(self, folder: Path) -> Path:
+        """Write the mask or the project under a name that is free, so that earlier commands stay true."""
+        data = self.scene.data
+        role, suffix = ("input", SUFFIX) if self._as_project else ("mask", mask_suffix(data))
+        names = (f"{self._stem}-{role}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+        path = next(path for name in names if not (path := folder.absolute() / name).exists())
+        if self._as_project:
+            save_project(path, Project(scene=self.scene, recipe=self.recipe))
+        else:
+            save_mask(path, self._damaged.missing, data)
+        self.side_file = path
+        return path
+
+    def command(self) -> str:
+        words = ["tensorstudio", "restore", self._source, "-o", self._output]
+        for name, value in self._flags():
+            if isinstance(value, bool):
+                words.append(flag_name(name if value else f"no_{name}"))
+            elif (text := _flag_value(value)).startswith("-"):
+                words.append(f"{flag_name(name)}={text}")
+            else:
+                words += [flag_name(name), text]
+        return " ".join(map(_quoted, words))
+
+    def python(self) -> str:
+        recipe, steps = self.recipe, self._plan.steps(*self._seeds)
+        lines = ["import tensorstudio as ts", ""]
+        data, gaps = "data", []
+        if self._as_project:
+            lines.append(f"scene = ts.load_project({self._source!r}).scene")
+            lines.append("damaged = ts.apply_damage(scene.data, scene.damage)")
+        else:
+            lines.append(
+                f"data = ts.load({', '.join([repr(self._source), *_keywords(self.scene.load_options)])})"
+            )
+            lines += [f"damaged = ts.apply_damage(data, [{', '.join(map(_made, steps))}])"] * bool(steps)
+        if self._as_project or steps:
+            data, gaps = "damaged.data", ["observed=~damaged.missing"]
+        if self._as_mask:
+            lines.append(f"missing = ts.load_mask({str(self.side_file)!r}, data)")
+            gaps = ["observed=~missing"]
+        choices = {"method": recipe.method, "denoise": recipe.denoise, "seed": recipe.seed, **self._settings}
+        lines.append(f"result = ts.restore({', '.join([data, *gaps, *_keywords(choices)])})")
+        return "\n".join([*lines, f"ts.save({self._output!r}, result)", ""])
+
+    @property
+    def _source(self) -> str:
+        assert self.side_file or not self.needs_folder
+        return str(self.side_file if self._as_project else Path(self.scene.path or "").absolute())
+
+    @property
+    def _output(self) -> str:
+        name = f"{self._stem}-restored{default_suffix(self.scene.data)}"
+        return name if name[0].isalnum() else f"./{name}"  # A shell reads something into -, = and ~.
+
+    def _flags(self) -> Iterator[tuple[str, Any]]:
+        scene, recipe, plan = self.scene, self.recipe, self._plan
+        yield "method", recipe.method
+        yield from self._settings.items()
+        if recipe.seed:
+            yield "seed", recipe.seed
+        if self._as_project:
+            return
+        for name, value in scene.load_options.items():
+            if value is not None:
+                yield name, f"{value[0]}:{value[1]}" if name == "frames" else value
+        if self._as_mask:
+            yield "mask", self.side_file
+        unused = ["pattern"] * (not plan.missing) + ["noise_kind"] * (not plan.noise)
+        defaults = asdict(DamagePlan())
+        yield from (
+            (k, value) for k, value in asdict(plan).items() if value != defaults[k] and k not in unused
+        )
+        for name, seed in zip(("missing", "noise"), self._seeds, strict=True):
+            if getattr(plan, name) and seed != recipe.seed:
+                yield f"{name}_seed", seed
+        if recipe.denoise != plan.denoises(self._damaged):
+            yield "denoise", recipe.denoise
+        if scene.data.kind == "video" and scene.data.shape[0] > default_chunk(scene.data.shape):
+            yield "chunk", 0
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _is_on_disk(scene: Scene) -> bool:
+    """The file may have changed or gone since it was opened."""
+    try:
+        stored = load(scene.path, **scene.load_options) if scene.path else None
+    except InputError:
+        return False
+    data = scene.data
+    return bool(
+        stored and (stored.axes, stored.bits) == (data.axes, data.bits) and _same(stored.values, data.values)
+    )
+
+
+def _same(one: Array, other: Array) -> bool:
+    return one is other or (one.dtype == other.dtype and np.array_equal(one, other, equal_nan=True))
+
+
+def _flag_value(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value)) + "," * (len(value) == 1)
+    return str(value)
+
+
+def _quoted(word: str) -> str:
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w./:\\-]+", word) else f'"{word}"'
+    return shlex.quote(word)
+
+
+def _keywords(values: Any) -> list[str]:
+    return [f"{name}={value!r}" for name, value in values.items()]
+
+
+def _made(step: Step) -> str:
+    return f"ts.{type(step).__name__}({', '.join(_keywords(asdict(step)))})"

@@ -1,0 +1,158 @@
+"""A project's values as JSON and back. Only the types listed here can ever be built from a file."""
+
+import base64
+import math
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from functools import cache, partial
+from importlib import import_module
+from pkgutil import iter_modules
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+import tensorstudio.data
+from tensorstudio.data.damage import Step
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.metrics import Scores
+from tensorstudio.data.result import Factorization, Report, Result
+from tensorstudio.project.keeping import std_by_running_again
+from tensorstudio.project.storage.arrays import ArrayWriter
+from tensorstudio.project.work import Project, Recipe, Scene, Trial
+
+# Runs share these, and the window tells by identity whether two runs had the same data.
+_SHARED = (Dataset, Scene, Step, bytes)
+
+
+@cache
+def known_types() -> dict[str, type]:
+    for module in iter_modules(tensorstudio.data.__path__):
+        import_module(f"tensorstudio.data.{module.name}")
+    kinds = [Project, Scene, Recipe, Trial, Dataset, Result, Report, Factorization, Scores]
+    steps: list[type] = [Step]
+    for step in steps:
+        steps.extend(step.__subclasses__())
+    return {kind.__name__: kind for kind in kinds + steps}
+
+
+class Encoder:
+    def __init__(self, arrays: ArrayWriter) -> None:
+        self._arrays = arrays
+        self.shared: list[Any] = []
+        self._numbers: dict[int, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if not isinstance(value, _SHARED):
+            return self._in_place(value)
+        if id(value) not in self._numbers:
+            self.shared.append(self._in_place(value))
+            self._numbers[id(value)] = len(self.shared) - 1
+        return {"shared": self._numbers[id(value)]}
+
+    def _in_place(self, value: Any) -> Any:
+        match value:
+            case float():
+                return value if math.isfinite(value) else {"float": str(value)}
+            case None | int() | str():
+                return value
+            case tuple():
+                return [self.encode(each) for each in value]
+            case list():
+                return {"list": [self.encode(each) for each in value]}
+            case Mapping():
+                return {"map": {key: self.encode(each) for key, each in value.items()}}
+            case bytes():
+                return {"bytes": base64.b64encode(value).decode()}
+            case np.generic():
+                return self._in_place(value.item())
+            case np.ndarray():
+                return {"array": self._arrays.add(value)}
+        if type(value) not in known_types().values():
+            raise ValueError(f"it holds a {type(value).__name__}")
+        return self._record(value)
+
+    def _record(self, value: Any) -> dict[str, Any]:
+        parts = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
+        if isinstance(value, Result):
+            del parts["compute_std"]
+            parts["std"] = vars(value).get("std")  # Only if it has been computed.
+        return {"type": type(value).__name__, "fields": {k: self.encode(v) for k, v in parts.items()}}
+
+
+class Decoder:
+    """Raises ValueError, TypeError or LookupError on anything that an Encoder would not have written."""
+
+    def __init__(self, arrays: list[Array], shared: list[Any]) -> None:
+        self._arrays = arrays
+        self._shared: list[Any] = []
+        for each in shared:
+            self._shared.append(self.decode(each))
+
+    def decode(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(self.decode, value))
+        if not isinstance(value, dict):
+            return value
+        match value:
+            case {"shared": int(number)}:
+                return self._shared[number]
+            case {"array": int(number)}:
+                return self._arrays[number]
+            case {"float": str(text)}:
+                return float(text)
+            case {"bytes": str(text)}:
+                return base64.b64decode(text, validate=True)
+            case {"list": list(items)}:
+                return [self.decode(each) for each in items]
+            case {"map": dict(items)}:
+                return {key: self.decode(each) for key, each in items.items()}
+            case {"type": str(name), "fields": dict(parts)} if name in known_types():
+                return _build(known_types()[name], {key: self.decode(each) for key, each in parts.items()})
+        raise ValueError(f"it holds an unknown kind of value, {str(value.get('type', list(value)))[:40]}")
+
+
+def _build(kind: type, parts: dict[str, Any]) -> Any:
+    std = parts.pop("std", None) if kind is Result else None
+    for name, value in parts.items():
+        if name not in _hints(kind) or not _conforms(value, _hints(kind)[name]):
+            raise ValueError(f"a {kind.__name__} has a wrong {name[:40]!r}")
+    if kind is Result:
+        result = Result(**parts, compute_std=lambda: std)
+        if std is not None:
+            vars(result)["std"] = std.reshape(result.data.shape)
+        return result
+    if kind is Trial:
+        return _reopened(Trial(**parts))
+    return kind(**parts)
+
+
+def _reopened(trial: Trial) -> Trial:
+    if trial.result.data.shape != trial.scene.data.shape:
+        raise ValueError("a run's result does not fit its data")
+    if "std" in vars(trial.result):
+        return trial
+    return replace(trial, result=replace(trial.result, compute_std=partial(std_by_running_again, trial)))
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind)
+
+
+def _conforms(value: Any, hint: Any) -> bool:
+    if hint is float:
+        return isinstance(value, int | float)
+    if type(value) is hint or hint is Any:
+        return True
+    if hint == Array:
+        return isinstance(value, np.ndarray)
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return any(_conforms(value, each) for each in arguments)
+    if origin is Literal:
+        return value in arguments
+    if origin is tuple and isinstance(value, tuple):
+        hints = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        return len(hints) == len(value) and all(map(_conforms, value, hints))
+    return isinstance(value, origin or hint)
