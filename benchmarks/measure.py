@@ -1,5 +1,6 @@
 """Quality, time and memory of one call."""
 
+import ctypes
 import threading
 from dataclasses import dataclass
 from time import perf_counter
@@ -20,6 +21,8 @@ class Meter:
     megabytes: float = 0
 
     def __enter__(self):
+        # Memory that an earlier call freed would otherwise be reused unseen.
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, args=(psutil.Process().memory_info().rss,))
         self._watcher.start()
@@ -32,7 +35,7 @@ class Meter:
         self._watcher.join()
 
     def _watch(self, before):
-        while not self._done.wait(0.05):
+        while not self._done.wait(0.02):
             self.megabytes = max(self.megabytes, (psutil.Process().memory_info().rss - before) / 1e6)
 
 

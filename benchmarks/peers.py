@@ -25,7 +25,7 @@ def tensorly_cp(values, observed, sigma):
     import tensorly
     from tensorly.decomposition import parafac
 
-    mask = observed.astype(float)
+    values, mask = np.float32(values), np.float32(observed)  # It is quicker so.
     return tensorly.cp_to_tensor(parafac(values, 50, 300, "random", mask=mask, tol=0, random_state=0))
 
 

@@ -43,6 +43,9 @@ class Watcher:
         now = perf_counter()
         self._tick, self._pause = now, max(self._pause, now - self._tick)
 
+    def no_task(self):
+        return not self.studio.tasks.label
+
     def idle(self, seconds):
         loop = QEventLoop()
         QTimer.singleShot(round(1000 * seconds), loop.quit)
@@ -54,7 +57,7 @@ class Watcher:
         self._pause = 0.0
         act()
         self.idle(0)
-        while not (until() if until else not self.studio.runner.working and not self.studio.tasks.label):
+        while not (until() if until else not self.studio.runner.working and self.no_task()):
             self.idle(0.005)
         self._note_tick()
         seconds = perf_counter() - start
@@ -82,7 +85,7 @@ class Watcher:
         viewer.action("Brush").trigger()
         QTest.mousePress(pane, left, pos=middle)
         self.frames(f"Paint, {name}", lambda n: QTest.mouseMove(pane, middle + QPoint(n, n // 2)))
-        self.time(f"End a stroke, {name}", lambda: QTest.mouseRelease(pane, left, pos=middle), lambda: True)
+        self.time(f"End a stroke, {name}", lambda: QTest.mouseRelease(pane, left, pos=middle), self.no_task)
         if viewer.action("Next slice").isEnabled():
             self.frames(f"Scroll, {name}", lambda n: viewer.action("Next slice").trigger())
         else:
@@ -98,10 +101,15 @@ def _run_and_stop(watcher, name, method):
         lambda: watcher.start(method),
         lambda: watcher.studio.display.reports,
     )
-    watcher.time(f"Two seconds of `{method}`, {name}", lambda: watcher.idle(2), lambda: True)
-    if method == "nonlocal":
+    watcher.time(
+        f"Two more reports of `{method}`, {name}",
+        lambda: None,
+        lambda: len(watcher.studio.display.reports) > 2 or not runner.active,
+    )
+    if method == "nonlocal" and runner.active:
         watcher.paint_and_scroll(f"{name}, during a run")
-    watcher.time(f"Stop `{method}`, {name}", runner.stop, lambda: not runner.active)
+    if runner.active:
+        watcher.time(f"Stop `{method}`, {name}", runner.stop, lambda: not runner.active)
     while watcher.studio.tasks.busy:
         watcher.idle(0.05)
 
@@ -126,6 +134,7 @@ def _tour(watcher, name, path):
     for method in ("bcpf", "btrd", "btc"):
         _run_and_stop(watcher, name, method)
     playhead = window.teaching.playhead
+    assert len(playhead.frames) > 1
     watcher.frames(f"Rewind, {name}", lambda n: playhead.seek(n % len(playhead.frames)), 10)
 
 

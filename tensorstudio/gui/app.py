@@ -1,5 +1,6 @@
 """Starting the application."""
 
+import gc
 import signal
 import sys
 from types import TracebackType
@@ -16,6 +17,8 @@ from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project
 
+_LIBRARY_OBJECTS = 50_000  # A user's work is far fewer, being a few large arrays.
+
 
 def set_up(app: QApplication) -> None:
     app.setOrganizationName("tensorstudio")
@@ -26,6 +29,13 @@ def set_up(app: QApplication) -> None:
     theme.apply_theme(QSettings().value("theme", "system"))
     # Calls into Qt give up the interpreter's lock, and by default wait 5 ms to have it back from a solver.
     sys.setswitchinterval(0.0002)
+    gc.callbacks.append(_exempt_libraries)
+
+
+def _exempt_libraries(phase: str, info: dict[str, int]) -> None:
+    """Libraries make so many lasting objects that each search of them for garbage would stall the window."""
+    if phase == "stop" and info["generation"] == 2 and len(gc.get_objects(2)) > _LIBRARY_OBJECTS:
+        gc.freeze()
 
 
 def first_window() -> Window:

@@ -10,7 +10,7 @@ from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
-from tensorstudio.data.strokes import ImportedMask, Stroke
+from tensorstudio.data.strokes import ImportedMask
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.studio import Studio
@@ -62,8 +62,7 @@ class Editing(QObject):
         self._edit("Change the random damage", lambda scene: scene.with_random_damage(*steps))
 
     def add_step(self, step: Step) -> None:
-        # A brush stroke is quick at any size, and would flicker if it left the screen before it was applied.
-        self._edit(step.label, lambda scene: scene.with_step(step), quick=type(step) is Stroke)
+        self._edit(step.label, lambda scene: scene.with_step(step))
 
     def keep_result(self) -> None:
         """Make the result the input. What was marked since its run began stays marked."""
