@@ -14,6 +14,7 @@ from tensorstudio.bayes.distributions import PRIOR_RATE, PRIOR_SHAPE
 from tensorstudio.bayes.multilinear import Array
 
 _FIRST_NOISE_PRECISION = 30  # High, so that no component dies before it has found something to explain.
+_ROUNDING = 1e-4  # The least ridge, as a share of the diagonal, that keeps float32 inverses sound.
 _ALIVE = 1e-2  # The energy below which a component is not counted, in units of the noise's variance.
 
 
@@ -95,7 +96,7 @@ class GroupCP:
         others = reduce(np.multiply, self.moments[:mode] + self.moments[mode + 1 :])
         tau = self.noise_precision[:, None, None]
         covariance = tau * others
-        _diagonal(covariance)[:] += self.precisions
+        _diagonal(covariance)[:] += np.maximum(self.precisions, _ROUNDING * _diagonal(covariance))
         self.log_dets[mode] = self.algebra.invert(covariance)
         mean = self.means[mode] = self.algebra.product(tau * projection, covariance)
         self.moments[mode] = (

@@ -147,8 +147,10 @@ def _unbend(filled: Array, free: Array, conductances: dict[int, float]) -> Work[
         change = laplacian(direction)
         if not (progress and (curvature := total(change, change))):
             break
-        filled += progress / curvature * direction
-        bend += progress / curvature * change
+        # The exact line search: once a few gaps have converged, the textbook step would blow rounding up.
+        length = -total(bend, change) / curvature
+        filled += length * direction
+        bend += length * change
         yield
     return filled
 

@@ -80,6 +80,15 @@ def test_nan_and_infinity_are_filled(method):
     assert ts.restore(ts.Dataset(broken, "image"), method=method).values == pytest.approx(values, abs=0.25)
 
 
+@pytest.mark.parametrize("method", DENOISERS[3:])
+@pytest.mark.parametrize("sigma", [1e-3, 1e-5])
+def test_a_nearly_noiseless_drawing_is_left_nearly_as_it_was(method, sigma):
+    y, x = np.indices((40, 40))
+    drawing = 1.0 * (x > y) + (x % 9 < 3)
+    noisy = ts.Dataset(drawing + np.random.default_rng(0).normal(0, sigma, drawing.shape), "image")
+    assert np.sqrt(np.mean((ts.restore(noisy, method=method).values - drawing) ** 2)) < 0.01
+
+
 @pytest.mark.parametrize("method", FILLERS)
 def test_nearly_everything_missing_stays_near_the_range(method):
     values = smooth((40, 40))

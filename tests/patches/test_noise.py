@@ -86,3 +86,11 @@ def test_the_laws_undo_the_bias_of_their_distributions():
 
     np.testing.assert_allclose(Rician().unbiased(3 * rice.mean(clean), 3), 3 * clean, atol=0.02)
     np.testing.assert_allclose(Clipped(low=0).unbiased(3 * clipped_means, 3), 3 * clean, atol=0.02)
+
+
+@pytest.mark.parametrize("sigma", [1e-2, 1e-4])
+def test_waves_that_cover_the_picture_are_not_taken_for_noise(sigma):
+    y, x = np.indices((1, 40, 40, 1))[1:3]
+    waves = x / 40 + np.sin(y / 3)
+
+    assert measure_noise(waves + sigma * normal(waves), False, False).sigma == pytest.approx(sigma, rel=0.1)

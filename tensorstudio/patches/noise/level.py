@@ -13,9 +13,7 @@ from tensorstudio.patches import Array
 from tensorstudio.patches.noise.cells import HIGH, MIDDLE, rings
 
 _FLAT = 1.4  # In white noise, the two bands' energies are within this factor.
-_GAUSSIAN = (
-    0.93  # A pattern has its energy in a few cosines, and so less than this share of noise's magnitude.
-)
+_GAUSSIAN = 0.93  # A pattern, its energy in a few cosines, has less than this share of noise's magnitude.
 _CLEAR = 1.2  # Levels within this factor are taken to be the same.
 _NOTICEABLE = 1.08  # The filters leave grain behind once the level is this much more than they assume.
 _GENTLE = 4  # A camera's or a coil's noise varies by no more than this factor.

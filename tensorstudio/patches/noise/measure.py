@@ -18,14 +18,11 @@ _FLATTEST, _FLATTER = 0.05, 0.3  # Shares of the cells.
 _TEXTURE_LEFT = 0.4  # In the flattest cells, as a share of what the flatter ones have more.
 _STEADY = 1.4  # Over a floor of noise, the flatter cells have at most this times the energy of the flattest.
 _STEADY_SCAN = 1.12  # Tissue is a steadier texture than most.
-_SLOPING = (
-    1.35  # The least energy of the middle frequencies, over that of the high ones, in correlated noise.
-)
+_SLOPING = 1.35  # In correlated noise, the middle band's energy is at least this times the high one's.
 _UNEQUAL = 1.7  # The least ratio of energies at which channels are given their own levels.
+_PATTERN = 4  # Times the median energy of a ring.
 _PRECISION = 1e-6  # Noise under this share of the values' range is rounding.
-_WHITE_TEXTURE = (
-    0.04  # Fine grey texture, such as distant grass, passes for noise up to this share of the range.
-)
+_WHITE_TEXTURE = 0.04  # Fine grey texture, such as grass, passes for noise up to this share of the range.
 
 
 def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
@@ -90,7 +87,15 @@ def _floors(power: Array, shape: tuple[int, ...]) -> Array:
             roughness = each @ (~half & (rings(*shape) > 0)).astype(np.float32)
             chosen = (roughness <= np.quantile(roughness, [_FLATTEST, _FLATTER])[:, None]).astype(np.float32)
             floors[:, channel, half] = (chosen @ each / chosen.sum(1, keepdims=True))[:, half]
-    return floors + 1e-30
+    return _without_stripes(floors, rings(*shape)) + 1e-30
+
+
+def _without_stripes(floors: Array, ring: Array) -> Array:
+    """Noise is much alike in all directions, so a cosine that stands far above its ring holds a pattern."""
+    usual = np.empty_like(floors)
+    for each in np.unique(ring):
+        usual[..., ring == each] = np.median(floors[..., ring == each], -1, keepdims=True)
+    return np.where(floors > _PATTERN * usual, usual, floors)
 
 
 def _widened(power: Array, spreads: Array) -> Array:
