@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.damage import Damaged
@@ -203,6 +204,8 @@ class Display(QObject):
         given = "Damaged" if scene.clean and scene.damage else "Input"
         if scene.clean and self._input_score and math.isfinite(self._input_score[1]):
             given += f"  {self._input_score[1]:.1f} dB"
+        elif not scene.clean and (share := self._document.damaged.missing_share):
+            given += f"  {np.format_float_positional(100 * share, 2, fractional=False, trim='-')}% missing"
         self._viewer.set_captions(given, self._result_caption())
 
     def _result_caption(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
-from tensorstudio.data.damage import Damaged, Step
+from tensorstudio.data.damage import Damaged
 from tensorstudio.data.replay import Replayer
 from tensorstudio.project.work import Project, Recipe, Scene, Trial, needs_denoising
 
@@ -54,9 +54,6 @@ class Document(QObject):
         if scene != self.scene:
             self.replay(scene.data, scene.damage)
             self.undo_stack.push(_Edit(self, label, scene))
-
-    def add_step(self, step: Step) -> None:
-        self.edit(step.label, self.scene.with_step(step))
 
     def change_recipe(self, **changes: Any) -> None:
         self.set_recipe(replace(self.recipe, **changes))

@@ -7,7 +7,6 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QKeySequence
 
 from tensorstudio.data.damage import Step
-from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.strokes import ImportedMask
@@ -25,8 +24,8 @@ class Editing(QObject):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio.document)
         self._studio = studio
-        self._queue: deque[tuple[str, Callable[[Scene], Scene], Dataset]] = deque()
-        self._waiting: deque[Callable[[], object]] = deque()
+        self.busy = False  # An edit is being worked out in the background.
+        self._queue: deque[Callable[[], object]] = deque()  # What was asked for meanwhile, in order.
         stack = studio.document.undo_stack
         undo, redo = stack.createUndoAction(self), stack.createRedoAction(self)
         assert undo and redo
@@ -54,6 +53,7 @@ class Editing(QObject):
             tip="Make the result the new input, so that repairs stack",
         )
         studio.viewer.step_made.connect(self.add_step)
+        studio.document.opened.connect(self._queue.clear)
         studio.display.changed.connect(self._refresh)
         studio.document.scene_changed.connect(self._refresh)
         self._refresh()
@@ -85,44 +85,42 @@ class Editing(QObject):
 
     def when_done(self, then: Callable[[], object]) -> None:
         """Call `then` once the edits asked for so far have been made."""
-        if self._queue:
-            self._waiting.append(then)
-        else:
-            then()
+        self._queue.append(then)
+        self._work()
 
     def _edit(self, label: str, change: Callable[[Scene], Scene], quick: bool = False) -> None:
         """Make an edit in its turn, first working its damage out in the background if that is slow."""
         document = self._studio.document
-        if not self._queue and (quick or document.scene.data.values.size < _QUICK):
-            document.edit(label, change(document.scene))
-            return
-        self._queue.append((label, change, document.scene.data))
-        if len(self._queue) == 1:
-            self._work()
+
+        def begin() -> None:
+            wanted, data = change(document.scene), document.scene.data
+            if quick or data.values.size < _QUICK:
+                document.edit(label, wanted)
+                return
+
+            def finish(_: object) -> None:
+                try:
+                    if data is document.scene.data:
+                        document.edit(label, change(document.scene))
+                finally:
+                    self._resume()
+
+            self.busy = True
+            self._studio.tasks.start(
+                lambda: document.replay(wanted.data, wanted.damage), finish, f"{label}…", self._resume
+            )
+
+        self.when_done(begin)
+
+    def _resume(self) -> None:
+        self.busy = False
+        self._work()
 
     def _work(self) -> None:
-        document = self._studio.document
-        label, change, data = self._queue[0]
-
-        def finish(_: object) -> None:
-            if data is document.scene.data:
-                document.edit(label, change(document.scene))
-            self._next()
-
-        if data is not document.scene.data:
-            self._next()
-            return
-        wanted = change(document.scene)
-        self._studio.tasks.start(
-            lambda: document.replay(wanted.data, wanted.damage), finish, f"{label}…", self._next
-        )
-
-    def _next(self) -> None:
-        self._queue.popleft()
-        if self._queue:
-            self._work()
-        while self._waiting and not self._queue:
-            self._waiting.popleft()()
+        while self._queue and not self.busy:
+            self._queue.popleft()()
+        self.undo_action.setEnabled(self.busy or self._studio.document.undo_stack.canUndo())
+        self._studio.viewer.set_edits_pending(self.busy)
 
     def _refresh(self) -> None:
         scene = self._studio.document.scene

@@ -4,8 +4,20 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QDialog, QMessageBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 import tensorstudio
-from tensorstudio.gui.viewer.viewer import GESTURES
 
+_GESTURES = [
+    ("Pan", "Space-drag, middle-drag, Shift-arrows"),
+    ("Zoom at the pointer", "Ctrl-wheel; the wheel alone on a picture"),
+    ("Slice or frame", "Wheel, Left and Right"),
+    ("Volume of a series", "Shift-wheel, Up and Down"),
+    ("Move the crosshair", "Click with Pan, drag its centre, Alt-arrows"),
+    ("Move the wipe", "Drag its handle, Ctrl-Left and Ctrl-Right"),
+    ("Erase with any mask tool", "Right button"),
+    ("Straight line from the last stroke", "Shift-click"),
+    ("See the input", "Hold O"),
+    ("Window and level", "Ctrl-Shift-drag"),
+    ("Maximise a pane", "Double-click with Pan"),
+]
 _ABOUT = """<h3>Tensor Studio {version}</h3>
 <p>Restores pictures, video and MRI with Bayesian tensor models, and shows the inference as it runs.</p>
 <p>It is for research and teaching, not for diagnosis. It is free software, under the GNU GPL, version 3.</p>
@@ -30,7 +42,7 @@ def show_keys(window: QWidget) -> QDialog:
     table.setHeaderLabels(["To do this", "Use"])
     table.setRootIsDecorated(False)
     table.setAlternatingRowColors(True)
-    table.addTopLevelItems([QTreeWidgetItem(list(row)) for row in (*GESTURES, *sorted(keys.items()))])
+    table.addTopLevelItems([QTreeWidgetItem(list(row)) for row in (*_GESTURES, *sorted(keys.items()))])
     table.resizeColumnToContents(0)
     dialog = QDialog(window)
     dialog.setWindowTitle("Keys and mouse")

@@ -36,7 +36,11 @@ def build_menus(window: Window) -> dict[str, QMenu]:
             [*viewer.mask_actions, editing.outliers_action],
             [opening.mask_action, saving.mask_action],
         ],
-        "&View": [[*viewer.view_actions], [*viewer.display_actions], [_theme_menu(window)]],
+        "&View": [
+            [*viewer.view_actions],
+            [*viewer.display_actions],
+            [window.plots_action, _theme_menu(window)],
+        ],
         "&Run": [[*window.controls.run_actions], [*window.runs.compare_actions]],
         "&Teach": [[*group] for group in window.teaching.menu_groups],
         "&Help": [
@@ -69,6 +73,8 @@ def build_toolbar(window: Window) -> QToolBar:
     bar.addSeparator()
     _add(bar, viewer.tool_actions, style.ToolButtonIconOnly)
     bar.addSeparator()
+    _add(bar, map(viewer.action, ("Grow", "Shrink", "Clear")), style.ToolButtonTextOnly)
+    bar.addSeparator()
     _add(bar, [editing.undo_action, editing.redo_action], style.ToolButtonIconOnly)
     bar.addSeparator()
     _add(bar, viewer.view_actions, style.ToolButtonTextOnly)
@@ -76,6 +82,7 @@ def build_toolbar(window: Window) -> QToolBar:
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     bar.addWidget(gap)
     _add(bar, [editing.keep_action, window.teaching.inside_action], style.ToolButtonTextBesideIcon)
+    _add(bar, [window.plots_action], style.ToolButtonIconOnly)
     return bar
 
 

@@ -32,6 +32,7 @@ def new_project(scene: Scene, damaged: Damaged, method: str) -> Project:
 
 class Opening(QObject):
     lesson_chosen = pyqtSignal(Path)
+    mask_read = pyqtSignal(ImportedMask)
 
     def __init__(self, studio: Studio, saving: Saving, window: QWidget) -> None:
         super().__init__(window)
@@ -117,7 +118,7 @@ class Opening(QObject):
 
         def add(step: ImportedMask) -> None:
             if data is document.scene.data:
-                document.add_step(step)
+                self.mask_read.emit(step)
 
         self._studio.tasks.start(
             lambda: ImportedMask.of(load_mask(Path(path), data)), add, "Reading the mask…"

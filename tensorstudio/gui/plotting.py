@@ -101,9 +101,15 @@ class Plot(pg.PlotWidget):
 class _Axis(pg.AxisItem):
     """Writes long numbers short, to leave room for the curve."""
 
+    def _updateMaxTextSize(self, width: int) -> None:
+        """Keep room for most numbers, so that stacked plots line up and do not shift as they run."""
+        least = QFontMetrics(self.style["tickFont"] or self.font()).horizontalAdvance("0.0005")
+        self.textWidth = 0  # Or it would not shrink by less than ten pixels.
+        super()._updateMaxTextSize(max(width, least))
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         largest = max(map(abs, values), default=0)
         for unit, letter in ((1e6, "M"), (1e3, "k")):
             if not self.logMode and 10 * unit <= largest < 1e4 * unit and spacing >= unit / 10:
-                return [f"{value / unit:g}{letter}" for value in values]
+                return [f"{value / unit:g}{letter}" if value else "0" for value in values]
         return super().tickStrings(values, scale, spacing)

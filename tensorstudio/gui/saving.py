@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QApplication, QMessageBox, QWidget
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.files import save, save_mask, stem_of
 from tensorstudio.gui.actions import action
-from tensorstudio.gui.editing import STOPPED_EARLY
+from tensorstudio.gui.editing import STOPPED_EARLY, Editing
 from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
 from tensorstudio.gui.places import choose_destination, remember
@@ -28,9 +28,9 @@ def _wait_while(condition: Callable[[], bool]) -> None:
 class Saving(QObject):
     """Each `save_…` method replaces the file: the dialog that chose it has already asked."""
 
-    def __init__(self, studio: Studio, window: QWidget) -> None:
+    def __init__(self, studio: Studio, editing: Editing, window: QWidget) -> None:
         super().__init__(window)
-        self._studio, self._window = studio, window
+        self._studio, self._editing, self._window = studio, editing, window
         self.result_action = action(
             self,
             "Save result…",
@@ -54,14 +54,17 @@ class Saving(QObject):
         )
 
     def save_result(self, path: Path) -> None:
+        self._wait_for_edits()
         data = self._to_save()
         self._write(path, lambda: save(path, data, overwrite=True), caveat=self._caveat())
 
     def save_mask(self, path: Path) -> None:
+        self._wait_for_edits()
         damaged = self._studio.document.damaged
         self._write(path, lambda: save_mask(path, damaged.missing, damaged.source, overwrite=True))
 
     def save_project(self, path: Path) -> None:
+        self._wait_for_edits()
         document = self._studio.document
         project = document.project
 
@@ -75,12 +78,14 @@ class Saving(QObject):
     def may_discard(self) -> bool:
         """Ask about unsaved work, if there is any. False means that it must stay open."""
         document, runner = self._studio.document, self._studio.runner
-        self._wait_for_tasks()
+        self._wait_for_edits()
+        self._wait_for_saves()
         if not (document.modified or runner.costly):
             return True
         button = QMessageBox.StandardButton
         question = QMessageBox(self._window)
         question.setWindowTitle("Unsaved work")
+        question.setIcon(QMessageBox.Icon.Question)
         question.setTextFormat(Qt.TextFormat.PlainText)
         question.setText(
             f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?"
@@ -97,11 +102,14 @@ class Saving(QObject):
         runner.stop()
         _wait_while(lambda: runner.active or self._studio.tasks.busy)
         self.save_project(path)
-        self._wait_for_tasks()
+        self._wait_for_saves()
         return not document.modified
 
-    def _wait_for_tasks(self) -> None:
-        """Let saves and scores under way end, since one that fails leaves the work unsaved."""
+    def _wait_for_edits(self) -> None:
+        _wait_while(lambda: self._editing.busy)
+
+    def _wait_for_saves(self) -> None:
+        """Let saves under way end, since one that fails leaves the work unsaved."""
         _wait_while(lambda: self._studio.tasks.label.startswith("Saving"))
 
     def _to_save(self) -> Dataset:
@@ -115,7 +123,7 @@ class Saving(QObject):
         if studio.display.result or (kept and not studio.display.job):
             return True
         remedy = "Wait for the run to end, or press Stop." if studio.runner.active else "Press Run first."
-        studio.notices.advise(
+        studio.notices.about_the_job(
             f"There is no result for the whole data yet. {remedy}", ("Save the input…", self._choose_data)
         )
         return False

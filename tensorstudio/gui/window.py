@@ -4,7 +4,7 @@ from PyQt6.QtCore import QSettings, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QStatusBar, QVBoxLayout, QWidget
 
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.actions import action, label
 from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
 from tensorstudio.gui.display import Display
@@ -33,13 +33,22 @@ class Window(QMainWindow):
         display = Display(document, runner, tasks, viewer, plots)
         self.studio = studio = Studio(document, runner, tasks, display, viewer, plots, Notices())
         self.editing = Editing(studio)
-        self.saving = Saving(studio, self)
+        self.saving = Saving(studio, self.editing, self)
         self.opening = Opening(studio, self.saving, self)
         self.controls = RunControls(studio, self.editing)
         self.sidebar = Sidebar(document, self.controls)
         self.runs = RunsPanel(studio)
         self.progress = Progress(runner, tasks)
         self.readout = label()
+        self.plots_action = action(
+            self,
+            "Plots",
+            keys="F4",
+            icon="mdi6.chart-line",
+            tip="Show the plots, or give their room to the pictures",
+            checkable=True,
+        )
+        self.plots_action.setChecked(True)
         self._lay_out()
         self.teaching = Teaching(self)
         self.menus = build_menus(self)
@@ -78,6 +87,8 @@ class Window(QMainWindow):
         self.sidebar.damage.requested.connect(self.editing.randomize)
         studio.display.truth_hidden_changed.connect(self.sidebar.damage.conceal_noise)
         self.opening.lesson_chosen.connect(self.teaching.open_lesson)
+        self.opening.mask_read.connect(self.editing.add_step)
+        self.plots_action.toggled.connect(studio.plots.setVisible)
         studio.tasks.failed.connect(studio.notices.error)
         studio.viewer.readout.connect(self.readout.setText)
         studio.viewer.focus_changed.connect(studio.runner.set_focus)
@@ -98,6 +109,7 @@ class Window(QMainWindow):
         if settings.contains("geometry"):
             self.restoreGeometry(settings.value("geometry"))
             self.columns.restoreState(settings.value("columns"))
+        self.plots_action.setChecked(settings.value("plots", True, bool))
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and (offer := event.mimeData()) and (offer.hasUrls() or offer.hasImage()):
@@ -118,6 +130,7 @@ class Window(QMainWindow):
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("columns", self.columns.saveState())
+        settings.setValue("plots", self.plots_action.isChecked())
         self.hide()
         self.shut_down()
 

@@ -91,16 +91,6 @@ def test_keeping_a_result_keeps_later_marks_and_undo_shows_it_again(user):
     assert user.studio.display.result is result
 
 
-def test_undo_takes_back_an_edit_that_is_still_being_made(user, monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)
-    user.paint((5, 5), (20, 20))
-    painted = user.studio.document.scene
-    user.studio.viewer.action("Grow").trigger()
-    user.window.editing.undo_action.trigger()
-    user.wait()
-    assert user.studio.document.scene == painted
-
-
 def test_saving_says_what_the_file_lacks(user, tmp_path):
     save, notices = user.window.saving.result_action, user.studio.notices
     user.run("biharmonic")

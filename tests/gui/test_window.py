@@ -1,9 +1,11 @@
 """The main job, from opening a file to saving its restoration."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
-from PyQt6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
-from PyQt6.QtGui import QDropEvent
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
+from PyQt6.QtGui import QAction, QDropEvent
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -265,19 +267,6 @@ def test_every_control_has_a_tooltip(window):
     assert [each for each in shown if not each.toolTip()] == []
 
 
-def test_slow_edits_are_made_in_order_before_the_run_that_follows(user, monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)
-    user.window.sidebar.damage.missing.setValue(1)
-    for _ in range(2):
-        user.studio.viewer.action("Grow").trigger()
-    user.paint((5, 5), (9, 9))
-    user.choose("biharmonic")
-    user.press_run()
-    user.wait()
-    kinds = [type(step).__name__ for step in user.studio.display.trial.scene.damage]
-    assert kinds == ["RandomGaps", "Grow", "Grow", "Stroke"]
-
-
 def test_advice_goes_when_the_job_changes(user, monkeypatch):
     monkeypatch.setattr("tensorstudio.gui.panels.run_controls._PATIENCE", 1e-9)
     for change in (lambda: user.paint((5, 5), (9, 9)), user.window.controls.denoise.toggle):
@@ -290,3 +279,47 @@ def test_advice_goes_when_the_job_changes(user, monkeypatch):
 def test_a_file_opens_with_the_method_that_suits_it(user, tmp_path):
     user.open(small_file(tmp_path, "picture.png")[0])
     assert user.studio.document.recipe.method == "nonlocal"
+
+
+def test_a_method_that_cannot_do_the_job_offers_one_that_can(user):
+    user.choose("nonlocal-hosvd")
+    user.press_run()
+    user.wait()
+    (offer,) = user.studio.notices.buttons
+    offer.click()
+    user.wait()
+    assert user.studio.display.result.method == "nonlocal"
+
+
+def test_advice_to_wait_goes_when_the_run_ends(user):
+    user.window.controls.step()
+    user.wait()
+    user.window.saving.result_action.trigger()
+    assert "no result" in user.studio.notices.text
+    user.run()
+    assert user.studio.notices.text == ""
+
+
+def test_a_repair_says_how_much_is_missing(user):
+    user.window.sidebar.damage.missing.setValue(0)
+    user.window.sidebar.data.clean.setChecked(False)
+    user.paint((5, 0), (5, 39))  # One row of 32.
+    assert user.studio.viewer.content.captions[0] == "Input  3.1% missing"
+
+
+def test_the_wipe_moves_by_its_handle_whatever_the_tool(user, qtbot):
+    user.run("biharmonic")
+    viewer, scene = user.studio.viewer, user.studio.document.scene
+    for name in ("Wipe", "Brush"):
+        viewer.action(name).trigger()
+    pane = viewer.stage.main
+    start = pane.knob.toPoint()
+    qtbot.mousePress(pane, Qt.MouseButton.LeftButton, pos=start)
+    qtbot.mouseRelease(pane, Qt.MouseButton.LeftButton, pos=start + QPoint(50, 0))
+    assert pane.wipe_x == pytest.approx(start.x() + 50)
+    assert user.studio.document.scene is scene
+
+
+def test_no_key_has_two_meanings(window):
+    keys = [key.toString() for each in window.findChildren(QAction) for key in each.shortcuts()]
+    assert [key for key, count in Counter(keys).items() if count > 1 and key != "Esc"] == []

@@ -45,6 +45,8 @@ class ChoiceDialog(QDialog):
         self.chooser.setVisible(len(entries) > 1)
         open_button.setDefault(True)
         self._show_entry()
+        # Left to Qt, the focus would go to Cancel, and Enter would press that.
+        (self.chooser if len(entries) > 1 else open_button).setFocus()
 
     @property
     def _entry(self) -> Entry:

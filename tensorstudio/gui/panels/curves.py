@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pyqtgraph as pg
@@ -37,13 +37,19 @@ class ReportPlot(Plot):
             curve.clear()
         self.exact.clear()
         self.set_title(self.name)
-        self.setXRange(0, max(10, reports[-1].iteration if reports else 0), padding=0.02)
+        self._count(0, max(10, reports[-1].iteration if reports else 0))
         if reports:
             self.draw(reports, truth)
         self.getAxis("left").setStyle(showValues=bool(reports))
 
     def draw(self, reports: Sequence[Report], truth: Truth) -> None:
         raise NotImplementedError
+
+    def _count(self, first: float, last: float) -> None:
+        """Span the x axis, with a few ticks at round whole numbers."""
+        steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+        self.getAxis("bottom").setTickSpacing(levels=[(next(step for step in steps if last <= 7 * step), 0)])
+        self.setXRange(first, last, padding=0.04)
 
     def _curve(self, name: str, x: Sequence[float], y: Sequence[float], **style: object) -> None:
         if name not in self.curves:
@@ -164,18 +170,18 @@ class ComponentsPlot(ReportPlot):
         ghost = QColor(self.faint_ink)
         ghost.setAlpha(90)
         places, heights, brushes, ticks, left = [], [], [], [], 0.0
-        for index, count in enumerate(report.starting_ranks):
+        for index, rank in enumerate(report.starting_ranks):
             shares = dict(zip(report.components[index], report.strengths[index], strict=True))
             self.exact[f"rank {index}"] = [number + 1 for number in shares], list(shares.values())
-            for number in range(count):
+            for number in range(rank):
                 live = number in shares
                 places.append(left + number + 1)
                 heights.append(max(np.log10(shares[number] + 1e-30) - self.FLOOR, 0.15) if live else 0.45)
-                brushes.append(component_colour(number, count) if live else ghost)
-            ticks.append((left + (count + 1) / 2, str(index + 1)))
-            left += count + 0.05 * sum(report.starting_ranks)
+                brushes.append(component_colour(number, rank) if live else ghost)
+            ticks.append((left + (rank + 1) / 2, str(index + 1)))
+            left += rank + 0.05 * sum(report.starting_ranks)
         self.bars.setOpts(x=places, height=heights, brushes=brushes, width=0.85 if len(places) < 60 else 1)
-        self.setXRange(0.5, places[-1] + 0.5, padding=0.01)
+        self._count(0.5, places[-1] + 0.5)
         several = len(ticks) > 1
         self.getAxis("bottom").setTicks([ticks, []] if several else None)
         self.set_x_label("components of each rank" if several else "component")

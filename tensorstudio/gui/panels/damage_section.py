@@ -1,6 +1,6 @@
 """Step 2: random gaps and noise."""
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QToolButton, QWidget
 
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
@@ -131,6 +131,5 @@ class DamageSection(QWidget):
 
 
 def _show_quietly(widget: QSlider | QDoubleSpinBox, value: int) -> None:
-    widget.blockSignals(True)
-    widget.setValue(value)
-    widget.blockSignals(False)
+    with QSignalBlocker(widget):
+        widget.setValue(value)

@@ -54,6 +54,7 @@ class Plots(QWidget):
         self._column.setContentsMargins(0, 4, 6, 4)
         self._column.setSpacing(4)
         self._column.addWidget(self.note)
+        self._column.addStretch()
         self.setMinimumWidth(250)
 
     def show_reports(self, method: Method, reports: Sequence[Report], truth: Truth) -> None:
@@ -70,7 +71,9 @@ class Plots(QWidget):
             plot.show_reports(reports, truth)
         for kind, plot in self.plots.items():
             plot.setVisible(kind in wanted)
-        if not wanted:
+        # One plot alone would be drawn absurdly tall.
+        self._column.setStretch(self._column.count() - 1, max(0, 3 - len(wanted)))
+        if method.family == "baselines":
             self.note.setText(f"{method.title} is a baseline: it has no lower bound to climb.")
         else:
             self.note.setText(f"Block {last.block + 1} of {last.blocks}" if last and last.blocks > 1 else "")

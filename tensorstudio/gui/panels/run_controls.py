@@ -1,6 +1,7 @@
 """Run, pause, step and stop, and the advice before a long run."""
 
 from dataclasses import replace
+from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QAction
@@ -16,7 +17,7 @@ from PyQt6.QtWidgets import (
 )
 
 from tensorstudio.data.dataset import Dataset, Region
-from tensorstudio.errors import TooLargeError
+from tensorstudio.errors import InputError, TooLargeError
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.editing import Editing
@@ -36,7 +37,7 @@ QPushButton {{ background: {theme.ACCENT}; color: white; border: 2px solid trans
                font-weight: bold; padding: 5px; }}
 QPushButton:hover {{ background: #2a7fd9; }}
 QPushButton:focus {{ border-color: #8fc1f5; }}
-QPushButton:disabled {{ background: palette(mid); }}
+QPushButton:disabled {{ background: palette(mid); color: palette(placeholder-text); }}
 """
 
 
@@ -67,6 +68,7 @@ class RunControls(QWidget):
         runner.state_changed.connect(self._refresh)
         runner.too_long.connect(self._offer_less)
         runner.failed.connect(self._explain)
+        runner.ended.connect(studio.notices.job_changed)
         runner.ended.connect(self._offer_whole)
         runner.salvaged.connect(
             lambda: studio.notices.advise("That change stopped the run. Its estimate so far is in the table.")
@@ -171,7 +173,14 @@ class RunControls(QWidget):
         notices.buttons[0].setFocus()
 
     def _explain(self, job: Job, error: Exception) -> None:
-        offers = self._visible_region(job) if isinstance(error, TooLargeError | MemoryError) else []
+        offers: list[Offer] = []
+        best = find_method("auto", job.scene.data.kind)
+        has_work = job.recipe.denoise or job.damaged.missing_share
+        if isinstance(error, TooLargeError | MemoryError):
+            offers = self._visible_region(job)
+        elif isinstance(error, InputError) and has_work and job.recipe.method != best.name:
+            recipe = replace(job.recipe, method=best.name, settings={})
+            offers = [(f"Run {best.title}", lambda: self._start(job, recipe=recipe, patience=_PATIENCE))]
         self._studio.notices.about_the_job(plain_words(error), *offers, is_error=True)
 
     def _visible_region(self, job: Job) -> list[Offer]:
@@ -188,13 +197,17 @@ class RunControls(QWidget):
         if job.box:
             self._studio.notices.advise("Only a box was restored, as a trial.", ("Run the whole", run_whole))
 
-    def _start(self, job: Job, **changes: object) -> None:
+    def _start(self, job: Job, **changes: Any) -> None:
         """Start a job that was put off, with any strokes made since."""
         document = self._studio.document
-        if job.scene.data is document.scene.data:
-            job = replace(job, scene=document.scene, damaged=document.damaged, patience=None, **changes)  # type: ignore[arg-type]
-            document.set_recipe(job.recipe)
-            self._studio.runner.start(job)
+        job = replace(replace(job, patience=None), **changes)
+
+        def start() -> None:
+            if job.scene.data is document.scene.data:
+                document.set_recipe(job.recipe)
+                self._studio.runner.start(replace(job, scene=document.scene, damaged=document.damaged))
+
+        self._editing.when_done(start)
 
 
 def _workable(focus: Region, data: Dataset) -> Region:

@@ -25,11 +25,7 @@ class Sidebar(QWidget):
             ("2  Damage", self.damage),
             ("3  Method", self.method),
         ):
-            heading = label(title)
-            font = heading.font()
-            font.setBold(True)
-            heading.setFont(font)
-            column.addWidget(heading)
+            column.addWidget(label(title, bold=True))
             column.addWidget(section, section is self.method)
             column.addSpacing(4)
         scroller = QScrollArea()

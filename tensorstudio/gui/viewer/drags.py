@@ -42,10 +42,21 @@ class StrokeDrag(Drag):
     """A stroke shown as a band of colour: all of a line, or a brush of noise."""
 
     def __init__(
-        self, pane: Pane, start: QPointF, nib: Nib, stroke: Stroke, done: Callable[[Stroke], None]
+        self,
+        pane: Pane,
+        canvas: Pane,
+        start: QPointF,
+        nib: Nib,
+        stroke: Stroke,
+        done: Callable[[Stroke], None],
     ) -> None:
         super().__init__(pane, start)
+        self.canvas = canvas  # The pane that shows the input.
         self.nib, self.stroke, self.done = nib, stroke, done
+        self.sketch()
+
+    def sketch(self) -> None:
+        """Put the latest part of the stroke into the mask on screen, if it is shown that way."""
 
     def move(self, position: QPointF) -> None:
         # A wide brush gains nothing from points that are closer than this.
@@ -55,6 +66,7 @@ class StrokeDrag(Drag):
         point, points = self.nib.snapped(self.pane.on_sheet(position)), self.stroke.points
         if math.dist(point, points[-1]) > at_least:
             self.stroke = replace(self.stroke, points=(*points, point))
+            self.sketch()
 
     def finish(self) -> None:
         if self.moved:
@@ -78,21 +90,16 @@ class LineDrag(StrokeDrag):
         end = self.nib.snapped(self.pane.on_sheet(position))
         self.stroke = replace(self.stroke, points=(self.stroke.points[0], end))
 
+    def finish(self) -> None:
+        self.canvas.sketch(self.stroke)  # It stays in sight while the edit is made.
+        super().finish()
+
 
 class BrushDrag(StrokeDrag):
     """A stroke shown exactly as it will be, in the mask of the pane that shows the input."""
 
-    canvas: Pane
-
-    def show_on(self, canvas: Pane) -> None:
-        self.canvas = canvas
-        canvas.sketch(self.stroke)
-
-    def reach(self, position: QPointF, at_least: float) -> None:
-        before = self.stroke
-        super().reach(position, at_least)
-        if self.stroke is not before:
-            self.canvas.sketch(self.stroke)
+    def sketch(self) -> None:
+        self.canvas.sketch(self.stroke)
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
         pass

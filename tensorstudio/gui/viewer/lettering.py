@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tensorstudio.gui.viewer.pane import Pane
 
 Align = Qt.AlignmentFlag
-_SHADE = QColor(0, 0, 0, 150)
+_SHADE = QColor(0, 0, 0, 190)
 _LETTER = QColor("#ffd75e")
 
 
@@ -130,11 +130,10 @@ def _scale(painter: QPainter, frame: QRectF, look: Look) -> None:
 
 
 def _wipe(pane: Pane, painter: QPainter) -> None:
-    x, frame = pane.wipe_x, pane.frame
+    x, frame, knob = pane.wipe_x, pane.frame, pane.knob
     for pen in (QPen(_SHADE, 3.5), QPen(QColor("white"), 1.5)):
         painter.setPen(pen)
         painter.drawLine(QPointF(x, frame.top() + 2), QPointF(x, frame.bottom() - 2))
-    knob = QPointF(x, frame.top() + 0.7 * frame.height())
     painter.setPen(QPen(_SHADE, 1))
     painter.setBrush(QColor("white"))
     painter.drawEllipse(knob, 12, 12)

@@ -51,6 +51,14 @@ def set_wipe(pane: Pane, share: float) -> None:
     pane.camera.changed.emit()
 
 
+def on_knob(pane: Pane, position: QPointF) -> bool:
+    return len(pane.pictures) > 1 and _near(pane.knob, position)
+
+
+def _near(one: QPointF, other: QPointF) -> bool:
+    return (one - other).manhattanLength() < 1.5 * _GRIP
+
+
 class Navigator(QObject):
     """Handles the events of the panes that it is installed on."""
 
@@ -75,10 +83,7 @@ class Navigator(QObject):
 
     def grip(self, pane: Pane, position: QPointF) -> type[Drag]:
         """Return what a plain drag from here would move."""
-        if (
-            self.crosshair
-            and (pane.position_of(self.camera.cursor) - position).manhattanLength() < 1.5 * _GRIP
-        ):
+        if self.crosshair and _near(pane.position_of(self.camera.cursor), position):
             return CrosshairDrag
         if len(pane.pictures) > 1 and abs(position.x() - pane.wipe_x) < _GRIP:
             return WipeDrag

@@ -22,15 +22,15 @@ from tensorstudio.gui.viewer.planes import axis_name
 
 W = TypeVar("W", bound=QWidget)
 THIS, RANGE, ALL = range(3)
-ON_SCREEN, TOUCHING, EVERYWHERE = range(3)
+ON_SCREEN, TOUCHING = range(2)
 _SIZED = ("Brush", "Eraser", "Line", "Noise brush")
 _HINTS = {
     "Pan": "Drag to pan, {wheel}",
-    "Brush": "Right-drag erases",
+    "Brush": "Shift-click draws a line, right-drag erases",
     "Eraser": "Shift-click erases a line",
     "Line": "Drag from end to end",
     "Box": "Drag over what is missing",
-    "Select by colour": "Click a colour",
+    "Select by colour": "Click a colour, then Grow",
     "Noise brush": "Paint noise in",
     "Try a box": "Drag a box, then press Run to restore only that. A click removes it",
 }
@@ -155,7 +155,7 @@ class Options(QWidget):
         ):
             control.setVisible(shown)
             self._labels.get(control, control).setVisible(shown)
-        wheel = "scroll to zoom" if depth is None else "Ctrl-scroll to zoom"
+        wheel = "scroll to zoom" if depth is None else "scroll to browse, Ctrl-scroll to zoom"
         self._hint.setText(_HINTS[tool].format(wheel=wheel))
 
     def _name_scope(self, depth: int) -> None:

@@ -113,6 +113,11 @@ class Pane(QWidget):
     def wipe_x(self) -> float:
         return self.frame.left() + self.camera.wipe * self.frame.width()
 
+    @property
+    def knob(self) -> QPointF:
+        """The middle of the wipe's handle."""
+        return QPointF(self.wipe_x, self.frame.top() + 0.7 * self.frame.height())
+
     def on_sheet(self, position: QPointF) -> QPointF:
         return self.transform.inverted()[0].map(position)
 
@@ -153,10 +158,14 @@ class Pane(QWidget):
         self.camera.shift(self.plane, by.x(), by.y())
 
     def sketch(self, stroke: Stroke) -> None:
-        """Show a stroke under way, until the layer changes."""
+        """Show a stroke that is not in the mask yet, until `drop_sketch`."""
         if tiles := self._tiles_for(0):
             tiles.sketch(stroke)
             self.update()
+
+    def drop_sketch(self) -> None:
+        for _, _, tiles in self._tiles.values():
+            tiles.drop_sketch()
 
     def focusInEvent(self, event: QFocusEvent | None) -> None:
         reasons = Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason
@@ -169,10 +178,6 @@ class Pane(QWidget):
         with QPainter(self) as painter:
             self.draw(painter)
             painter.setClipRect(self.viewport)
-            for overlay in self.overlays:
-                painter.save()
-                overlay(self, painter)
-                painter.restore()
             if self.hasFocus() and self._tabbed_to:
                 painter.setPen(QPen(self.palette().highlight(), 4))
                 painter.drawRect(self.viewport)
@@ -190,6 +195,11 @@ class Pane(QWidget):
                 painter.fillRect(part, Qt.GlobalColor.black)
                 self._draw_sheet(painter, tiles, picture.look, for_print)
                 painter.restore()
+        for overlay in self.overlays:
+            painter.save()
+            painter.setClipRect(self.viewport)
+            overlay(self, painter)
+            painter.restore()
         lettering.draw(self, painter, self.captioned and not for_print)
 
     def _draw_sheet(self, painter: QPainter, tiles: Tiles, look: Look, patient: bool) -> None:

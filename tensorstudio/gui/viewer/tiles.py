@@ -48,24 +48,27 @@ class Tiles:
         self.settled = True  # Nothing in the last mosaic was rough or out of date.
         self._tiles: dict[Key, _Tile] = {}
         self._version = 1
-        self._sketch: tuple[Mask, bool] | None = None  # Where strokes not yet applied lie, and if they erase.
+        self._sketch: tuple[Mask, Mask] | None = (
+            None  # Where strokes not yet applied pass, and what they leave.
+        )
 
     def replace(self, sheet: Layer) -> None:
         """Take newer values for the same place. Old tiles stand in until there is time to redo them."""
         self.sheet = sheet
         self._version += 1
-        self._sketch = None
+
+    def drop_sketch(self) -> None:
+        if self._sketch:
+            self._sketch = None
+            self._version += 1
 
     def sketch(self, stroke: Stroke) -> None:
-        """Show a growing stroke, given along (across, down), as if it were in the mask already."""
-        if self._sketch is None or self._sketch[1] != stroke.erase:
-            self._sketch, points = (
-                (np.zeros((*self.sheet.values.shape[:2], 1), bool), stroke.erase),
-                stroke.points,
-            )
-        else:
-            points = stroke.points[-2:]
-        replace(stroke, axes=(1, 0)[: len(stroke.axes)], points=points, erase=False).draw(self._sketch[0])
+        """Show a stroke's last segment, given along (across, down), as if it were in the mask already."""
+        shape, points = (*self.sheet.values.shape[:2], 1), stroke.points[-2:]
+        self._sketch = touched, marked = self._sketch or (np.zeros(shape, bool), np.zeros(shape, bool))
+        segment = replace(stroke, axes=(1, 0)[: len(stroke.axes)], points=points)
+        segment.draw(marked)
+        replace(segment, erase=False).draw(touched)
         reach = math.ceil(max(stroke.radii)) + 1
         bounds = QPolygonF(QPointF(*(*point, 0)[:2]) for point in points).boundingRect().toAlignedRect()
         changed = bounds.adjusted(-reach, -reach, reach, reach)
@@ -115,7 +118,8 @@ class Tiles:
         rows = slice(area.top(), area.bottom() + 1, step[1])
         columns = slice(area.left(), area.right() + 1, step[0])
         part = self.sheet.viewed(lambda array: array[rows, columns])
-        if self._sketch and part.missing is not None and (drawn := self._sketch[0][rows, columns]).any():
-            drawn = drawn.repeat(part.missing.shape[-1], -1)
-            return replace(part, missing=part.missing & ~drawn if self._sketch[1] else part.missing | drawn)
+        if self._sketch and part.missing is not None:
+            touched, marked = (mask[rows, columns] for mask in self._sketch)
+            if touched.any():
+                return replace(part, missing=np.where(touched, marked, part.missing))
         return part

@@ -10,7 +10,7 @@ from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Box, NoiseStroke, Point, SelectColour, Stroke
 from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.drags import BoxDrag, BrushDrag, LevelsDrag, LineDrag, Nib, StrokeDrag
-from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator
+from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator, WipeDrag, on_knob
 from tensorstudio.gui.viewer.options import ON_SCREEN, TOUCHING, Options
 from tensorstudio.gui.viewer.overlays import outline
 from tensorstudio.gui.viewer.pane import Pane
@@ -47,15 +47,13 @@ class Tools(Navigator):
     def cancel(self) -> None:
         """Forget what was under way, because the data or the panes have changed under it."""
         self.drag = self._stroke_end = None
-        if self.editing:
-            self.content.show_mask(True)  # A new layer, without the sketch.
-            self.editing = False
+        self.editing = False
 
     def is_plain(self, event: QMouseEvent) -> bool:
         return super().is_plain(event) and self.name == "Pan" and not self.panning
 
     def pointer(self, pane: Pane, position: QPointF) -> Qt.CursorShape:
-        pans = self._tool == "Pan" or type(self.drag) is Drag
+        pans = type(self.drag) in (Drag, WipeDrag) or self._tool == "Pan" or on_knob(pane, position)
         return super().pointer(pane, position) if pans else Qt.CursorShape.CrossCursor
 
     def begin(self, pane: Pane, event: QMouseEvent) -> Drag | None:
@@ -64,6 +62,8 @@ class Tools(Navigator):
             return LevelsDrag(pane, start, self.content.look, self.look_dragged.emit)
         if self._tool == "Pan" or event.button() not in (Button.LeftButton, Button.RightButton):
             return super().begin(pane, event)
+        if on_knob(pane, start):
+            return WipeDrag(pane, start)
         if self.name == "Try a box":
             return BoxDrag(pane, start, lambda area: self.box_drawn.emit(pane.region(area) if area else None))
         if self.name == "Select by colour":
@@ -97,10 +97,7 @@ class Tools(Navigator):
             kind, sigma = self.noise
             sigma = sigma or self.camera.data.peak / 10
             stroke = NoiseStroke(**vars(stroke), kind=kind, sigma=sigma, seed=random.getrandbits(31))
-        drag = _STROKES[self.name](pane, start, nib, stroke, self._finish_stroke)
-        if isinstance(drag, BrushDrag):
-            drag.show_on(self.stage.input_pane(pane))
-        return drag
+        return _STROKES[self.name](pane, self.stage.input_pane(pane), start, nib, stroke, self._finish_stroke)
 
     def _finish_stroke(self, stroke: Stroke) -> None:
         self._stroke_end = stroke.axes, stroke.points[-1]

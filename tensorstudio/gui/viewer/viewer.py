@@ -23,20 +23,6 @@ from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import Stage
 from tensorstudio.gui.viewer.tools import Tools
 
-GESTURES = [
-    ("Pan", "Space-drag, middle-drag, Shift-arrows"),
-    ("Zoom at the pointer", "Ctrl-wheel; the wheel alone on a picture"),
-    ("Slice or frame", "Wheel, Left and Right"),
-    ("Volume of a series", "Shift-wheel, Up and Down"),
-    ("Move the crosshair", "Click with Pan, drag its centre, Alt-arrows"),
-    ("Move the wipe", "Drag it with Pan, Ctrl-Left and Ctrl-Right"),
-    ("Erase with any mask tool", "Right button"),
-    ("Straight line from the last stroke", "Shift-click"),
-    ("See the input", "Hold O"),
-    ("Window and level", "Ctrl-Shift-drag"),
-    ("Maximise a pane", "Double-click with Pan"),
-]
-
 
 class Viewer(QWidget):
     step_made = pyqtSignal(object)
@@ -60,6 +46,7 @@ class Viewer(QWidget):
         self._keys = HeldKeys(self.stage)
         self._view, self._loaded = "Side by side", False
         self._just_edited = False  # An edit is seen on the input, so a view without it gives way for a while.
+        self._edits_pending = False
         self._box: Region | None = None
         self._focus: Region | None = None
         self._group: Group | None = None
@@ -148,6 +135,12 @@ class Viewer(QWidget):
     def set_captions(self, input: str, result: str) -> None:
         self.content.captions = input, result
         self._show()
+
+    def set_edits_pending(self, pending: bool) -> None:
+        """While edits are on their way to the mask, the strokes sketched for them stay on screen."""
+        if pending != self._edits_pending:
+            self._edits_pending = pending
+            self._show()
 
     def set_noise_brush(self, kind: str, sigma: float) -> None:
         self.tools.noise = kind, sigma
@@ -243,6 +236,9 @@ class Viewer(QWidget):
         if self.tools.editing:
             self.action("Show mask").setChecked(True)
             self.sliders.play.setChecked(False)
+        elif not self._edits_pending:
+            for pane in self.stage.panes:
+                pane.drop_sketch()
         editing, peeking = self.tools.editing or self._just_edited, Qt.Key.Key_O in self._keys.down
         single = self._view in ("Wipe", "Result")
         before, after = self.content.before(), self.content.after(self._view)
