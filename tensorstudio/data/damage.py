@@ -1,13 +1,15 @@
 """Damage as a tuple of small, seeded steps, so that undo and projects keep no copies of the data."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only
+from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only, wrong
+from tensorstudio.data.result import as_dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,9 @@ class Damaged:
     @classmethod
     def untouched(cls, source: Dataset) -> Self:
         return cls(source, source.values, read_only(np.zeros(source.shape, bool)))
+
+    def after(self, damage: "Damage") -> "Damaged":
+        return reduce(lambda state, step: step.apply(state), damage, self)
 
     def with_missing(self, missing: Mask) -> Self:
         return replace(self, missing=read_only(missing))
@@ -65,5 +70,13 @@ class Step(ABC):
 Damage = tuple[Step, ...]
 
 
-def apply_damage(source: Dataset, damage: Damage) -> Damaged:
-    return reduce(lambda state, step: step.apply(state), damage, Damaged.untouched(source))
+def as_damage(damage: Step | Iterable[Step]) -> Damage:
+    steps = tuple(damage) if isinstance(damage, Iterable) else (damage,)
+    for step in steps:
+        if not isinstance(step, Step):
+            raise wrong("A step of damage", step, "one such as RandomGaps(share=0.7)")
+    return steps
+
+
+def apply_damage(source: Dataset, damage: Step | Iterable[Step]) -> Damaged:
+    return Damaged.untouched(as_dataset(source, "source")).after(as_damage(damage))

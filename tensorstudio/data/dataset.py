@@ -1,9 +1,12 @@
 """An array, and what its axes mean."""
 
+import math
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from numbers import Real
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -49,14 +52,34 @@ class Dataset:
     metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        given = _as_numbers(self.values)
-        if self.bits is None and self.kind in ("image", "video") and given.dtype.kind == "u":
-            object.__setattr__(self, "bits", {1: 8, 2: 16}.get(given.dtype.itemsize))
+        given = as_numbers(self.values)
+        self._check_fields()
+        stored = self.values.dtype if isinstance(self.values, np.ma.MaskedArray) else given.dtype
+        if self.bits is None and self.kind in ("image", "video") and stored.kind == "u":
+            object.__setattr__(self, "bits", {1: 8, 2: 16}.get(stored.itemsize))
         exact = np.float32 if np.can_cast(given.dtype, np.float32) else np.float64
         # A writeable array is copied, because its owner could change it during a run.
         values = np.array(given, exact, order="C", copy=True if given.flags.writeable else None)
         object.__setattr__(self, "values", read_only(values))
         object.__setattr__(self, "axes", _axes_of(self.kind, values.shape, self.axes))
+
+    def _check_fields(self) -> None:
+        check_kind(self.kind)
+        for name, kind in (("name", str), ("axes", str), ("metadata", Mapping)):
+            if not isinstance(getattr(self, name), kind):
+                raise wrong(name, getattr(self, name), f"a {kind.__name__}")
+        if self.bits is not None and not (isinstance(self.bits, Real) and self.bits in (8, 16)):
+            raise wrong("bits", self.bits, "8, 16 or None")
+        if self.fps is not None:
+            if not (isinstance(self.fps, Real) and 0 < float(self.fps) < math.inf):
+                raise wrong("fps", self.fps, "a number above 0")
+            object.__setattr__(self, "fps", float(self.fps))
+        if self.affine is not None:
+            affine = as_numbers(self.affine, "affine")
+            if affine.shape != (4, 4):
+                raise InputError(f"affine has shape {affine.shape}: give a 4×4 matrix.")
+            if affine.flags.writeable:
+                object.__setattr__(self, "affine", read_only(affine.astype(float)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -88,20 +111,35 @@ class Dataset:
         low, high = self.limits
         return high - low or 1.0
 
-    def with_values(self, values: Array) -> Self:
+    def with_values(self, values: ArrayLike) -> Self:
         """Return the same file's dataset around other values, which are not copied."""
-        return replace(self, values=read_only(values))
+        return replace(self, values=read_only(as_numbers(values)))
 
 
-def _as_numbers(values: ArrayLike) -> Array:
+def wrong(name: str, value: object, expected: str) -> InputError:
+    """Return the error for a caller's argument, which may be far too large to print."""
+    plain = isinstance(value, str | Real | None)
+    shown = reprlib.repr(value) if plain else f"of type {type(value).__name__}"
+    return InputError(f"{name} cannot be {shown}: give {expected}.")
+
+
+def check_kind(kind: object) -> None:
+    if not (isinstance(kind, str) and kind in get_args(Kind)):
+        raise wrong("kind", kind, "one of " + ", ".join(get_args(Kind)))
+
+
+def as_numbers(values: ArrayLike, name: str = "values") -> Array:
+    """Return an array of real numbers, with NaN where a masked array is masked."""
     try:
         array = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"The values do not form an array: {error}") from error
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{name} cannot be made an array ({error}). Give a NumPy array.") from error
+    if array.ndim == 0:
+        raise wrong(name, values, "an array of real numbers")
     if array.dtype.kind not in "biuf":
-        raise InputError(f"The values are of type {array.dtype}; give an array of real numbers.")
-    if array.size == 0 or array.ndim == 0:
-        raise InputError(f"The values have shape {array.shape}; give an array with at least one entry.")
+        raise InputError(f"{name} cannot be of type {array.dtype}: give an array of real numbers.")
+    if array.size == 0:
+        raise InputError(f"{name} cannot have shape {array.shape}: give an array with at least one entry.")
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, array)
     return array
@@ -110,9 +148,8 @@ def _as_numbers(values: ArrayLike) -> Array:
 def _axes_of(kind: str, shape: tuple[int, ...], wanted: str) -> str:
     if kind == "tensor":
         return "n" * len(shape)
-    if kind not in _AXES:
-        raise InputError(f"kind cannot be {kind!r}: give one of image, video, volume, tensor.")
     for axes in _AXES[kind]:
         if len(axes) == len(shape) and wanted in ("", axes) and (axes[-1] != "c" or shape[-1] == 3):
             return axes
-    raise InputError(f"{_SHAPES[kind]}, but the values are {shape}. Reorder them, or use kind='tensor'.")
+    remedy = "Leave out the alpha" if kind != "volume" and shape[-1] == 4 else "Reorder them"
+    raise InputError(f"{_SHAPES[kind]}, but the values are {shape}. {remedy}, or use kind='tensor'.")

@@ -4,8 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.dataset import Array, Dataset, Mask, as_numbers
+from tensorstudio.data.result import Result, as_dataset
+from tensorstudio.errors import InputError
 
 _SSIM_WINDOW = 7
 _CHUNK = 1 << 18
@@ -19,10 +22,16 @@ class Scores:
     held_out: bool = False  # Scored on values held out from the known ones, for want of clean data.
 
 
-def score(clean: Dataset, estimate: Array) -> Scores:
+def score(clean: Dataset, estimate: ArrayLike | Dataset | Result) -> Scores:
     """Score over every value that is finite in `clean`."""
-    psnr, rrse = psnr_and_rrse(clean, estimate)
-    return Scores(psnr, _ssim(clean, estimate), rrse)
+    clean = as_dataset(clean, "clean")
+    values = estimate.values if isinstance(estimate, Dataset | Result) else as_numbers(estimate, "estimate")
+    if values.shape != clean.shape:
+        raise InputError(f"The estimate has shape {values.shape}. Give one of the data's, {clean.shape}.")
+    psnr, rrse = psnr_and_rrse(clean, values)
+    if math.isnan(psnr):
+        raise InputError("The estimate has missing values (NaN), so it cannot be scored. Restore it first.")
+    return Scores(psnr, _ssim(clean, values), rrse)
 
 
 def score_held_out(data: Dataset, estimate: Array, held: Mask) -> Scores:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.dataset import Array, Dataset, wrong
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,3 +95,10 @@ class Result:
     def std(self) -> Array | None:
         """The predictive standard deviation, noise included; None for a baseline."""
         return self.compute_std()
+
+
+def as_dataset(data: Dataset | Result, name: str) -> Dataset:
+    """Return the dataset that a caller means by the argument `name`."""
+    if not isinstance(data, Dataset | Result):
+        raise wrong(name, data, "a Dataset, such as load(path) or Dataset(array, kind='image'), or a Result")
+    return data.data if isinstance(data, Result) else data

@@ -4,9 +4,12 @@ from tensorstudio.files.atomic import check_writable, replacing
 from tensorstudio.files.formats import stem_of, suffix_of
 from tensorstudio.files.loading import describe, load
 from tensorstudio.files.masks import load_mask, mask_suffix, save_mask
+from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.saving import check_destination, default_suffix, save
 
 __all__ = [
+    "PathLike",
+    "as_path",
     "check_destination",
     "check_writable",
     "default_suffix",

@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -49,6 +49,13 @@ def read(path: Path, choice: Choice) -> Dataset:
     if choice.axes or (choice.kind and not text):
         return data
     return labelled(data, text) if text else arranged(data, None, usual_axes(data.shape))
+
+
+def names_in(path: Path) -> list[str]:
+    """Return the variables of a file, or none if it cannot be read."""
+    with suppress(Exception), _variables(path) as variables:
+        return [name for name in variables if name != LABEL]
+    return []
 
 
 def write(path: Path, data: Dataset) -> None:

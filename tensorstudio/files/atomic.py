@@ -8,15 +8,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tensorstudio.errors import InputError
+import numpy as np
 
-PathLike = str | os.PathLike[str]
+from tensorstudio.data.dataset import wrong
+from tensorstudio.errors import InputError
+from tensorstudio.files.paths import PathLike, as_path
 
 _CAUSES = {
     errno.ENOSPC: "the disk is full. Free some space, or save elsewhere",
     errno.EDQUOT: "your disk quota is used up. Free some space, or save elsewhere",
     errno.EROFS: "the disk is read-only. Save elsewhere",
     errno.EACCES: "the folder is read-only, or the file is in use. Save elsewhere",
+    errno.ENAMETOOLONG: "its name is too long. Choose a shorter one",
     errno.ENOENT: "its folder does not exist. Create the folder, or save elsewhere",
 }
 
@@ -31,7 +34,7 @@ def replacing(path: PathLike, overwrite: bool) -> Iterator[Path]:
 @contextmanager
 def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[list[Path]]:
     """Do as `replacing` for files that make sense only together: all are replaced, or none."""
-    given = [Path(path).expanduser() for path in paths]
+    given = [as_path(path) for path in paths]
     with _explained(given[0]), ExitStack() as cleanup:
         targets = [_target(path, overwrite) for path in given]
         folders = [cleanup.enter_context(_folder_beside(target)) for target in targets]
@@ -47,13 +50,15 @@ def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[l
 
 def check_writable(path: PathLike, overwrite: bool) -> None:
     """Raise the InputError that `replacing` would raise before any writing."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     with _explained(path):
         _folder_beside(_target(path, overwrite)).cleanup()
 
 
 def _target(path: Path, overwrite: bool) -> Path:
     """Return the file to replace, which for a link is the one that it points to."""
+    if not isinstance(overwrite, int | np.bool_):  # "no" would count as true.
+        raise wrong("overwrite", overwrite, "True or False")
     if path.exists():
         if not path.is_file():
             raise InputError(f"Cannot save {path}: it is a folder or a device. Give a file's name.")
@@ -72,7 +77,7 @@ def _swap(drafts: list[Path], targets: list[Path]) -> None:
     with ExitStack() as undo:
         for draft, target in zip(drafts[:-1], targets[:-1], strict=True):
             if target.exists():
-                undo.callback(target.replace(draft.with_name(draft.name + "~")).replace, target)
+                undo.callback(target.replace(draft.with_name("earlier")).replace, target)
             else:
                 undo.callback(target.unlink, missing_ok=True)
             draft.replace(target)

@@ -100,14 +100,17 @@ def _header(path: Path, like: Any = None) -> Any:
         header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
         inflated = header.file_meta.get("TransferSyntaxUID") == pydicom.uid.DeflatedExplicitVRLittleEndian
         ended = not inflated and not file.read(1)  # Reading stops early only at the pixels.
-    if like and header.get("SeriesInstanceUID", like.get("SeriesInstanceUID")) != like.get(
-        "SeriesInstanceUID"
-    ):
+    kind, series = _kind(header), header.get("SeriesInstanceUID")
+    # A file that is cut before its series' name may still be known by its kind.
+    if like and (series != like.get("SeriesInstanceUID") if series else kind and kind != _kind(like)):
         return None
-    kind = header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
     if ended and ("Image Storage" in kind.name if kind else not bare):
         raise InputError(f"{path.name} is cut short before its pixels. Copy or export the scan again.")
     return header if "Rows" in header and not ended else None
+
+
+def _kind(header: Any) -> Any:
+    return header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
 
 
 def _parallel(group: list[Series], new: Slice, header: Any) -> Series:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import InputError
-from tensorstudio.files.atomic import PathLike
 from tensorstudio.files.axes import arranged
 from tensorstudio.files.formats import FORMATS, format_of, module
+from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.reading import Choice, Entry, opening
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -30,19 +30,19 @@ def load(
     for values stored in another order, such as "yxct". `frames` is (start, stop), counted from 0 with
     `stop` left out, and `scale` shrinks each frame.
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     with opening(path):
         choice = Choice(variable, kind, axes, frames, scale)
         reader = _reader_of(path)
-        if reader not in _FRAME_READERS and (frames is not None or scale not in (None, 1)):
-            raise InputError("frames and scale apply only to pictures and video. Leave them out.")
+        if reader not in _FRAME_READERS:
+            choice.refuse_frames()
         data = module(reader).read(path, choice)
         return replace(arranged(data, kind, axes), name=path.absolute().name)
 
 
 def describe(path: PathLike) -> list[Entry]:
     """Return what `load` could read from a file, going by its headers."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     with opening(path):
         return module(_reader_of(path)).describe(path)
 

@@ -1,14 +1,14 @@
 """Masks as files. White or non-zero marks what is missing."""
 
-from pathlib import Path
-
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.dataset import Array, Dataset, Mask, as_numbers
+from tensorstudio.data.result import as_dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.atomic import PathLike
+from tensorstudio.files.axes import stored_order
 from tensorstudio.files.formats import FORMATS, Format, format_of
 from tensorstudio.files.loading import load
+from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.reading import size_text
 from tensorstudio.files.saving import save
 
@@ -22,14 +22,15 @@ def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = No
 
     `frames` picks the part of a long video's mask that goes with `like`.
     """
-    mask, format = load(path, frames=frames), format_of(Path(path))
+    path, like = as_path(path), as_dataset(like, "like")
+    mask, format = load(path, frames=frames), format_of(path)
     bare = format is not None and format.reader == "arrays"
-    if bare:
-        marks = _stored_marks(mask, like)
-    elif mask.kind == "volume":
+    if mask.kind == "volume":
         marks = _on_grid(mask, like, path)
-    else:
-        marks = _painted(mask)
+    elif bare:
+        marks = _reordered(_non_zero(mask.values).transpose(stored_order(mask)), like)
+    else:  # A stack of pages that was taken as a scan has its axes in the order of the file.
+        marks = _reordered(_painted(mask), like) if like.kind == "volume" else _painted(mask)
     missing = _spread(marks, like, picture=mask.kind == "image" and not bare)
     if missing is None:
         raise InputError(
@@ -41,7 +42,8 @@ def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = No
 
 def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = False) -> None:
     """Write `missing` so that `load_mask` returns it exactly."""
-    marks, format = _spread(np.asarray(missing, bool), like, picture=False), format_of(Path(path))
+    path, like = as_path(path), as_dataset(like, "like")
+    marks, format = _spread(as_numbers(missing) != 0, like, picture=False), format_of(path)
     if marks is None:
         raise InputError(f"Cannot save {path}: the mask's shape {np.shape(missing)} is not {like.shape}.")
     kind, axes, possible = like.kind, like.axes, mask_formats(like)
@@ -72,11 +74,15 @@ def _non_zero(values: Array) -> Mask:
     return np.abs(values) > 0  # False for NaN, which some tools write outside a region.
 
 
-def _stored_marks(mask: Dataset, like: Dataset) -> Mask:
-    """An array's mask is in the order of the array's own file, where that fits."""
-    marks, order = _non_zero(mask.values), like.metadata.get("order")
-    if order and len(order) == marks.ndim and marks.transpose(order).shape == like.shape:
-        return marks.transpose(order)
+def _reordered(marks: Mask, like: Dataset) -> Mask:
+    """Take marks to have the axes of `like`'s own file, perhaps without colour or time, where that fits."""
+    stored = "".join(like.axes[axis] for axis in stored_order(like))
+    for left_out in ("", "c", "t", "ct"):
+        have, want = ([axis for axis in axes if axis not in left_out] for axes in (stored, like.axes))
+        if have != want and len(have) == marks.ndim:
+            turned = marks.transpose([have.index(axis) for axis in want])
+            if turned.shape == tuple(like.shape[like.axes.index(axis)] for axis in want):
+                return turned
     return marks
 
 

@@ -1,7 +1,6 @@
 """Reading PNG, JPEG, WebP, BMP and GIF, still or animated."""
 
 import io
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
+from tensorstudio.files.exif import SIDEWAYS, portable_exif, portable_xmp
 from tensorstudio.files.pixels import from_frames, resized, upright
 from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Choice, Entry, check_size
 
@@ -18,12 +18,7 @@ Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.M
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _GREY = ("1", "L", "LA", "La", "I", "I;16", "F")
-_WIDTH, _HEIGHT = ExifTags.Base.ExifImageWidth, ExifTags.Base.ExifImageHeight
 _UNTIMED_MS = 100  # What browsers show a frame for when it states no duration.
-# These tags describe how the source stored its pixels, and would be false of ours.
-_LAYOUT_TAGS = {*range(254, 267), 273, 274, *range(277, 282), 284, 317, 320, *range(322, 326), 330, 338, 339}
-_LAYOUT_TAGS |= {292, 293, 297, 332, 340, 341, 347, *range(512, 533), 700, 33723, 34377, 34675, 37724}
-_LAYOUT_TAGS |= {50838, 50839}
 
 
 def describe(path: Path) -> list[Entry]:
@@ -39,9 +34,9 @@ def read(path: Path, choice: Choice) -> Dataset:
         span = choice.span(len(numbers))
         check_size(shape)
         check_size((len(span), *choice.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
-        if image.format == "GIF" and b"\0;" not in path.read_bytes()[-64:]:  # Only its trailer tells.
+        if _lacks_its_end(path, image):
             raise InputError(CUT_SHORT)
-        deep = _deep_png(path, image)
+        deep = _deep_colour(path, image)
         metadata = notes(image) | _compression(image, path)
         turn, frames, durations = orientation(image), [], []
         for index in span:
@@ -78,11 +73,11 @@ def pixels_of(image: Image.Image) -> Array:
 
 def notes(image: Image.Image) -> dict[str, Any]:
     """Return what a picture holds besides its pixels, as it applies to them once they are upright."""
-    info, sideways = image.info, orientation(image) in (5, 6, 7, 8)
+    info, sideways = image.info, orientation(image) in SIDEWAYS
     dpi = [float(n) for n in info.get("dpi", ())][:: -1 if sideways else 1]
     found = {
         "icc": info.get("icc_profile") if _profile_space(image) in (b"RGB ", b"GRAY") else None,
-        "exif": portable_exif(image.getexif()),
+        "exif": portable_exif(image.getexif(), info.get("exif", b"")),
         "xmp": portable_xmp(info.get("xmp", b"")),
         "dpi": dpi if all(0 < n < 65536 for n in dpi) else None,
         "text": {key: str(text) for key, text in getattr(image, "text", {}).items() if _is_prose(key)},
@@ -91,42 +86,6 @@ def notes(image: Image.Image) -> dict[str, Any]:
         "chromaticity": list(info.get("chromaticity", ())),
     }
     return {name: value for name, value in found.items() if value}
-
-
-def portable_exif(exif: Image.Exif) -> bytes:
-    """Return EXIF without the orientation, and without the thumbnail, which shows what was repaired."""
-    kept = Image.Exif()
-    kept.endian = exif.endian  # A maker's notes are in the file's byte order.
-    for tag in set(exif) - _LAYOUT_TAGS:
-        nested = tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
-        value = dict(exif.get_ifd(tag)) if nested else exif[tag]
-        if nested and ExifTags.IFD.Interop in value:
-            value[ExifTags.IFD.Interop] = exif.get_ifd(ExifTags.IFD.Interop)
-        if (
-            nested
-            and exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-            and _WIDTH in value
-            and _HEIGHT in value
-        ):
-            value[_WIDTH], value[_HEIGHT] = value[_HEIGHT], value[_WIDTH]
-        if _can_write(tag, value):
-            kept[tag] = value
-    return kept.tobytes() if len(kept) else b""
-
-
-def portable_xmp(xmp: bytes) -> bytes:
-    turned = rb'tiff:Orientation="\d"|<tiff:Orientation>\d</tiff:Orientation>'
-    return re.sub(turned + rb"|<xmp:Thumbnails>.*?</xmp:Thumbnails>", b"", xmp, flags=re.DOTALL)
-
-
-def _can_write(tag: int, value: Any) -> bool:
-    """Cameras write tags of the wrong type, which must not keep a picture from opening."""
-    trial = Image.Exif()
-    trial[tag] = value
-    try:
-        return bool(trial.tobytes())
-    except Exception:
-        return False
 
 
 def _open(path: Path) -> Image.Image:
@@ -148,9 +107,22 @@ def _frame_shape(image: Image.Image) -> tuple[int, ...]:
     return (image.height, image.width) + (() if image.mode in _GREY else (3,))
 
 
-def _deep_png(path: Path, image: Image.Image) -> Array | None:
-    """Decode the 16-bit PNGs that Pillow would cut to 8 bits."""
-    if image.format != "PNG" or image.mode in _GREY[3:] or ";16" not in str(image.tile[0].args):  # type: ignore[attr-defined]
+def _lacks_its_end(path: Path, image: Image.Image) -> bool:
+    """Pillow passes over a cut between a GIF's frames, or in what follows a PNG's pixels."""
+    if image.format == "GIF":
+        return b"\0;" not in path.read_bytes()[-64:]
+    return image.format == "PNG" and path.read_bytes().rfind(b"\0\0\0\0IEND") < 0
+
+
+def _deep_colour(path: Path, image: Image.Image) -> Array | None:
+    """Decode the 16-bit PNGs and PPMs that Pillow would cut to 8 bits."""
+    if image.format not in ("PNG", "PPM") or image.mode in _GREY[3:]:
+        return None
+    tile = image.tile[0]  # type: ignore[attr-defined]
+    if tile.codec_name == "ppm" and (white := tile.args[-1]) > 255:
+        stored = np.fromfile(path, ">u2", 3 * image.height * image.width, offset=tile.offset)
+        return np.rint(stored * (65535 / white)).astype("u2").reshape(image.height, image.width, 3)
+    if ";16" not in str(tile.args):
         return None
     if len(_frames(image)) > 1:
         raise InputError("it is an animated PNG of 16 bits, which cannot be read. Export it as TIFF.")
@@ -175,7 +147,7 @@ def _compression(image: Image.Image, path: Path) -> dict[str, Any]:
         return {"lossy": True}
     from PIL.JpegImagePlugin import get_sampling
 
-    sideways = orientation(image) in (5, 6, 7, 8)
+    sideways = orientation(image) in SIDEWAYS
     tables = [np.reshape(image.quantization[layer[3]], (8, 8)) for layer in image.layer]  # type: ignore[attr-defined]
     if len(tables) == 3 and np.array_equal(tables[1], tables[2]):
         del tables[2]

@@ -10,10 +10,10 @@ from PIL import Image, PngImagePlugin
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
+from tensorstudio.files.exif import JPEG_SEGMENT
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white, profile_of, with_alpha
 
-_JPEG_SEGMENT = 65500  # The most bytes of EXIF or XMP that a JPEG holds.
 _PNG_HEADER = 33  # The signature and the IHDR chunk.
 
 
@@ -48,13 +48,13 @@ def _png_chunks(data: Dataset) -> PngImagePlugin.PngInfo:
         chunks.add(b"sRGB", bytes(metadata["srgb"]))
     for chunk, name in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
         if name in metadata:
-            chunks.add(chunk, np.rint(np.multiply(metadata[name], 100_000)).astype(">u4").tobytes())
+            chunks.add(chunk, np.array(np.rint(np.multiply(metadata[name], 100_000)), ">u4").tobytes())
     return chunks
 
 
 def _jpeg(data: Dataset) -> bytes:
     options = _notes(data) | data.metadata.get("jpeg", {"quality": 95, "subsampling": 0})
-    if len(options.get("exif", b"")) > _JPEG_SEGMENT or len(options.get("xmp", b"")) > _JPEG_SEGMENT:
+    if len(options.get("exif", b"")) > JPEG_SEGMENT or len(options.get("xmp", b"")) > JPEG_SEGMENT:
         raise InputError("its EXIF or XMP data is more than a JPEG holds. Save as .png or .tif.")
     return _encoded(
         on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, "JPEG", **options

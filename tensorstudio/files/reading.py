@@ -1,13 +1,17 @@
 """What every reader shares: the user's choice, the size limit, and the wording of failures."""
 
+import errno
 import math
+import reprlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 
-from tensorstudio.data.dataset import Kind
+import numpy as np
+
+from tensorstudio.data.dataset import Kind, check_kind
 from tensorstudio.errors import InputError
 
 MAX_VALUES = 1_250_000_000  # 5 GB as float32: a 400-megapixel photograph, or an hour of functional MRI.
@@ -37,13 +41,25 @@ class Choice:
 
     def __post_init__(self) -> None:
         frames, scale = self.frames, self.scale
+        if self.kind is not None:
+            check_kind(self.kind)
+        if not isinstance(self.axes, str | None):
+            raise InputError(f"axes cannot be {reprlib.repr(self.axes)}: give letters, such as 'yxct'.")
+        if isinstance(frames, np.ndarray):
+            object.__setattr__(self, "frames", frames := frames.tolist())
         if isinstance(frames, range | slice) and frames.step in (None, 1):
             object.__setattr__(self, "frames", frames := (frames.start or 0, frames.stop))
         pair = isinstance(frames, tuple | list) and [isinstance(n, Integral) for n in frames] == [True, True]
         if frames is not None and not (pair and 0 <= frames[0] < frames[1]):
-            raise InputError(f"frames cannot be {frames!r}: give (start, stop), such as (0, 100).")
+            raise InputError(
+                f"frames cannot be {reprlib.repr(frames)}: give (start, stop), such as (0, 100)."
+            )
         if scale is not None and not (isinstance(scale, Real) and 0 < scale <= 1):
-            raise InputError(f"scale cannot be {scale!r}: give a number above 0 and up to 1.")
+            raise InputError(f"scale cannot be {reprlib.repr(scale)}: give a number above 0 and up to 1.")
+
+    def refuse_frames(self) -> None:
+        if self.frames is not None or self.scale not in (None, 1):
+            raise InputError("frames and scale apply only to pictures and video. Leave them out.")
 
     def among(self, entries: Sequence[Entry], what: str) -> int:
         """Return the place of the chosen entry; `what` names them in the plural."""
@@ -99,6 +115,8 @@ def _cause(error: Exception, path: Path) -> str:
     if isinstance(error, FileNotFoundError):
         absent = Path(error.filename).name if error.filename else path.name
         return f"there is no {'such file' if absent == path.name else absent + ' beside it'}. Check the name."
+    if isinstance(error, OSError) and error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP):
+        return "there is no such file. Check the name."
     if isinstance(error, PermissionError):
         return "you have no permission to read it."
     if isinstance(error, MemoryError):

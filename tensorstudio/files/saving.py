@@ -3,19 +3,21 @@
 from pathlib import Path
 
 from tensorstudio.data.dataset import Dataset
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.atomic import PathLike, check_writable, replacing_together
+from tensorstudio.files.atomic import check_writable, replacing_together
 from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
+from tensorstudio.files.paths import PathLike, as_path
 
 _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
 
 
 def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
     """Write in the format that the name ends in, keeping what the source had. A failure changes nothing."""
-    dataset = _dataset(data)
+    path, dataset = as_path(path), as_dataset(data, "data")
     writer = module(_format_for(path, dataset).writer)
-    with replacing_together(_files_of(Path(path)), overwrite) as drafts:
+    _refuse_to_lose_arrays(path, dataset, overwrite)
+    with replacing_together(_files_of(path), overwrite) as drafts:
         try:
             writer.write(*drafts, data=dataset)
         except InputError as error:
@@ -30,14 +32,16 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
 
 def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
     """Raise now the InputError that saving a restoration of `data` would raise after the run."""
-    _format_for(path, _dataset(data))
-    for each in _files_of(Path(path)):
+    path, dataset = as_path(path), as_dataset(data, "data")
+    _format_for(path, dataset)
+    _refuse_to_lose_arrays(path, dataset, overwrite)
+    for each in _files_of(path):
         check_writable(each, overwrite)
 
 
 def default_suffix(data: Dataset | Result) -> str:
     """Return the ending to offer: the source's, unless that would lose values or cannot be written."""
-    dataset = _dataset(data)
+    dataset = as_dataset(data, "data")
     source = format_of(dataset.name)
     floats = dataset.kind in ("image", "video") and not dataset.bits
     # What holds a tensor holds floats. Few players take our lossless AVI.
@@ -75,8 +79,8 @@ def _objection(format: Format, data: Dataset) -> str:
     return ""
 
 
-def _format_for(path: PathLike, data: Dataset) -> Format:
-    wanted = format_of(Path(path))
+def _format_for(path: Path, data: Dataset) -> Format:
+    wanted = format_of(path)
     cause = _objection(wanted, data) if wanted else "its ending names no format"
     if wanted is None or cause:
         endings = ", ".join(each.suffixes[0] for each in formats_for(data))
@@ -84,13 +88,19 @@ def _format_for(path: PathLike, data: Dataset) -> Format:
     return wanted
 
 
+def _refuse_to_lose_arrays(path: Path, data: Dataset, overwrite: bool) -> None:
+    """Saving one array back into its archive looks like an update, but would replace all the others."""
+    name = data.metadata.get("variable")
+    if name and path.name == data.name and path.is_file() and overwrite:
+        held = module("arrays").names_in(path)
+        if name in held and (others := [each for each in held if each != name]):
+            raise InputError(
+                f"Cannot save {path}: it also holds {', '.join(others[:5])}, which would be lost. "
+                "Choose another name."
+            )
+
+
 def _files_of(path: Path) -> list[Path]:
     if suffix_of(path) not in (".hdr", ".img"):
         return [path]
     return [path.with_suffix(each.upper() if path.suffix.isupper() else each) for each in (".img", ".hdr")]
-
-
-def _dataset(data: Dataset | Result) -> Dataset:
-    if not isinstance(data, Dataset | Result):
-        raise InputError(f"Cannot save a {type(data).__name__}: give a Result, or Dataset(values, kind=...).")
-    return data.data if isinstance(data, Result) else data

@@ -77,7 +77,7 @@ def is_placed(data: Dataset) -> bool:
 
 
 def _open(path: Path) -> Any:
-    image = nib.load(path, mmap=False)  # Saving over a mapped file would destroy it.
+    image = nib.load(path.absolute(), mmap=False)  # Saving over a mapped file would destroy it.
     if not isinstance(image, nib.AnalyzeImage | nib.MGHImage):
         raise InputError(f"it is a {type(image).__name__}, which is not a grid of voxels.")
     return image

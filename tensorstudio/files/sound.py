@@ -66,13 +66,16 @@ class SoundCopy:
         return output
 
     def _converted(self) -> Iterator[Any]:
-        tracks = _tracks(self._source)
-        for packet in self._source.demux(tracks):
+        ends: dict[int, int] = {}
+        for packet in self._source.demux(_tracks(self._source)):
             track, output = packet.stream, self._outputs[packet.stream.index]
             if packet.size and not self._shift(packet):
                 continue
             if _codec(track) not in self._kept:
                 for frame in packet.decode():
+                    if frame.pts is None:  # What a decoder held back, which follows on from the rest.
+                        frame.pts = ends.get(track.index, 0)
+                    ends[track.index] = frame.pts + round(frame.samples / frame.rate / track.time_base)
                     yield from output.encode(frame)
                 if not packet.size:
                     yield from output.encode()

@@ -17,7 +17,8 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.files.axes import LABEL, arranged, labelled
-from tensorstudio.files.picture_reader import pixels_of, portable_exif, portable_xmp
+from tensorstudio.files.exif import portable_exif, portable_xmp
+from tensorstudio.files.picture_reader import pixels_of
 from tensorstudio.files.pixels import from_frames, resized, upright
 from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size
 
@@ -25,6 +26,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report dam
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _IMAGEJ_KEYS = ("spacing", "unit", "yunit", "zunit", "tunit", "finterval", "fps", "mode", "Info")
+_PADDING = 16  # The most bytes that writers leave between values.
 _OME_KEYS = ("PhysicalSize", "TimeIncrement")
 
 
@@ -93,8 +95,7 @@ def read(path: Path, choice: Choice) -> Dataset:
             check_size((len(span), *choice.size(*size), *entry.shape[video + 2 :]), "Open a range of frames.")
             frames = (resized(frame, choice.size(*frame.shape[:2])) for frame in _frames(path, stack, span))
             return from_frames(frames, metadata, video=video, fps=fps if video else None)
-        if choice.frames or choice.scale not in (None, 1):
-            raise InputError("frames and scale apply only to pictures and video. Leave them out.")
+        choice.refuse_frames()
         data = Dataset(read_only(stack.values()), metadata=metadata)
     if choice.axes:
         return data
@@ -130,6 +131,22 @@ def _check_whole(tiff: Any) -> None:
     file.seek(tiff.pages.next_page_offset)
     if struct.unpack(layout.offsetformat, file.read(layout.offsetsize))[0] and not tiff.is_scanimage:
         raise InputError(CUT_SHORT)
+    if _has_a_cut_tag(tiff, tiff.pages[0]) or _has_a_cut_tag(tiff, tiff.pages[-1]):
+        raise InputError(CUT_SHORT)
+
+
+def _has_a_cut_tag(tiff: Any, page: Any) -> bool:
+    """OME's description and ICC profiles are often last in the file, and tifffile skips a tag that is cut."""
+    file, layout = tiff.filehandle, tiff.tiff
+    file.seek(page.offset)
+    (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
+    entry = layout.tagformat1 + 2 * layout.offsetformat[1]
+    for _, type, length, start in struct.iter_unpack(entry, file.read(count * layout.tagsize)):
+        size = length * struct.calcsize("<" + tifffile.TIFF.DATA_FORMATS.get(type, "0B"))
+        # A tag that points far beyond the file is its writer's slip, and no sign of a cut.
+        if size > layout.offsetsize and start - _PADDING < file.size < start + size:
+            return True
+    return False
 
 
 def _frames(path: Path, stack: _Stack, span: range) -> Iterator[Array]:
@@ -178,7 +195,8 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
     page = stack.key
     exif = Image.Exif()
     exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
-    exif.load_from_fp(tiff.filehandle, page.offset)
+    if not (tiff.is_bigtiff and tiff.byteorder == ">"):  # As Bio-Formats writes; Pillow cannot parse those.
+        exif.load_from_fp(tiff.filehandle, page.offset)
     own = (tiff.shaped_metadata or [{}])[0]
     if tiff.is_imagej or tiff.is_ome or tiff.is_shaped:
         exif.pop(270, None)  # The description states the source's layout.
@@ -210,4 +228,4 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
 def _fps(layout: dict[str, Any]) -> float | None:
     imagej = layout.get("imagej", {})
     timed = imagej.get("finterval") and imagej.get("tunit", "sec") in ("s", "sec")
-    return 1 / imagej["finterval"] if timed else imagej.get("fps")
+    return 1 / imagej["finterval"] if timed else imagej.get("fps") or None

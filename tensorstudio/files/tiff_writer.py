@@ -34,6 +34,7 @@ def write(path: Path, data: Dataset) -> None:
     if flavour and alpha is None and (len(source["axes"]), source["colour"]) == (pixels.ndim, colour):
         pixels, colour = _as_stored(pixels, data, source["axes"]), "S" in source["axes"]
         options = {flavour: True, "metadata": source[flavour] | {"axes": source["axes"]}}
+    options.setdefault("ome", False)  # Or a name that ends in .ome.tif would make every stack a video.
     big = pixels.nbytes > _CLASSIC_BYTES
     nested = [] if big else [tag for tag in _NESTED if tag in exif]
     tifffile.imwrite(

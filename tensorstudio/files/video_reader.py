@@ -16,10 +16,11 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.atomic import PathLike
+from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.pixels import DEFAULT_FPS, upright
 from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, opening
 from tensorstudio.files.sound import extract_sound
+from tensorstudio.files.video_ends import ends_within_a_frame, is_cut
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
 _ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
@@ -29,6 +30,8 @@ RGB_FORMATS = {(False, 8): "gray", (False, 16): "gray16le", (True, 8): "rgb24", 
 # A playlist under a video's name must not make FFmpeg fetch other files.
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,gif"}
 _UNSPECIFIED = 2
+_MOST_BEATS_A_FRAME = 1.1
+_CUT_SHORT = CUT_SHORT + " To keep what there is, try `ffmpeg -i FILE -c copy whole.mkv`."
 # The signs of a display matrix's a, b, c and d, as an EXIF orientation.
 _ORIENTATIONS = {
     (-1, 0, 0, 1): 2,
@@ -56,7 +59,7 @@ class VideoReader:
     """A video of any length, read in runs of frames. `shape` is that of the whole, by its index."""
 
     def __init__(self, path: PathLike, frames: tuple[int, int] | None = None, scale: float | None = None):
-        self._path = Path(path).expanduser()
+        self._path = as_path(path)
         with opening(self._path):
             self._video = _Video(self._path, Choice(frames=frames, scale=scale))
         self.shape, self.fps = self._video.shape, self._video.fps
@@ -177,43 +180,35 @@ def _picture_stream(container: Any) -> Any:
 
 def _stamps(path: Path, container: Any, stream: Any) -> tuple[Array, int]:
     """Return each frame's time in ticks, and the last one's duration. Refuse a file that is cut short."""
-    in_order = container.format.name == "avi"
+    in_order, is_mpeg = container.format.name == "avi", container.format.name.startswith("mpeg")
     shown: list[tuple[int, int]] = []
+    since_key: list[Any] = []
     for packet in container.demux(stream):
         if packet.is_corrupt:
-            raise InputError(CUT_SHORT)
+            raise InputError(_CUT_SHORT)
         stamp = packet.dts if in_order or packet.pts is None else packet.pts
         if packet.size and not packet.is_discard:
             shown.append((sum(shown[-1] if shown else ()) if stamp is None else stamp, packet.duration or 0))
-    if not shown or _stated_size(path, container) > path.stat().st_size:
-        raise InputError(CUT_SHORT)
+            if packet.is_keyframe:
+                since_key.clear()
+            since_key += [packet] * is_mpeg
+    if not shown or is_cut(path, container) or (is_mpeg and ends_within_a_frame(stream, since_key)):
+        raise InputError(_CUT_SHORT)
     return np.sort([stamp for stamp, _ in shown]), max(shown)[1]
 
 
-def _stated_size(path: Path, container: Any) -> int:
-    """Return how long the container says that the file is, at the least."""
-    with path.open("rb") as file:
-        start = file.read(128)
-    if start.startswith(b"RIFF"):
-        size = int.from_bytes(start[4:8], "little")
-        return size + 8 if size < 2**32 - 1 else 0
-    if container.format.name.startswith("matroska") and (segment := start.find(b"\x18\x53\x80\x67")) > 0:
-        digits = 9 - start[segment + 4].bit_length()
-        unknown = 2 ** (7 * digits) - 1  # A live recording.
-        size = int.from_bytes(start[segment + 4 : segment + 4 + digits]) & unknown
-        return segment + 4 + digits + size if size < unknown else 0
-    last = [each.index_entries[-1] for each in container.streams if len(each.index_entries)]
-    return max((entry.pos + entry.size for entry in last), default=0)
-
-
 def _timing(stream: Any, stamps: Array, last_duration: int) -> tuple[Fraction, Array]:
-    """Return the mean rate, and the seconds at which each frame starts and the last one ends."""
+    """Return the rate, and the seconds at which each frame starts and the last one ends.
+
+    The rate is the stated one if the frames keep to it, a few dropped ones aside, and otherwise the mean.
+    """
     tick = float(stream.time_base)
     times = (stamps - stamps[0]) * tick
     for rate in filter(None, (stream.guessed_rate, stream.average_rate)):
-        steady = np.arange(len(stamps) + 1) / float(rate)
-        if np.abs(times - steady[:-1]).max() <= min(1.01 * tick, 0.002):
-            return Fraction(rate), steady
+        beats = np.rint(times * float(rate))
+        on_the_beat = np.abs(times - beats / float(rate)).max() <= min(1.01 * tick, 0.002)
+        if on_the_beat and np.diff(beats).all() and beats[-1] < _MOST_BEATS_A_FRAME * len(beats):
+            return Fraction(rate), np.append(beats, beats[-1] + 1) / float(rate)
     last = last_duration * tick or times[-1] / max(len(times) - 1, 1) or 1 / DEFAULT_FPS
     nudge = np.arange(len(times)) * 0.001  # Screen recorders give several frames the same time.
     times = np.maximum.accumulate(times - nudge) + nudge

@@ -13,8 +13,9 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files import matroska
-from tensorstudio.files.atomic import PathLike, replacing
+from tensorstudio.files.atomic import replacing
 from tensorstudio.files.formats import format_of
+from tensorstudio.files.paths import PathLike
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
 from tensorstudio.files.saving import check_destination
 from tensorstudio.files.sound import SoundCopy
@@ -54,8 +55,6 @@ def writing_video(
 
     The file appears when the block ends well.
     """
-    if not is_video(path):
-        raise InputError(f"Cannot save {path}: end a long video's name in .mp4, .mkv, .mov, .webm or .avi.")
     check_destination(path, like, overwrite)
     levels = Levels.of(like)
 
@@ -67,12 +66,6 @@ def writing_video(
 
     with replacing(path, overwrite) as draft, _encoding(draft, like) as encoder:
         yield append
-
-
-def is_video(path: PathLike) -> bool:
-    """Say whether `writing_video` can write under this name."""
-    format = format_of(Path(path))
-    return format is not None and format.name in _CONTAINERS
 
 
 @contextmanager
@@ -112,11 +105,13 @@ class _Encoder:
         self._container, self._count = container, 0
         self._rate = Fraction(like.fps or DEFAULT_FPS).limit_denominator(1001)
         self._times = np.asarray(like.metadata.get("times", [0]))
-        # An AVI has one rate, and times that no longer agree with `fps` were changed on purpose.
         steps = np.diff(self._times) * float(self._rate)
-        if np.allclose(steps, 1) or abs(steps.mean() - 1) > 1e-3 or container.format.name == "avi":
+        # Times that no longer agree with `fps` were changed on purpose, and an AVI can only skip beats.
+        on_the_beat = steps.size and np.allclose(steps, np.rint(steps)) and np.isclose(np.median(steps), 1)
+        unsteady = not on_the_beat and steps.size and abs(steps.mean() - 1) <= 1e-3
+        if not (on_the_beat or (unsteady and container.format.name != "avi")):
             self._times = np.zeros(1)
-        self._tick = _UNSTEADY_TICK if len(self._times) > 1 else 1 / self._rate
+        self._tick = 1 / self._rate if on_the_beat or len(self._times) == 1 else _UNSTEADY_TICK
         self._durations: dict[int, int] = {}
         self._format = RGB_FORMATS[like.has_colour, Levels.of(like).bits]
         self._stream = container.add_stream(codec, self._rate, dict(_OPTIONS[codec]), time_base=self._tick)

@@ -40,9 +40,8 @@ def damage_text(scene: Scene) -> str:
             parts.append(f"{100 * step.share:.3g}% {step.pattern}")
         elif isinstance(step, RandomNoise):
             parts.append(f"{'noise' if step.kind == 'gaussian' else step.kind} {step.level:.3g}")
-    if seeds := {step.seed for step in scene.random_damage if isinstance(step, RandomGaps | RandomNoise)} - {
-        0
-    }:
+    seeds = {step.seed for step in scene.damage if isinstance(step, RandomGaps | RandomNoise)}
+    if seeds := seeds - {0}:
         parts.append("seed " + "/".join(map(str, sorted(seeds))))
     if edits := len(scene.damage) - len(scene.random_damage):
         parts.append("1 edit" if edits == 1 else f"{edits} edits")

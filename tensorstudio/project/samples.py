@@ -5,9 +5,8 @@ from pathlib import Path
 
 from tensorstudio.assets import RESOURCES
 from tensorstudio.data.damage import Damage
-from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dataset import Dataset, wrong
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
-from tensorstudio.errors import InputError
 from tensorstudio.files import load
 from tensorstudio.project.work import Scene
 
@@ -36,8 +35,8 @@ SAMPLES = {
 
 def sample(name: str) -> Dataset:
     """Load a bundled sample, undamaged."""
-    if name not in SAMPLES:
-        raise InputError(f"There is no sample {name!r}. Choose {', '.join(SAMPLES)}.")
+    if not isinstance(name, str) or name not in SAMPLES:
+        raise wrong("A sample's name", name, "one of " + ", ".join(SAMPLES))
     return load(SAMPLES[name].path)
 
 

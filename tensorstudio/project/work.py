@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from tensorstudio.data.damage import Damage, Damaged, Step
+from tensorstudio.data.damage import Damage, Damaged, Step, as_damage
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.methods.run import Run
 
 
@@ -23,6 +23,10 @@ class Scene:
     load_options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # What `load` needs for that.
     true_ranks: tuple[int, ...] = ()  # Of a synthetic tensor.
     true_method: str = ""  # The method whose ranks those are.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", as_dataset(self.data, "data"))
+        object.__setattr__(self, "damage", as_damage(self.damage))
 
     @property
     def random_damage(self) -> Damage:

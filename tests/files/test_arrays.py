@@ -129,3 +129,15 @@ def test_a_cut_archive_is_refused(tmp_path, name):
     cut(tmp_path / name, 0.8)
     with pytest.raises(ts.InputError, match=name):
         ts.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.mat"])
+def test_saving_back_into_an_archive_does_not_lose_its_other_arrays(tmp_path, name):
+    arrays, path = {"scan": noise(4, 5), "labels": noise(5, 4)}, tmp_path / name
+    np.savez(path, **arrays) if name == "a.npz" else scipy.io.savemat(path, arrays)
+    data, before = ts.load(path, variable="scan"), path.read_bytes()
+    with pytest.raises(ts.InputError, match="also holds labels"):
+        ts.save(path, data, overwrite=True)
+    assert path.read_bytes() == before
+    alone = tmp_path / f"b{path.suffix}"
+    assert np.array_equal(reloaded(reloaded(data, alone), alone).values, arrays["scan"])

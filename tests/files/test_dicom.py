@@ -214,3 +214,10 @@ def test_a_cut_slice_is_refused_by_name(tmp_path, keep):
 def test_a_folder_without_dicom_is_refused(tmp_path):
     with pytest.raises(ts.InputError, match="no DICOM images"):
         ts.load(tmp_path)
+
+
+def test_a_cut_file_of_another_kind_does_not_keep_a_series_from_opening(tmp_path):
+    write(tmp_path, series())
+    other = item(SOPClassUID=uid.CTImageStorage, SOPInstanceUID="2.25.9")
+    other.save_as(tmp_path / "CT", implicit_vr=True, enforce_file_format=True)
+    assert_is_the_scan(ts.load(tmp_path / "IM0"))

@@ -1,6 +1,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import tensorstudio as ts
@@ -125,3 +126,20 @@ def test_a_wrong_shape_or_a_lossy_format_is_refused(tmp_path):
         load_mask(tmp_path / "a.png", PHOTO)
     with pytest.raises(ts.InputError, match=r"a\.jpg.*exactly"):
         save_mask(tmp_path / "a.jpg", STROKE, PHOTO)
+
+
+def test_a_mask_without_colour_is_in_the_order_of_its_array_too(tmp_path):
+    marks = noise(4, 4, 4) > 150  # (y, x, t), as MATLAB has it.
+    np.save(tmp_path / "clip.npy", noise(4, 4, 3, 4))
+    np.save(tmp_path / "mask.npy", marks)
+    missing = load_mask(tmp_path / "mask.npy", ts.load(tmp_path / "clip.npy", axes="yxct"))
+    assert np.array_equal(missing[..., 0], marks.transpose(2, 0, 1))
+
+
+def test_a_stack_of_pages_masks_the_same_voxels_of_a_hyperstack(tmp_path):
+    marks = noise(5, 5, 5) > 150
+    series = np.stack([marks, marks]).astype("u1")
+    tifffile.imwrite(tmp_path / "series.tif", series, imagej=True, metadata={"axes": "TZYX"})
+    tifffile.imwrite(tmp_path / "mask.tif", marks.astype("u1"))
+    like = ts.load(tmp_path / "series.tif")
+    assert np.array_equal(load_mask(tmp_path / "mask.tif", like), like.values == 1)

@@ -229,3 +229,16 @@ def test_loading_a_png_imports_nothing_heavy(tmp_path):
     script = "import sys, tensorstudio; tensorstudio.load(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.png"], text=True).split()
     assert not {"av", "h5py", "imagecodecs", "nibabel", "pydicom", "scipy", "tifffile"} & set(modules)
+
+
+def test_a_colour_ppm_keeps_its_sixteen_bits(tmp_path):
+    pixels = noise(5, 7, 3, dtype="u2")
+    (tmp_path / "a.ppm").write_bytes(b"P6\n7 5\n65535\n" + pixels.astype(">u2").tobytes())
+    assert np.array_equal(ts.load(tmp_path / "a.ppm").values, pixels)
+
+
+def test_a_png_cut_after_its_pixels_is_refused(tmp_path):
+    Image.fromarray(noise(5, 7)).save(path := tmp_path / "a.png")
+    path.write_bytes(path.read_bytes()[:-12])
+    with pytest.raises(ts.InputError, match="cut short"):
+        ts.load(path)

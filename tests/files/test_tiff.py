@@ -152,3 +152,17 @@ def test_a_cut_stack_never_passes_for_a_shorter_one(tmp_path, layout, keep):
     cut(tmp_path / "a.tif", keep)
     with pytest.raises(ts.InputError, match=r"a\.tif"):
         ts.load(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("layout", [{}, {"bigtiff": True, "byteorder": ">"}])
+@pytest.mark.parametrize("lost", [1, 300])
+def test_a_cut_in_the_description_at_the_end_is_refused(tmp_path, layout, lost):
+    tifffile.imwrite(path := tmp_path / "a.ome.tif", noise(2, 5, 8, 8), metadata={"axes": "TZYX"}, **layout)
+    assert ts.load(path).axes == "ijkt"
+    path.write_bytes(path.read_bytes()[:-lost])
+    with pytest.raises(ts.InputError, match="cut short"):
+        ts.load(path)
+
+
+def test_a_scan_stays_a_scan_under_an_ome_name(tmp_path):
+    assert reloaded(ts.Dataset(noise(5, 6, 7), "volume"), tmp_path / "a.ome.tif").axes == "ijk"

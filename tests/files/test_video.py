@@ -205,3 +205,53 @@ def test_an_interrupted_stream_leaves_the_old_video(tmp_path):
         raise KeyboardInterrupt
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+def write_with_sound(path, video, sound, beats=range(12), **options):
+    """Write noisy frames, each too large for one packet of the container, at these beats of 25 a second."""
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(video, 25, width=64, height=48, bit_rate=4_000_000)
+        track = container.add_stream(sound, rate=44100, layout="mono", bit_rate=64_000)
+        for beat, pixels in zip(beats, noise(len(beats), 48, 64, 3), strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts = beat
+            container.mux(stream.encode(frame))
+        samples = av.AudioFrame.from_ndarray(noise(1, 16000, dtype="i2"), "s16", "mono")
+        samples.sample_rate, samples.pts = 44100, 0
+        container.mux(stream.encode() + track.encode(samples) + track.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "sound", "options"),
+    [
+        ("a.mpg", "mpeg2video", "mp2", {}),
+        ("a.m2ts", "mpeg2video", "mp2", {}),
+        ("a.wmv", "wmv2", "wmav2", {}),
+        ("a.mkv", "mpeg4", "mp2", {"live": "1"}),
+        ("a.mov", "mpeg4", "aac", {}),
+    ],
+)
+def test_a_stream_opens_with_its_sound_unless_it_is_cut(tmp_path, name, video, sound, options):
+    path = write_with_sound(tmp_path / name, video, sound, **options)
+    whole, content = ts.load(path), path.read_bytes()
+    assert len(whole.values) == 12 and "sound" in whole.metadata
+    for length in (len(content) // 2 + 1, len(content) - 301):
+        path.write_bytes(content[:length])
+        with pytest.raises(ts.InputError, match="cut short"):
+            ts.load(path)
+
+
+def test_an_mpeg_cut_between_its_packs_but_within_a_frame_is_refused(tmp_path):
+    path = write_with_sound(tmp_path / "a.mpg", "mpeg1video", "mp2")
+    path.write_bytes(path.read_bytes()[:8192])
+    with pytest.raises(ts.InputError, match="cut short"):
+        ts.load(path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_dropped_frame_changes_neither_the_rate_nor_the_times(tmp_path, suffix):
+    beats = [0, *range(2, 21)]
+    clip = ts.load(write_with_sound(tmp_path / "a.avi", "mpeg4", "pcm_s16le", beats))
+    assert clip.fps == reloaded(clip, tmp_path / f"b{suffix}").fps == 25
+    assert np.allclose(frame_times(tmp_path / f"b{suffix}"), np.divide(beats, 25), atol=0.008)

@@ -13,7 +13,7 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
-from tensorstudio.files import replacing
+from tensorstudio.files import as_path, replacing
 from tensorstudio.project.batch.plan import DamagePlan
 from tensorstudio.project.exports.tables import method_text, settings_text
 from tensorstudio.project.work import Recipe
@@ -67,6 +67,9 @@ class Ledger:
     def __init__(self, folder: Path, cases: Sequence[Case], overwrite: bool = False) -> None:
         self.folder, self.cases = folder, cases
         self._runs = folder / "runs"
+        inputs = {as_path(path).resolve() for path in {case.path for case in cases}}
+        if taken := [path for path in self.reports() if path.resolve() in inputs]:
+            raise InputError(f"The comparison would replace its input {taken[0]}. Choose another folder.")
         records = {path.stem: each for path in sorted(self._runs.glob(_RECORDS)) if (each := _read(path))}
         if not overwrite and not any(self._runs.glob(_RECORDS)) and (others := self.reports()):
             raise InputError(

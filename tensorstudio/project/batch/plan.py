@@ -1,7 +1,6 @@
 """What the command's damage flags mean, in the window's own steps."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 from tensorstudio.data.damage import Damage, Damaged
 from tensorstudio.data.outliers import MarkOutliers
@@ -36,7 +35,7 @@ class DamagePlan:
         )
 
     def apply(self, before: Damaged, missing_seed: int, noise_seed: int) -> Damaged:
-        return reduce(lambda state, step: step.apply(state), self.steps(missing_seed, noise_seed), before)
+        return before.after(self.steps(missing_seed, noise_seed))
 
     def denoises(self, damaged: Damaged, asked: bool | None = None) -> bool:
         """Unless told, decide as the window's tick box does."""

@@ -69,9 +69,10 @@ def _chart(rows: Sequence[Row]) -> Figure:
         frameon=False,
     )
     held_out = any(row["scored_on"] == "held-out" for row in rows)
-    figure.suptitle(
-        "Mean ± SD over files and seeds" + "; with no damage added, on held-out values" * held_out
-    )
+    failed = sum(row["failed"] for row in rows)
+    notes = ["with no damage added, on held-out values"] * held_out
+    notes += [f"failed runs left out: {failed}"] * bool(failed)
+    figure.suptitle("; ".join(["Mean ± SD over files and seeds", *notes]))
     return figure
 
 

@@ -6,12 +6,11 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from tensorstudio.errors import InputError
-from tensorstudio.files import replacing
+from tensorstudio.files import PathLike, replacing
 
 Row = Mapping[str, Any]
 
@@ -59,12 +58,12 @@ class Table:
         lines = [rf"\begin{{tabular}}{{{sides}}}", r"\hline", head, r"\hline", *body, r"\hline"]
         return "\n".join([*lines, r"\end{tabular}", ""])
 
-    def save(self, path: str | PathLike[str], overwrite: bool = False) -> None:
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the table in the form that the suffix names: .csv, .md or .tex."""
         form = {".csv": self.csv, ".md": self.markdown, ".tex": self.latex}.get(Path(path).suffix.lower())
         if not form:
             raise InputError(f"{path} cannot hold a table: give a name that ends in .csv, .md or .tex.")
-        with replacing(Path(path), overwrite) as draft:
+        with replacing(path, overwrite) as draft:
             draft.write_bytes(form().encode())
 
     def _lines(self) -> list[list[str]]:

@@ -1,14 +1,14 @@
 """The project file: a versioned zip of JSON and arrays. docs/projects.md describes the format."""
 
 import json
-from os import PathLike
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from tensorstudio.data.damage import apply_damage
+from tensorstudio.data.dataset import wrong
 from tensorstudio.errors import InputError
-from tensorstudio.files import replacing
+from tensorstudio.files import PathLike, as_path, replacing
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.storage.arrays import ArrayReader, ArrayWriter
 from tensorstudio.project.storage.encoding import Decoder, Encoder
@@ -22,15 +22,18 @@ _CONTENTS = "project.json"
 _MOST_GROWTH = 1 << 30
 
 
-def is_project(path: str | PathLike[str]) -> bool:
+def is_project(path: PathLike) -> bool:
     return Path(path).suffix.lower() == SUFFIX
 
 
-def save_project(path: str | PathLike[str], project: Project, overwrite: bool = False) -> None:
+def save_project(path: PathLike, project: Project, overwrite: bool = False) -> None:
     """Write `project` to one file. If that fails, or is killed, an earlier file of that name stays whole."""
+    path = as_path(path)
+    if not isinstance(project, Project):
+        raise wrong("project", project, "one such as Project(scene=Scene(data=load(path)))")
     if not is_project(path):
         raise InputError(f"{path} cannot hold a project: give a name that ends in {SUFFIX}.")
-    with replacing(Path(path), overwrite) as draft, ZipFile(draft, "w") as archive:
+    with replacing(path, overwrite) as draft, ZipFile(draft, "w") as archive:
         try:
             contents = _encoded(project, ArrayWriter(archive))
         except ValueError as error:
@@ -40,11 +43,12 @@ def save_project(path: str | PathLike[str], project: Project, overwrite: bool = 
         archive.writestr(_CONTENTS, json.dumps(contents, allow_nan=False), ZIP_DEFLATED, compresslevel=1)
 
 
-def load_project(path: str | PathLike[str]) -> Project:
+def load_project(path: PathLike) -> Project:
     """Read a project. It needs nothing but its own file, and runs no code from it."""
+    path = as_path(path)
     try:
         with ZipFile(path) as archive:
-            return _project_in(archive, _contents_of(archive, Path(path)))
+            return _project_in(archive, _contents_of(archive, path))
     except _Later as later:
         raise InputError(
             f"{path} was saved by a later Tensor Studio (format {later}; this one reads up to {_VERSION}). "
