@@ -1,23 +1,34 @@
 """The `tensorstudio` command: the window, `restore` and `compare`."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
+
+from tensorstudio.cli.interruption import interruptible
 
 COMMANDS = ("restore", "compare")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code."""
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
-    if arguments[:1] == ["--"] and len(arguments) == 2:
-        return _open_window(arguments[1])
-    if len(arguments) <= 1 and not any(word in COMMANDS or word.startswith("-") for word in arguments):
-        return _open_window(arguments[0] if arguments else None)
+    words, whole_process = sys.argv[1:] if arguments is None else list(arguments), arguments is None
+    if words[:1] == ["--"] and len(words) == 2:
+        path: str | None = words[1]
+    elif len(words) <= 1 and not any(word in COMMANDS or word.startswith("-") for word in words):
+        path = words[0] if words else None
+    else:
+        return interruptible(lambda: _run_command(words), last=whole_process)
+    if whole_process:  # Until the window is up there is nothing to lose; from then on it sees to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _open_window(path)
+
+
+def _run_command(words: list[str]) -> int:
     # Imported only now, so that the window waits for none of it.
     from tensorstudio.cli.commands import run_command
 
-    return run_command(arguments)
+    return run_command(words)
 
 
 def _open_window(path: str | None) -> int:

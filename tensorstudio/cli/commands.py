@@ -1,12 +1,13 @@
 """Parse a command, run it, and turn whatever ends it into a message and an exit code."""
 
-import signal
+import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from tensorstudio import __version__
 from tensorstudio.cli import compare, restore
-from tensorstudio.cli.terminal import FAILED, INTERRUPTED, REFUSED, complain
+from tensorstudio.cli.terminal import FAILED, REFUSED, complain
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.batch.experiment import failure_text
@@ -26,19 +27,14 @@ _EPILOG = "\n".join(
 
 
 def run_command(arguments: Sequence[str]) -> int:
-    # A cluster ends a job with SIGTERM; treat it as Ctrl-C, so that no half-written file is left.
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, TextIOWrapper):  # A log's encoding may have no σ.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
         return options.run(options)
-    except KeyboardInterrupt:
-        complain("Interrupted. What was finished is kept.")
-        return INTERRUPTED
     except Exception as error:
         complain(failure_text(error))
         return REFUSED if isinstance(error, InputError) else FAILED
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def build_parser() -> ArgumentParser:

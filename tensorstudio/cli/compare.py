@@ -2,14 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import make_folder
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
 from tensorstudio.errors import InputError
-from tensorstudio.files import check_writable
+from tensorstudio.files import as_path, check_writable
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.batch.experiment import Conductor, Experiment
 from tensorstudio.project.batch.ledger import Ledger
@@ -28,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--methods", nargs="+", required=True, metavar="M", help=about)
     count = flags.number(int, "The count", 1, 10_000)
     add("--seeds", type=count, default=1, metavar="N", help="run seeds 0 to N-1 (default: 1)")
-    add("-o", "--output", required=True, type=Path, metavar="FOLDER", help="for the tables and figures")
+    add("-o", "--output", required=True, type=as_path, metavar="FOLDER", help="for the tables and figures")
     add("--factors", nargs="?", const="npz", choices=FACTOR_FORMATS, help="keep the models' factors too")
     add("--overwrite", action="store_true", help="drop the folder's runs that are not part of this command")
     flags.add_damage(parser, several=True)
@@ -37,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    experiment, folder = _experiment(options), options.output.expanduser()
+    experiment, folder = _experiment(options), options.output
     make_folder(folder)
     check_writable(folder / "results.csv", overwrite=True)
     ledger = Ledger(folder, experiment.cases(lambda error: complain(str(error))), options.overwrite)

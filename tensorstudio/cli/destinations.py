@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensorstudio.errors import InputError
-from tensorstudio.files import check_writable, stem_of, suffix_of
+from tensorstudio.files import as_path, check_writable, stem_of, suffix_of
 from tensorstudio.files.formats import format_of
 from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
 from tensorstudio.project.storage.archive import is_project
@@ -24,18 +24,23 @@ class Errand:
 
 
 def plan_errands(options: Namespace) -> list[Errand]:
-    sources = [Path(each).expanduser() for each in options.inputs]
-    output = Path(options.output).expanduser()
+    sources = [as_path(each) for each in options.inputs]
+    output = as_path(options.output)
+    if not options.output:  # As from a shell's variable that is not set.
+        raise InputError("The name after -o is empty. Give a file or a folder.")
     to_folder = output.is_dir() or options.output.endswith(("/", os.sep)) or not output.suffix
     if not to_folder and len(sources) > 1 and format_of(output):
         raise InputError(f"{len(sources)} inputs cannot all go to {output}. Give a folder after -o.")
     to_folder = to_folder or len(sources) > 1
+    if options.format and not to_folder:
+        raise InputError(f"--format is for results in a folder; {output} has its own ending. Leave it out.")
     results = [output / name for name in _names(sources, options)] if to_folder else [output]
     errands = [
         Errand(source, result, _factors(options.factors, result))
         for source, result in zip(sources, results, strict=True)
     ]
-    _refuse_clashes(errands)  # Over the whole list, so that the parts of a job array agree.
+    # Over the whole list, so that the parts of a job array agree.
+    _refuse_clashes(errands, options.mask, in_place=not to_folder)
     part, parts = options.part
     errands = errands[part - 1 :: parts]
     if options.skip_existing:
@@ -82,14 +87,16 @@ def _factors(asked: str | None, result: Path) -> Path | None:
         return result.with_name(f"{stem_of(result)}-factors.{asked}")
     if asked:
         factor_format(asked)
-    return Path(asked).expanduser() if asked else None
+    return as_path(asked) if asked else None
 
 
-def _refuse_clashes(errands: list[Errand]) -> None:
+def _refuse_clashes(errands: list[Errand], mask: Path | None, in_place: bool) -> None:
+    """Even with --overwrite, an input is replaced only `in_place`: where -o gives its very name."""
+
     def place(path: Path) -> str:
         return os.path.realpath(path).casefold()  # Many disks do not tell upper case from lower.
 
-    inputs = {place(errand.source): errand for errand in errands}
+    inputs = {place(path) for path in [*(errand.source for errand in errands), mask] if path}
     taken: dict[str, Errand] = {}
     for errand in errands:
         for path in errand.outputs:
@@ -98,7 +105,8 @@ def _refuse_clashes(errands: list[Errand]) -> None:
                     f"Two outputs, from {other.source} and {errand.source}, would both be {path}. "
                     "Add --keep-folders, or give them different names."
                 )
-            if inputs.get(place(path), errand) is not errand:
+            own = in_place and path is errand.result and place(path) == place(errand.source)
+            if place(path) in inputs and not own:
                 raise InputError(
                     f"The result of {errand.source} would replace the input {path}. Save elsewhere."
                 )

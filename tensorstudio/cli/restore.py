@@ -2,7 +2,6 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 from time import perf_counter
 
 from tensorstudio.cli import flags
@@ -10,6 +9,7 @@ from tensorstudio.cli.destinations import Errand, plan_errands
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
+from tensorstudio.files import as_path
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.batch.experiment import failure_text
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="IN", help="a picture, video, scan, DICOM folder, array or project")
     add("-o", "--output", required=True, metavar="OUT", help="the result; for many inputs, a folder")
     add("--method", choices=["auto", *METHODS], metavar="M", help="one of those below (default: auto)")
-    add("--mask", type=Path, metavar="FILE", help="white or non-zero marks what is missing")
+    add("--mask", type=as_path, metavar="FILE", help="white or non-zero marks what is missing")
     add("--seed", type=seed, metavar="N", help="of the method and the random damage (default: 0)")
     add("--overwrite", action="store_true", help="replace files that exist")
     add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")

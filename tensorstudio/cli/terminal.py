@@ -1,28 +1,45 @@
 """What the command prints. Results go to standard output; progress and complaints to standard error."""
 
+import io
+import os
+import sys
+from pathlib import Path
+from typing import TextIO
+
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column as RichColumn
 from rich.table import Table as RichTable
 
+from tensorstudio.cli import interruption
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
 from tensorstudio.project.exports.tables import Table, printable
 
-DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
+DONE, FAILED, REFUSED = 0, 1, 2
 
 
-def _console(stderr: bool = False) -> Console:
+def _console(file: TextIO, width: int | None = None) -> Console:
     # A file's name may look like markup or an :emoji:.
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """A night's work must not end because its log is on a full disk, or has no reader."""
+    interruption.check()
+    try:
+        print(text, file=stream, flush=True)
+    except OSError:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def say(text: str) -> None:
-    _console().print(printable(text), soft_wrap=True)
+    _print(printable(text), sys.stdout)
 
 
 def complain(text: str) -> None:
-    _console(stderr=True).print(printable(f"tensorstudio: {text}"), soft_wrap=True)
+    _print(printable(f"tensorstudio: {text}"), sys.stderr)
 
 
 def show_table(table: Table) -> None:
@@ -31,9 +48,9 @@ def show_table(table: Table) -> None:
         shown.add_column(column.title, justify="right" if column.style else "left", no_wrap=True)
     for row in table.rows:
         shown.add_row(*(column.text(row) for column in table.columns))
-    console = _console()
-    console.width = 1000  # Let a narrow terminal wrap it: rich would cut digits off.
-    console.print(shown)
+    lines = io.StringIO()
+    _console(lines, width=1000).print(shown)  # Let a narrow terminal wrap it: rich would cut digits off.
+    _print(lines.getvalue().rstrip("\n"), sys.stdout)
 
 
 def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
@@ -43,15 +60,17 @@ def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
         task = bar.add_task(printable(title), total=1)
         bar.update(task, completed=first)
         try:
-            for report in run:
-                bar.update(task, completed=first + (last - first) * report.progress)
+            for report in run.steps:
+                interruption.check()
+                if report:
+                    bar.update(task, completed=first + (last - first) * report.progress)
         finally:
             run.stop()
     return run.result()
 
 
 def _progress_bar() -> Progress:
-    console = _console(stderr=True)
+    console = _console(sys.stderr)
     title = TextColumn("{task.description}", markup=False, table_column=RichColumn(overflow="ellipsis"))
     columns = title, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -173,3 +173,9 @@ def test_every_kind_of_data_has_a_picture(command, kind, shape):
     )
     original, damaged, _ = np.load(next(Path("out/runs").glob("*.npy")))
     assert original.shape[-1] == 3 and damaged.sum() < original.sum()
+
+
+def test_an_input_with_the_name_of_a_figure_is_not_replaced(command):
+    before = Path("a.png").rename("figure.png").read_bytes()
+    done = command("compare figure.png --methods biharmonic --missing 0.3 -o . --overwrite")
+    assert (done.code, Path("figure.png").read_bytes()) == (2, before)

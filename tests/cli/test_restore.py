@@ -1,6 +1,8 @@
 import errno
 import os
 import signal
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +57,11 @@ def test_a_mask_changes_only_what_is_white_and_is_not_scored(command, pixels):
         ("a.png b.png -o out.png", "Give a folder"),
         ("a.png a.jpg -o out", "would both be"),
         ("a.png b.png -o out --factors f.npz", "would both be"),
+        ("a.png b.png -o . --overwrite", "would replace the input"),
+        ("b.png -o . --skip-existing", "would replace the input"),
+        ("a.png -o b.png --mask b.png --overwrite", "would replace the input"),
+        ("a.png --output=", "empty"),
+        ("a.png -o out.png --format tif", "own ending"),
         ("a.png b.png -o out --part 0/2", "from 1 to N"),
     ],
 )
@@ -98,6 +105,35 @@ def test_an_interruption_while_saving_keeps_the_old_file(command, monkeypatch, n
     done = command(f"restore a.png -o b.png --overwrite {FILL}")
     signal.signal(signal.SIGINT, earlier)
     assert (done.code, files(), Path("b.png").read_bytes()) == (130, ["a.png", "b.png"], before)
+
+
+@pytest.mark.parametrize("outcome", [None, ImportError])
+def test_an_interruption_that_a_library_hides_still_ends_the_work(command, monkeypatch, outcome):
+    def hiding(*arguments, **settings):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGTERM)
+        if outcome:
+            raise outcome
+        begin(*arguments, **settings)
+
+    begin = Run.__init__
+    monkeypatch.setattr(Run, "__init__", hiding)
+    done = command(f"restore a.png b.png -o out {FILL}")
+    assert (done.code, files("out"), done.err.count("\n")) == (130, [], 1)
+
+
+def test_the_work_goes_on_when_nobody_reads_the_output(command, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w", encoding="ascii") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        done = command("restore a.png b.png -o é --noise 0.1 --method bcpf --max-rank 2")
+    assert (done.code, files("é")) == (0, ["a.png", "b.png"])
+
+
+def test_an_input_is_replaced_when_it_is_named_as_the_result(command, pixels):
+    assert command(f"restore a.png -o a.png --overwrite {FILL}").code == 0
+    assert not np.array_equal(Image.open("a.png"), pixels)
 
 
 def test_a_full_disk_keeps_the_old_file(command, monkeypatch):
