@@ -89,6 +89,8 @@ def _reordered(marks: Mask, like: Dataset) -> Mask:
 def _painted(mask: Dataset) -> Mask:
     if _BY_CHANNEL.items() <= mask.metadata.get("text", {}).items() or mask.kind == "tensor":
         return _non_zero(mask.values)
+    if mask.metadata.get("inverted"):
+        return mask.values < mask.limits[1]
     brightness = np.abs(mask.values).sum(axis=-1) if mask.has_colour else np.abs(mask.values)
     # Compression leaves faint ripples around the paint.
     floor = max(brightness.max() / 2, mask.peak / 16) if mask.metadata.get("lossy") else 0

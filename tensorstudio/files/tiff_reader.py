@@ -220,6 +220,9 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
         "xmp": portable_xmp(xmp.encode() if isinstance(xmp, str) else bytes(xmp)),
         "dpi": [n * per_inch for n in resolution] if 0 < min(resolution) * per_inch < 65536 else None,
         "text": own.get("text"),
+        # tifffile's booleans and ImageJ's masks show their non-zero pixels as black.
+        "inverted": page.photometric == PHOTOMETRIC.MINISWHITE
+        and (tiff.is_imagej or (tiff.is_shaped and page.bitspersample == 1)),
         "lossy": page.compression == COMPRESSION.JPEG,
     }
     return {name: value for name, value in found.items() if value}

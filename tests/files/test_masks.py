@@ -143,3 +143,22 @@ def test_a_stack_of_pages_masks_the_same_voxels_of_a_hyperstack(tmp_path):
     tifffile.imwrite(tmp_path / "mask.tif", marks.astype("u1"))
     like = ts.load(tmp_path / "series.tif")
     assert np.array_equal(load_mask(tmp_path / "mask.tif", like), like.values == 1)
+
+
+@pytest.mark.parametrize(
+    ("stored", "options"),
+    [
+        (STROKE, {}),
+        (STROKE * np.uint8(255), {"imagej": True, "photometric": "miniswhite"}),
+        (~STROKE, {"photometric": "miniswhite", "metadata": None}),  # As a paint program's: it shows white.
+    ],
+)
+def test_a_min_is_white_mask_marks_what_its_maker_meant(tmp_path, stored, options):
+    tifffile.imwrite(tmp_path / "a.tif", stored, **options)
+    assert np.array_equal(load_mask(tmp_path / "a.tif", PHOTO)[..., 0], STROKE)
+
+
+def test_a_stack_of_booleans_marks_what_is_true(tmp_path):
+    marks = noise(5, 6, 7) > 150
+    tifffile.imwrite(tmp_path / "a.tif", marks)
+    assert np.array_equal(load_mask(tmp_path / "a.tif", ts.Dataset(noise(5, 6, 7), "video")), marks)
