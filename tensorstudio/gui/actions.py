@@ -26,13 +26,25 @@ def action(
     made.setShortcuts([QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys) if key])
     if icon:
         made.setIcon(theme.icon(icon))
-    shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made.setToolTip((tip or made.toolTip()) + (f"  ({shortcut})" if shortcut else ""))
+    made.setToolTip((tip or made.toolTip()) + (f"  ({keys_of(made, 1)})" if made.shortcuts() else ""))
     if slot and checkable:
         made.toggled.connect(slot)
     elif slot:
         made.triggered.connect(lambda: slot())
     return made
+
+
+def keys_of(action: QAction, most: int | None = None) -> str:
+    return ", ".join(
+        key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()[:most]
+    )
+
+
+def bold_font() -> QFont:
+    """Only its weight is set, so the size still follows the parent's."""
+    font = QFont()
+    font.setBold(True)
+    return font
 
 
 def label(text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool = False) -> QLabel:
@@ -42,9 +54,7 @@ def label(text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool
     made.setText(text)
     made.setWordWrap(wrap)
     if bold:
-        font = QFont()  # Only its weight is set, so the size still follows the parent's.
-        font.setBold(True)
-        made.setFont(font)
+        made.setFont(bold_font())
     if faint:
         made.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return made

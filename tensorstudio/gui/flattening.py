@@ -16,7 +16,7 @@ class Flattener(QPaintDevice):
 
     def __init__(self, widget: QWidget, target: QPainter) -> None:
         super().__init__()
-        self._engine, metric = _Engine(target), QPaintDevice.PaintDeviceMetric
+        self._engine, metric = _Engine(target, widget.devicePixelRatioF()), QPaintDevice.PaintDeviceMetric
         self._metrics = {
             metric.PdmWidth: widget.width(),
             metric.PdmHeight: widget.height(),
@@ -35,9 +35,9 @@ class Flattener(QPaintDevice):
 class _Engine(QPaintEngine):
     """Qt turns lines, rectangles and text into the three calls below."""
 
-    def __init__(self, target: QPainter) -> None:
+    def __init__(self, target: QPainter, density: float) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
-        self._target = target
+        self._target, self._density = target, density
 
     def begin(self, device: QPaintDevice | None) -> bool:
         return True
@@ -55,7 +55,7 @@ class _Engine(QPaintEngine):
         source = self._source()
         pen = QPen(source.pen())
         pen.setCosmetic(False)
-        pen.setWidthF(pen.widthF() or 1)
+        pen.setWidthF(max(pen.widthF() / self._density, 1))
         self._target.setPen(pen)
         self._target.setBrush(source.brush() if filled else Qt.BrushStyle.NoBrush)
         if not path.isEmpty():

@@ -1,9 +1,9 @@
 """The list of keys, and what the program is."""
 
-from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QDialog, QMessageBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QDialog, QMenu, QMessageBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 import tensorstudio
+from tensorstudio.gui.actions import bold_font, keys_of
 
 _GESTURES = [
     ("Pan", "Space-drag, middle-drag, Shift-arrows"),
@@ -30,24 +30,25 @@ def show_about(window: QWidget) -> None:
     QMessageBox.about(window, "About Tensor Studio", _ABOUT.format(version=tensorstudio.__version__))
 
 
-def show_keys(window: QWidget) -> QDialog:
-    """List the shortcut of every action, and the viewer's gestures."""
-    native = QKeySequence.SequenceFormat.NativeText
-    keys = {
-        each.iconText().rstrip("…"): ", ".join(key.toString(native) for key in each.shortcuts())
-        for each in window.findChildren(QAction)
-        if each.shortcuts()
+def show_keys(window: QWidget, menus: dict[str, QMenu]) -> QDialog:
+    """List the viewer's gestures, then the shortcuts of each menu."""
+    groups = {"In the picture": _GESTURES} | {
+        title: [(each.iconText().rstrip("…"), keys_of(each)) for each in menu.actions() if each.shortcuts()]
+        for title, menu in menus.items()
     }
     table = QTreeWidget()
     table.setHeaderLabels(["To do this", "Use"])
-    table.setRootIsDecorated(False)
     table.setAlternatingRowColors(True)
-    table.addTopLevelItems([QTreeWidgetItem(list(row)) for row in (*_GESTURES, *sorted(keys.items()))])
-    table.resizeColumnToContents(0)
+    for title, rows in groups.items():
+        group = QTreeWidgetItem(table, [title])
+        group.setFont(0, bold_font())
+        group.addChildren(QTreeWidgetItem(list(row)) for row in rows)
+    table.expandAll()
+    table.setColumnWidth(0, table.sizeHintForColumn(0) + 24)
     dialog = QDialog(window)
     dialog.setWindowTitle("Keys and mouse")
     dialog.finished.connect(dialog.deleteLater)
     QVBoxLayout(dialog).addWidget(table)
-    dialog.resize(640, 600)
+    dialog.resize(680, 600)
     dialog.show()
     return dialog

@@ -44,7 +44,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
         "&Run": [[*window.controls.run_actions], [*window.runs.compare_actions]],
         "&Teach": [[*group] for group in window.teaching.menu_groups],
         "&Help": [
-            [action(window, "Keys and mouse", lambda: show_keys(window), keys="F1")],
+            [action(window, "Keys and mouse", lambda: show_keys(window, window.menus), keys="F1")],
             [action(window, "About Tensor Studio", lambda: show_about(window))],
         ],
     }

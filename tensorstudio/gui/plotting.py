@@ -1,11 +1,22 @@
 """The look that all plots share."""
 
 import html
+from itertools import count
 
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QPalette, QPen
+from PyQt6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFocusEvent,
+    QFont,
+    QFontMetrics,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QPen,
+)
 from PyQt6.QtWidgets import QApplication, QGraphicsTextItem
 
 from tensorstudio.gui.theme import is_theme_change, series_colour
@@ -30,12 +41,14 @@ class Plot(pg.PlotWidget):
         self._heading = QGraphicsTextItem(self.getPlotItem())
         self.setMinimumSize(200, 100)
         self.setAccessibleName(title)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # For the Menu key, which exports it.
         self.restyle()
 
     def pen(self, colour: int | QColor, dashed: bool = False) -> QPen:
         """Return a pen in a series' colour, as thick as the room needs."""
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         width = (1.2 if dashed else 2) * (2 if self.presenting else 1)
+        width *= self.devicePixelRatioF()  # Such a pen is measured in the screen's own pixels.
         return pg.mkPen(
             series_colour(colour) if isinstance(colour, int) else colour, width=width, style=style
         )
@@ -57,6 +70,12 @@ class Plot(pg.PlotWidget):
         if text != self.x_label:
             self.x_label = text
             self.restyle()
+
+    def span_x(self, last: float, first: float = 0) -> None:
+        """Span an x axis that counts something, with a few ticks at round whole numbers."""
+        steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+        self.getAxis("bottom").setTickSpacing(levels=[(next(step for step in steps if last <= 7 * step), 0)])
+        self.setXRange(first, last, padding=0.04)
 
     def set_presenting(self, presenting: bool) -> None:
         self.presenting = presenting
@@ -80,6 +99,18 @@ class Plot(pg.PlotWidget):
         from tensorstudio.gui.plot_export import pop_up_export
 
         pop_up_export(self, event.globalPos())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.hasFocus():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QPen(QApplication.palette().highlight(), 4))
+                painter.drawRect(self.viewport().rect())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
+
+    focusOutEvent = focusInEvent
 
     def changeEvent(self, event: QEvent | None) -> None:
         if is_theme_change(event) and "presenting" in vars(self):

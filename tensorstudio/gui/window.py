@@ -73,6 +73,7 @@ class Window(QMainWindow):
         for widget, stretch in ((self.sidebar, 0), (middle, 1), (studio.plots, 0)):
             self.columns.addWidget(widget)
             self.columns.setStretchFactor(self.columns.indexOf(widget), stretch)
+        self.columns.setContentsMargins(0, 0, 6, 0)
         self.columns.setChildrenCollapsible(False)
         self.setCentralWidget(self.columns)
         status = QStatusBar()

@@ -13,11 +13,13 @@ from PyQt6.QtWidgets import (
     QApplication,
     QComboBox,
     QScrollBar,
+    QTreeWidget,
 )
 
 import tensorstudio as ts
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.gui.app import first_window
+from tensorstudio.gui.help import show_keys
 from tensorstudio.gui.panels.curves import BoundPlot, ComponentsPlot, EvidencePlot, NoisePlot, RankPlot
 from tensorstudio.gui.window import Window
 
@@ -323,3 +325,9 @@ def test_the_wipe_moves_by_its_handle_whatever_the_tool(user, qtbot):
 def test_no_key_has_two_meanings(window):
     keys = [key.toString() for each in window.findChildren(QAction) for key in each.shortcuts()]
     assert [key for key, count in Counter(keys).items() if count > 1 and key != "Esc"] == []
+
+
+def test_help_lists_the_keys_by_menu(window):
+    table = show_keys(window, window.menus).findChild(QTreeWidget)
+    (grow,) = table.findItems("Grow", Qt.MatchFlag.MatchRecursive)
+    assert (grow.parent().text(0), grow.text(1)) == ("Mask", "G")

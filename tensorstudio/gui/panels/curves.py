@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pyqtgraph as pg
@@ -37,19 +37,13 @@ class ReportPlot(Plot):
             curve.clear()
         self.exact.clear()
         self.set_title(self.name)
-        self._count(0, max(10, reports[-1].iteration if reports else 0))
+        self.span_x(max(10, reports[-1].iteration if reports else 0))
         if reports:
             self.draw(reports, truth)
         self.getAxis("left").setStyle(showValues=bool(reports))
 
     def draw(self, reports: Sequence[Report], truth: Truth) -> None:
         raise NotImplementedError
-
-    def _count(self, first: float, last: float) -> None:
-        """Span the x axis, with a few ticks at round whole numbers."""
-        steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
-        self.getAxis("bottom").setTickSpacing(levels=[(next(step for step in steps if last <= 7 * step), 0)])
-        self.setXRange(first, last, padding=0.04)
 
     def _curve(self, name: str, x: Sequence[float], y: Sequence[float], **style: object) -> None:
         if name not in self.curves:
@@ -77,6 +71,9 @@ def settled_range(values: Sequence[float]) -> tuple[float, float]:
     """Return a range in which the first few values of a climb do not flatten the rest."""
     later = values[min(len(values) // 4, 8) :]
     margin = 0.25 * (max(later) - min(later))
+    if not margin:
+        room = 0.02 * abs(later[0]) or 1
+        return later[0] - room, later[0] + room
     return max(min(values), min(later) - margin), max(later)
 
 
@@ -111,7 +108,8 @@ class NoisePlot(ReportPlot):
             precisions = [*precisions, truth.noise_sigma**-2]
             self._level("true", reports, precisions[-1], self.faint_ink)
             title += f", true {truth.noise_sigma:.3g}"
-        self.setYRange(0, max(precisions[len(precisions) // 5 :]), padding=0.1)
+        top, settled = max(precisions), max(precisions[len(precisions) // 5 :])
+        self.setYRange(0, top if top < 4 * settled else settled, padding=0.1)
         self.set_title(title)
 
 
@@ -181,7 +179,7 @@ class ComponentsPlot(ReportPlot):
             ticks.append((left + (rank + 1) / 2, str(index + 1)))
             left += rank + 0.05 * sum(report.starting_ranks)
         self.bars.setOpts(x=places, height=heights, brushes=brushes, width=0.85 if len(places) < 60 else 1)
-        self._count(0.5, places[-1] + 0.5)
+        self.span_x(places[-1] + 0.5, first=0.5)
         several = len(ticks) > 1
         self.getAxis("bottom").setTicks([ticks, []] if several else None)
         self.set_x_label("components of each rank" if several else "component")

@@ -74,7 +74,8 @@ class MethodSection(QWidget):
         return methods
 
     def _mark_best(self) -> None:
-        best = find_method("auto", self._document.scene.data.kind)
+        scene = self._document.scene
+        best = find_method(scene.true_method or "auto", scene.data.kind)
         for number, method in enumerate(_ROWS):
             if item := self.methods.item(number):
                 item.setData(Qt.ItemDataRole.UserRole, method is best)

@@ -51,7 +51,7 @@ class Plots(QWidget):
         self._presenting = False
         self.note = label(wrap=True, faint=True)
         self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 4, 6, 4)
+        self._column.setContentsMargins(0, 4, 0, 4)
         self._column.setSpacing(4)
         self._column.addWidget(self.note)
         self._column.addStretch()

@@ -71,16 +71,14 @@ class Course(Plot):
             curve.setData(values if np.isfinite(values).any() else [], pen=pen, antialias=few)
         self.marked.setData(crosses, heights[crosses])
         self.now.setValue(cursor[axis])
-        self.setXRange(0, len(given) - 1 or 1, 0.01)
+        self.span_x(len(given) - 1 or 1)
         self._name(axis)
 
     def _name(self, axis: int) -> None:
         data, cursor = self.camera.data, self.camera.cursor
         place = f"x {cursor[2]}, y {cursor[1]}" if data.kind == "video" else f"voxel {list(cursor[:3])}"
         self.set_title("Values" if data.kind == "tensor" else f"Time course at {place}")
-        if self.x_label != (name := axis_name(data, axis).lower()):
-            self.x_label = name
-            self.restyle()
+        self.set_x_label(axis_name(data, axis).lower())
 
     def _drag(self) -> None:
         if (axis := course_axis(self.camera.data)) is not None:

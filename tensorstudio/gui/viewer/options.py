@@ -85,6 +85,7 @@ class Options(QWidget):
             self.brush: label("Size"),
             self.tolerance: label("Tolerance"),
             self.scope: label("Edit"),
+            self.last: label("to"),
         }
         self._hint = label(faint=True)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

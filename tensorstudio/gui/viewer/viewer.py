@@ -1,6 +1,7 @@
 """The viewer as the window sees it: wiring between the panes, the tools and the controls."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QImage, QPainter
@@ -66,8 +67,10 @@ class Viewer(QWidget):
         self._layout.setSpacing(4)
         for widget in (self.options, self.stage, self.sliders):
             self._layout.addWidget(widget, widget is self.stage)
-        for name in ("Contrast…", "Fit"):
-            self.options.row.addWidget(tool_button(self.action(name)))
+        buttons = [tool_button(self.action(name)) for name in ("Contrast…", "Fit")]
+        for before, button in pairwise([self.options.series, *buttons]):
+            self.options.row.addWidget(button)
+            self.setTabOrder(before, button)
         self.contrast.actions = [self.action("Auto contrast"), self.action("Reset contrast")]
         for name in ("Three planes", "Radiological"):
             self.sliders.add_switch(self.action(name))

@@ -114,3 +114,10 @@ def test_filters_offer_the_default_first_and_only_what_fits():
     assert "*.mp4" not in save_filters(photo) + save_filters(scan)
     assert mask_filters(scan) == "NIfTI (*.nii.gz *.nii);;NumPy array (*.npy)"
     assert {"*.JPG", "*.nii.gz", "*.work)"} <= set(open_filters("Work (*.work)").split(";;")[0].split())
+
+
+def test_enter_opens(parent, qtbot):
+    dialog = ChoiceDialog("long.mp4", [Entry("", (9000, 1080, 1920, 3), "tyxc", fps=30)], parent)
+    dialog.show()
+    with qtbot.waitSignal(dialog.accepted):
+        qtbot.keyClick(dialog.focusWidget(), "\r")
