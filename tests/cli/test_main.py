@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -36,3 +37,8 @@ def test_every_setting_has_a_flag(command, name):
     for method in METHODS.values():
         for setting in method.solver.settings_type.described():
             assert "--" + setting.replace("_", "-") in text
+
+
+def test_nothing_slow_is_imported_before_the_command_can_take_ctrl_c():
+    code = "import sys, tensorstudio.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
