@@ -10,7 +10,11 @@ named = collect_submodules("tensorstudio") + collect_submodules("imagecodecs")
 analysis = Analysis(
     [str(root / "tensorstudio" / "__main__.py")],
     pathex=[str(root)],
-    datas=[(str(root / "resources"), "tensorstudio/resources"), (str(root / "LICENSE"), ".")],
+    datas=[
+        (str(root / "resources"), "tensorstudio/resources"),
+        (str(root / "tensorstudio" / "__init__.pyi"), "tensorstudio"),
+        (str(root / "LICENSE"), "."),
+    ],
     hiddenimports=[*named, *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg"))],
     excludes=["tkinter", "cv2", "bm3d", "bm4d", "tensorly", "pytest", "mypy"],
     # numba caches a compiled kernel only if it can see the source file.

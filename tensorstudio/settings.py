@@ -1,6 +1,7 @@
 """One definition of a setting drives the API's checks, the command's flag, the form's row and JSON."""
 
 import math
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -39,7 +40,7 @@ class Setting:
                 return tuple(value)
         elif self._accepts(value):
             return float(value) if self.type is float else value
-        raise InputError(f"{name} cannot be {value!r}: give {self._expected()}.")
+        raise InputError(f"{name} cannot be {reprlib.repr(value)}: give {self._expected()}.")
 
     def _accepts(self, value: Any) -> bool:
         if self.type is bool or isinstance(value, bool):

@@ -49,7 +49,10 @@ class Problem:
 
 
 def _checked_observed(observed: ArrayLike, data: Dataset) -> Mask:
-    marked = np.asarray(observed)
+    try:
+        marked: Array = np.ma.filled(np.ma.asarray(observed), False)
+    except ValueError as error:
+        raise InputError("observed has rows of unequal length. Give an array of the data's shape.") from error
     if marked.shape not in (data.shape, data.grid):
         shapes = " or ".join(map(str, dict.fromkeys((data.shape, data.grid))))
         raise InputError(f"observed has shape {marked.shape}, which does not fit the data. Give {shapes}.")

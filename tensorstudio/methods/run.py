@@ -114,6 +114,8 @@ def restore(
     With no gaps in it the data is denoised. With gaps they are filled, and the known values come
     back bit for bit. `denoise` overrides that. Other keywords are settings of the method.
     """
+    if on_report is not None and not callable(on_report):
+        raise InputError("on_report cannot be called. Give a function that takes one report.")
     run = Run(data, observed, method, denoise=denoise, seed=seed, **settings)
     try:
         for report in run:

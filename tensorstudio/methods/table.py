@@ -43,6 +43,7 @@ METHODS = {
 
 def find_method(name: str, kind: Kind) -> Method:
     """Look a method up; "auto" is the best one for this kind of data."""
+    name = str(name)
     if name == "auto":
         name = "btc" if kind == "tensor" else "nonlocal"
     if name not in METHODS:

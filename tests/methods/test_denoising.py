@@ -225,3 +225,12 @@ def test_any_shape_and_sizes_give_no_more_noise_and_keep_a_constant(case, settin
 def test_a_plain_tensor_is_refused():
     with pytest.raises(ts.InputError, match="btc"):
         denoised(normal((5, 5, 5)), "tensor")
+
+
+def test_the_local_noise_of_a_dark_magnitude_background_is_sigma():
+    rng, sigma = np.random.default_rng(0), 3
+    clean = np.zeros((40, 40, 40))
+    clean[:16] = 60
+    run = ts.Run(ts.Dataset(np.hypot(rng.normal(clean, sigma), rng.normal(0, sigma, clean.shape)), "volume"))
+    list(run)
+    assert np.median(run.solver.local_maps()["Local noise"][24:]) == pytest.approx(sigma, rel=0.1)

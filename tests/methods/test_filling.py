@@ -126,6 +126,15 @@ def test_a_series_fills_a_slice_from_its_other_volumes_and_bridges_a_lost_volume
     assert filled[..., 3] == pytest.approx((values[..., 2] + values[..., 4]) / 2)
 
 
+def test_corrupt_slices_are_predicted_from_all_the_other_volumes():
+    rng, sigma = np.random.default_rng(0), 0.1
+    clean = rng.random((20, 20, 12, 3)) @ rng.random((3, 40))  # Three tissues, in forty contrasts.
+    observed = np.ones(clean.shape, bool)
+    observed[:, :, 4, 7] = observed[:, :, 4, 30] = observed[:, :, 5, 8] = False
+    filled = ts.restore(ts.Dataset(clean + rng.normal(0, sigma, clean.shape), "volume"), observed).values
+    assert np.sqrt(np.mean((filled - clean)[~observed] ** 2)) < 0.6 * sigma  # Two perfect helpers give 0.7.
+
+
 @pytest.mark.parametrize(
     ("name", "pattern", "share"),
     [("astronaut", "pixels", 0.5), ("astronaut", "lines", 0.03), ("head", "entries", 0.5)],

@@ -18,9 +18,9 @@ class _CPSizing(Sizing):
             return (min(60, max(15, self.size // (8 * sum(self.shape)))),)
         colour = self.axes.endswith("c")
         *shorter, _ = sorted(self.shape[:-1] if colour else self.shape)
-        # Enough for a layer at each frequency of the shorter axes, and for the slower ones again in colour.
-        layers = math.prod(shorter) * self.detail * (1.6 if colour else 1.1)
-        return (max(4, round(min(layers, max(400, 1.6 * shorter[-1])))),)
+        # Enough for a layer at each frequency of the shorter axes, in each colour.
+        layers = math.prod(shorter) * self.detail * (3 if colour else 1.1)
+        return (max(4, round(min(layers, max(400, 2 * shorter[-1])))),)
 
     def supported(self, ranks: Shape) -> Shape:
         return (min(ranks[0], self.size // max(self.shape)),)

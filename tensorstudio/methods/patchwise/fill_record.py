@@ -7,7 +7,8 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
-from tensorstudio.patches.fill.gaps import Bundle, Statistics
+from tensorstudio.patches.fill.bundles import Bundle
+from tensorstudio.patches.fill.gaps import Statistics
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.pyramid import planar
 from tensorstudio.patches.layout import Layout
@@ -54,7 +55,8 @@ class FillRecord:
         from tensorstudio.patches.fill.completion import Completion
 
         tile = around(tuple(slice(at, at + 1) for at in layout.to_stack(index)), _GROUP_REACH, layout.extent)
-        values, seen = self.bundle.of(estimate[tile.box]), self.bundle.of(known[tile.box])
+        part = self.bundle.of(estimate[tile.box], known[tile.box])
+        values, seen = part.values, part.known
         block = Completion(planar(values), planar(seen), plan.passes(planar(seen)), self.statistics)
         corners, fitted, rank = block.fit_group(tuple(span.start for span in tile.inner))
         patch, damaged = fitted.shape[1:4], np.where(seen, values, np.nan)

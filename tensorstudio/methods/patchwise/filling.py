@@ -16,7 +16,8 @@ from tensorstudio.methods.patchwise.fill_record import FillRecord
 from tensorstudio.methods.patchwise.settings import NonLocalSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.patches.fill.gaps import Bundle, Statistics, bridge, bundles, touched_share
+from tensorstudio.patches.fill.bundles import Bundle, bundles
+from tensorstudio.patches.fill.gaps import Statistics, bridge, touched_share
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.pyramid import Level
 from tensorstudio.patches.layout import Layout
@@ -144,16 +145,18 @@ class Filling(Solver[NonLocalSettings]):
                 yield filled
 
     def _take(self, filled: "Filled", record: FillRecord) -> None:
-        for channel, values in zip(record.bundle.own, filled.values, strict=False):
+        trend = record.bundle.trend(self.given[filled.tile.core])
+        for channel, values in zip(record.bundle.own, filled.values + trend, strict=True):
             place: tuple[slice | int, ...] = (*filled.tile.core, channel)
             self.layout.stack(self._estimate)[place] = np.where(self.known[place], self.given[place], values)
         if filled.findings and filled.doubt is not None:
             record.blocks.append((filled.tile, filled.findings, filled.doubt))
 
     def _measure(self, bundle: Bundle) -> tuple[Level, Statistics]:
-        stack = Level(bundle.of(self.given), bundle.of(self.known))
         if self.noise_sigma is None:
-            self.noise_sigma = white_sigma(stack.values, stack.known, _NOISE_PLACES)
+            plain = Bundle(bundle.own).of(self.given, self.known)
+            self.noise_sigma = white_sigma(plain.values, plain.known, _NOISE_PLACES)
+        stack = bundle.of(self.given, self.known)
         return stack, Statistics.of(stack.values, stack.known, self.noise_sigma)
 
     def _report(self, filled: "Filled", progress: float) -> Report | None:

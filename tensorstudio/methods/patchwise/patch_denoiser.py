@@ -116,6 +116,7 @@ class PatchDenoiser(Solver[S]):
         block, level = self.noise.whiten(given)
         estimate, findings = restore_block(block, self.passes(), level * max(self.strength, 1))
         values = self.noise.restore(given, estimate - block)
+        findings = findings._replace(sigma=findings.sigma / self.noise.narrowing(given, findings.centres))
         if self.strength < 1:
             values = given + self.strength * (values - given)
         if self.problem.kind == "volume":

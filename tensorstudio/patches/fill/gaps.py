@@ -1,4 +1,4 @@
-"""What filling must know beforehand: the data's scale, the tiles with gaps, the channels to fill together."""
+"""What filling must know beforehand: the data's scale, and where its gaps are."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
@@ -8,20 +8,8 @@ import numpy as np
 from tensorstudio.patches import Array, Triple
 from tensorstudio.patches.tiles import Tile, around, checkpoint, cut
 
-_BUNDLE = 3
-_SAMPLES = 20_000
+SAMPLES = 20_000
 _CHUNK = (8, 128, 1024)
-
-
-class Bundle(NamedTuple):
-    """Channels that are modelled together: those to fill, and others that only inform them."""
-
-    own: tuple[int, ...]
-    helpers: tuple[int, ...] = ()
-
-    def of(self, stack: Array) -> Array:
-        channels = [*self.own, *self.helpers]
-        return stack if channels == list(range(stack.shape[3])) else stack[..., channels]
 
 
 class Statistics(NamedTuple):
@@ -40,7 +28,7 @@ class Statistics(NamedTuple):
             part, seen = values[tile.core], known[tile.core]
             part = part if seen.all() else np.where(seen, part, np.nan)
             low, high = np.fmin.reduce(part, None, initial=low), np.fmax.reduce(part, None, initial=high)
-        places = _some_places(known)
+        places = some_places(known)
         sample = values[places][known[places]].astype(np.float64)
         spread = sample.std() if sample.size and np.ptp(sample) else float(high) - float(low)
         return cls(float(low), float(high), float(spread) or 1.0, sigma)
@@ -72,46 +60,15 @@ def any_channel(marks: Array) -> Array:
 
 def touched_share(known: Array) -> float:
     """Return roughly the share of a stack's values that lie in a patch with both a gap and a known value."""
-    window = (*map(min, (3, 7, 7), known.shape[:3]), min(_BUNDLE, known.shape[3]))
+    window = (*map(min, (3, 7, 7), known.shape[:3]), min(3, known.shape[3]))
     windows = np.lib.stride_tricks.sliding_window_view(known, window)
     places = np.random.default_rng(0).integers(windows.shape[:4], size=(2000, 4))
     counts = np.count_nonzero(windows[tuple(places.T)].reshape(len(places), -1), axis=1)
     return float(np.mean((counts > 0) & (counts < np.prod(window))))
 
 
-def bundles(values: Array, known: Array, usable: Array) -> list[Bundle]:
-    """Bundle the volumes of a series that have gaps, each with the `usable` volumes most like it."""
-    places = _some_places(known)
-    likeness = _correlations(values[places].astype(np.float64), known[places].astype(np.float64))
-    np.fill_diagonal(likeness, np.inf)
-    # Volumes with gaps all over are filled together, which costs no more than filling one.
-    dense = known[places].mean(0) < 0.95
-    left, found = usable & ~known.all((0, 1, 2)), []
-    while left.any():
-        nearest = [
-            each for each in np.argsort(-likeness[left.argmax()], kind="stable").tolist() if usable[each]
-        ]
-        own = [
-            nearest[0],
-            *(each for each in nearest[1:] if left[each] and dense[each] and dense[nearest[0]]),
-        ]
-        own = own[:_BUNDLE]
-        helpers = [each for each in nearest if each not in own][: _BUNDLE - len(own)]
-        found.append(Bundle(tuple(own), tuple(helpers)))
-        left[own] = False
-    return found
-
-
-def _some_places(stack: Array) -> tuple[Array, ...]:
-    return tuple(np.random.default_rng(0).integers(stack.shape[:3], size=(_SAMPLES, 3)).T)
-
-
-def _correlations(values: Array, known: Array) -> Array:
-    """Return the columns' correlations, each pair over the rows where both are known."""
-    centred = (values - values.sum(0) / known.sum(0).clip(1)) * known
-    energies = np.square(centred).T @ known
-    norms = np.sqrt(energies * energies.T)
-    return np.divide(centred.T @ centred, norms, out=np.zeros_like(norms), where=norms > 0)
+def some_places(stack: Array) -> tuple[Array, ...]:
+    return tuple(np.random.default_rng(0).integers(stack.shape[:3], size=(SAMPLES, 3)).T)
 
 
 def bridge(planes: Array, filled: Array, axes: Iterable[int]) -> Iterator[None]:

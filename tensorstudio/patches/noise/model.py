@@ -14,6 +14,7 @@ from tensorstudio.patches.noise.level import Variation
 
 _QUIETEST = 1 / 24  # No frequency is taken to have less than this share of the loudest one's amplitude.
 _LEAK = 0.2  # Of the noise in brightness, clipping and rounding leak this share into the colours.
+_NARROWEST = 0.5  # What is narrower has been wiped out, and says nothing of its level.
 _LARGEST = 1e7  # In sigmas. The filters' squares of more would overflow.
 
 
@@ -69,6 +70,14 @@ class Noise:
         """Return a block of the data after a change to its whitened form, with the law's bias removed."""
         change = _mixed(self._filtered(change, 1), self.basis)
         return self.law.unbiased(block + change * np.float64(self.sigma), self.sigma)
+
+    def narrowing(self, block: Array, places: list[Array]) -> Array:
+        """Return the share of its spread that the law leaves the noise, on a grid of places in a block."""
+        zs, ys, xs = (each.astype(int) for each in places)
+        reach = np.arange(-2, 3)
+        rows, columns = (ys + np.c_[reach]).clip(0, block.shape[1] - 1), xs + np.c_[reach]
+        means = block[zs][:, rows].mean(1).take(columns, 2, mode="clip").mean(2)
+        return self.law.spread(means, self.sigma).mean(-1).clip(_NARROWEST)
 
     def _scaled(self, block: Array) -> Array:
         return _mixed(
