@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from pyqtgraph.functions import ndarray_from_qimage
 
 from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, replacing, stem_of
 from tensorstudio.gui.classroom.playhead import Playhead, describe
@@ -19,10 +20,13 @@ from tensorstudio.gui.places import choose_destination
 from tensorstudio.gui.studio import Studio
 from tensorstudio.project.teaching.history import Frame, History
 
-WIDTH, HEIGHT = 1120, 480
+WIDTH, HEIGHT = 1200, 480
 MOST_FRAMES = 60
-_FPS, _REST = 8, 12  # The last frame stays for `_REST` more.
-_PLOTS, _SIDE = QRect(792, 0, 328, HEIGHT), 376
+_SECONDS, _REST = 5, 2  # About how long the run plays, and how long its last frame then stays.
+_PLOTS, _SIDE = QRect(872, 0, 328, HEIGHT), 418
+_STILL = 14 + _SIDE  # The width that the input takes.
+_CLEAR = 255  # A GIF's transparent colour.
+_RESTLESS = 10_000  # K-means refines a palette until fewer pixels than this change colour.
 _FILTERS = "GIF animation (*.gif);;MP4 video (*.mp4)"
 
 
@@ -74,19 +78,21 @@ class Animation(QObject):
 
     def _drawn(self, history: History, path: Path) -> Iterator[None]:
         studio, latest, plots, pictures = self._studio, self._playhead.latest, Plots(), []
+        method, truth = studio.display.method, studio.display.truth
         plots.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         plots.setFixedSize(_PLOTS.size())
         plots.show()
         given = studio.viewer.picture(np.where(history.damaged.missing, np.nan, history.damaged.values))
         try:
+            plots.show_reports(method, [], truth)
+            yield
+            pictures.append(_composed({"Input": given, f"{method.title}, not begun": given}, plots))
             for frame in chosen_frames(history.frames):
-                plots.show_reports(
-                    studio.display.method, history.reports[: frame.count], studio.display.truth
-                )
+                plots.show_reports(method, history.reports[: frame.count], truth)
                 yield
-                restored = studio.viewer.picture(history.estimate(frame, latest))
-                caption = f"{studio.display.method.title}, {describe(frame.report)}"
-                pictures.append(_composed({"Input": given, caption: restored}, plots))
+                values = history.estimate(frame, latest)
+                caption = f"{method.title}, {describe(frame.report)}{self._score(history, values)}"
+                pictures.append(_composed({"Input": given, caption: studio.viewer.picture(values)}, plots))
                 yield
         finally:
             plots.deleteLater()
@@ -94,6 +100,13 @@ class Animation(QObject):
         studio.tasks.start(
             lambda: _write(path, pictures), lambda _: studio.notices.advise(saved), f"Saving {path.name}…"
         )
+
+    def _score(self, history: History, values: Array) -> str:
+        """Only an experiment has one, and only where a frame holds every value."""
+        job = self._studio.display.job
+        if not (job and job.scene.clean and history.stride == 1) or np.isnan(values).any():
+            return ""
+        return f":  {psnr_and_rrse(job.scene.data, values)[0]:.1f} dB"
 
 
 def chosen_frames(frames: list[Frame]) -> list[Frame]:
@@ -130,25 +143,28 @@ def _composed(pictures: dict[str, QImage], plots: Plots) -> Array:
 
 
 def _write(path: Path, pictures: list[Array]) -> None:
+    fps = min(max(round(len(pictures) / _SECONDS), 2), 10)
     if path.suffix.lower() == ".mp4":
         from tensorstudio.files.video_writer import writing_video
 
-        with writing_video(path, Dataset(pictures[0][None], "video", fps=_FPS), overwrite=True) as append:
-            for picture in (*pictures, *pictures[-1:] * _REST):
+        with writing_video(path, Dataset(pictures[0][None], "video", fps=fps), overwrite=True) as append:
+            for picture in (*pictures, *pictures[-1:] * (_REST * fps)):
                 append(picture[None])
         return
-    # One palette for every frame keeps the still parts from flickering, and out of the file.
-    palette = Image.fromarray(np.vstack([pictures[0], pictures[-1]])[::2, ::2]).quantize(255)
-    first, *rest = (
-        Image.fromarray(each).quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures
-    )
-    durations = [1000 // _FPS] * len(rest) + [1000 * (1 + _REST) // _FPS]
+    first, rest = _gif_frame(pictures[0], 0), [_gif_frame(picture, _STILL) for picture in pictures[1:]]
+    durations = [1000 // fps] * len(rest) + [1000 // fps + 1000 * _REST]
     with replacing(path, overwrite=True) as draft:
-        first.save(
-            draft,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations if rest else durations[0],
-            loop=0,
-        )
+        first.save(draft, "GIF", save_all=True, append_images=rest, duration=durations, disposal=1, loop=0)
+
+
+def _gif_frame(picture: Array, left: int) -> Image.Image:
+    """Give the pictures and the plots their own colours. Up to `left`, the frame before shows through."""
+    indices, palette = np.full((HEIGHT, WIDTH), _CLEAR, np.uint8), b""
+    for columns, colours in ((slice(left, _PLOTS.left()), 200), (slice(_PLOTS.left(), WIDTH), 55)):
+        part = Image.fromarray(picture[:, columns]).quantize(colours, kmeans=_RESTLESS)
+        indices[:, columns] = np.asarray(part) + len(palette) // 3
+        palette += bytes(part.getpalette() or ())
+    frame = Image.fromarray(indices)
+    frame.putpalette(palette.ljust(768))
+    frame.info["transparency"] = _CLEAR
+    return frame

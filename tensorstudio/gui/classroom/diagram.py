@@ -24,7 +24,10 @@ class Diagram(QWidget):
         self._shown: tuple[Factorization, Report] | None = None
         self._ard = True
         self.lit: set[str] = set()
-        self.setToolTip("Each part is as wide as its rank; a dashed outline is its size at the start.")
+        self.setToolTip(
+            "Each part is as wide as its rank; a dashed outline is its size at the start.\n"
+            "A ring is cut open at λ₁, which is drawn at both ends."
+        )
         self.setMinimumWidth(150)
 
     def show_model(self, fit: Factorization, report: Report, ard: bool) -> None:
@@ -43,20 +46,30 @@ class Diagram(QWidget):
         painter.fillRect(self.rect(), self.palette().base())
         count, radius = len(fit.factors) + (fit.core is not None), 0.75 * line
         step, top, bottom = self.width() / count, radius + 4, self.height() - radius - 4
-        upper, lower = top + radius + 0.9 * line, bottom - radius - 1.6 * line
+        captions = [_caption(fit, report, node) for node in range(count)]
+        if max(map(self.fontMetrics().horizontalAdvance, captions)) > step - 8:
+            captions = [caption.replace(" ", "\n") for caption in captions]
+        words = line * len(captions[0].splitlines())
+        upper, lower = top + radius + 0.7 * line, bottom - radius - 0.5 * line - words
         cells = [QRectF(node * step + 6, upper, step - 12, lower - upper) for node in range(count)]
         symbols = _precisions(report) + ["β"] * (fit.core is not None)
-        heads = [QPointF((place + 0.5) * self.width() / len(symbols), top) for place in range(len(symbols))]
+        across = [(place + 0.5) * self.width() / len(symbols) for place in range(len(symbols))]
+        if fit.model == "ring":  # Cut open at its first bond, which is drawn at both ends.
+            symbols.append(symbols[0])
+            across = [radius + 3, *(node * step for node in range(1, count)), self.width() - radius - 3]
+        heads = [QPointF(x, top) for x in across]
         data, noise = QPointF(self.width() / 2, bottom), QPointF(self.width() / 2 + 5 * radius, bottom)
         painter.setPen(QPen(self.palette().placeholderText(), line / 16))
         for node, cell in enumerate(cells):
             peak = min(face.boundingRect().top() for face in self._faces(cell, node, report.starting_ranks))
-            for index in rank_indices(fit, node) + [len(symbols) - 1] * (node == len(fit.factors)):
+            joined = [node, node + 1] if fit.model == "ring" else rank_indices(fit, node)
+            for index in joined + [len(symbols) - 1] * (node == len(fit.factors)):
                 painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.bottom() + peak)))
-            painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + line), data))
+            painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + words), data))
         painter.drawLine(QLineF(noise, data))
         for node, cell in enumerate(cells):
             self._draw_node(painter, cell, node)
+            self._draw_caption(painter, QRectF(node * step, lower + 1, step, words), captions[node])
         for symbol, centre in zip([*symbols, "Y", "τ"], [*heads, data, noise], strict=True):
             self._draw_circle(painter, centre, radius, symbol)
 
@@ -103,23 +116,23 @@ class Diagram(QWidget):
             painter.setBrush(self._fill(symbol, series_colour(0)).darker(shade))
             painter.drawPolygon(face)
         painter.restore()
-        sizes = _rows(fit, node) + [report.ranks[index] for index in rank_indices(fit, node)]
-        self._caption(painter, cell, f"{symbol} {'×'.join(map(str, sizes))}")
 
-    def _caption(self, painter: QPainter, cell: QRectF, text: str) -> None:
-        font, metrics = QFont(self.font()), self.fontMetrics()
-        font.setPointSizeF(
-            font.pointSizeF() * min(0.95, (cell.width() + 6) / metrics.horizontalAdvance(text))
-        )
+    def _draw_caption(self, painter: QPainter, area: QRectF, text: str) -> None:
+        font, width = QFont(self.font()), self.fontMetrics().size(0, text).width()
+        font.setPointSizeF(font.pointSizeF() * min(0.95, (area.width() - 4) / width))
         painter.setFont(font)
         painter.setPen(self.palette().text().color())
-        area = QRectF(cell.left() - 6, cell.bottom() + 1, cell.width() + 12, metrics.height())
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _rows(fit: Factorization, node: int) -> list[int]:
     """Return the length of a node's mode; the Tucker core has none."""
     return [factor.shape[fit.model == "ring"] for factor in fit.factors[node : node + 1]]
+
+
+def _caption(fit: Factorization, report: Report, node: int) -> str:
+    sizes = _rows(fit, node) + [report.ranks[index] for index in rank_indices(fit, node)]
+    return f"{node_symbol(fit, node)} {'×'.join(map(str, sizes))}"
 
 
 def _precisions(report: Report) -> list[str]:

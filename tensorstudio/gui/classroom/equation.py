@@ -1,6 +1,6 @@
 """Typeset equations, as outlines that are sharp at any size and take the theme's colour."""
 
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
@@ -52,17 +52,17 @@ class Equation(QWidget):
     def outline(self) -> QPainterPath | None:
         return self._outlines.get(self.lines)
 
-    def show_lines(self, lines: tuple[str, ...], coming: list[tuple[str, ...]]) -> None:
-        """Show an equation once it is typeset, and prepare those to come."""
+    def show_lines(self, lines: tuple[str, ...]) -> None:
+        """Show an equation once it is typeset."""
         self.lines = lines
         self.setAccessibleDescription(" ".join(lines))
         self.update()
-        if wanted := [each for each in (lines, *coming) if each not in self._outlines]:
-            self._outlines |= dict.fromkeys(wanted)
-            self._tasks.start(lambda: {each: typeset(each) for each in wanted}, self._receive)
+        if lines not in self._outlines:
+            self._outlines[lines] = None
+            self._tasks.start(lambda: typeset(lines), partial(self._receive, lines))
 
-    def _receive(self, outlines: dict[tuple[str, ...], QPainterPath]) -> None:
-        self._outlines |= outlines
+    def _receive(self, lines: tuple[str, ...], outline: QPainterPath) -> None:
+        self._outlines[lines] = outline
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:

@@ -15,12 +15,8 @@ class LessonCard(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self.title, self.do, self.notice, self.verdict = (
-            label(bold=True),
-            label(wrap=True),
-            label(wrap=True),
-            label(),
-        )
+        self.title = label(bold=True)
+        self.do, self.notice, self.verdict = (label(wrap=True) for _ in range(3))
         self.verdict.setForegroundRole(QPalette.ColorRole.Link)
         heading = QHBoxLayout()
         heading.setSpacing(4)

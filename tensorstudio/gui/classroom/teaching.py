@@ -183,9 +183,8 @@ class Teaching(QObject):
         self.animation_action.setEnabled(len(self.playhead.frames) > 1)
 
     def _choose_lesson(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._window, "Open a lesson", last_folder(), LESSON_FILTER)[
-            0
-        ]:
+        path, _ = QFileDialog.getOpenFileName(self._window, "Open a lesson", last_folder(), LESSON_FILTER)
+        if path:
             self.open_lesson(Path(path))
 
     def _list_lessons(self) -> None:

@@ -22,7 +22,6 @@ class Timeline(QWidget):
         self._row.setContentsMargins(8, 0, 8, 0)
         self._row.setSpacing(4)
         self.run_button = self.add_button(controls.run_action)
-        self.run_button.hide()
         self.add_button(stepping.back_action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         self.add_button(stepping.update_action)
         tip = "Go to the end of the next iteration"
@@ -37,7 +36,7 @@ class Timeline(QWidget):
         self.slider.setToolTip("Rewind the picture, the factors and the plots together")
         self.slider.valueChanged.connect(playhead.seek)
         self.position = label()
-        self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("iteration 000"))
+        self.position.setContentsMargins(4, 0, 8, 0)
         self.ard = QCheckBox("ARD")
         self.ard.setToolTip(
             "Infer each component's relevance, and drop the idle ones. It applies from the next run."
@@ -52,6 +51,7 @@ class Timeline(QWidget):
         studio.display.truth_hidden_changed.connect(self._follow_document)
         self._follow_playhead()
         self._follow_document()
+        self.set_presenting(False)
 
     def add_button(self, shown: QAction) -> QToolButton:
         button = QToolButton()
@@ -65,6 +65,8 @@ class Timeline(QWidget):
         """Run joins the bar, since the sidebar is hidden; the large type leaves less room for words."""
         style = Qt.ToolButtonStyle
         self.run_button.setVisible(presenting)
+        # Room for a growing number, or the slider would change length under the mouse.
+        self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("iteration 000") + 12)
         self._play_button.setToolButtonStyle(
             style.ToolButtonIconOnly if presenting else style.ToolButtonTextBesideIcon
         )

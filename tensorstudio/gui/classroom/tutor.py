@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer
 
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import Group, Result
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom.lesson_card import LessonCard
 from tensorstudio.gui.places import remember
@@ -19,6 +19,8 @@ from tensorstudio.project.work import Project
 if TYPE_CHECKING:
     from tensorstudio.gui.window import Window
 
+_OUT_OF_REACH = "While the sidebar is hidden, “Do it for me” (F6) makes the change."
+
 
 class Tutor(QObject):
     def __init__(self, window: Window) -> None:
@@ -28,7 +30,7 @@ class Tutor(QObject):
         self.number = 1
         self.passed = False
         self._readings: dict[int, Readings] = {}
-        self._found: Result | None = None  # The result that was on show when the step began.
+        self._found: Result | Group | None = None  # What was on show when the step began.
         self._act_after_run = False
         self.back_action = action(self, "Back", lambda: self.go_to(self.number - 1), keys="Ctrl+PgUp")
         self.do_action = action(self, "Do it for me", self.perform, keys="F6", tip="Carry out this step")
@@ -45,6 +47,7 @@ class Tutor(QObject):
             teaching.playhead.changed,
             teaching.inspector.found,
             studio.display.truth_hidden_changed,
+            teaching.present_action.toggled,
         ):
             signal.connect(lambda: self._timer.start(0))
 
@@ -52,6 +55,16 @@ class Tutor(QObject):
     def step(self) -> LessonStep:
         assert self.lesson
         return self.lesson.steps[self.number - 1]
+
+    @property
+    def _work(self) -> Result | Group | None:
+        """What the student has to show for this step."""
+        return self._group if self.step.action == "pick" else self._studio.display.result
+
+    @property
+    def _group(self) -> Group | None:
+        patches = self._teaching.inspector.pages.get("patches")
+        return patches.group if patches else None
 
     def open(self, path: Path) -> None:
         def begin(lesson: Lesson) -> None:
@@ -77,7 +90,7 @@ class Tutor(QObject):
         self._teaching.playhead.go_live()
         if step.sets_scene or not follows_on:
             self._stage(step.opening)
-        self._found = self._studio.display.result
+        self._found = self._work
         self.card.title.setText(f"{self.lesson.title}  ·  {number} of {count}")
         self.card.do.setText(step.do)
         self.card.show_pending("")
@@ -140,7 +153,7 @@ class Tutor(QObject):
             self._act_after_run = False
             self._act()
         step, card, now = self.step, self.card, self._measure()
-        fresh = display.result is not None and display.result is not self._found
+        fresh = self._work is not None and self._work is not self._found
         judged = now is not None and (fresh or step.action != "run")
         complaints = [
             text for c in step.checks if judged and (text := c.complaint(now or {}, self._readings))
@@ -152,15 +165,15 @@ class Tutor(QObject):
             self.passed, self._readings[self.number] = True, now or {}
             card.show_passed(step.notice, account(step.checks, now or {}, self._readings))
         elif not self.passed:
-            unexpected = complaints and step.action == "run" and not self._studio.tasks.busy
-            card.show_pending(f"Not as expected: {complaints[0]}." if unexpected else "")
+            tried = fresh and step.action in ("run", "pick") and not self._studio.tasks.busy
+            out_of_reach = self._teaching.present_action.isChecked() and step.asked != step.opening
+            card.show_pending(
+                f"Not as expected: {complaints[0]}." if tried and complaints else _OUT_OF_REACH * out_of_reach
+            )
 
     def _measure(self) -> Readings | None:
-        playhead, display, pages = (
-            self._teaching.playhead,
-            self._studio.display,
-            self._teaching.inspector.pages,
-        )
+        playhead, display = self._teaching.playhead, self._studio.display
+        uncertainty = self._teaching.inspector.pages.get("uncertainty")
         if (
             not (self.lesson and display.job and playhead.history and playhead.frame)
             or playhead.latest is None
@@ -172,7 +185,7 @@ class Tutor(QObject):
             estimate=playhead.latest,
             clean=display.job.scene.clean,
             revealed=not display.truth_hidden,
-            group=pages["patches"].group if "patches" in pages else None,
-            std=pages["uncertainty"].std if "uncertainty" in pages else None,
+            group=self._group,
+            std=uncertainty.std if uncertainty else None,
         )
         return {name: MEASURES[name](outcome) for name in self.lesson.measures_of(self.number)}

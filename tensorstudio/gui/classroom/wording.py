@@ -22,11 +22,11 @@ _KNOWN = r"\Sigma_{i\in\Omega}\,"
 _MEANS = rf"\mu=(P+{_TAU}A)^{{-1}}\,{_TAU}\,{_KNOWN}y_i\langle\phi_i\rangle"
 _VARIANCES = rf"v=1\,/\,\mathrm{{diag}}(P+{_TAU}A)\qquad A={_KNOWN}\langle\phi_i\,\phi_i^{{\top}}\rangle"
 _REGRESSION = (
-    "With the rest held, this {0} is a regression on the known values Ω, with features φ from the other "
-    "parts. The means μ take a few conjugate-gradient steps; v are the variances."
+    "A regression on the known values Ω, with features φ from the other parts and prior precision P. "
+    "The {0}'s means move towards μ by conjugate gradients; v are its variances."
 )
 _RELEVANCE = "A small component gets a high precision λ, which shrinks it further in the next update: ARD."
-_COLUMN = r"\langle u_{nr}^{\top}L\,u_{nr}\rangle"
+_COLUMN = r"\langle u_{nr}^{\top}S\,u_{nr}\rangle"
 
 
 def _gaussian(prior: str, part: str) -> Explanation:
@@ -43,7 +43,7 @@ _SHARED = {
         r"|\Omega|",
         _KNOWN + _mean("(y_i-x_i)^2"),
         "The noise precision is one over the mean squared error that q expects, its own doubt included. "
-        "It is held under a cap until the fit first settles.",
+        "For a plain tensor it is capped until the fit first settles.",
     ),
     "gauge": Explanation(
         (r"U\,V=(U\,T)\,(T^{-1}V)\qquad T=\mathrm{arg\,max}\ \mathcal{L}",),
@@ -74,14 +74,14 @@ EXPLANATIONS: dict[str, dict[str | None, Explanation]] = {
     "cp": _SHARED
     | {
         None: _ending(r"\Sigma_r\,\Pi_n\,U_n[i_n,r]"),
-        "factor": _gaussian(r"\langle\lambda_r\rangle\,L", "factor"),
+        "factor": _gaussian(r"\langle\lambda_r\rangle\,S", "factor"),
         "lambda": _gamma(r"\lambda_r", r"\Sigma_n\,I_n", rf"\Sigma_n\,{_COLUMN}", _RELEVANCE),
     },
     "tucker": _SHARED
     | {
         None: _ending(r"\Sigma_{r_1\ldots r_N}\,G[r_1\ldots r_N]\,\Pi_n\,U_n[i_n,r_n]"),
         "core": _gaussian(rf"{_BETA}\,\Pi_n\langle\lambda_{{n r_n}}\rangle", "core"),
-        "factor": _gaussian(r"\langle\lambda_{nr}\rangle\,L", "factor"),
+        "factor": _gaussian(r"\langle\lambda_{nr}\rangle\,S", "factor"),
         "lambda": _gamma(
             r"\lambda_{nr}",
             r"(I_n+\Pi_{k\neq n}R_k)",
@@ -99,12 +99,12 @@ EXPLANATIONS: dict[str, dict[str | None, Explanation]] = {
     "ring": _SHARED
     | {
         None: _ending(r"\mathrm{tr}\,(G_1[i_1]\,G_2[i_2]\cdots G_N[i_N])"),
-        "factor": _gaussian(r"\langle\lambda_{n,a}\rangle\langle\lambda_{n+1,b}\rangle\,L", "core"),
+        "factor": _gaussian(r"\langle\lambda_{n,a}\rangle\langle\lambda_{n+1,b}\rangle\,S", "core"),
         "lambda": _gamma(
             r"\lambda_{n,r}",
             r"(I_{n-1}R_{n-1}+I_n R_{n+1})",
-            r"(\Sigma_a\langle\lambda_{n-1,a}\rangle\langle\Vert g_{n-1,ar}\Vert_L^2\rangle"
-            r"+\Sigma_b\langle\lambda_{n+1,b}\rangle\langle\Vert g_{n,rb}\Vert_L^2\rangle)",
+            r"(\Sigma_a\langle\lambda_{n-1,a}\rangle\langle\Vert g_{n-1,ar}\Vert_S^2\rangle"
+            r"+\Sigma_b\langle\lambda_{n+1,b}\rangle\langle\Vert g_{n,rb}\Vert_S^2\rangle)",
             _RELEVANCE + " It governs one slice in each of the two cores that the bond joins.",
         ),
     },

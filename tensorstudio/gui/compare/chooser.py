@@ -50,14 +50,19 @@ class Chooser(QFrame):
         grid.addWidget(self.start_button, len(self.boxes) + 1, 0, 1, 2)
         self.setFixedWidth(22 * self.fontMetrics().height())
 
-    def pop_up(self, above: QWidget) -> None:
+    def pop_up(self, button: QWidget) -> None:
+        """Open above the button or, if that is out of sight, over the pictures."""
         document = self._studio.document
         damaged, recipe = document.damaged, document.recipe
         self._about.setText(_CLEAN if document.scene.clean else _HELD_OUT)
         self._show_forecasts({})
         self._studio.tasks.start(lambda: _forecasts(damaged, recipe), self._show_forecasts)
         self.adjustSize()
-        self.move(above.mapToGlobal(QPoint(above.width() - self.width(), -self.height() - 2)))
+        if button.isVisible():
+            self.move(button.mapToGlobal(QPoint(button.width() - self.width(), -self.height() - 2)))
+        else:
+            viewer = self._studio.viewer
+            self.move(viewer.mapToGlobal(viewer.rect().center() - self.rect().center()))
         self.show()
         self.start_button.setFocus()
 

@@ -47,13 +47,13 @@ class Comparison(QWidget):
         if alike and (last.scene.damage or not pictures):
             pictures.append(("Damaged" if last.scene.clean else "Input", self._given(last.scene)))
         for trial, name in zip(self.trials, names, strict=True):
-            parts = [name, *[damage_text(trial.scene)] * (not alike), _score_text(trial)]
+            parts = [name, *[self._damage(trial.scene)] * (not alike), _score_text(trial)]
             pictures.append(("  ".join(filter(None, parts)), trial.result.values))
         self.grid.show_pictures(last.scene.data, pictures)
         self.overlay.show_trials(self.trials, names)
         notes = [
             last.scene.data.name,
-            f"damage: {damage_text(last.scene)}" if alike else "the damage differs",
+            f"damage: {self._damage(last.scene)}" if alike else "the damage differs",
         ]
         notes += ["runs on other data are left out"] * (len(self.trials) < len(trials))
         self.note.setText("  ·  ".join(filter(None, notes)))
@@ -63,6 +63,9 @@ class Comparison(QWidget):
         title = method_title(trial.result)
         repeated = sum(other.result.method == trial.result.method for other in self.trials) > 1
         return f"#{self._studio.document.trials.index(trial) + 1} {title}" if repeated else title
+
+    def _damage(self, scene: Scene) -> str:
+        return "hidden" if self._studio.display.truth_hidden else damage_text(scene)
 
     def _given(self, scene: Scene) -> Array:
         if not self._input or self._input[0] != scene:

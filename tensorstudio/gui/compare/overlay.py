@@ -72,6 +72,7 @@ class Overlay(QWidget):
             points = {r.iteration: y for r in _iterations(trial) if (y := height(r)) is not None}
             plot.plot(list(points), list(points.values()), pen=plot.pen(colour), name=name)
         plot.enableAutoRange()
+        plot.span_x(max((_iterations(trial)[-1].iteration for trial in trials), default=1))
         plot.setVisible(bool(trials))
 
 

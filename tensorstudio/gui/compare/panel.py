@@ -36,6 +36,7 @@ class RunsPanel(QWidget):
         studio.runner.state_changed.connect(self._refresh)
         studio.display.changed.connect(self._follow_display)
         studio.document.trials_changed.connect(self._follow_trials)
+        studio.display.truth_hidden_changed.connect(self._follow_trials)
         self._follow_trials()
 
     @cached_property
@@ -141,7 +142,7 @@ class RunsPanel(QWidget):
         )
 
     def _follow_trials(self) -> None:
-        self.table.show_trials(self._studio.document.trials)
+        self.table.show_trials(self._studio.document.trials, self._studio.display.truth_hidden)
         self.table.setVisible(bool(self.table.trials))
         self.table.mark_shown(self._studio.display.result)
 

@@ -52,20 +52,27 @@ class RunsTable(QTreeWidget):
                     self.setCurrentItem(item, 0, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.itemSelectionChanged.emit()
 
-    def show_trials(self, trials: tuple[Trial, ...]) -> None:
+    def show_trials(self, trials: tuple[Trial, ...], truth_hidden: bool) -> None:
         chosen = [trial.result for trial in self.selected]
         table = runs_table(trials, trials)
-        columns = [column for column in table.columns if column.key not in ("file", "scored_on")]
+        left_out = ["file", "scored_on", *["damage"] * truth_hidden]  # The damage names the noise level.
+        columns = [column for column in table.columns if column.key not in left_out]
         with QSignalBlocker(self):
             self.clear()
             self.trials = trials
             self._set_columns(columns)
             self.addTopLevelItems([_item(row, columns) for row in table.rows])
+        self.updateGeometry()
+        self.select(chosen)
+
+    def sizeHint(self) -> QSize:
         header = self.header()
         assert header
-        rows = min(len(trials), _MOST_ROWS) * self.sizeHintForRow(0)
-        self.setFixedHeight(header.sizeHint().height() + rows + 2 * self.frameWidth())
-        self.select(chosen)
+        rows = min(len(self.trials), _MOST_ROWS) * self.sizeHintForRow(0)
+        return QSize(300, header.sizeHint().height() + rows + 2 * self.frameWidth())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def mark_shown(self, result: Result | None) -> None:
         for trial, item in self._rows():
@@ -84,6 +91,7 @@ class RunsTable(QTreeWidget):
         )
         assert header
         self.setHeaderItem(titles)
+        self.setColumnCount(len(columns))
         header.setStretchLastSection(False)
         header.setMinimumSectionSize(24)
         for number, column in enumerate(columns):

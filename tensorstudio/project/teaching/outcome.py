@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+import numpy as np
+
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import psnr_and_rrse, score_held_out
 from tensorstudio.data.result import Group
@@ -137,14 +139,23 @@ class Check:
         words = {"==": "", "<=": "at most ", ">=": "at least ", "<": "below ", ">": "above "}[self.test]
         return f"the {in_words(self.measure)} is {_rounded(value)}, and should be {words}{_rounded(limit)}"
 
+    def yardstick(self, now: Readings, earlier: Mapping[int, Readings]) -> str:
+        """Name the other measure and its value, in the words that tell it from this one."""
+        assert self.other
+        value = (now if self.step is None else earlier[self.step])[self.other]
+        own = in_words(self.measure).split()
+        words = [word for word in in_words(self.other).split() if word not in own or word == "σ"]
+        return " ".join([*words, *[f"step {self.step}:"] * bool(self.step), _rounded(value or 0)])
+
 
 def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readings]) -> str:
-    """List what some checks that hold have measured, each beside what it was in the steps compared with."""
+    """List what some checks that hold have measured, each beside what it was compared with."""
     parts = []
     for name in dict.fromkeys(check.measure for check in checks if check.measure != "revealed"):
-        steps = {check.step for check in checks if check.step and check.measure == check.other == name}
-        before = ", ".join(f"step {step}: {_rounded(earlier[step][name] or 0)}" for step in sorted(steps))
-        parts.append(f"{in_words(name)} {_rounded(now[name] or 0)}" + f" ({before})" * bool(before))
+        others = ", ".join(
+            dict.fromkeys(c.yardstick(now, earlier) for c in checks if c.measure == name and c.other)
+        )
+        parts.append(f"{in_words(name)} {_rounded(now[name] or 0)}" + f" ({others})" * bool(others))
     return "  ·  ".join(parts)
 
 
@@ -155,4 +166,10 @@ def in_words(measure: str) -> str:
 
 
 def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return (
+        np.format_float_positional(value, 3, fractional=False, trim="-")
+        if abs(value) > 1e-7
+        else f"{value:.3g}"
+    )

@@ -8,8 +8,9 @@ from PyQt6.QtWidgets import QLabel
 from scipy import stats
 
 import tensorstudio as ts
-from tensorstudio.data.result import Report
+from tensorstudio.data.result import Group, Report
 from tensorstudio.gui.classroom.pages.bound import noise_density
+from tensorstudio.gui.classroom.pages.patches import noise_edge
 from tensorstudio.gui.classroom.stepping import SPEEDS
 from tensorstudio.gui.classroom.wording import EXPLANATIONS
 from tensorstudio.gui.panels.curves import BoundPlot, NoisePlot, RankPlot
@@ -39,6 +40,11 @@ def on_show(user):
     return user.studio.viewer.content.result.values
 
 
+def first_row(user):
+    table = user.window.runs.table
+    return " ".join(map(table.topLevelItem(0).text, range(table.columnCount())))
+
+
 def test_nothing_is_built_until_it_is_asked_for(user):
     user.run()
     teaching = user.window.teaching
@@ -54,11 +60,11 @@ def test_the_truth_is_hidden_until_it_is_revealed(user):
     user.run()
     plots, damage = user.studio.plots.plots, user.window.sidebar.damage
     noise = page(user, "bound").noise
-    assert not damage.noise.isVisible()
+    assert not damage.noise.isVisible() and "noise 0" not in first_row(user)
     assert not [p.title for p in (*plots.values(), noise) if "true" in p.title + "".join(p.exact)]
     user.window.teaching.timeline.reveal_button.click()
     user.wait()
-    assert damage.noise.isVisible()
+    assert damage.noise.isVisible() and "noise 0" in first_row(user)
     assert plots[RankPlot].title.endswith("5 → 2, true 2")
     assert plots[NoisePlot].exact["true"][1] == pytest.approx([10, 10])
     assert noise.exact["true"][0][0] == pytest.approx(10**-0.5)
@@ -90,11 +96,15 @@ def test_stepping_by_updates_gives_the_result_of_running(user, model):
         teaching.stepping.update_action.trigger()
         user.wait()
         seen.append(report := teaching.playhead.frame.report)
+        update.refresh()
+        user.qtbot.waitUntil(lambda: update.equation.outline is not None, timeout=60_000)
         assert not update.equation.outline.isEmpty()
         assert update.equation.lines == EXPLANATIONS[teaching.playhead.frame.fit.model][report.update].lines
         if len(seen) > 1 and report.update:
             shown = float(update.gain.text().split()[1].replace(",", ""))
             assert shown == pytest.approx(report.lower_bound - seen[-2].lower_bound, rel=0.01, abs=0.01)
+        elif len(seen) == 1:  # With nothing before it, the bound itself must not read as a loss.
+            assert update.gain.text().startswith("bound = ")
         if report.update == "factor":
             assert update.diagram.lit == {"UUG"[model] + "₁₂₃"[report.mode]}
     assert {"factor", "lambda", "tau"} <= {report.update for report in seen}
@@ -178,7 +188,9 @@ def test_the_uncertainty_map_is_the_result_s_and_goes_with_it(user, tmp_path):
     uncertainty.button.click()
     user.wait()
     assert content.map is None and uncertainty.button.text() == "Work it out"
-    uncertainty.button.click()
+    user.window.teaching.show_page("update")
+    user.window.teaching.stepping.back_action.trigger()
+    user.window.teaching.uncertainty_action.trigger()  # It leaves the rewound moment, which has no map.
     user.wait()
     std = result.std
     np.testing.assert_array_equal(content.map.layer.values, std)
@@ -213,6 +225,23 @@ def test_a_click_shows_a_patch_method_s_group_and_its_maps(user):
     assert user.studio.viewer.content.map.layer.values is next(iter(patches.maps.values()))
 
 
+def test_noise_alone_reaches_the_line_drawn_for_it():
+    given = np.random.default_rng(0).normal(0, 3, (32, 8, 8, 3))
+    largest = np.linalg.norm((given - given.mean(0)).reshape(32, -1), 2)
+    group = Group((), (8, 8), given, given, np.array([largest]), rank=0, noise_sigma=3)
+    assert 0.93 < largest / noise_edge(group) < 1.02
+
+
+def test_compare_opens_over_the_pictures_when_its_button_is_out_of_sight(user):
+    user.run()
+    page(user, "errors")
+    user.window.runs.compare_action.trigger()
+    user.wait()
+    chooser, viewer = user.window.runs.chooser, user.studio.viewer
+    assert viewer.rect().contains(viewer.mapFromGlobal(chooser.geometry().center()))
+    chooser.hide()
+
+
 def test_presenting_fits_a_projector_and_is_undone(user):
     build(user)
     user.run()
@@ -245,10 +274,9 @@ def test_a_run_is_exported_frame_by_frame(user, tmp_path, name):
     user.wait()
     frames = ts.load(tmp_path / name).values
     assert len(frames) >= 3 and not np.array_equal(frames[0], frames[-1])
-    restored = Image.fromarray(frames[-1, 106:406, 402:778].astype(np.uint8)).resize(
-        (40, 32), Image.Resampling.BOX
-    )
-    assert np.abs(restored - result.values.clip(0, 255)).mean() < 8
+    restored = Image.fromarray(frames[-1, 90:424, 444:862].astype(np.uint8))
+    assert np.abs(restored.resize((40, 32), Image.Resampling.BOX) - result.values.clip(0, 255)).mean() < 5
+    assert np.abs(frames[-1, :, :432] - frames[0, :, :432]).mean() < 3  # The input stays.
 
 
 def test_an_animation_of_a_run_that_has_gone_is_not_written(user, tmp_path):

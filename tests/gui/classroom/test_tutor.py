@@ -47,6 +47,22 @@ def test_a_student_s_own_clicks_are_checked(user):
     teaching.timeline.ard.click()
     user.run()
     assert tutor.passed and "step 1" in tutor.card.verdict.text()
+    tutor.next_action.trigger()
+    teaching.timeline.reveal_button.click()
+    user.wait()
+    assert "(true σ 1)" in tutor.card.verdict.text()
+
+
+def test_a_click_in_the_wrong_place_is_answered(user):
+    user.open(LESSONS[4])
+    tutor = user.window.teaching.tutor
+    tutor.go_to(3)
+    settle(user)
+    for index, right in (((60, 66), False), ((10, 110), True)):
+        widget, place = user.studio.viewer.widget_position(index)
+        user.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place)
+        settle(user)
+        assert tutor.passed == right != tutor.card.notice.text().startswith("Not as expected")
 
 
 def test_a_step_can_be_done_without_those_before_it(user):

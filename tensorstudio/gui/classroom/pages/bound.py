@@ -61,7 +61,8 @@ class BoundPage(Page):
         chart.line(name.lower(), at, values, colour)
         low, high = settled_range(values.tolist())
         falling, _ = settled_range((-values).tolist())
-        chart.setRange(xRange=(0, max(10, at[-1])), yRange=(low, max(high, -falling)), padding=0.06)
+        chart.span_iterations(at[-1])
+        chart.setYRange(low, max(high, -falling), padding=0.06)
 
     def _show_noise(self, report: Report) -> None:
         chart, (sigma, density) = self.noise, noise_density(report)

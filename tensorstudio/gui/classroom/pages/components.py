@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
 from PyQt6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QListView, QVBoxLayout
 
@@ -50,6 +50,7 @@ class Gallery(QAbstractListModel):
         super().__init__(parent)
         self.components: list[Component] = []
         self.side = _SIDE
+        self._page = parent
         self._data: Dataset | None = None
         self._pictures: dict[int, QPixmap] = {}
 
@@ -84,7 +85,9 @@ class Gallery(QAbstractListModel):
 
     def _picture(self, component: Component) -> QPixmap:
         assert self._data
-        picture = QPixmap(self.side, self.side + 4)
+        ratio = self._page.devicePixelRatioF()
+        picture = QPixmap(QSize(self.side, self.side + 4) * ratio)
+        picture.setDevicePixelRatio(ratio)
         picture.fill(Qt.GlobalColor.transparent)
         painter = QPainter(picture)
         painter.setOpacity(0.35 if component.pruned_at else 1)
@@ -92,7 +95,7 @@ class Gallery(QAbstractListModel):
             height, width = pixels.shape[:2]
             image = QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
             image = image.convertToFormat(QImage.Format.Format_Grayscale8) if component.pruned_at else image
-            painter.drawImage(picture.rect().adjusted(0, 0, 0, -4), image)
+            painter.drawImage(QRect(0, 0, self.side, self.side), image)
         painter.fillRect(0, self.side, self.side, 4, component_colour(component.number, len(self.components)))
         painter.end()
         return picture
@@ -116,7 +119,7 @@ class ComponentsPage(Page):
         self.view.activated.connect(self._choose)
         self.rank.setToolTip("Whose components to show")
         self.rank.activated.connect(self.refresh)
-        key = label("share of the energy;  ✕ pruned, in that iteration", faint=True)
+        key = label("Share of the energy.  ✕ 4: pruned in iteration 4", faint=True)
         key.setMinimumWidth(1)
         heading, column = QHBoxLayout(), QVBoxLayout()
         heading.addWidget(self.rank)
@@ -157,7 +160,7 @@ class ComponentsPage(Page):
             for rows in (1, 2, 3)
         )
         side = min(max(_LEAST_SIDE, *sides), _SIDE)
-        self.view.setGridSize(QSize(max(side, text.horizontalAdvance("✕ 00")), side) + margin)
+        self.view.setGridSize(QSize(max(side, text.horizontalAdvance("0.0%") + 2), side) + margin)
         return side
 
     def _choose(self, index: QModelIndex) -> None:
@@ -182,7 +185,8 @@ class ComponentsPage(Page):
         bands = [band.tolist() for band in np.array_split(range(count), min(count, _MOST_CURVES))]
         for band in [*bands, chosen] if chosen else bands:
             colour = component_colour(int(np.median(band)), count)
-            colour.setAlpha(70 if chosen and band is not chosen else 255)
+            colour.setAlpha(45 if chosen and band is not chosen else 255)
             pen = chart.pen(colour) if len(band) == 1 else pg.mkPen(colour)
             chart.addItem(pg.PlotCurveItem(*np.hstack([traces[n] for n in band]), pen=pen, connect="finite"))
-        chart.setRange(xRange=(0, max(10, frame.report.iteration)), yRange=(_FLOOR, 0.2), padding=0.02)
+        chart.span_iterations(frame.report.iteration)
+        chart.setYRange(_FLOOR, 0.2, padding=0.02)

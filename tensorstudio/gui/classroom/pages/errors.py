@@ -6,7 +6,7 @@ from time import perf_counter
 from PyQt6.QtCore import QTimer
 
 from tensorstudio.gui.actions import label
-from tensorstudio.gui.classroom.pages.page import Chart, Page
+from tensorstudio.gui.classroom.pages.page import LEAST_SPAN, Chart, Page
 from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.run_thread import Job
 from tensorstudio.gui.studio import Studio
@@ -66,10 +66,12 @@ class ErrorsPage(Page):
             name: measured.curve(name, report.block, until) for name in ("training", "held_out", "true")
         }
         self.data.begin("Against the data")
-        shown = self._line(self.data, "training", *curves["training"], 0, below=True)
-        shown += self._line(self.data, "held out", *curves["held_out"], 4)
+        shown = self._line(self.data, "training", *curves["training"], 0, until, below=True)
+        shown += self._line(self.data, "held out", *curves["held_out"], 4, until)
         if shown and (sigma := self.studio.display.truth.noise_sigma):
-            self.data.line("true σ", [0, max(10, until)], [sigma] * 2, self.data.faint_ink, dashed=True)
+            self.data.line(
+                "true σ", [0, max(LEAST_SPAN, until)], [sigma] * 2, self.data.faint_ink, dashed=True
+            )
             self.data.tag("true σ", 0, sigma, self.data.faint_ink, (0, 0))
             shown.append(sigma)
         self._frame(self.data, shown, until)
@@ -79,29 +81,40 @@ class ErrorsPage(Page):
 
     def _show_truth(self, measured: _Measured, at: list[int], values: list[float], until: int) -> None:
         self.truth.begin("Against the clean data")
-        shown, before = [], self._before
+        shown, below, before = [], False, self._before
         if before and before.job.scene == measured.job.scene and before.job.box == measured.job.box:
             earlier = before.curve("true", self.now[1].report.block, float("inf"))
-            shown = self._line(self.truth, "run before", *earlier, 7)
             until = max([until, *earlier[0]])
-        self._frame(self.truth, shown + self._line(self.truth, "this run", at, values, 2), until)
+            below = bool(values and earlier[1]) and values[-1] < earlier[1][-1]
+            shown = self._line(self.truth, "run before", *earlier, 7, until, not below)
+        self._frame(
+            self.truth, shown + self._line(self.truth, "this run", at, values, 2, until, below), until
+        )
 
     def _line(
-        self, chart: Chart, name: str, at: list[int], values: list[float], colour: int, below: bool = False
+        self,
+        chart: Chart,
+        name: str,
+        at: list[int],
+        values: list[float],
+        colour: int,
+        until: int,
+        below: bool = False,
     ) -> list[float]:
         """Draw a curve, and return the values to keep in view: the first few would flatten the rest."""
         if values:
             chart.line(name, at, values, colour)
-            # Clear of the curve's last part, over which the words reach back.
-            height = (min if below else max)(values[2 * len(values) // 3 :])
-            anchor = float(at[-1] > 4), float(not below)
-            chart.tag(f"{name} {values[-1]:.3g}", at[-1], height, series_colour(colour), anchor)
+            # The words keep to the right-hand edge, clear of the part of the curve that they reach over.
+            edge = max(LEAST_SPAN, until)
+            under = [value for x, value in zip(at, values, strict=True) if x >= 0.55 * edge] or values[-1:]
+            height, anchor = (min if below else max)(under), (1, float(not below))
+            chart.tag(f"{name} {values[-1]:.3g}", edge, height, series_colour(colour), anchor)
         return [*values[min(len(values) // 4, 4) :], min(values)] if values else []
 
     def _frame(self, chart: Chart, shown: list[float], until: int) -> None:
-        chart.setXRange(0, max(10, until), padding=0.02)
+        chart.span_iterations(until)
         if shown:
-            chart.setYRange(min(shown), max(shown), padding=0.25)
+            chart.setYRange(min(shown), max(shown), padding=0.3)
 
     def _carry_on(self) -> None:
         if (frame := self.playhead.frame) and frame.fit:

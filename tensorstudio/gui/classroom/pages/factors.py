@@ -46,6 +46,7 @@ class FactorsPage(Page):
         while len(self.charts) < len(nodes):
             self.charts.append(self.add_chart("Factor", "component", "row", _TIP))
             self.charts[-1].invertY()
+            self.charts[-1].getAxis("bottom").setStyle(hideOverlappingLabels=False)
         for node, chart in enumerate(self.charts):
             chart.setVisible(node < len(nodes))
             if node < len(nodes):

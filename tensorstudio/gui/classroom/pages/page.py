@@ -15,6 +15,8 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import Method
 from tensorstudio.project.teaching.history import Frame, History
 
+LEAST_SPAN = 10  # Iterations on an axis, so that the first steps do not rescale it.
+
 
 class Page(QWidget):
     """A row of views. `refresh` is called only while the page is on show and lacks nothing."""
@@ -74,6 +76,9 @@ class Chart(Plot):
         self.getPlotItem().clear()
         self.exact.clear()
         self.set_title(title)
+
+    def span_iterations(self, last: float) -> None:
+        self.span_x(max(LEAST_SPAN, last))
 
     def line(
         self,

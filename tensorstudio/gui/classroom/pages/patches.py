@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QImage, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
@@ -18,7 +18,12 @@ from tensorstudio.gui.theme import series_colour
 from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
 from tensorstudio.methods.table import Method
 
-_MOST_SHOWN = 24
+_MOST_SHOWN = 32
+
+
+def noise_edge(group: Group) -> float:
+    """Return about the largest singular value that the group's noise would give by itself."""
+    return group.noise_sigma * (math.sqrt(len(group.given) - 1) + math.sqrt(group.given[0].size))
 
 
 class Mosaic(QWidget):
@@ -35,15 +40,17 @@ class Mosaic(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if not (count := len(self.images)):
             return
-        side, columns = max(
-            (min(self.width() / across, self.height() / math.ceil(count / across)), across)
-            for across in range(1, count + 1)
+        # The largest squares that make whole rows, at the cost of a few of the last.
+        grids = [(count // across, across) for across in range(1, count + 1) if count % across <= count / 5]
+        side, rows, columns = max(
+            (min(self.width() / across, self.height() / down), down, across) for down, across in grids
         )
         painter = QPainter(self)
-        for number, image in enumerate(self.images):
+        painter.translate(0, self.height() - rows * side)  # Next to the caption.
+        for number, image in enumerate(self.images[: rows * columns]):
             row, column = divmod(number, columns)
             painter.drawImage(QRectF(column * side + 1, row * side + 1, side - 2, side - 2), image)
-        painter.setPen(pg.mkPen(series_colour(1), width=3))
+        painter.setPen(QPen(series_colour(1), 3))
         painter.drawRect(QRectF(1.5, 1.5, side - 3, side - 3))
 
 
@@ -61,22 +68,24 @@ class PatchesPage(ResultPage):
         self.map.setToolTip("Show what the method found place by place, in place of the result")
         self.map.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.map.activated.connect(self.refresh)
-        self._captions = label("given", faint=True), label("fitted", faint=True)
-        grid = QGridLayout()
+        self._captions = label("as given", faint=True), label("after the fit", faint=True)
+        heading, grid = QHBoxLayout(), QGridLayout()
+        heading.addWidget(self.account, 1)
+        heading.addWidget(self.map)
         grid.setVerticalSpacing(2)
-        grid.addWidget(self.account, 0, 0, 1, 2)
+        grid.addLayout(heading, 0, 0, 1, 2)
         for column, mosaic in enumerate((self.given, self.fitted)):
             grid.addWidget(mosaic, 1, column)
             grid.addWidget(self._captions[column], 2, column)
             grid.setColumnStretch(column, 1)
-        grid.addWidget(self.map, 2, 1, Qt.AlignmentFlag.AlignRight)
         grid.setRowStretch(1, 1)
         self.row.addLayout(grid, 2)
         self.spectrum = self.add_chart(
             "Singular values",
             "component",
             "size",
-            "Of the centred group. A few stand out; the rest is noise.",
+            "Of the centred group. Noise alone would reach about as high as the dashed line.\n"
+            "As many are coloured as the group's rank, which counts a shrunken component in part.",
         )
         studio.viewer.picked.connect(self.pick)
 
@@ -101,33 +110,37 @@ class PatchesPage(ResultPage):
 
     def refresh(self) -> None:
         super().refresh()
-        name, group = self.map.currentData(), self.group
-        self.studio.viewer.show_map(
-            self.map.currentText(), None if self.playhead.rewound else self.maps.get(name)
-        )
+        name, group = self.map.currentText(), self.group
+        self.studio.viewer.show_map(name, None if self.playhead.rewound else self.maps.get(name))
         self.studio.viewer.show_patches(group)
-        look = self.studio.viewer.content.look
+        look = self.studio.viewer.content.before().look
         self.given.show_patches(self._planes(group.given) if group else [], look)
         self.fitted.show_patches(self._planes(group.fitted) if group else [], look)
-        self.spectrum.begin("Singular values")
         for widget in (self.spectrum, *self._captions):
             widget.setVisible(group is not None)
         if not group:
-            self.account.setText("Click a place in the picture, with the Pan tool, to see its group.")
+            self.account.setText("Click a place in the picture to see its group.")
             return
-        size, count = "×".join(map(str, group.size)), len(group.spectrum)
+        size = "×".join(map(str, group.size))
         self.account.setText(
-            f"{len(group.corners)} patches of {size}: rank {group.rank:.3g}, σ {group.noise_sigma:.3g}"
+            f"{len(group.corners)} patches of {size}: rank {group.rank:.1f}, σ {group.noise_sigma:.3g}"
         )
-        at = np.arange(1, count + 1)
+        self._show_spectrum(group)
+
+    def _show_spectrum(self, group: Group) -> None:
+        chart, at, edge = self.spectrum, np.arange(1, len(group.spectrum) + 1), noise_edge(group)
+        ends = 0.5, len(at) + 0.5
+        chart.begin("Singular values")
         brushes = [series_colour(2 if number <= round(group.rank) else 7) for number in at]
-        self.spectrum.addItem(
+        chart.addItem(
             pg.BarGraphItem(x=at, height=group.spectrum, width=0.8, brushes=brushes, pen=pg.mkPen(None))
         )
-        self.spectrum.exact["singular value"] = at, group.spectrum
-        self.spectrum.setRange(
-            xRange=(0.5, count + 0.5), yRange=(0, float(max(group.spectrum)) or 1), padding=0.03
-        )
+        chart.exact["singular value"] = at, group.spectrum
+        if not np.isnan(group.given).any():  # Filled gaps hold no noise.
+            chart.line("noise alone", ends, [edge, edge], chart.ink, dashed=True)
+            chart.tag("noise alone", ends[1], edge, chart.ink)
+        chart.span_x(ends[1], ends[0])
+        chart.setYRange(0, max(float(group.spectrum[0]), 1.4 * edge) or 1, padding=0.03)
 
     def _planes(self, patches: Array) -> list[Array]:
         """Cut each patch through its middle, in the plane on screen."""
@@ -145,7 +158,5 @@ class PatchesPage(ResultPage):
     def _offer_maps(self, maps: dict[str, Array]) -> None:
         self.maps = maps
         self.map.clear()
-        self.map.addItem("No map")
-        for name in maps:
-            self.map.addItem(name[0].upper() + name[1:], name)
+        self.map.addItems(["No map", *maps])
         self.map.setEnabled(bool(maps))

@@ -35,6 +35,7 @@ class ResultPage(Page):
         if self.result is not self.studio.display.result:
             self.leave()
             self.result, self._run = self.studio.display.result, self.playhead.run
+            self.playhead.go_live()  # What is asked belongs to the end of the run.
             self.begin()
 
     def begin(self) -> None:

@@ -1,5 +1,6 @@
 """The update just made: where it acts, its equation, and what it gained."""
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from tensorstudio.data.result import Factorization, Report
@@ -27,8 +28,9 @@ class UpdatePage(Page):
         self.words, self.sweep = label(wrap=True), label(faint=True)
         self.equation.setToolTip(
             "⟨·⟩ is a mean under q; Ω, the known entries; I, a size; R, a rank; a₀ = b₀ = 10⁻⁶.\n"
-            "L is a column's smoothness prior, chosen anew with λ: the identity for a plain tensor."
+            "S is a column's smoothness prior, chosen anew with λ: the identity for a plain tensor."
         )
+        self.gain.setToolTip("How far this step raised the lower bound, in nats")
         self.sweep.setToolTip("What each update of this iteration gained in the bound")
         self.sweep.setMinimumWidth(1)
         heading, column = QHBoxLayout(), QVBoxLayout()
@@ -45,13 +47,11 @@ class UpdatePage(Page):
         history, frame = self.now
         fit, report, job = frame.fit, frame.report, self.studio.display.job
         assert fit and job
-        explanations = EXPLANATIONS[fit.model]
+        explanation = EXPLANATIONS[fit.model][report.update]
         self.diagram.show_model(fit, report, job.recipe.settings.get("ard", True))
         self.title.setText(update_title(fit, report))
-        self.equation.show_lines(
-            explanations[report.update].lines, [each.lines for each in explanations.values()]
-        )
-        self.words.setText(explanations[report.update].words)
+        self.equation.show_lines(explanation.lines)
+        self.words.setText(explanation.words)
         self.words.setVisible(not self.presenting)
         self._show_gains(fit, history.block_reports(frame))
 
@@ -60,12 +60,15 @@ class UpdatePage(Page):
         sweep = [
             (report, gain) for report, gain in rises if report.update and report.iteration == last.iteration
         ]
-        self.sweep.setText("   ".join(f"{update_symbol(fit, report)} {nats(gain)}" for report, gain in sweep))
+        parts = [f"{update_symbol(fit, report)} {nats(gain)}" for report, gain in sweep]
+        self.sweep.setText(
+            self.fontMetrics().elidedText("   ".join(parts), Qt.TextElideMode.ElideLeft, self.sweep.width())
+        )
         first = ("core", None) if fit.core is not None else ("factor", 0)
         if not rises or (last.iteration == 1 and not last.update):
-            self.gain.setText(f"bound {last.lower_bound:,.0f}".replace("-", "−"))
+            self.gain.setText(f"bound = {last.lower_bound:,.0f}".replace("-", "−"))
         elif last.update and not reports[-2].update and (last.update, last.mode) != first:
             # The run was paused within an iteration, whose earlier updates went unreported.
-            self.gain.setText(f"bound {nats(rises[-1][1])} so far")
+            self.gain.setText(f"gain {nats(rises[-1][1])} so far")
         else:
-            self.gain.setText(f"bound {nats(rises[-1][1])}")
+            self.gain.setText(f"gain {nats(rises[-1][1])}")
