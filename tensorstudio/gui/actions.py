@@ -5,7 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QFont, QKeySequence, QPalette
-from PyQt6.QtWidgets import QLabel
+from PyQt6.QtWidgets import QLabel, QToolButton
 
 from tensorstudio.gui import theme
 
@@ -32,6 +32,15 @@ def action(
     elif slot:
         made.triggered.connect(lambda: slot())
     return made
+
+
+def tool_button(action: QAction, *, flat: bool = True) -> QToolButton:
+    """Make a button that Tab reaches, but that leaves the focus alone when it is clicked."""
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setAutoRaise(flat)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button
 
 
 def keys_of(action: QAction, most: int | None = None) -> str:

@@ -85,7 +85,9 @@ def actions(user, rng, files, folder):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_random_actions(user, files, tmp_path, seed):
+def test_random_actions(user, files, tmp_path, monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)  # As on large data.
     rng, studio = random.Random(seed), user.studio
     user.open(files[0])
     choices, results_seen = actions(user, rng, files, tmp_path), 0

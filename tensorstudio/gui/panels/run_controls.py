@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PyQt6.QtCore import QSignalBlocker, QSize, Qt
+from PyQt6.QtCore import QSignalBlocker, QSize
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import (
     QAbstractSpinBox,
@@ -11,7 +11,6 @@ from PyQt6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
     QPushButton,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -19,7 +18,7 @@ from PyQt6.QtWidgets import (
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.errors import InputError, TooLargeError
 from tensorstudio.gui import theme
-from tensorstudio.gui.actions import action
+from tensorstudio.gui.actions import action, tool_button
 from tensorstudio.gui.editing import Editing
 from tensorstudio.gui.panels.notices import Offer
 from tensorstudio.gui.panels.progress import duration
@@ -125,10 +124,8 @@ class RunControls(QWidget):
         row.setSpacing(3)
         row.addWidget(self.run_button, 1)
         for each in self.run_actions[1:]:
-            button = QToolButton()
-            button.setDefaultAction(each)
+            button = tool_button(each, flat=False)
             button.setIconSize(QSize(22, 22))
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             row.addWidget(button)
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 4, 8, 6)

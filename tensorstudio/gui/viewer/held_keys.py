@@ -46,7 +46,8 @@ class HeldKeys(QObject):
             pressed or event.key() in self.down
         ):
             return False
-        if not event.isAutoRepeat():
+        # A repeated press counts too, in case the repeated release before it was not marked as such.
+        if (pressed or not event.isAutoRepeat()) and pressed != (event.key() in self.down):
             self.down = self.down | {event.key()} if pressed else self.down - {event.key()}
             self.changed.emit()
         return True

@@ -10,11 +10,11 @@ from PyQt6.QtGui import QAction, QColor, QIcon, QPixmap
 from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.actions import label, tool_button
 from tensorstudio.gui.plotting import Plot
 from tensorstudio.gui.theme import series_colour
 from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
-from tensorstudio.gui.viewer.options import explained, tool_button
+from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Layer, Look, ramp
 from tensorstudio.gui.viewer.stage import Stage
 
@@ -94,8 +94,7 @@ class Levels(QFrame):
         layout.addWidget(label("Colours"), 2, 0)
         layout.addWidget(self.maps, 2, 1)
         for column, each in enumerate(actions, 2):
-            button = tool_button(each)
-            button.setAutoRaise(False)
+            button = tool_button(each, flat=False)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
             layout.addWidget(button, 2, column)
 

@@ -2,15 +2,12 @@
 
 from typing import TypeVar
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QHBoxLayout,
     QSizePolicy,
     QSpinBox,
-    QToolButton,
     QWidget,
 )
 
@@ -48,14 +45,6 @@ def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "")
     box.setSuffix(suffix)
     box.setKeyboardTracking(False)
     return box
-
-
-def tool_button(action: QAction) -> QToolButton:
-    button = QToolButton()
-    button.setDefaultAction(action)
-    button.setAutoRaise(True)
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    return button
 
 
 class Options(QWidget):

@@ -10,13 +10,14 @@ from PyQt6.QtWidgets import QVBoxLayout, QWidget
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Group
+from tensorstudio.gui.actions import tool_button
 from tensorstudio.gui.viewer import commands, overlays
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.course import Course, course_axis
 from tensorstudio.gui.viewer.held_keys import HeldKeys
 from tensorstudio.gui.viewer.levels import Contrast
-from tensorstudio.gui.viewer.options import Options, tool_button
+from tensorstudio.gui.viewer.options import Options
 from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.shading import Layer
@@ -36,11 +37,8 @@ class Viewer(QWidget):
         super().__init__(parent)
         self.camera = Camera(self)
         self.content = Content(self.camera.data)
-        self.stage, self.options, self.sliders = (
-            Stage(self.camera),
-            Options(self.camera),
-            Sliders(self.camera),
-        )
+        self.stage = Stage(self.camera)
+        self.options, self.sliders = Options(self.camera), Sliders(self.camera)
         self.tools = Tools(self.stage, self.options, self.content, self)
         self.contrast = Contrast(self.stage, self.content)
         self.course: Course | None = None  # A plot is slow to make, so it waits until it is wanted.
