@@ -105,11 +105,13 @@ class Model(ABC):
         twin.nodes, twin.precisions, twin.components = self.nodes[:], self.precisions[:], self.components[:]
         return twin
 
-    def shed(self, dtype: np.dtype) -> None:
-        """Keep only what predictions need. There can be no more updates."""
-        self.nodes = [
+    def shed(self, dtype: np.dtype) -> Self:
+        """Return a copy with only what predictions need. It can make no updates."""
+        twin = self.copy()
+        twin.nodes = [
             Gaussian(q.entries.astype(dtype), q.entry_variance.astype(np.float32)) for q in self.nodes
         ]
+        return twin
 
     def ends(self, index: int) -> list[tuple[int, int]]:
         """Return each node that a rank index joins, with the axis."""

@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 
+from tensorstudio.bayes.multilinear import finish
 from tensorstudio.bayes.rough_fill import rough_fill
 
 
 def filled(values, known):
-    work = rough_fill(values * known, known.astype(values.dtype), range(values.ndim))
-    try:
-        while True:
-            next(work)
-    except StopIteration as done:
-        return done.value
+    return finish(rough_fill(values * known, known.astype(values.dtype), range(values.ndim)))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -177,11 +177,26 @@ def test_only_blocks_that_touch_a_gap_are_fitted_and_empty_ones_are_bridged():
     assert np.isfinite(result.std).all()
 
 
+@pytest.mark.parametrize("after", [0, 2, 3, 4])
+def test_asking_for_single_updates_amid_the_blocks_changes_nothing(face, after):
+    arguments = ts.Dataset(face[:30, :30], "image"), keep((30, 30), 0.5), "bcpf"
+    plain = ts.restore(*arguments, block_size=20, max_iterations=3)
+    run = ts.Run(*arguments, block_size=20, max_iterations=3)
+    for _ in zip(range(after), run, strict=False):
+        pass
+    run.watch.updates = True
+    following = next(iter(run))
+    assert (following.update, following.block, following.iteration) == ("factor", after // 3, after % 3 + 1)
+    list(run)
+    assert np.array_equal(run.result().values, plain.values)
+    assert [(r.block, r.iteration) for r in run.reports] == [(r.block, r.iteration) for r in plain.reports]
+
+
 def test_a_run_stopped_anywhere_keeps_a_finite_estimate(face):
     for count in (0, 3, 60, 300):
         run = ts.Run(ts.Dataset(face[:30, :30], "image"), keep((30, 30), 0.5), "btc", block_size=20)
         for _ in range(count):
-            next(run.steps)
+            next(run.steps, None)
         assert rms(run.result().values - face[:30, :30]) < face[:30, :30].std()
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 import tensorstudio as ts
-from tensorstudio.patches import tiles
+from tensorstudio.patches import threads
 
 
 def normal(shape, seed=0):
@@ -137,7 +137,7 @@ def test_units_change_nothing(noisy, run, scale, offset):
 
 
 def test_threads_and_focus_change_nothing(noisy, run, monkeypatch):
-    monkeypatch.setattr(tiles, "thread_count", lambda: 1)
+    monkeypatch.setattr(threads, "thread_count", lambda: 1)
     other = ts.Run(ts.Dataset(noisy, "image"))
     other.watch.focus = np.s_[90:100, 90:100]
 

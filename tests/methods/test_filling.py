@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import tensorstudio as ts
-from tensorstudio.patches import tiles
+from tensorstudio.patches import threads
 from tensorstudio.patches.fill import coarse_to_fine
 
 CROPS = {
@@ -84,7 +84,7 @@ def test_neither_threads_nor_focus_change_the_result_and_the_focus_goes_first(sm
     data = crop("astronaut")
     observed = gaps(data, "pixels", 0.5)
     plain = ts.restore(data, observed, effort="fast").values
-    monkeypatch.setattr(tiles, "thread_count", lambda: 5)
+    monkeypatch.setattr(threads, "thread_count", lambda: 5)
     run = ts.Run(data, observed, effort="fast")
     run.watch.focus = corner = np.s_[50:, 50:]
     for report in run:

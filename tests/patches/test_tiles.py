@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.tiles import checkpoint, cut, focus_first, in_background, in_threads
+from tensorstudio.patches.threads import checkpoint, in_background, in_threads
+from tensorstudio.patches.tiles import cut, focus_first
 
 triples = st.tuples(*[st.integers(1, 12)] * 3)
 

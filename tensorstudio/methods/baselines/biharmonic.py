@@ -12,7 +12,8 @@ from tensorstudio.methods.baselines.gaps_only import GapsOnly
 from tensorstudio.methods.solver import Cost, Steps
 from tensorstudio.patches.fill.gaps import bridge
 from tensorstudio.patches.fill.pyramid import Level
-from tensorstudio.patches.tiles import Tile, cut, in_background
+from tensorstudio.patches.threads import in_background
+from tensorstudio.patches.tiles import Tile, cut
 from tensorstudio.settings import Settings
 
 # One sparse solve cannot be interrupted, so it has to be small.

@@ -1,9 +1,11 @@
 """What BCPF, BTC and BTRD share as methods: their settings, and the walk over the blocks."""
 
 import statistics
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,13 +14,14 @@ from tensorstudio.bayes.multilinear import Work
 from tensorstudio.bayes.regression import Observations
 from tensorstudio.bayes.rough_fill import Overview, first_noise, remote, rough_fill
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.result import Factorization
+from tensorstudio.data.result import Factorization, Report
 from tensorstudio.methods.blocks import Block, Canvas, cut_into_blocks
 from tensorstudio.methods.models.block_fit import BlockFit, Units, standardise
 from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.methods.models.sizing import Sizing
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
+from tensorstudio.patches.threads import checkpoint, in_order, single_blas, thread_count
 from tensorstudio.settings import Settings, setting
 
 
@@ -49,6 +52,17 @@ class ModelSettings(Settings):
     )
 
 
+class _Turn(NamedTuple):
+    block: Block
+    number: int
+    total: int  # Of the blocks that are fitted.
+
+
+class _Stage(NamedTuple):
+    fit: BlockFit
+    report: Report | None  # None at the start.
+
+
 class BayesianSolver(Solver[ModelSettings]):
     settings_type = ModelSettings
     sizing_type: ClassVar[type[Sizing]]
@@ -68,13 +82,17 @@ class BayesianSolver(Solver[ModelSettings]):
     def cost(self) -> Cost:
         block, count = self.sizing.cost(self._plan.iterations), len(self._blocks)
         kept = 12 * self.sizing.parameters * count + 3 * self.problem.values.nbytes
-        return Cost(count * block.seconds, block.bytes + kept)
+        at_once = 1 if self.sizing.is_threaded else min(count, thread_count())
+        return Cost(count * block.seconds * (0.6 if at_once > 1 else 1), at_once * block.bytes + kept)
 
     def steps(self) -> Steps:
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(None if self.sizing.is_threaded else 1, "blas"):
-            yield from self._walk()
+        try:
+            with nullcontext() if self.sizing.is_threaded else single_blas:
+                yield from self._walk()
+        finally:
+            if self._fits:
+                self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
+                self.noise_sigma = statistics.median(fit.noise_sigma for fit in self._fits)
 
     def _walk(self) -> Steps:
         blocks = self._blocks
@@ -90,8 +108,15 @@ class BayesianSolver(Solver[ModelSettings]):
                 self._canvas.open(block)
                 self._canvas.paint(guess)
                 self._canvas.close()
-        for block in seen:
-            yield from self._fit(block, len(seen))
+        turns = [_Turn(block, number, len(seen)) for number, block in enumerate(seen)]
+        if self.sizing.is_threaded or len(turns) == 1:
+            for turn in turns:
+                yield from self._show(turn, [])
+            return
+        # Small blocks are fitted side by side, and shown one after another.
+        with closing(in_order(self._record, turns)) as ended:
+            for news in ended:
+                yield from self._show(*news) if news else [None]
 
     def estimate(self) -> Array:
         if len(self._fits) > len(self._finished):
@@ -146,8 +171,8 @@ class BayesianSolver(Solver[ModelSettings]):
         filled = trend + (yield from rough_fill(values, data.weights, self._ordered))
         return filled, data.anchored(deep, filled) if any(self._smooth) else data
 
-    def _begin(self, block: Block) -> Work[tuple[BlockFit, Inference]]:
-        problem, sizing, number = self.problem, self.sizing, len(self._fits)
+    def _begin(self, block: Block, number: int) -> Work[tuple[BlockFit, Inference]]:
+        problem, sizing = self.problem, self.sizing
         values, observed = problem.values[block.region], problem.observed[block.region]
         data, units = yield from standardise(values, observed, sizing)
         rng = np.random.default_rng([problem.seed, 3, number])
@@ -162,28 +187,46 @@ class BayesianSolver(Solver[ModelSettings]):
         model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
         return BlockFit(number, block, units, model, model.ranks), Inference(model, data, self._plan)
 
-    def _fit(self, block: Block, count: int) -> Steps:
-        fit, inference = yield from self._begin(block)
-        yield None
-        self._canvas.open(block)
-        self._fits.append(fit)
-        self._summarise()
+    def _infer(self, turn: _Turn, watch: Watch) -> Iterator[_Stage | None]:
+        fit, inference = yield from self._begin(turn.block, turn.number)
+        yield _Stage(fit, None)
         iteration = 1
         for update in inference:
             fit.model = inference.model
-            if update and update.name in (None, "prune"):
-                self._summarise()
-            if update is None or (update.name and not self.watch.updates):
+            if update is None or (update.name and not watch.updates):
                 yield None
                 continue
             done = 1 if inference.finished else (iteration - bool(update.name)) / self._plan.iterations
-            yield fit.report(iteration, (fit.number + done) / count, count, *update)
+            yield _Stage(fit, fit.report(iteration, (turn.number + done) / turn.total, turn.total, *update))
             iteration += update.name is None
+
+    def _record(self, turn: _Turn) -> list[_Stage]:
+        """Fit a block in a worker thread, and return the end of each iteration."""
+        stages = []
+        for stage in self._infer(turn, Watch()):
+            checkpoint()
+            if stage and stage.report:
+                stages.append(_Stage(stage.fit.shed(self.sizing.kept_dtype), stage.report))
+        return stages
+
+    def _stages(self, turn: _Turn, recorded: list[_Stage]) -> Iterator[_Stage | None]:
+        """Replay what was recorded. That has no single updates, so for those the block is fitted again."""
+        shown = 0
+        while shown < len(recorded) and not self.watch.updates:
+            yield recorded[shown]
+            shown += 1
+        if not recorded or shown < len(recorded):
+            for stage in self._infer(turn, self.watch):
+                is_new = stage and (stage.report.iteration > shown if stage.report else not shown)
+                yield stage if is_new else None
+
+    def _show(self, turn: _Turn, recorded: list[_Stage]) -> Steps:
+        self._canvas.open(turn.block)
+        for stage in self._stages(turn, recorded):
+            if stage:
+                self._fits[turn.number :] = [stage.fit]
+            yield stage.report if stage else None
         self.estimate()
         self._canvas.close()
-        fit.model.shed(self.sizing.kept_dtype)
-        self._finished.append(fit.factorization(self.sizing.kept_dtype))
-
-    def _summarise(self) -> None:
-        self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
-        self.noise_sigma = statistics.median(fit.noise_sigma for fit in self._fits)
+        self._fits[-1] = self._fits[-1].shed(self.sizing.kept_dtype)
+        self._finished.append(self._fits[-1].factorization(self.sizing.kept_dtype))

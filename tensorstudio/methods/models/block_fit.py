@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -66,6 +67,9 @@ class BlockFit:
     @property
     def noise_sigma(self) -> float:
         return self.units.scale / math.sqrt(self.model.noise.mean.item())
+
+    def shed(self, dtype: np.dtype) -> Self:
+        return replace(self, model=self.model.shed(dtype))
 
     def variance(self, dtype: np.dtype) -> Array:
         spread = self.model.variance(dtype).reshape(self.shape)

@@ -8,7 +8,7 @@ from tensorstudio.bayes.group_cp import GroupCP
 from tensorstudio.data.dataset import Array
 from tensorstudio.methods.patchwise.group_tensors import GroupSettings, GroupTensors
 from tensorstudio.methods.solver import Steps
-from tensorstudio.patches.tiles import checkpoint
+from tensorstudio.patches.threads import checkpoint
 from tensorstudio.settings import setting
 
 

@@ -23,7 +23,7 @@ from tensorstudio.patches.fill.pyramid import Level
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.between_gaps import noise_between_gaps, white_sigma
 from tensorstudio.patches.noise.model import Noise
-from tensorstudio.patches.tiles import in_background
+from tensorstudio.patches.threads import in_background
 
 if TYPE_CHECKING:
     from tensorstudio.patches.fill.coarse_to_fine import Filled

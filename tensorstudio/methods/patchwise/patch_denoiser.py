@@ -20,7 +20,8 @@ from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.measure import measure_noise
 from tensorstudio.patches.noise.model import Noise
-from tensorstudio.patches.tiles import Tile, around, cut, focus_first, in_background, in_threads, overlaps
+from tensorstudio.patches.threads import in_background, in_threads
+from tensorstudio.patches.tiles import Tile, around, cut, focus_first, overlaps
 
 # A family's largest tile, and the margin in which its patches find their matches.
 _TILES = {

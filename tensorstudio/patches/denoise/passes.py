@@ -9,7 +9,7 @@ import numpy as np
 
 from tensorstudio.patches import Array, Triple
 from tensorstudio.patches.search import Search
-from tensorstudio.patches.tiles import checkpoint
+from tensorstudio.patches.threads import checkpoint
 
 _COMPARED_AT_ONCE = 1 << 27  # Pixels a call of the matcher, which cannot be stopped.
 

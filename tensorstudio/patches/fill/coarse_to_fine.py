@@ -12,7 +12,8 @@ from tensorstudio.patches.fill.completion import Completion, PassFindings
 from tensorstudio.patches.fill.gaps import Statistics, any_channel, gap_tiles
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.pyramid import Level, planar, pyramid, smooth_fill
-from tensorstudio.patches.tiles import Tile, around, focus_first, in_background
+from tensorstudio.patches.threads import in_background
+from tensorstudio.patches.tiles import Tile, around, focus_first
 
 # A family's largest block, and the margin in which its patches find their matches.
 _BLOCKS = {

@@ -14,7 +14,7 @@ from tensorstudio.patches.fill.gaps import Statistics
 from tensorstudio.patches.fill.plan import FillPass
 from tensorstudio.patches.matching import Matcher
 from tensorstudio.patches.search import Search
-from tensorstudio.patches.tiles import in_threads
+from tensorstudio.patches.threads import in_order
 
 _BATCH = 4e8  # Multiplications in one job of a thread.
 # Each pass learns from the last one's fill and so moves only part of the way. These carry it further.
@@ -107,20 +107,17 @@ class Completion:
         cost = len(references) * size**2 * (samples + each.conditioned * size / 4)
         batches = np.array_split(references, max(min(2 * math.ceil(cost / _BATCH / 2), len(references)), 1))
 
-        def work(index: int) -> Conditioned:
-            members, _ = match(batches[index])
+        def work(batch: Array) -> Conditioned:
+            members, _ = match(batch)
             return model.condition(self.guess, self.start, self.known, members, each.conditioned)
 
         self.sums.fill(0)
         ranks: list[Array] = []
-        waiting: dict[int, Conditioned] = {}
         evidence = np.zeros(2)
-        with closing(in_threads(work, range(len(batches)))) as ended:
+        with closing(in_order(work, batches)) as ended:
             for news in ended:
-                waiting.update([news] if news else [])
-                # Sums are taken in the batches' order, so that the threads cannot change their rounding.
-                while fits := waiting.pop(len(ranks), None):
-                    model.add(fits, self.sums)
+                if news:
+                    model.add(fits := news[1], self.sums)
                     ranks.append(fits.ranks)
                     evidence += fits.evidence.sum(0)
                 yield None

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tensorstudio.patches import Array, Triple
-from tensorstudio.patches.tiles import Tile, around, checkpoint, cut
+from tensorstudio.patches.threads import checkpoint
+from tensorstudio.patches.tiles import Tile, around, cut
 
 SAMPLES = 20_000
 _CHUNK = (8, 128, 1024)

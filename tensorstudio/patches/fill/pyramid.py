@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from tensorstudio.patches import Array, Box, Triple
-from tensorstudio.patches.tiles import checkpoint, cut
+from tensorstudio.patches.threads import checkpoint
+from tensorstudio.patches.tiles import cut
 
 _CHUNK = (8, 256, 1024)
 _HUE_ROUNDS = 5
