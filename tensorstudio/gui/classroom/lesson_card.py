@@ -1,10 +1,9 @@
 """The strip over the viewer that holds a lesson's present step."""
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QPalette
-from PyQt6.QtWidgets import QFrame, QHBoxLayout, QToolButton, QVBoxLayout
+from PyQt6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.actions import label, tool_button
 
 
 class LessonCard(QFrame):
@@ -22,11 +21,7 @@ class LessonCard(QFrame):
         heading.setSpacing(4)
         heading.addWidget(self.title, 1)
         for each in actions:
-            button = QToolButton()
-            button.setDefaultAction(each)
-            button.setAutoRaise(not each.icon().isNull())
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            heading.addWidget(button)
+            heading.addWidget(tool_button(each, flat=not each.icon().isNull()))
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 4, 4, 6)
         column.setSpacing(2)

@@ -4,7 +4,7 @@ from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QSlider, QToolButton, QWidget
 
-from tensorstudio.gui.actions import action, label
+from tensorstudio.gui.actions import action, label, tool_button
 from tensorstudio.gui.classroom.playhead import Playhead, describe
 from tensorstudio.gui.classroom.stepping import SPEEDS, Stepping
 from tensorstudio.gui.panels.run_controls import RunControls
@@ -54,10 +54,8 @@ class Timeline(QWidget):
         self.set_presenting(False)
 
     def add_button(self, shown: QAction) -> QToolButton:
-        button = QToolButton()
-        button.setDefaultAction(shown)
+        button = tool_button(shown, flat=False)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._row.addWidget(button)
         return button
 

@@ -122,7 +122,13 @@ def node_symbol(fit: Factorization, node: int) -> str:
 def update_symbol(fit: Factorization, report: Report) -> str:
     if report.update == "factor":
         return node_symbol(fit, report.mode or 0)
-    symbols = {"core": "G", "lambda": subscripted("λ", report.mode), "beta": "β", "tau": "τ"}
+    symbols = {
+        "core": "G",
+        "lambda": subscripted("λ", report.mode),
+        "beta": "β",
+        "tau": "τ",
+        "gauge": "rebalance",
+    }
     return symbols.get(report.update or "", report.update or "")
 
 

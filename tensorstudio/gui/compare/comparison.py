@@ -34,6 +34,7 @@ class Comparison(QWidget):
         self.addAction(action(self, "Close", self.close, keys=["Esc", "Ctrl+W"]))
         self.setWindowTitle("Comparison – Tensor Studio")
         self._lay_out()
+        self.setFocus()  # Or the first plot would open with a frame around it.
         if main := parent.window():
             self.setGeometry(main.geometry().adjusted(30, 30, -30, -10))
 

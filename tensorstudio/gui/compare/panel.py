@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from tensorstudio.data.result import Result
-from tensorstudio.gui.actions import action, label
+from tensorstudio.gui.actions import action, label, tool_button
 from tensorstudio.gui.compare.chooser import Chooser
 from tensorstudio.gui.compare.comparison import Comparison
 from tensorstudio.gui.compare.exports import Exports
@@ -106,10 +105,8 @@ class RunsPanel(QWidget):
         row.addWidget(self.status, 1)
         self._buttons: dict[QAction, QToolButton] = {}
         for each in (self.remove_action, self.beside_action, export, self.stop_action, self.compare_action):
-            self._buttons[each] = button = QToolButton()
-            button.setDefaultAction(each)
+            self._buttons[each] = button = tool_button(each, flat=False)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             row.addWidget(button)
         self._export_action = export
         column = QVBoxLayout(self)

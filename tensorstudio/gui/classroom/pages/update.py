@@ -1,6 +1,5 @@
 """The update just made: where it acts, its equation, and what it gained."""
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from tensorstudio.data.result import Factorization, Report
@@ -61,9 +60,9 @@ class UpdatePage(Page):
             (report, gain) for report, gain in rises if report.update and report.iteration == last.iteration
         ]
         parts = [f"{update_symbol(fit, report)} {nats(gain)}" for report, gain in sweep]
-        self.sweep.setText(
-            self.fontMetrics().elidedText("   ".join(parts), Qt.TextElideMode.ElideLeft, self.sweep.width())
-        )
+        while len(parts) > 2 and self.fontMetrics().horizontalAdvance("   ".join(parts)) > self.sweep.width():
+            parts[:2] = ["…"]
+        self.sweep.setText("   ".join(parts))
         first = ("core", None) if fit.core is not None else ("factor", 0)
         if not rises or (last.iteration == 1 and not last.update):
             self.gain.setText(f"bound = {last.lower_bound:,.0f}".replace("-", "−"))
