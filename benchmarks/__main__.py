@@ -4,21 +4,18 @@ import argparse
 from pathlib import Path
 
 from benchmarks.cases import CASES, RANGE, run_cases
+from benchmarks.classroom import run_classroom
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
 from benchmarks.jobs import run_jobs
 from benchmarks.papers import run_papers
 from benchmarks.sizes import run_sizes
+from benchmarks.waits import run_waits
 
 
 def main() -> None:
     def chosen(cases):
         return [case for case in cases if arguments.only in case.name]
-
-    def waits():
-        from benchmarks.waits import run_waits
-
-        run_waits(corpus, arguments.only)
 
     suites = {
         "peers": lambda: run_cases(chosen(CASES), corpus, not arguments.alone),
@@ -27,7 +24,8 @@ def main() -> None:
         "papers": lambda: run_papers(corpus),
         "coverage": lambda: run_coverage(corpus),
         "sizes": lambda: run_sizes(arguments.only),
-        "waits": waits,
+        "waits": lambda: run_waits(corpus, arguments.only),
+        "classroom": run_classroom,
     }
     parser = argparse.ArgumentParser("python -m benchmarks")
     parser.add_argument("folder", nargs="?", type=Path, help=Corpus.__doc__)

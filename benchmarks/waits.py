@@ -169,7 +169,7 @@ def run_waits(corpus, only: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         launch = _launch(folder)
         QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
-        app = QApplication([])
+        app = QApplication.instance() or QApplication([])
         set_up(app)
         watcher = Watcher(first_window())
         watcher.window.show()

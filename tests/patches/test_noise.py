@@ -1,9 +1,14 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.stats import norm, rice
+from skimage.data import gravel
 
 import tensorstudio as ts
+from tensorstudio.patches.noise.jpeg import is_quantised
 from tensorstudio.patches.noise.law import Clipped, Rician
 from tensorstudio.patches.noise.measure import measure_noise
 
@@ -94,3 +99,30 @@ def test_waves_that_cover_the_picture_are_not_taken_for_noise(sigma):
     waves = x / 40 + np.sin(y / 3)
 
     assert measure_noise(waves + sigma * normal(waves), False, False).sigma == pytest.approx(sigma, rel=0.1)
+
+
+def through_jpeg(stack, quality):
+    file = io.BytesIO()
+    Image.fromarray(np.uint8(stack[0].clip(0, 255).round())).save(file, "JPEG", quality=quality)
+    return np.asarray(Image.open(file), float)[None]
+
+
+@pytest.mark.parametrize("quality", [50, 75])
+def test_noise_is_found_after_jpeg_has_thinned_it_out(photo, quality):
+    cropped = through_jpeg(photo + 10 * normal(photo), quality)[:, 3:, 5:]
+
+    assert measure_noise(cropped, True, False).channel_sigmas[0] == pytest.approx(10, rel=0.3)
+    assert measure_noise(through_jpeg(photo, quality), True, False).sigma < 3
+
+
+def test_a_jpeg_of_nothing_but_texture_is_not_taken_for_noise():
+    stones = through_jpeg(gravel()[None, :300, :300], 85)[..., None]
+
+    assert measure_noise(stones, False, False).sigma < 4
+
+
+@pytest.mark.parametrize("sigma", [0, 3])
+def test_neither_a_photograph_nor_a_chessboard_is_taken_for_jpeg(photo, sigma):
+    board = 255.0 * ((np.indices(photo.shape)[1:3] // 8).sum(0) % 2)
+
+    assert not any(is_quantised(each + sigma * normal(each), True, 255) for each in (photo, board))

@@ -10,6 +10,7 @@ import numpy as np
 
 from tensorstudio.patches import Array
 from tensorstudio.patches.noise.cells import CELL, HIGH, MIDDLE, Sample, energies, rings
+from tensorstudio.patches.noise.jpeg import before_jpeg, is_quantised
 from tensorstudio.patches.noise.law import Clipped, Law, Rician
 from tensorstudio.patches.noise.level import Bands, Variation
 from tensorstudio.patches.noise.model import Noise
@@ -36,10 +37,13 @@ def measure_noise(stack: Array, colour: bool, scan: bool) -> Noise:
     scaled = ((sample.values - sample.values[..., :1, :1]) / unit).astype(np.float32, copy=False).clip(-1, 1)
     if colour:
         scaled = (none.basis @ scaled.reshape(*scaled.shape[:3], -1)).reshape(scaled.shape)
-    power = energies(scaled)
+    power, quantised = energies(scaled), not scan and is_quantised(stack, colour, unit)
 
     def noise_in(some: Array, law: Law) -> Noise:
-        spectra = _spectra(_floors(some, cells.shape[2:]), rings(*cells.shape[2:]), scan)
+        floors, ring = _floors(some, cells.shape[2:]), rings(*cells.shape[2:])
+        spectra = _spectra(floors, ring, scan)
+        if quantised:
+            spectra = before_jpeg(spectra, floors, ring)
         return Noise(none.basis, unit * spectra, law, Variation())
 
     noise = noise_in(live := power[sample.live], Clipped())
