@@ -113,7 +113,7 @@ def _condition_groups(
         _gather_centred(estimate, members[group], rows, size // len(rows), planes, work, centre)
         contrast, ranks[group] = _learn(work, members.shape[1], prior, gains, picks, covariance)
         for member in range(means.shape[1]):
-            corner, seen = members[group, member], 0
+            corner, seen = members[group, member], np.intp(0)  # A plain 0 would compile the callees twice.
             for index in range(size):
                 picks[seen] = index
                 seen += known[corner + offsets[index]]
