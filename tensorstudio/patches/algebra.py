@@ -5,7 +5,7 @@ import numpy as np
 from tensorstudio.patches import Array
 from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
-_PANEL = 8  # Rows summed side by side: enough to keep the processor's multipliers busy.
+_PANEL = 8  # Rows summed side by side: enough to keep the multipliers busy, and at most `LANES`.
 
 
 def product(left: Array, right: Array, transpose_left: bool = False) -> Array:

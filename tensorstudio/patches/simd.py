@@ -1,4 +1,4 @@
-"""Compiled kernels, and a value of 16 floats for their inner loops.
+"""Compiled kernels, and a vector of floats for their inner loops.
 
 On matrices as small as a group of patches, a call to BLAS costs more than its arithmetic, and numba's
 own loops do not keep sums in registers. LLVM lowers these vectors to whatever the processor has.
@@ -14,9 +14,12 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+# These are the features that numba keys its cache by, so a cached kernel always has the present width.
+_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+LANES = 16 if _AVX512 else 8  # Any wider, and the sums of a panel no longer fit in the registers.
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 _primitive: Callable[..., Any] = intrinsic  # Its own annotations count the typing context as an argument.
@@ -61,6 +64,25 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
+def _store_masked(builder: Any, address: Any, count: Any, vector: Any) -> None:
+    target, lanes = builder.bitcast(address, _FLOATS.as_pointer()), _first_lanes(builder, count)
+    _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), vector, target, _INDEX(4), lanes)
+
+
+def _store_in_pieces(builder: Any, address: Any, count: Any, vector: Any) -> None:
+    """Write the whole vector, or a piece for each bit of the count. Only AVX-512 masks a store cheaply."""
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, part):
+        with whole:
+            builder.store(vector, builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+        with part:
+            floats = builder.bitcast(cgutils.alloca_once_value(builder, vector), address.type)
+            for piece in (4, 2, 1):
+                with builder.if_then(cgutils.is_true(builder, builder.and_(count, count.type(piece)))):
+                    done = builder.and_(count, count.type(-2 * piece))
+                    target, source = builder.gep(address, [done]), builder.gep(floats, [done])
+                    cgutils.raw_memcpy(builder, target, source, count.type(piece), 4)
+
+
 @_primitive
 def spread(_: Any, number: Any) -> Any:
     """Return a number in every lane."""
@@ -79,12 +101,12 @@ def spread_from(_: Any, array: Any, at: Any) -> Any:
 
 @_primitive
 def load(_: Any, array: Any, at: Any, count: Any) -> Any:
-    """Return up to 16 of the `count` floats from a position on, and zeros after them."""
+    """Return up to `count` floats from a position on, and zeros in the other lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = builder.bitcast(_address(context, builder, signature, arguments), _FLOATS.as_pointer())
         lanes, zeros = _first_lanes(builder, arguments[2]), ir.Constant(_FLOATS, None)
-        return _call(builder, "llvm.masked.load.v16f32.p0", _FLOATS, address, _INDEX(4), lanes, zeros)
+        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", _FLOATS, address, _INDEX(4), lanes, zeros)
 
     return _VECTOR(array, types.intp, types.intp), generate
 
@@ -94,9 +116,8 @@ def store(_: Any, array: Any, at: Any, count: Any, vector: Any) -> Any:
     """Write up to `count` lanes from a position on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, arguments), _FLOATS.as_pointer())
-        lanes = _first_lanes(builder, arguments[2])
-        _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), arguments[3], address, _INDEX(4), lanes)
+        write = _store_masked if _AVX512 else _store_in_pieces
+        write(builder, _address(context, builder, signature, arguments), *arguments[2:])
 
     return types.void(array, types.intp, types.intp, _VECTOR), generate
 

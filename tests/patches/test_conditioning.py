@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from tensorstudio.patches.fill.conditioning import GroupModel
 
 SMOOTHNESS, NUGGET, NOISE = 0.2, 0.05, 0.01
+WIDTHS = [2, 3, 5, 8, 9, 17]  # Of a patch: within a vector, and past either width of one.
 
 
 def prior(patch, channels):
@@ -26,14 +27,14 @@ def cut(block, corner, patch):
 
 def scene(channels, patch, count, seed):
     rng = np.random.default_rng(seed)
-    block = rng.normal(size=(channels, 4, 9, 10)).astype(np.float32)
+    block = rng.normal(size=(channels, 4, 9, 22)).astype(np.float32)
     starts = rng.integers(np.subtract(block.shape[1:], patch) + 1, size=(count, 3))
     return rng, block, np.ravel_multi_index(tuple(starts.T), block.shape[1:])[None]
 
 
 @given(
     channels=st.integers(1, 3),
-    patch=st.tuples(st.integers(1, 2), st.integers(2, 4), st.integers(2, 5)),
+    patch=st.tuples(st.integers(1, 2), st.integers(2, 4), st.sampled_from(WIDTHS)),
     count=st.integers(4, 20),
     pooled=st.booleans(),
     seed=st.integers(0, 99),
@@ -68,9 +69,10 @@ def test_members_get_the_textbook_conditional_gaussian(channels, patch, count, p
             assert fits.evidence[0] == pytest.approx([density, misfit.size], rel=1e-3)
 
 
+@pytest.mark.parametrize("width", WIDTHS)
 @pytest.mark.parametrize("pooled", [False, True])
-def test_members_are_added_back_weighted_by_their_precision(pooled):
-    patch = (2, 3, 4)
+def test_members_are_added_back_weighted_by_their_precision(pooled, width):
+    patch = (2, 3, width)
     rng, block, members = scene(3, patch, 12, 0)
     known = np.broadcast_to(rng.random(block.shape[1:]) < 0.5, block.shape).copy()
     model = GroupModel(block.shape, patch, pooled, SMOOTHNESS, NUGGET, NOISE)

@@ -148,9 +148,10 @@ def _gather_centred(
     spare = count * width
     for plane in range(len(planes)):
         for member in range(count):
-            start = corners[member] + planes[plane]
-            for row in range(len(rows)):
-                store(out, spare + member * width + row * run, run, load(block, start + rows[row], run))
+            for x in range(0, run, LANES):
+                start, to = corners[member] + planes[plane] + x, spare + member * width + x
+                for row in range(len(rows)):
+                    store(out, to + row * run, run - x, load(block, start + rows[row], run - x))
         for x in range(0, width, LANES):
             total = spread(0)
             for at in range(x, spare, width):
@@ -262,11 +263,10 @@ def _add(members: Array, means: Array, variances: Array, rows: Array, planes: Ar
                 precisions[index] = np.float32(1) / variances[group, member, index]
             for plane in range(pooled):
                 start = ((group * count + member) * pooled + plane) * size
-                for row in range(len(rows)):
-                    to, weight = (
-                        members[group, member] + planes[plane] + rows[row],
-                        load(precisions, row * run, run),
-                    )
-                    for term in (weight, weight * load(means, start + row * run, run), spread(1)):
-                        store(sums, to, run, load(sums, to, run) + term)
-                        to += stride
+                for x in range(0, run, LANES):
+                    for row in range(len(rows)):
+                        at, to = row * run + x, members[group, member] + planes[plane] + rows[row] + x
+                        weight = load(precisions, at, run - x)
+                        for term in (weight, weight * load(means, start + at, run - x), spread(1)):
+                            store(sums, to, run - x, load(sums, to, run - x) + term)
+                            to += stride
