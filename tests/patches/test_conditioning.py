@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 from tensorstudio.patches.fill.conditioning import GroupModel
 
 SMOOTHNESS, NUGGET, NOISE = 0.2, 0.05, 0.01
-WIDTHS = [2, 3, 5, 8, 9, 17]  # Of a patch: within a vector, and past either width of one.
+WIDTHS = [2, 3, 4, 5, 7, 8, 9, 17]  # Of a patch: within a vector, and past either width of one.
 
 
 def prior(patch, channels):
