@@ -2,11 +2,11 @@
 
 import errno
 import os
+import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[l
     with _explained(given[0]), ExitStack() as cleanup:
         targets = [_target(path, overwrite) for path in given]
         folders = [cleanup.enter_context(_folder_beside(target)) for target in targets]
-        drafts = [Path(folder, path.name) for folder, path in zip(folders, given, strict=True)]
+        drafts = [folder / path.name for folder, path in zip(folders, given, strict=True)]
         yield drafts
         for draft, path in zip(drafts, given, strict=True):
             with draft.open("rb+") as file:
@@ -51,8 +51,8 @@ def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[l
 def check_writable(path: PathLike, overwrite: bool) -> None:
     """Raise the InputError that `replacing` would raise before any writing."""
     path = as_path(path)
-    with _explained(path):
-        _folder_beside(_target(path, overwrite)).cleanup()
+    with _explained(path), _folder_beside(_target(path, overwrite)):
+        pass
 
 
 def _target(path: Path, overwrite: bool) -> Path:
@@ -69,8 +69,16 @@ def _target(path: Path, overwrite: bool) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _folder_beside(target: Path) -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix=".saving-", dir=target.parent, ignore_cleanup_errors=True)
+@contextmanager
+def _folder_beside(target: Path) -> Iterator[Path]:
+    # Not mkdtemp: on Windows it retries almost for ever in a read-only folder, and its owner-only
+    # permissions pass to the files made in it.
+    folder = target.with_name(f".saving-{secrets.token_hex(6)}")
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _swap(drafts: list[Path], targets: list[Path]) -> None:

@@ -35,9 +35,10 @@ def test_a_disk_that_fills_up_leaves_the_old_file_whole(tmp_path, suffix):
     ts.save(path, data)
     before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
     size = max(map(len, before.values()))
+    slack = size // 10 if suffix in (".mp4", ".mov", ".webm") else 1  # Threads vary these encoders' output.
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     try:
-        for room in (0, size // 2, size - 1):
+        for room in (0, size // 2, size - slack):
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
             with pytest.raises(ts.InputError, match=r"Cannot save .*a\..*save elsewhere"):
                 ts.save(path, data, overwrite=True)
@@ -111,6 +112,14 @@ def test_permissions_and_links_are_kept(tmp_path):
     assert (tmp_path / "link.png").is_symlink()
     assert (tmp_path / "a.png").stat().st_mode & 0o777 == 0o640
     assert not ts.load(tmp_path / "a.png").values.any()
+
+
+def test_the_drafts_folder_is_as_open_as_any_other(tmp_path):
+    """On Windows a file inherits its folder's permissions, and keeps them when it is moved."""
+    (tmp_path / "plain").mkdir()
+    with replacing(tmp_path / "a", False) as draft:
+        draft.touch()
+        assert draft.parent.stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
 def test_a_write_protected_file_is_not_replaced(tmp_path, monkeypatch):
