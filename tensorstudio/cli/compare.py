@@ -8,7 +8,7 @@ from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import make_folder
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
 from tensorstudio.errors import InputError
-from tensorstudio.files import as_path, check_writable
+from tensorstudio.files import as_path, check_writable, expand_wildcards
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.batch.experiment import Conductor, Experiment
 from tensorstudio.project.batch.ledger import Ledger
@@ -61,7 +61,7 @@ def _experiment(options: Namespace) -> Experiment:
             raise InputError(f"None of these methods has the setting {flag_name(name)}. Leave it out.")
     levels = dict.fromkeys(product(options.missing, options.noise))
     return Experiment(
-        files=options.files,
+        files=expand_wildcards(options.files),
         recipes=[recipe for place, recipe in enumerate(recipes) if recipe not in recipes[:place]],
         damages=[flags.damage_plan(options, missing, noise) for missing, noise in levels],
         seeds=options.seeds,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensorstudio.errors import InputError
-from tensorstudio.files import as_path, check_writable, stem_of, suffix_of
+from tensorstudio.files import as_path, check_writable, expand_wildcards, stem_of, suffix_of
 from tensorstudio.files.formats import format_of
 from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
 from tensorstudio.project.storage.archive import is_project
@@ -24,7 +24,7 @@ class Errand:
 
 
 def plan_errands(options: Namespace) -> list[Errand]:
-    sources = [as_path(each) for each in options.inputs]
+    sources = [as_path(each) for each in expand_wildcards(options.inputs)]
     output = as_path(options.output)
     if not options.output:  # As from a shell's variable that is not set.
         raise InputError("The name after -o is empty. Give a file or a folder.")

@@ -4,7 +4,7 @@ from tensorstudio.files.atomic import check_writable, replacing
 from tensorstudio.files.formats import stem_of, suffix_of
 from tensorstudio.files.loading import describe, load
 from tensorstudio.files.masks import load_mask, mask_suffix, save_mask
-from tensorstudio.files.paths import PathLike, as_path
+from tensorstudio.files.paths import PathLike, as_path, expand_wildcards
 from tensorstudio.files.saving import check_destination, default_suffix, save
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "check_writable",
     "default_suffix",
     "describe",
+    "expand_wildcards",
     "load",
     "load_mask",
     "mask_suffix",
