@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -25,6 +25,7 @@ _SHAPES = {
     "video": "A video is (t, y, x) or (t, y, x, 3)",
     "volume": "A volume is (i, j, k) or (i, j, k, t)",
 }
+_DEPTHS = (8, 10, 12, 14, 16)  # Those of cameras and scanners.
 
 
 def read_only(array: Array) -> Array:
@@ -38,7 +39,9 @@ def read_only(array: Array) -> Array:
 class Dataset:
     """Values in their own units, with what is needed to show and save them.
 
-    `bits` is 8 or 16 for an integer picture or video, whose range is then known. `metadata` is
+    `bits` is 8 or 16 for an integer picture or video, and says how it is stored. `depth` is how many of
+    those bits are in use, and sets the value range. Unless it is given, it is the least of 8, 10, 12, 14
+    and 16 that holds the values; `with_values` keeps it, so a result has its source's range. `metadata` is
     whatever else the file held; its values are JSON values, bytes or arrays, so projects can store it.
     """
 
@@ -50,6 +53,7 @@ class Dataset:
     axes: str = ""
     bits: int | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    depth: int | None = None
 
     def __post_init__(self) -> None:
         given = as_numbers(self.values)
@@ -62,6 +66,7 @@ class Dataset:
         values = np.array(given, exact, order="C", copy=True if given.flags.writeable else None)
         object.__setattr__(self, "values", read_only(values))
         object.__setattr__(self, "axes", _axes_of(self.kind, values.shape, self.axes))
+        object.__setattr__(self, "depth", _depth_of(values, self.bits, self.depth))
 
     def _check_fields(self) -> None:
         check_kind(self.kind)
@@ -70,6 +75,8 @@ class Dataset:
                 raise wrong(name, getattr(self, name), f"a {kind.__name__}")
         if self.bits is not None and not (isinstance(self.bits, Real) and self.bits in (8, 16)):
             raise wrong("bits", self.bits, "8, 16 or None")
+        if self.depth is not None and not (isinstance(self.depth, Integral) and self.depth in range(8, 17)):
+            raise wrong("depth", self.depth, "a whole number from 8 to 16, or None")
         if self.fps is not None:
             if not (isinstance(self.fps, Real) and 0 < float(self.fps) < math.inf):
                 raise wrong("fps", self.fps, "a number above 0")
@@ -108,7 +115,7 @@ class Dataset:
     @property
     def peak(self) -> float:
         """The value range: the unit of noise levels and the peak of PSNR."""
-        low, high = self.limits
+        low, high = (0.0, 2.0**self.depth - 1) if self.depth else self.limits
         return high - low or 1.0
 
     def with_values(self, values: ArrayLike) -> Self:
@@ -143,6 +150,15 @@ def as_numbers(values: ArrayLike, name: str = "values") -> Array:
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, array)
     return array
+
+
+def _depth_of(values: Array, bits: int | None, given: int | None) -> int | None:
+    if bits != 16:
+        return bits
+    if given:
+        return int(given)
+    brightest = np.fmax.reduce(values, axis=None)
+    return next((depth for depth in _DEPTHS if brightest < 2**depth), bits)
 
 
 def _axes_of(kind: str, shape: tuple[int, ...], wanted: str) -> str:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import tensorstudio as ts
 from tensorstudio import Dataset, InputError
 
 
@@ -38,10 +39,35 @@ def test_what_is_not_data_is_refused(values, kind):
 
 @pytest.mark.parametrize(
     ("dtype", "kind", "peak"),
-    [("u1", "image", 255), ("u2", "image", 65535), ("u1", "volume", 7), ("f8", "image", 7)],
+    [("u1", "image", 255), ("u1", "volume", 7), ("f8", "image", 7)],
 )
 def test_the_peak_is_the_formats_range_only_for_integer_pictures(dtype, kind, peak):
     assert Dataset(np.full((2, 2, 3), [3, 5, 10], dtype), kind).peak == peak
+
+
+@pytest.mark.parametrize("depth", [8, 10, 12, 14, 16])
+def test_scores_and_noise_follow_the_bits_in_use(depth):
+    top = 2**depth - 1
+    data = Dataset(np.linspace(0, 0.9 * top, 90_000).reshape(300, 300).astype("u2"), "image")
+    assert (data.bits, data.depth, data.peak) == (16, depth, top)
+    assert ts.score(data, data.values + 0.01 * top).psnr == pytest.approx(40, abs=0.01)
+    noisy = ts.apply_damage(data, ts.RandomNoise(level=0.1))
+    assert (noisy.values - data.values).std() == pytest.approx(0.1 * top, rel=0.01)
+
+
+def test_what_is_made_from_a_dataset_keeps_its_range():
+    data = Dataset(np.linspace(0, 4095, 400).reshape(20, 20).astype("u2"), "image")
+    noisy = ts.apply_damage(data, (ts.RandomGaps(), ts.RandomNoise()))
+    result = ts.restore(noisy.data, ~noisy.missing, "biharmonic", denoise=False)
+    assert result.values.max() > 4096
+    assert result.data.peak == noisy.cropped((slice(0, 2),)).source.peak == 4095
+
+
+def test_a_depth_can_be_stated_and_gaps_do_not_hide_it():
+    dark = np.ma.array([[3000, 9]], "u2", mask=[[False, True]])
+    assert [Dataset(dark, "image", depth=depth).peak for depth in (None, 13, 16)] == [4095, 8191, 65535]
+    with pytest.raises(InputError, match="8 to 16"):
+        Dataset(dark, "image", depth=17)
 
 
 def test_wide_integers_stay_exact_and_the_callers_array_stays_its_own():

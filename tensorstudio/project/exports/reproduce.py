@@ -144,9 +144,8 @@ def _is_on_disk(scene: Scene) -> bool:
     except InputError:
         return False
     data = scene.data
-    return bool(
-        stored and (stored.axes, stored.bits) == (data.axes, data.bits) and _same(stored.values, data.values)
-    )
+    alike = stored and (stored.axes, stored.bits, stored.depth) == (data.axes, data.bits, data.depth)
+    return bool(stored and alike and _same(stored.values, data.values))
 
 
 def _same(one: Array, other: Array) -> bool:

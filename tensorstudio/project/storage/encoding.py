@@ -122,6 +122,8 @@ def _build(kind: type, parts: dict[str, Any]) -> Any:
         if std is not None:
             vars(result)["std"] = std.reshape(result.data.shape)
         return result
+    if kind is Dataset:  # One that was saved without a depth had the whole range of its bits.
+        parts.setdefault("depth", parts.get("bits"))
     if kind is Trial:
         return _reopened(Trial(**parts))
     return kind(**parts)

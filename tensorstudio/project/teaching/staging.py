@@ -47,9 +47,7 @@ class Source(Settings):
             ranks = tuple(np.resize(given, 1 if self.tensor == "cp" else len(data.shape)).tolist())
         if self.crop is not None:
             part = data.values[tuple(slice(*ends) for ends in _span("crop", self.crop, data))]
-            data = Dataset(
-                part.copy(), data.kind, name=data.name, axes=data.axes, bits=data.bits, fps=data.fps
-            )
+            data = replace(data, values=part.copy(), affine=None, metadata={})
         return Scene(data=data, true_ranks=ranks, true_method=METHOD_FOR[self.tensor] * bool(ranks))
 
 
