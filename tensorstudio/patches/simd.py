@@ -26,8 +26,12 @@ _primitive: Callable[..., Any] = intrinsic  # Its own annotations count the typi
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, to run without the GIL."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    """Compile on first use, to run without the GIL.
+
+    There is no fastmath. With it each copy of a kernel that is linked into another may round in its own way,
+    and which copy runs depends on whether it was compiled just now or came from the cache.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # The cache goes beside the source, or else in the user's folder. With neither, every process compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
