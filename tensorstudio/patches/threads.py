@@ -1,11 +1,11 @@
 """Threads that work through jobs, while the generator that owns them stays free to be stopped."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
-from threading import Event, RLock, local
+from threading import Event, RLock, Thread, local
 from typing import Any, TypeVar
 
 Job = TypeVar("Job")
@@ -21,32 +21,57 @@ def thread_count() -> int:
     return min(cores, _MOST_THREADS)
 
 
-class _SingleBlas:
-    """Holds BLAS to one thread while any run is under way. Runs may overlap, and end in any order."""
+class _Blas:
+    """The BLAS libraries, some of which have one limit for the process, and some one for each thread."""
 
     def __init__(self) -> None:
-        self.lock, self.runs, self.limit = RLock(), 0, ExitStack()
+        self.lock, self.holders, self.limit = RLock(), 0, ExitStack()
 
     @cached_property
     def libraries(self) -> Any:
         from threadpoolctl import ThreadpoolController
 
-        return ThreadpoolController()
+        return ThreadpoolController().select(user_api="blas")
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def single(self) -> Iterator[None]:
+        """Hold BLAS to one thread. The holds of several threads may overlap, and end in any order."""
         with self.lock:
-            if not self.runs:
-                self.limit.enter_context(self.libraries.limit(limits=1, user_api="blas"))
-            self.runs += 1
+            if not self.holders:
+                _in_passing(lambda: self.limit.enter_context(self.libraries.limit(limits=1)))
+            self.holders += 1
+        try:
+            with self.libraries.limit(limits=1):  # For the libraries that count by thread.
+                yield
+        finally:
+            with self.lock:
+                self.holders -= 1
+                if not self.holders:
+                    _in_passing(self.limit.close)
 
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.runs -= 1
-            if not self.runs:
-                self.limit.close()
+
+def _in_passing(call: Callable[[], object]) -> None:
+    """threadpoolctl lets no other thread undo a limit on OpenBLAS while the one that set it is alive."""
+    thread = Thread(target=call)
+    thread.start()
+    thread.join()
 
 
-single_blas = _SingleBlas()
+single_blas = _Blas().single
+
+
+def with_single_blas(steps: Generator[Done | None, None, None]) -> Generator[Done | None, None, None]:
+    """Hold BLAS to one thread from each piece of news to the next. With the news, the caller has it back."""
+    with closing(steps):
+        while True:
+            with single_blas():
+                for news in steps:
+                    if news is not None:
+                        break
+                    yield None
+                else:
+                    return
+            yield news
 
 
 def checkpoint() -> None:
@@ -61,16 +86,16 @@ def in_threads(
     """Yield each job with its outcome as it ends, and None while waiting.
 
     A job is drawn only when a thread is free. Closing the generator ends the work at its next
-    `checkpoint`, joins the threads and gives BLAS its own threads back.
+    `checkpoint` and joins the threads. While a job runs, BLAS has one thread.
     """
     stop, threads, waiting = Event(), thread_count(), iter(jobs)
     running: dict[Future[Done], Job] = {}
     pool = ThreadPoolExecutor(threads, "patches", lambda: setattr(_worker, "stop", stop))
-    with single_blas, pool:
+    with pool:
         try:
             while True:
                 for _, job in zip(range(threads - len(running)), waiting, strict=False):
-                    running[pool.submit(work, job)] = job
+                    running[pool.submit(single_blas()(work), job)] = job
                 if not running:
                     return
                 ended = wait(running, _PATIENCE, FIRST_COMPLETED).done

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import tensorstudio as ts
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.threads import checkpoint, in_background, in_threads
+from tensorstudio.patches.threads import checkpoint, in_background, in_threads, single_blas
 from tensorstudio.patches.tiles import cut, focus_first
 
 triples = st.tuples(*[st.integers(1, 12)] * 3)
@@ -48,16 +50,60 @@ def blas_threads():
     return {each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"]}
 
 
-def test_closing_overlapping_runs_ends_their_threads_and_frees_blas():
-    before = threading.active_count()
-    with threadpool_limits(2, "blas"):
-        first, second = in_threads(endless, range(9)), in_threads(endless, range(9))
-        assert (next(first), next(second)) == (None, None)
-        first.close()
-        assert blas_threads() == {1}
-        second.close()
-        assert blas_threads() == {2}
+@pytest.fixture
+def two_blas_threads():
+    """Set by a thread that then ends, as if the process had started so: none is left in control of BLAS."""
+
+    def limit(count):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(threadpool_limits, count, "blas").result()
+
+    (before,) = blas_threads()
+    limit(2)
+    yield
+    limit(before)
+
+
+def test_closing_overlapping_runs_ends_their_threads_and_frees_blas(two_blas_threads):
+    before, begun = threading.active_count(), threading.Barrier(2)
+
+    def work(job):
+        begun.wait()
+        endless(job)
+
+    first, second = in_threads(work, [0]), in_threads(work, [0])
+    for run in (first, second):
+        assert next(run) is None
+        begun.wait()
+    first.close()
+    assert blas_threads() == {1}
+    second.close()
+    assert blas_threads() == {2}
     assert threading.active_count() == before
+
+
+def test_blas_comes_back_though_the_thread_that_took_it_leaves_first_and_lives_on(two_blas_threads):
+    first, second = single_blas(), single_blas()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert blas_threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("method", ["bcpf", "nonlocal"])
+def test_runs_in_threads_leave_blas_as_it_was(two_blas_threads, method):
+    data = ts.Dataset(np.random.default_rng(0).random((20, 20)), "image")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda seed: ts.restore(data, method=method, seed=seed), range(6)))
+        assert blas_threads() == {2}
+
+
+def test_the_caller_has_blas_between_the_iterations_of_a_fit(two_blas_threads):
+    data = ts.Dataset(np.random.default_rng(0).random((20, 20)), "image")
+    assert all(blas_threads() == {2} for _ in ts.Run(data, method="bcpf"))
 
 
 def test_an_error_in_a_thread_reaches_the_caller():

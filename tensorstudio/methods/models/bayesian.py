@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -21,7 +21,7 @@ from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.methods.models.sizing import Sizing
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.patches.threads import checkpoint, in_order, single_blas, thread_count
+from tensorstudio.patches.threads import checkpoint, in_order, thread_count, with_single_blas
 from tensorstudio.settings import Settings, setting
 
 
@@ -87,8 +87,7 @@ class BayesianSolver(Solver[ModelSettings]):
 
     def steps(self) -> Steps:
         try:
-            with nullcontext() if self.sizing.is_threaded else single_blas:
-                yield from self._walk()
+            yield from self._walk() if self.sizing.is_threaded else with_single_blas(self._walk())
         finally:
             if self._fits:
                 self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
