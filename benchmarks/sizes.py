@@ -26,7 +26,7 @@ _JOBS = {
 def _by_api(data, step, method):
     damaged = ts.apply_damage(data, (step,))
     with Meter() as meter:
-        ts.restore(damaged.data, ~damaged.missing, method)
+        ts.restore(damaged.data, ~damaged.missing, method, denoise=damaged.is_noisy)
     return meter
 
 

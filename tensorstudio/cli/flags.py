@@ -52,7 +52,7 @@ def add_damage(parser: ArgumentParser, several: bool) -> Any:
     about = "%(choices)s (default: %(default)s)"
     group.add_argument("--noise-kind", choices=NOISES, default=RandomNoise.kind, metavar="NAME", help=about)
     group.add_argument("--mark-outliers", action="store_true", help="treat black and white specks as missing")
-    about = "also remove noise (default: when noise is added, or nothing is missing)"
+    about = "also remove noise (default: when noise is added, or there is no mask and no gap)"
     group.add_argument("--denoise", action=BooleanOptionalAction, help=about)
     return group
 

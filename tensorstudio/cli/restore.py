@@ -4,6 +4,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from time import perf_counter
 
+import numpy as np
+
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import Errand, plan_errands
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
@@ -84,25 +86,49 @@ def _restoration(options: Namespace) -> Restoration:
 
 
 def _restore(job: Restoration, errand: Errand, chunk: int | None, title: str) -> str:
+    gaps: list[str] = []
+
     def with_bar(run: Run, span: tuple[float, float] = (0, 1)) -> Result:
+        gaps[:] = _gaps_account(run)
         return drive(run, f"{title}  {run.method.title}", span)
 
     if chunk != 0 and not errand.factors and can_stream(job, errand.source, errand.result):
         video, begun = LongVideo(job, errand.source, chunk), perf_counter()
         if video.frames > video.chunk:
             video.restore(errand.result, with_bar)
-            return f"{video.frames} frames, {video.chunk} at a time, {perf_counter() - begun:.1f} s"
+            parts = [f"{video.frames} frames", f"{video.chunk} at a time"]
+            parts += _filled(video.filled, video.size, video.denoised)
+            return ", ".join([*parts, f"{perf_counter() - begun:.1f} s"])
     elif chunk:
         raise InputError(
             "--chunk works from a video file to a video file, with no factors and no array as the mask. "
             "Leave it out."
         )
-    return _account(job.carry_out(errand.source, errand.result, errand.factors, with_bar))
+    trial = job.carry_out(errand.source, errand.result, errand.factors, with_bar)
+    return _account(trial, gaps)
 
 
-def _account(trial: Trial) -> str:
+def _gaps_account(run: Run) -> list[str]:
+    problem = run.problem
+    parts = _filled(int(np.count_nonzero(problem.gaps)), problem.values.size, problem.denoise)
+    if problem.outside is not None and problem.kind == "volume":
+        parts.append(f"left the NaN around the scan ({_percent(float(problem.outside.mean()))})")
+    return parts
+
+
+def _filled(count: int, size: int, denoised: bool) -> list[str]:
+    if count:
+        return [f"filled {count} {'value' if count == 1 else 'values'} ({_percent(count / size)})"]
+    return [] if denoised else ["nothing to fill, so no value changed"]
+
+
+def _percent(share: float) -> str:
+    return np.format_float_positional(100 * share, 2, fractional=False, trim="-") + "%"
+
+
+def _account(trial: Trial, gaps: list[str]) -> str:
     result, scores = trial.result, trial.scores
-    parts = [result.method]
+    parts = [result.method, *gaps]
     if scores:
         parts.append(f"PSNR {scores.psnr:.2f} dB")
         parts += [] if scores.ssim is None else [f"SSIM {scores.ssim:.4f}"]

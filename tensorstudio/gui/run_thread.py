@@ -79,7 +79,7 @@ class RunThread(Worker):
 
     def _infer(self) -> Result | TooLong:
         job = self.job
-        run = job.recipe.start(job.damaged.cropped(job.box) if job.box else job.damaged)
+        run = job.recipe.start(job.damaged, job.box)
         if job.patience and (cost := run.solver.cost()).seconds > job.patience:
             best = find_method("auto", job.scene.data.kind)
             faster = (each for each in alternatives(run.problem) if each.cost.seconds < 0.7 * cost.seconds)

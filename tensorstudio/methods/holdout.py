@@ -8,28 +8,29 @@ _SHARE = 0.1
 _TRIES = 6
 
 
-def hold_out(observed: Mask, axes: str, seed: int) -> Mask:
+def hold_out(observed: Mask, axes: str, seed: int, gaps: Mask | None = None) -> Mask:
     """Choose up to a tenth of the known values, in a pattern like the real gaps. True marks the hidden ones.
 
     The gaps themselves are shifted onto known values, so that a scratch is judged on scratches and missing
     pixels on whole pixels. With no gaps, single pixels are drawn. Every channel keeps some of its values.
+    `gaps` says which of the other values are gaps, if not all are.
     """
+    gaps = ~observed if gaps is None else gaps
     rng = np.random.default_rng([seed, 5])
     grid = observed.shape[:-1] if axes.endswith("c") else observed.shape
     wanted = max(1.0, _SHARE * np.count_nonzero(observed))
     moved = np.zeros_like(observed)
-    for _ in range(0 if observed.all() else _TRIES):
-        moved |= np.roll(~observed, tuple(rng.integers(grid)), tuple(range(len(grid)))) & observed
+    for _ in range(_TRIES if gaps.any() else 0):
+        moved |= np.roll(gaps, tuple(rng.integers(grid)), tuple(range(len(grid)))) & observed
         if np.count_nonzero(moved) >= wanted / 2:
             break
-    held = _thinned(moved if moved.any() else observed, grid, wanted, _grain(observed, len(grid)), rng)
+    held = _thinned(moved if moved.any() else observed, grid, wanted, _grain(gaps, len(grid)), rng)
     left = (observed & ~held).reshape(-1, *observed.shape[len(grid) :]).any(0)
     return held & left
 
 
-def _grain(observed: Mask, order: int) -> list[int]:
+def _grain(missing: Mask, order: int) -> list[int]:
     """Return, for each axis, a length over which gaps hold together: 1 if they are scattered."""
-    missing = ~observed
     count, grain = np.count_nonzero(missing), []
     for axis in range(order):
         lined = np.moveaxis(missing, axis, 0)

@@ -1,18 +1,71 @@
 """All that a method is given: never the clean data, nor what stands under a gap."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tensorstudio.data.dataset import Array, Dataset, Kind, Mask, read_only
+from tensorstudio.data.dataset import Array, Dataset, Kind, Mask, Region, read_only
 from tensorstudio.errors import InputError
+from tensorstudio.methods.background import nan_around, zeros_around
+from tensorstudio.methods.transparency import alpha_of, cover_hidden, cropped
 from tensorstudio.settings import Setting
+
+T = TypeVar("T")
 
 SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
 _DENOISE = Setting(bool, None, "Also remove noise", "Replace the known values by their estimates too.")
+_REACH = 4  # About half a patch.
+
+
+def _remembered(find: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
+    """Keep an answer as long as its dataset lives: the window asks at every stroke."""
+    answers: WeakKeyDictionary[Dataset, T] = WeakKeyDictionary()
+
+    @wraps(find)
+    def answer(data: Dataset) -> T:
+        if data not in answers:
+            answers[data] = find(data)
+        return answers[data]
+
+    return answer
+
+
+def denoises_by_default(data: Dataset, masked: bool, noise_added: bool = False) -> bool:
+    """The one rule: known values stay if a mask is given or anything is missing, unless noise was added."""
+    return noise_added or not (masked or has_own_gaps(data))
+
+
+@_remembered
+def has_own_gaps(data: Dataset) -> bool:
+    """True if the data holds NaN or infinity that is to be filled."""
+    gaps = ~np.isfinite(data.values)
+    outside = _outside(data, np.True_) if gaps.any() else None
+    return bool((gaps if outside is None else gaps & ~outside).any())
+
+
+@_remembered
+def around_scan(data: Dataset) -> Mask | None:
+    """Mark the NaN around a scan, in the data's shape; None if there is none."""
+    around = nan_around(data.values) if data.kind == "volume" else None
+    return None if around is None else _over(around, data.shape)
+
+
+def _outside(data: Dataset, unmarked: Mask | np.bool_) -> Mask | None:
+    """Mark what is neither data nor a gap: NaN around a scan, and colour under full transparency.
+
+    A mask that strays beyond a scan does not extend it, but one that marks all of its NaN asks for a fill.
+    """
+    if (outside := around_scan(data)) is not None:
+        return outside if (outside & unmarked).any() else None
+    if (alpha := alpha_of(data)) is not None and not alpha.all():
+        outside = _over(alpha == 0, data.shape) & unmarked
+        return outside if outside.any() else None
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,29 +76,114 @@ class Problem:
     axes: str
     denoise: bool
     seed: int
+    # Where there is no data, and no estimate is wanted. So that a method need not know of it, it is a gap
+    # beside the real gaps, and elsewhere is observed, with stand-ins for values: zeros around a scan.
+    outside: Mask | None = None
 
     @classmethod
-    def pose(cls, data: Dataset, observed: ArrayLike | None, denoise: bool | None, seed: int) -> Self:
-        """Check a user's arguments, and blank the gaps. NaN and infinity are gaps too."""
-        known = np.isfinite(data.values)
-        marked = np.True_ if observed is None else _checked_observed(observed, data)
-        if observed is not None:
-            known &= marked
-        if not known.any():
-            raise InputError("Every value is missing, so there is nothing to restore from. Leave some known.")
-        if data.has_colour:
-            for channel, colour in enumerate(("red", "green", "blue")):
-                if not known[..., channel].any():
-                    raise InputError(f"The whole {colour} channel is missing. Leave some of it known.")
-        values = data.values if known.all() else np.where(known, data.values, 0)
+    def pose(
+        cls,
+        data: Dataset,
+        observed: ArrayLike | None,
+        denoise: bool | None,
+        seed: int,
+        box: Region | None = None,
+    ) -> Self:
+        """Check a user's arguments, and blank the gaps. NaN and infinity within the data are gaps too.
+
+        With a `box` the job is that part alone, though what lies outside is told from the whole.
+        """
+        unmarked = np.True_ if observed is None else _checked_observed(observed, data)
+        known, outside = np.isfinite(data.values) & unmarked, _outside(data, unmarked)
+        if outside is not None:
+            known &= ~outside
         denoise = _DENOISE.checked("denoise", denoise)
-        denoise = bool(marked.all()) if denoise is None else denoise
+        denoise = denoises_by_default(data, observed is not None) if denoise is None else denoise
+        if box:
+            data, known = cropped(data, box), known[box].copy()
+            outside = outside[box] if outside is not None and outside[box].any() else None
+        _check_known(known, data)
+        values = data.values if known.all() else np.where(known, data.values, 0)
+        if outside is not None:
+            standing = outside & ~_near(~known & ~outside, min(3, len(data.grid)))
+            if data.kind != "volume":
+                cover_hidden(values, known, standing, data.axes, black=denoise)
+            known |= standing
         seed = SEED.checked("seed", seed)
-        return cls(read_only(values), read_only(known), data.kind, data.axes, denoise, seed)
+        return cls(read_only(values), read_only(known), data.kind, data.axes, denoise, seed, outside)
 
     @cached_property
     def has_gaps(self) -> bool:
         return not self.observed.all()
+
+    @property
+    def gaps(self) -> Mask:
+        """The values that are to be filled."""
+        return ~self.observed if self.outside is None else ~self.observed & ~self.outside
+
+    @property
+    def measured(self) -> Mask:
+        """The observed values that are data, and not stand-ins."""
+        return self.observed if self.outside is None else self.observed & ~self.outside
+
+    @cached_property
+    def background(self) -> Mask | None:
+        """Where a scan was set to zero around its subject, gaps there included."""
+        around = zeros_around(self.values, self.observed, self.outside) if self.kind == "volume" else None
+        return None if around is None else _over(around, self.values.shape)
+
+    @cached_property
+    def is_magnitude(self) -> bool:
+        return self.kind == "volume" and bool(self.values.min() >= 0)
+
+    def within(self, region: Region) -> Self:
+        """Return the same job on a part of the data."""
+        outside = None if self.outside is None else self.outside[region]
+        return replace(self, values=self.values[region], observed=self.observed[region], outside=outside)
+
+    def first_guess(self) -> Array:
+        """Return a copy of the values with their mean in the gaps: what a fill starts from."""
+        values, measured = self.values, self.measured
+        colours = [(..., channel) for channel in range(3)] if self.axes.endswith("c") else [(...,)]
+        means = [values[at].mean(where=measured[at], dtype=np.float64) for at in colours]
+        return np.where(self.observed, values, np.array(means, values.dtype))
+
+    def constrained(self, estimate: Array, given: Array) -> Array:
+        """Return an estimate held to what is certain. `given` is the data that the problem was posed on."""
+        if self.is_magnitude:
+            estimate = np.maximum(estimate, 0)
+        if self.background is not None:
+            estimate = np.where(self.background, 0, estimate)
+        if not self.denoise:
+            estimate = np.where(self.observed, self.values, estimate)
+        return estimate if self.outside is None else np.where(self.outside, given, estimate)
+
+
+def _over(marks: Mask, shape: tuple[int, ...]) -> Mask:
+    """Repeat marks over the colours or volumes."""
+    return np.broadcast_to(marks.reshape(marks.shape + (1,) * (len(shape) - marks.ndim)), shape)
+
+
+def _near(gaps: Mask, order: int) -> Mask:
+    """Mark what a fill draws on: the wider the gaps, the farther along the first `order` axes."""
+    if not gaps.any():
+        return gaps
+    from scipy import ndimage
+
+    places = np.asarray(gaps.any(tuple(range(order, gaps.ndim))))
+    (box,) = ndimage.find_objects(places.view(np.uint8))
+    depth = int(ndimage.distance_transform_cdt(np.pad(places[box], 1)).max())
+    return ndimage.maximum_filter(gaps, 2 * (_REACH + 2 * depth) + 1, axes=range(order))
+
+
+def _check_known(known: Mask, data: Dataset) -> None:
+    if not known.any():
+        lost = "missing" if alpha_of(data) is None else "missing or fully transparent"
+        raise InputError(f"Every value is {lost}, so there is nothing to restore from. Leave some known.")
+    if data.has_colour:
+        for channel, colour in enumerate(("red", "green", "blue")):
+            if not known[..., channel].any():
+                raise InputError(f"The whole {colour} channel is missing. Leave some of it known.")
 
 
 def _checked_observed(observed: ArrayLike, data: Dataset) -> Mask:

@@ -5,23 +5,24 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.dataset import Array, Dataset, Region, read_only
 from tensorstudio.data.result import Report, Result
 from tensorstudio.errors import InputError
+from tensorstudio.methods.alpha_repair import AlphaRepair
 from tensorstudio.methods.forecast import check_memory
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Steps, Watch
 from tensorstudio.methods.table import find_method
+from tensorstudio.methods.transparency import cropped, with_alpha
 from tensorstudio.methods.uncertainty import predictive_std
 
 
 class Run:
     """A restoration in progress: iterate it for reports, and ask for the estimate or the result at any time.
 
-    The arguments are those of `restore`.
+    The arguments are those of `restore`. `box`, a slice for each axis, tries a part of the data alone.
     """
 
     def __init__(
@@ -32,19 +33,21 @@ class Run:
         *,
         denoise: bool | None = None,
         seed: int = 0,
+        box: Region | None = None,
         **settings: Any,
     ) -> None:
         if not isinstance(data, Dataset):
             raise InputError(
                 "The data must be a Dataset, such as Dataset(array, kind='image') or load(path)."
             )
-        self.data = data
+        self.data = cropped(data, box) if box else data
         self.method = find_method(method, data.kind)
         self.settings = self.method.solver.settings_type.build(self.method.name, settings)
-        self.problem = Problem.pose(data, observed, denoise, seed)
+        self.problem = Problem.pose(data, observed, denoise, seed, box)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
         check_memory(self.solver, self.method.title)
+        self._alpha = AlphaRepair.of(self.data, self.problem)
         self.reports: list[Report] = []
         self.seconds = 0.0
         self.finished = False
@@ -53,9 +56,14 @@ class Run:
     def __iter__(self) -> Iterator[Report]:
         return (report for report in self.steps if report)
 
+    def _steps(self) -> Steps:
+        if self._alpha:
+            yield from self._alpha.steps()
+        yield from self.solver.steps()
+
     def _timed_steps(self) -> Steps:
         resumed = perf_counter()
-        steps = self.solver.steps()
+        steps = self._steps()
         try:
             for report in steps:
                 self.seconds += perf_counter() - resumed
@@ -75,15 +83,14 @@ class Run:
     def estimate(self) -> Array:
         """Return the estimate so far. Unless noise is being removed, known values are as they were given."""
         estimate = self.solver.estimate().astype(self.data.values.dtype, copy=False)
-        if not self.problem.denoise:
-            estimate = np.where(self.problem.observed, self.problem.values, estimate)
-        return read_only(estimate)
+        return read_only(self.problem.constrained(estimate, self.data.values))
 
     def result(self) -> Result:
         """Stop, if still under way, and return what there is."""
         self.stop()
+        data = self.data.with_values(self.estimate())
         return Result(
-            data=self.data.with_values(self.estimate()),
+            data=with_alpha(data, self._alpha.estimate()) if self._alpha else data,
             method=self.method.name,
             settings=self.settings.changed(),
             denoise=self.problem.denoise,
@@ -111,8 +118,9 @@ def restore(
     """Fill the gaps in `data`, remove its noise, or both.
 
     `observed` is True where a value is known; without the colour axis it applies to every channel.
-    With no gaps in it the data is denoised. With gaps they are filled, and the known values come
-    back bit for bit. `denoise` overrides that. Other keywords are settings of the method.
+    If it is given, or the data has gaps of NaN, the gaps are filled and the known values come back bit
+    for bit. Otherwise the data is denoised. `denoise` overrides that. NaN around a scan is no gap, and
+    stays NaN. Other keywords are settings of the method.
     """
     if on_report is not None and not callable(on_report):
         raise InputError("on_report cannot be called. Give a function that takes one report.")

@@ -37,6 +37,8 @@ def predictive_std(solver: Solver[Any], cancelled: Callable[[], bool] = lambda: 
         while not cancelled():
             next(work)
     except StopIteration as done:
+        if done.value is not None and solver.problem.outside is not None:
+            done.value[solver.problem.outside] = np.nan
         return done.value
     work.close()
     return None
@@ -49,7 +51,7 @@ def _calibrated(solver: Solver[Any]) -> Work[Array | None]:
     std = np.sqrt(variance, out=np.empty_like(problem.values), casting="same_kind")
     del variance
     yield
-    if not problem.has_gaps or not (unit := float(np.std(problem.values, where=problem.observed))):
+    if not problem.has_gaps or not (unit := float(np.std(problem.values, where=problem.measured))):
         return std
     rehearsals = []
     for region in _crops(problem):
@@ -72,7 +74,7 @@ def _crops(problem: Problem) -> list[Region]:
     if problem.values.size <= _REHEARSED_VALUES * (8 if problem.kind == "tensor" else 1):
         return [tuple(slice(0, length) for length in shape)]
     side = side_within(shape, _REHEARSED_VALUES // 2)
-    flat, rng = problem.observed.reshape(-1), np.random.default_rng([problem.seed, 6])
+    flat, rng = problem.gaps.reshape(-1), np.random.default_rng([problem.seed, 6])
     edges = np.flatnonzero(flat[1:] != flat[:-1])
     # Spread evenly over the edges, in the order in which they are stored.
     chosen = edges[((np.arange(_CROPS) + rng.uniform(0.25, 0.75, _CROPS)) / _CROPS * len(edges)).astype(int)]
@@ -83,13 +85,13 @@ def _crops(problem: Problem) -> list[Region]:
 
 
 def _rehearse(solver: Solver[Any], region: Region, unit: float) -> Work[_Rehearsal | None]:
-    problem = solver.problem
-    values, observed = problem.values[region], problem.observed[region]
-    held = hold_out(observed, problem.axes, problem.seed + sum(span.start for span in region))
-    left = observed & ~held
-    if not held.any() or (problem.axes.endswith("c") and not left.reshape(-1, 3).any(0).all()):
-        return None
+    problem = solver.problem.within(region)
+    values, seed = problem.values, problem.seed + sum(span.start for span in region)
+    held = hold_out(problem.measured, problem.axes, seed, problem.gaps)
+    left = problem.observed & ~held
     posed = replace(problem, values=np.where(left, values, 0), observed=left)
+    if not held.any() or (problem.axes.endswith("c") and not posed.measured.reshape(-1, 3).any(0).all()):
+        return None
     understudy = type(solver)(posed, solver.settings, Watch())
     steps = understudy.steps()
     try:

@@ -1,11 +1,10 @@
 """Scores for data that has no clean version."""
 
-import numpy as np
-
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.metrics import Scores, score_held_out
 from tensorstudio.errors import InputError
 from tensorstudio.methods.holdout import hold_out
+from tensorstudio.methods.problem import Problem
 from tensorstudio.project.work import Recipe
 
 
@@ -17,7 +16,8 @@ class HeldOut:
 
     def __init__(self, recipe: Recipe, damaged: Damaged) -> None:
         self._data = damaged.data
-        self._held = hold_out(~damaged.missing & np.isfinite(damaged.values), self._data.axes, 0)
+        problem = Problem.pose(self._data, ~damaged.missing, False, 0)
+        self._held = hold_out(problem.measured, problem.axes, 0, problem.gaps)
         if not self._held.any():
             raise InputError("Too few values are known to hold some out. Compare on clean data instead.")
         self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from tensorstudio.data.damage import Damage, Damaged, Step, as_damage
-from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.metrics import Scores
+from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Result, as_dataset
+from tensorstudio.data.strokes import ImportedMask
+from tensorstudio.methods.problem import denoises_by_default
 from tensorstudio.methods.run import Run
 
 
@@ -45,10 +48,14 @@ class Scene:
         return replace(self, damage=steps + painted, clean=self.clean or bool(steps))
 
 
-def needs_denoising(scene: Scene, damaged: Damaged) -> bool:
-    """True if noise was added or nothing is missing. Salt and pepper is mended by filling, once marked."""
+def needs_denoising(scene: Scene, damaged: Damaged, masked: bool = False) -> bool:
+    """Put a scene to `denoises_by_default`. `masked` says that a mask is given besides its steps."""
+    # Salt and pepper is mended by filling, once marked.
     impulses = any(isinstance(step, RandomNoise) and step.kind == "salt-and-pepper" for step in scene.damage)
-    return (damaged.is_noisy and not impulses) or not damaged.missing_share
+    # A mask that has just been asked for counts even if it is blank; one that was rubbed out does not.
+    asked = any(isinstance(step, ImportedMask | MarkOutliers) for step in scene.damage[-1:])
+    masked = masked or asked or bool(damaged.missing_share)
+    return denoises_by_default(scene.data, masked, noise_added=damaged.is_noisy and not impulses)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +67,9 @@ class Recipe:
     denoise: bool = False
     seed: int = 0
 
-    def start(self, damaged: Damaged) -> Run:
-        observed = ~damaged.missing
-        return Run(damaged.data, observed, self.method, denoise=self.denoise, seed=self.seed, **self.settings)
+    def start(self, damaged: Damaged, box: Region | None = None) -> Run:
+        choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}
+        return Run(damaged.data, ~damaged.missing, self.method, **choices)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

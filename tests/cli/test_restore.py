@@ -12,6 +12,7 @@ from PIL import Image
 import tensorstudio as ts
 from tensorstudio.files import save_mask
 from tensorstudio.methods.run import Run
+from tensorstudio.project.work import Project, Recipe, Scene
 
 FILL = "--missing 0.3 --method biharmonic"
 
@@ -187,3 +188,60 @@ def test_runs_of_frames_share_their_random_damage(command, clip):
     assert command(f"restore clip.mkv -o out.mkv {FILL} --chunk 8").code == 0
     changed = (ts.load("out.mkv").values != clip.values).mean(axis=(1, 2, 3))
     assert changed.min() > 0.2 and changed.max() < 0.35  # Two draws in one frame would change half of it.
+
+
+@pytest.mark.parametrize("flags", ["--mask blank.png", "--mark-outliers"])
+def test_a_mask_that_marks_nothing_changes_nothing(command, pixels, flags):
+    grey = pixels // 2 + 60
+    Image.fromarray(grey).save("grey.png")
+    Image.new("L", pixels.shape[1::-1]).save("blank.png")
+    done = command(f"restore grey.png -o out.png {flags}")
+    assert np.array_equal(Image.open("out.png"), grey)
+    assert "no value changed" in done.out
+
+
+def test_nan_gaps_are_just_filled_and_counted(command, pixels):
+    values = pixels / 255
+    values[3:5, 4] = np.nan
+    np.save("gaps.npy", values)
+    done = command("restore gaps.npy -o out.npy")
+    filled, known = np.load("out.npy"), np.isfinite(values)
+    assert np.isfinite(filled).all() and np.array_equal(filled[known], values[known])
+    assert "filled 6 values (0.42%)" in done.out
+
+
+def test_nan_around_a_scan_is_left_and_the_inside_is_scored(command):
+    values = np.full((20, 20, 10), np.nan)
+    values[5:15, 5:15] = np.arange(10)
+    ts.save("brain.nii", ts.Dataset(values, "volume"))
+    done = command("restore brain.nii -o out.nii --noise 0.02")
+    assert np.array_equal(np.isnan(ts.load("out.nii").values), np.isnan(values))
+    assert "left the NaN around the scan (75%), PSNR" in done.out
+    assert command("compare brain.nii --methods btc biharmonic -o table").code == 0
+
+
+def test_a_part_erased_from_a_picture_comes_back_opaque(command, pixels):
+    rgba = np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)])
+    rgba[8:10, 4:20] = 0
+    Image.fromarray(rgba).save("erased.png")
+    command("restore erased.png -o out.png --mask erased.png")
+    assert np.asarray(Image.open("out.png").convert("RGBA"))[..., 3].min() == 255
+
+
+def test_a_mask_keeps_the_known_values_of_a_project_that_was_saved_to_denoise(command, pixels):
+    ts.save_project("a.tsproj", Project(scene=Scene(data=ts.load("a.png")), recipe=Recipe(denoise=True)))
+    Image.new("L", pixels.shape[1::-1]).save("blank.png")
+    command("restore a.tsproj -o out.png --mask blank.png")
+    assert np.array_equal(Image.open("out.png"), pixels)
+
+
+def test_a_long_video_counts_each_filled_value_once(command, pixels):
+    ts.save("clip.mkv", ts.Dataset(np.stack([pixels] * 20), "video"))
+    white = np.zeros(pixels.shape[:2], bool)
+    Image.fromarray(white).save("blank.png")
+    white[5, 5:10] = True
+    Image.fromarray(white).save("mask.png")
+    line = "restore clip.mkv --chunk 8 --method biharmonic"
+    assert "filled 300 values" in command(f"{line} -o out.mkv --mask mask.png").out
+    assert "no value changed" in command(f"{line} -o same.mkv --mask blank.png").out
+    assert np.array_equal(ts.load("same.mkv").values, ts.load("clip.mkv").values)

@@ -26,8 +26,8 @@ def smooth(shape, noise=0.02):
 def known(shape, missing):
     observed = np.random.default_rng(1).random(shape) >= missing
     observed.flat[:3] = True
-    observed.flat[-1] = not missing
-    return observed
+    observed.flat[-1] = False
+    return observed if missing else None
 
 
 AWKWARD = {
@@ -66,8 +66,9 @@ def test_results_depend_on_neither_units_nor_the_values_under_the_gaps(method, m
         return ts.restore(ts.Dataset(values, "image"), observed, method).values
 
     plain = restored(values)
-    assert np.array_equal(plain, restored(np.where(observed, values, 1e30)))
-    assert not missing or np.array_equal(plain[observed], values[observed])
+    if missing:
+        assert np.array_equal(plain, restored(np.where(observed, values, 1e30)))
+        assert np.array_equal(plain[observed], values[observed])
     for unit in (1e-9, 1e9):
         assert restored(values * unit) / unit == pytest.approx(plain, abs=0.01)
 

@@ -18,7 +18,7 @@ def recorded(data, recipe, box=None, **options):
     """Return a run's history, and the estimate that the run itself gave at each report."""
     damaged = apply_damage(data, DAMAGE)
     history, estimates = History(damaged, recipe.denoise, box, **options), []
-    run = recipe.start(damaged.cropped(box) if box else damaged)
+    run = recipe.start(damaged, box)
     for report in run:
         history.record(report, run.solver.factorizations()[-1])
         estimates.append(run.estimate().copy())

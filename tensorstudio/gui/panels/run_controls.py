@@ -26,6 +26,7 @@ from tensorstudio.gui.run_thread import Job, Pace, TooLong
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.tasks import plain_words
 from tensorstudio.methods.patchwise.non_local import warm_up
+from tensorstudio.methods.problem import has_own_gaps
 from tensorstudio.methods.table import find_method
 
 _PATIENCE = 30  # Seconds.
@@ -172,7 +173,7 @@ class RunControls(QWidget):
     def _explain(self, job: Job, error: Exception) -> None:
         offers: list[Offer] = []
         best = find_method("auto", job.scene.data.kind)
-        has_work = job.recipe.denoise or job.damaged.missing_share
+        has_work = job.recipe.denoise or job.damaged.missing_share or has_own_gaps(job.scene.data)
         if isinstance(error, TooLargeError | MemoryError):
             offers = self._visible_region(job)
         elif isinstance(error, InputError) and has_work and job.recipe.method != best.name:

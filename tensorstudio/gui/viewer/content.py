@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.gui.viewer.pane import Picture
 from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look
+from tensorstudio.methods.problem import around_scan
 
 SAMPLE = 20_000
 
@@ -63,6 +64,13 @@ class Content:
         self.input = Layer("input", data.values)
         self._differences: dict[str, tuple[Layer, Look]] = {}
 
+    def layer(
+        self, name: str, values: Array, minus: Array | None = None, missing: Mask | None = None
+    ) -> Layer:
+        """Return a layer of values that lie where the data does."""
+        fits = values.shape == self.damaged.source.shape
+        return Layer(name, values, minus, missing, outside=around_scan(self.damaged.source) if fits else None)
+
     def set_input(self, damaged: Damaged, clean: Array | None) -> None:
         if damaged.source.shape != self.damaged.source.shape:
             self.result = self.map = None
@@ -72,18 +80,19 @@ class Content:
     def show_mask(self, shown: bool) -> None:
         self.mask_shown = shown
         missing = self.damaged.missing if shown else None
-        self.input = Layer("input", self.damaged.values, missing=missing, translucent=self.clean is None)
+        layer = self.layer("input", self.damaged.values, missing=missing)
+        self.input = replace(layer, translucent=self.clean is None)
         self._differences = {}
 
     def set_result(self, values: Array | None) -> None:
         fits = values is not None and values.shape == self.damaged.source.shape
-        self.result = Layer("result", values) if fits and values is not None else None
+        self.result = self.layer("result", values) if fits and values is not None else None
         self._differences = {}
 
     def set_map(self, name: str, values: Array | None) -> None:
         self.map = None
         if values is not None and values.shape in (self.damaged.source.shape, self.damaged.source.grid):
-            layer = Layer(name, values)
+            layer = self.layer(name, values)
             self.map = Picture(name, layer, Look(*contrast(layer, 0.5), "inferno"), scale=True)
 
     def before(self) -> Picture:
@@ -94,12 +103,12 @@ class Content:
         if view == "Residual" and self.result:
             # Under the gaps of an experiment, the input holds the answer.
             missing = None if self.input.translucent else self.input.missing
-            layer = Layer(view, self.damaged.values, self.result.values, missing)
+            layer = self.layer(view, self.damaged.values, self.result.values, missing)
             return self._difference("Residual: input − result", layer, "grey")
         if view == "Error" and self.result and self.clean is not None:
             colours = "grey" if self.damaged.source.has_colour else DIVERGING
             return self._difference(
-                "Error: result − clean", Layer(view, self.result.values, self.clean), colours
+                "Error: result − clean", self.layer(view, self.result.values, self.clean), colours
             )
         return self.map or Picture(self.captions[1], self.result, self.look)
 
@@ -127,6 +136,9 @@ class Content:
             parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
         hidden = self.damaged.missing[index] & (self.mask_shown and not self.input.translucent)
         values = self._words(np.where(hidden, np.nan, self.damaged.values[index]))
+        shown = (self.result or self.input).values[index]
+        if self.input.outside is not None and (self.input.outside[index] & np.isnan(shown)).all():
+            return "  ·  ".join([*parts, "outside the scan"])
         parts.append(values + (f" → {self._words(self.result.values[index])}" if self.result else ""))
         if self.map and self.map.layer:
             parts.append(f"{self.map.caption} {self.map.layer.values[index].mean():.3g}")

@@ -17,6 +17,7 @@ from tensorstudio.gui.viewer.pane import Pane, Picture
 from tensorstudio.gui.viewer.shading import Layer
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import fill_grid
+from tensorstudio.methods.problem import around_scan
 
 _GUTTER = 6
 _FIGURE_DETAIL = 2  # A figure's pixels to one point of the screen.
@@ -58,8 +59,9 @@ class Grid(QWidget):
         self.panes = self.panes[: len(pictures)] + [self._new_pane() for _ in pictures[len(self.panes) :]]
         look = natural_look(data)
         for pane, (caption, values) in zip(self.panes, pictures, strict=True):
-            layer = Layer(caption, values)
-            share = 1 - sample(layer).size / min(values.size, SAMPLE)
+            layer = Layer(caption, values, outside=around_scan(data))
+            beyond = 0 if layer.outside is None else float(layer.outside.mean())
+            share = 1 - beyond - sample(layer).size / min(values.size, SAMPLE)
             pane.show_pictures(Picture(caption, layer, replace(look, gap_share=share)))
         self._arrange()
 

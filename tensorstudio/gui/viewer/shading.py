@@ -28,10 +28,12 @@ class Layer:
     minus: Array | None = None
     missing: Mask | None = None
     translucent: bool = False  # The values under the gaps may be seen.
+    outside: Mask | None = None  # NaN here is no gap, and is left dark.
 
     def viewed(self, view: Callable[[Array], Array]) -> Self:
-        minus, missing = (None if array is None else view(array) for array in (self.minus, self.missing))
-        return replace(self, values=view(self.values), minus=minus, missing=missing)
+        arrays = self.minus, self.missing, self.outside
+        minus, missing, outside = (None if array is None else view(array) for array in arrays)
+        return replace(self, values=view(self.values), minus=minus, missing=missing, outside=outside)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ def reduced(sheet: Layer, cell: tuple[int, int]) -> Reduced:
         missing = invalid if missing is None else missing | invalid
         whole = _in_every_channel(missing)
         gaps = unseen = _means(whole, cell)[0]
+        if sheet.outside is not None:
+            gaps = _means(whole & ~_in_every_channel(invalid & sheet.outside), cell)[0]
         if sheet.translucent:
             missing = invalid | (missing ^ whole.repeat(missing.shape[-1], -1))
             unseen = _means(_in_every_channel(invalid), cell)[0]
@@ -120,7 +124,7 @@ def shaded(cells: Reduced, look: Look) -> Array:
         values = values.mean(0, keepdims=True)
     with np.errstate(all="ignore"):
         levels = (values - look.low) * (255 / (look.high - look.low)) + 0.5
-        colours = levels.clip(0, 255, out=levels).astype(np.uint8)
+        colours = np.fmax(levels, 0, out=levels).clip(max=255, out=levels).astype(np.uint8)
     if look.colour_map != "grey":
         colours = colour_table(look.colour_map).take(colours[0], axis=1)
     if cells.gaps is not None:
@@ -136,7 +140,7 @@ def _with_gaps(colours: Array, cells: Reduced, gaps: Array, look: Look) -> Array
     root = np.sqrt(np.sqrt(gaps))
     cover = root + float(np.interp(look.gap_share, (0.01, 0.1), (0, 1))) * (gaps - root)
     if cells.translucent:
-        cover = np.maximum(cover * _TRANSLUCENT, np.isnan(cells.values[0]))
+        cover = np.maximum(cover * _TRANSLUCENT, np.isnan(cells.values[0]) & (gaps > 0))
     tint = look.gap_colour.astype(np.float32)[:, None, None]
     return colours + cover * (tint - colours)
 

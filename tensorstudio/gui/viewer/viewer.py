@@ -20,7 +20,6 @@ from tensorstudio.gui.viewer.levels import Contrast
 from tensorstudio.gui.viewer.options import Options
 from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
-from tensorstudio.gui.viewer.shading import Layer
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import Stage
 from tensorstudio.gui.viewer.tools import Tools
@@ -165,7 +164,7 @@ class Viewer(QWidget):
 
     def picture(self, values: Array) -> QImage:
         """Return the present slice of an array shaped like the data, as shown but at its own resolution."""
-        return whole_picture(self.camera, Layer("", values), self.content.before().look)
+        return whole_picture(self.camera, self.content.layer("", values), self.content.before().look)
 
     def widget_position(self, index: tuple[int, ...]) -> tuple[QWidget, QPoint]:
         """Go to the slice through `index`, and return where a click would land on it."""

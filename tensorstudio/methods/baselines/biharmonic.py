@@ -26,17 +26,18 @@ class Biharmonic(GapsOnly[Settings]):
     """scikit-image's biharmonic inpainting of each picture, frame or slice, in overlapping windows."""
 
     def cost(self) -> Cost:
-        gaps = self.values.size - np.count_nonzero(self.problem.observed)
-        return Cost(gaps * _SECONDS_A_GAP, 2 * self.values.nbytes)
+        gaps = np.count_nonzero(~self.problem.observed)
+        return Cost(gaps * _SECONDS_A_GAP, 2 * self.problem.values.nbytes)
 
-    def fill(self) -> Steps:
+    def steps(self) -> Steps:
         yield from in_background(partial(import_module, "skimage.restoration.inpaint"))
         observed = self.problem.observed
         together = self.problem.axes[-1] == "c" and all(
             np.array_equal(observed[..., 0], observed[..., channel]) for channel in (1, 2)
         )
         values, known = self._planes(self.values, together), self._planes(observed, together)
-        filled = np.array(known.any((-3, -2, -1)))
+        measured = self._planes(self.problem.measured, together)
+        filled = np.array(measured.any((-3, -2, -1)) | known.all((-3, -2, -1)))
         iteration = 0
         for number, index in enumerate(np.ndindex(filled.shape)):
             if filled[index]:

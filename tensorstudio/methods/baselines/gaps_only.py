@@ -1,11 +1,11 @@
 """What the baselines that only fill gaps have in common."""
 
-from abc import abstractmethod
+from functools import cached_property
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import S, Solver, Steps, Watch
+from tensorstudio.methods.solver import S, Solver, Watch
 
 
 class GapsOnly(Solver[S]):
@@ -18,15 +18,11 @@ class GapsOnly(Solver[S]):
                 f"{type(self).__name__} only fills gaps, and nothing is missing. "
                 "Mark some values as missing, or remove noise with nonlocal."
             )
-        self.values = problem.values
+
+    @cached_property
+    def values(self) -> Array:
+        """The estimate, into whose gaps `steps` writes."""
+        return self.problem.first_guess()
 
     def estimate(self) -> Array:
         return self.values
-
-    def steps(self) -> Steps:
-        self.values = self.problem.values.copy()
-        yield from self.fill()
-
-    @abstractmethod
-    def fill(self) -> Steps:
-        """Write estimates into the gaps of `values`."""

@@ -32,19 +32,21 @@ class HaLRTC(GapsOnly[HaLRTCSettings]):
 
     def cost(self) -> Cost:
         sizes = [self.problem.observed[block.region].size for block in self._blocks()]
-        working = 4 * max(sizes, default=0) * (self.values.ndim + 6)
+        working = 4 * max(sizes, default=0) * (self.problem.values.ndim + 6)
         return Cost(
-            sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE, 2 * self.values.nbytes + working
+            sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE, 3 * self.problem.values.nbytes + working
         )
 
-    def fill(self) -> Steps:
+    def steps(self) -> Steps:
         problem, blocks, iterations = self.problem, self._blocks(), self.settings.iterations
+        first = self.values.copy()
         for number, block in enumerate(blocks):
             given, known = problem.values[block.region], problem.observed[block.region]
             centre = _mean(given, known) if known.any() else _mean(problem.values, problem.observed)
             scale = np.abs(given - centre).max(where=known, initial=0)
             unit = (known * (given - centre) / (scale or 1)).astype(np.float32)
-            before, share = self.values[block.region].copy(), (block.weights() * ~known).astype(given.dtype)
+            share = (block.weights() * ~known).astype(given.dtype)
+            before = self.values[block.region] - share * first[block.region]
             completion = _Completion(unit, known, problem.axes)
             for iteration, threshold in enumerate(
                 np.geomspace(_FIRST_THRESHOLD, _LAST_THRESHOLD, iterations), 1
@@ -57,7 +59,7 @@ class HaLRTC(GapsOnly[HaLRTCSettings]):
                 )
 
     def _blocks(self) -> list[Block]:
-        shape, side = self.values.shape, _LONGEST_SIDE
+        shape, side = self.problem.values.shape, _LONGEST_SIDE
         while side > 3 and math.prod(min(length, side) for length in shape) > _MOST_VALUES:
             side = 7 * side // 8
         blocks = cut_into_blocks(shape, side)

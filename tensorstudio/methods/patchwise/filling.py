@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -44,10 +44,13 @@ class Filling(Solver[NonLocalSettings]):
         self.given, self.known = self.layout.stack(problem.values), self.layout.stack(problem.observed)
         sizes = settings.patch_size, settings.group_size, settings.search_radius
         self.plan = FillPlan(self.layout.family, settings.effort, *sizes)
-        self._estimate = problem.values
         self._records: list[FillRecord] = []
         self._denoiser: Denoising | None = None
         self._iteration = 0
+
+    @cached_property
+    def _estimate(self) -> Array:
+        return self.problem.first_guess()
 
     def cost(self) -> Cost:
         seconds, values = self._filling_seconds(), self.problem.values
@@ -126,10 +129,10 @@ class Filling(Solver[NonLocalSettings]):
     def _prepare(self) -> tuple[Mask, list[Bundle]]:
         """Load the kernels. Return which channels have any known value, and the bundles to fill."""
         import_module("tensorstudio.patches.fill.coarse_to_fine")
-        self._estimate, channels = self.problem.values.copy(), self.layout.channels
+        channels = self.layout.channels
         if self.layout.has_colour or channels == 1:
             return np.ones(channels, bool), [Bundle(tuple(range(channels)))]
-        usable = self.known.max((0, 1, 2))
+        usable = self.layout.stack(self.problem.measured).max((0, 1, 2))
         return usable, bundles(self.given, self.known, usable)
 
     def _fill_bundle(self, bundle: Bundle) -> Generator["Filled | None", None, None]:

@@ -42,6 +42,7 @@ class LongVideo:
         self._reader = VideoReader(source, **job.load_options)
         self.frames = self._reader.shape[0]
         self.chunk = chunk or default_chunk(self._reader.shape)
+        self.size, self.filled, self.denoised = math.prod(self._reader.shape), 0, False
         self._overlap = min(_OVERLAP, self.chunk // 2)
         self._moving_mask = self._mask_moves()
         self._tail: Array = np.empty(0)
@@ -95,10 +96,9 @@ class LongVideo:
 
     def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
         job = self._job
-        # A stretch that happens to have no gap must be treated as the rest is.
-        fills = job.mask or job.damage.missing or job.damage.mark_outliers
-        marked = damaged.with_missing(np.ones(1, bool)) if fills else damaged
-        denoise = job.damage.denoises(marked, job.denoise)
+        denoise = job.damage.denoises(damaged, job.denoise, bool(job.mask))
+        self.denoised |= denoise
+        self.filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
         if not (denoise or damaged.missing_share):
             return damaged.values
         run = replace(job.recipe(), denoise=denoise).start(damaged)

@@ -37,8 +37,9 @@ class DamagePlan:
     def apply(self, before: Damaged, missing_seed: int, noise_seed: int) -> Damaged:
         return before.after(self.steps(missing_seed, noise_seed))
 
-    def denoises(self, damaged: Damaged, asked: bool | None = None) -> bool:
-        """Unless told, decide as the window's tick box does."""
+    def denoises(self, damaged: Damaged, asked: bool | None = None, masked: bool = False) -> bool:
+        """Unless told, decide as the window's tick box does. `masked` says that a mask file is given."""
         if asked is None:
-            return needs_denoising(Scene(data=damaged.source, damage=self.steps()), damaged)
+            scene = Scene(data=damaged.source, damage=self.steps())
+            return needs_denoising(scene, damaged, masked or bool(self.missing))
         return asked

@@ -14,7 +14,7 @@ from tensorstudio.methods.run import Run
 from tensorstudio.project.batch.plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.storage.archive import is_project, load_project
-from tensorstudio.project.work import Recipe, Scene, Trial
+from tensorstudio.project.work import Recipe, Scene, Trial, needs_denoising
 
 
 class Driver(Protocol):
@@ -41,12 +41,18 @@ class Restoration:
         scene, saved = self._opened(source)
         check_destination(destination, scene.data, self.overwrite)
         damaged = apply_damage(scene.data, scene.damage)
+        needed = needs_denoising(scene, damaged)
         if self.mask:
             damaged = damaged.with_missing(damaged.missing | load_mask(self.mask, scene.data))
         recipe = self.recipe(saved)
         damaged = self.damage.apply(damaged, *self.seeds(recipe))
-        as_saved = saved.denoise if saved and self.denoise is None and not self.damage.noise else self.denoise
-        run = replace(recipe, denoise=self.damage.denoises(damaged, as_saved)).start(damaged)
+        denoise = self.damage.denoises(damaged, self.denoise, bool(self.mask))
+        if saved and self.denoise is None and not self.damage.noise:
+            # As in the window, the saved choice holds until new damage changes what is called for.
+            whole = replace(scene, damage=scene.damage + self.damage.steps())
+            denoise = needs_denoising(whole, damaged, bool(self.mask))
+            denoise = saved.denoise if denoise == needed else denoise
+        run = replace(recipe, denoise=denoise).start(damaged)
         if factors and run.method.family != "models":
             raise InputError(f"{run.method.name} has no factors to export. Choose bcpf, btc or btrd.")
         result = drive(run)

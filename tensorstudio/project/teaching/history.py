@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.methods.models.rebuild import rebuild
+from tensorstudio.methods.problem import Problem
 
 BUDGET = 96 << 20
 _MOST_FRAMES = 2000
@@ -102,9 +104,11 @@ class History:
                 for block in self._regions.keys() & range(frame.fit.block):
                     values[self.box][self._regions[block]] = latest[self.box][self._regions[block]]
             values[self.box][region_of(frame.fit)] = rebuild(frame.fit)
-        if not self.denoise:
-            np.copyto(values, damaged.values, where=~damaged.missing & np.isfinite(damaged.values))
-        return values
+        return self._problem.constrained(values, damaged.values)
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return Problem.pose(self.damaged.data, ~self.damaged.missing, self.denoise, 0)
 
     def _keep(self, frame: Frame) -> None:
         frames = self.frames

@@ -73,7 +73,7 @@ class Reliability:
 
 def reliability(damaged: Damaged, estimate: Array, std: Array) -> Reliability | None:
     in_gaps = bool(damaged.missing_share)
-    places = np.flatnonzero((damaged.missing == in_gaps) & np.isfinite(damaged.values))
+    places = np.flatnonzero((damaged.missing == in_gaps) & np.isfinite(damaged.values) & np.isfinite(std))
     if len(places) < 10:
         return None
     places = places[:: 1 + 3 * (len(places) // (3 * _MOST_SCORED))]  # A step that visits every colour.
