@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class TooLargeError(InputError):
     """A run that would not fit in memory."""
+
+
+class FileNotice(UserWarning):
+    """Something that a user should know about a file that did open."""

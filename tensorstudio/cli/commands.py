@@ -1,14 +1,17 @@
 """Parse a command, run it, and turn whatever ends it into a message and an exit code."""
 
 import sys
+import warnings
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from io import TextIOWrapper
+from typing import Any
 
 from tensorstudio import __version__
 from tensorstudio.cli import compare, restore
 from tensorstudio.cli.terminal import FAILED, REFUSED, complain
-from tensorstudio.errors import InputError
+from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.batch.experiment import failure_text
 
@@ -31,10 +34,28 @@ def run_command(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
-        return options.run(options)
+        with _notices_as_lines():
+            return options.run(options)
     except Exception as error:
         complain(failure_text(error))
         return REFUSED if isinstance(error, InputError) else FAILED
+
+
+@contextmanager
+def _notices_as_lines() -> Iterator[None]:
+    """Print what there is to say about a file as any other message, with no line of source."""
+    with warnings.catch_warnings():
+        usual = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+            if category is FileNotice:
+                complain(str(message))
+            else:
+                usual(message, category, *place)
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        warnings.simplefilter("default", FileNotice)
+        yield
 
 
 def build_parser() -> ArgumentParser:

@@ -2,12 +2,14 @@
 
 import os
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, check_writable, expand_wildcards, stem_of, suffix_of
 from tensorstudio.files.formats import format_of
+from tensorstudio.files.reading import opening
 from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
 from tensorstudio.project.storage.archive import is_project
 
@@ -76,10 +78,22 @@ def _suffix_for(source: Path) -> str:
         )
     known = format_of(source)
     if known is None or known.reader == "dicom":
-        return ".nii.gz"
+        return _suffix_for_dicom(source)
     if known.reader == "picture_reader" and not (known.exact and known.writer):
         return ".png"
     return suffix_of(source) if known.writer else ".mp4"
+
+
+def _suffix_for_dicom(source: Path) -> str:
+    from tensorstudio.files.dicom.headers import Series, first_header
+
+    with suppress(InputError), opening(source):  # Loading will say what is wrong with it.
+        header = first_header(source)
+        if header and header.is_cine:
+            return ".mkv"
+        if header and (header.stands_alone or (source.is_file() and Series([header]).is_flat)):
+            return ".tif"
+    return ".nii.gz"
 
 
 def _factors(asked: str | None, result: Path) -> Path | None:

@@ -59,7 +59,8 @@ def arranged(data: Dataset, kind: Kind | None, stored: str | None) -> Dataset:
             values = values.transpose(order)
             earlier = metadata.get("order", range(len(order)))
             metadata["order"] = [earlier[axis] for axis in order]
-            metadata.pop("alpha", None)
+            for name in ("alpha", "bvec"):  # They go by the old axes.
+                metadata.pop(name, None)
     elif kind == "volume" and data.has_colour:
         axes = "ijkc" if values.ndim == 4 else ""
     pictorial = kind in ("image", "video")

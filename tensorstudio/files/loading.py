@@ -1,13 +1,15 @@
 """One `load` for every format."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tensorstudio.data.dataset import Dataset, Kind
-from tensorstudio.errors import InputError
+from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.files.axes import arranged
 from tensorstudio.files.formats import FORMATS, format_of, module
+from tensorstudio.files.gradients import with_gradients
 from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.reading import Choice, Entry, opening
 
@@ -29,6 +31,9 @@ def load(
     `variable` picks one of several arrays or series. `kind` says what the values are, and `axes` does so
     for values stored in another order, such as "yxct". `frames` is (start, stop), counted from 0 with
     `stop` left out, and `scale` shrinks each frame.
+
+    What the user should know, such as that a scan was resampled, comes as a `FileNotice` warning, and is
+    kept as `metadata["notice"]`.
     """
     path = as_path(path)
     with opening(path):
@@ -37,7 +42,11 @@ def load(
         if reader not in _FRAME_READERS:
             choice.refuse_frames()
         data = module(reader).read(path, choice)
-        return replace(arranged(data, kind, axes), name=path.absolute().name)
+        data = data if reader == "dicom" else with_gradients(data, path)
+        data = replace(arranged(data, kind, axes), name=data.name or path.absolute().name)
+    if "notice" in data.metadata:
+        warnings.warn(f"{path}: {data.metadata['notice']}", FileNotice, stacklevel=2)
+    return data
 
 
 def describe(path: PathLike) -> list[Entry]:

@@ -5,13 +5,13 @@ import math
 import reprlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
 
-from tensorstudio.data.dataset import Kind, check_kind
+from tensorstudio.data.dataset import Dataset, Kind, check_kind
 from tensorstudio.errors import InputError
 
 MAX_VALUES = 1_250_000_000  # 5 GB as float32: a 400-megapixel photograph, or an hour of functional MRI.
@@ -100,6 +100,28 @@ def check_size(shape: Sequence[int], remedy: str = "Crop or split it first.") ->
         )
 
 
+def with_notice(data: Dataset, notice: str) -> Dataset:
+    """Add a sentence, if there is one, to what the user is told on opening `data`."""
+    if not notice:
+        return data
+    told = f"{data.metadata.get('notice', '')} {notice}".strip()
+    return replace(data, metadata={**data.metadata, "notice": told})
+
+
+def is_damage(error: Exception) -> bool:
+    """Say whether an error is a decoder's own word for bad data.
+
+    Python's general errors, such as TypeError, are not: a slip of ours or a changed library raises them too.
+    """
+    if type(error).__module__ == "av.error":  # FFmpeg reports its own limits and misuse as errors too.
+        return type(error).__name__ in ("InvalidDataError", "EOFError")
+    if isinstance(error, OSError):
+        return error.errno is None  # With a number, it is the system's.
+    if type(error).__module__.startswith(("builtins", "numpy")):
+        return type(error) is EOFError
+    return not isinstance(error, Warning | TypeError | AttributeError | ImportError | NotImplementedError)
+
+
 @contextmanager
 def opening(path: Path) -> Iterator[None]:
     """Turn any failure into an InputError that names the file; the libraries share no error type."""
@@ -122,4 +144,11 @@ def _cause(error: Exception, path: Path) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory. Close other programs, or open a part of it."
     detail = str(getattr(error, "strerror", None) or error).partition("\n")[0] or type(error).__name__
-    return f"it is damaged, cut short, or not what its name says ({detail}). Copy or export it again."
+    if is_damage(error):
+        return f"it is damaged, cut short, or not what its name says ({detail}). Copy or export it again."
+    if isinstance(error, OSError):
+        return f"the system reports: {detail}."
+    return (
+        f"Tensor Studio or one of its libraries failed while reading it ({type(error).__name__}: {detail}). "
+        "If other programs open the file, please report this."
+    )

@@ -7,6 +7,7 @@ from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.atomic import check_writable, replacing_together
 from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
+from tensorstudio.files.gradients import gradient_files
 from tensorstudio.files.paths import PathLike, as_path
 
 _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
@@ -17,9 +18,12 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
     path, dataset = as_path(path), as_dataset(data, "data")
     writer = module(_format_for(path, dataset).writer)
     _refuse_to_lose_arrays(path, dataset, overwrite)
-    with replacing_together(_files_of(path), overwrite) as drafts:
+    own, beside = _files_of(path), gradient_files(path, dataset)
+    with replacing_together([*own, *beside], overwrite) as drafts:
+        for draft, content in zip(drafts[len(own) :], beside.values(), strict=True):
+            draft.write_bytes(content)
         try:
-            writer.write(*drafts, data=dataset)
+            writer.write(*drafts[: len(own)], data=dataset)
         except InputError as error:
             raise InputError(f"Cannot save {path}: {error}") from error
         except (OSError, MemoryError):
@@ -35,7 +39,7 @@ def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = 
     path, dataset = as_path(path), as_dataset(data, "data")
     _format_for(path, dataset)
     _refuse_to_lose_arrays(path, dataset, overwrite)
-    for each in _files_of(path):
+    for each in (*_files_of(path), *gradient_files(path, dataset)):
         check_writable(each, overwrite)
 
 

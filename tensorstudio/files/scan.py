@@ -3,6 +3,7 @@
 import gzip
 import io
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -66,6 +67,17 @@ def header_notes(shape: tuple[int, ...], affine: Array, repetition_seconds: floa
     if len(shape) == 4 and repetition_seconds:
         header["pixdim"][4] = repetition_seconds
     return {"nifti": header.binaryblock}
+
+
+def from_scanner(data: Dataset, affine: Array) -> Dataset:
+    """Return a converted scan at `affine`, without its header's free text, which may tell of the patient."""
+    header = nib.Nifti1Header(data.metadata["nifti"])
+    for field in ("descrip", "aux_file", "db_name", "intent_name"):
+        header[field] = b""
+    if not np.array_equal(affine, header.get_best_affine()):
+        header.set_qform(affine, "scanner")
+        header.set_sform(affine, "scanner")
+    return replace(data, affine=affine, metadata={"nifti": header.binaryblock})
 
 
 def is_placed(data: Dataset) -> bool:

@@ -198,6 +198,21 @@ def test_awkward_names_work_and_metadata_is_plain(tmp_path, monkeypatch, suffix)
         )
 
 
+@pytest.mark.parametrize(
+    "error",
+    [TypeError("no such keyword"), ImportError("no library"), ValueError("shapes differ"), KeyError("x")],
+)
+def test_a_good_file_is_not_blamed_for_our_own_error(tmp_path, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    ts.save(tmp_path / "a.mp4", CLIP)
+    monkeypatch.setattr("av.open", fail)
+    with pytest.raises(ts.InputError, match=f"one of its libraries failed.*{type(error).__name__}") as raised:
+        ts.load(tmp_path / "a.mp4")
+    assert "damaged" not in str(raised.value)
+
+
 def test_a_huge_header_is_refused_before_reading(tmp_path):
     header = nib.Nifti1Header()
     header.set_data_shape((30000,) * 3)

@@ -132,3 +132,43 @@ def test_a_failed_checksum_is_refused(tmp_path):
     (tmp_path / "a.nii.gz").write_bytes(content)
     with pytest.raises(ts.InputError, match="damaged"):
         ts.load(tmp_path / "a.nii.gz")
+
+
+BVAL, BVEC = np.array([0, 995.5, 1000, 2000]), np.eye(3, 4, 1) * [1, -0.123456789, 1, 1]
+
+
+def diffusion_scan(folder, name="dwi.nii.gz"):
+    nib.save(nib.Nifti1Image(noise(3, 4, 5, 4), np.eye(4)), folder / name)
+    return folder / name
+
+
+@pytest.mark.parametrize("saved", ["b.nii", "b.mgz", "b.hdr", "b.npz", "dwi.nii"])
+@pytest.mark.parametrize(
+    "written", [{}, {"delimiter": "\t", "newline": "\r\n", "encoding": "utf-8-sig"}, {"delimiter": ","}]
+)
+def test_gradients_travel_with_a_scan(tmp_path, saved, written):
+    np.savetxt(tmp_path / "dwi.bval", BVAL if written else BVAL[None], **written)
+    np.savetxt(tmp_path / "dwi.bvec", BVEC.T if written else BVEC, **written)
+    data = ts.load(diffusion_scan(tmp_path))
+
+    ts.save(tmp_path / saved, data.with_values(data.values / 2))
+
+    again = ts.load(tmp_path / saved).metadata
+    assert np.array_equal(again["bval"], BVAL) and np.array_equal(again["bvec"], BVEC)
+    if saved.startswith("b"):
+        assert np.array_equal(np.loadtxt(tmp_path / "b.bvec"), BVEC)
+
+
+def test_another_scans_gradients_are_not_replaced_unasked(tmp_path):
+    np.savetxt(tmp_path / "bvals", BVAL[None])
+    (tmp_path / "b.bval").write_text("0 5 5 5")
+    with pytest.raises(ts.InputError, match=r"b\.bval already exists"):
+        ts.save(tmp_path / "b.nii", ts.load(diffusion_scan(tmp_path, "data.nii.gz")))
+    assert not (tmp_path / "b.nii").exists()
+
+
+def test_gradients_that_do_not_fit_are_left_behind_with_a_word(tmp_path):
+    (tmp_path / "dwi.bval").write_text("0 1000")
+    with pytest.warns(UserWarning, match=r"dwi\.bval does not fit its 4 volumes"):
+        ts.save(tmp_path / "b.nii", ts.load(diffusion_scan(tmp_path)))
+    assert not (tmp_path / "b.bval").exists()

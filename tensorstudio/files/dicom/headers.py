@@ -1,0 +1,198 @@
+"""Finding the DICOM files in a folder, and the series that each belongs to."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pydicom
+from pydicom import uid
+from pydicom.filereader import data_element_generator
+
+from tensorstudio.data.dataset import Dataset
+from tensorstudio.errors import InputError
+from tensorstudio.files.formats import format_of
+from tensorstudio.files.reading import Entry, is_damage
+
+MAX_FILES = 200_000
+# Modalities whose every file is a view of its own: radiographs, mammograms, angiograms, ultrasound, photos.
+_VIEWS = {"CR", "DX", "MG", "IO", "PX", "RG", "XA", "RF", "RTIMAGE", "US", "ES", "XC", "OP", "GM"}
+_CINE_TAGS = ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
+_PLAIN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
+_TABLES = ("ModalityLUTSequence", "RedPaletteColorLookupTableDescriptor")
+_TAGS = (
+    *("SOPInstanceUID", "SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ProtocolName", "Modality"),
+    *("InstanceNumber", "ImageType", "EchoNumbers", "ImagePositionPatient", "ImageOrientationPatient"),
+    *("SliceThickness", "Rows", "Columns", "NumberOfFrames", "PhotometricInterpretation", *_CINE_TAGS),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    """The few tags of a file that we go by. Those that are empty are left out."""
+
+    path: Path
+    tags: dict[str, Any]
+    is_plain: bool  # Its pixels are neither compressed nor indices into a table.
+    is_whole: bool
+    is_placed: bool
+
+    @property
+    def frames(self) -> int:
+        return int(self.tags.get("NumberOfFrames") or 1)
+
+    @property
+    def is_cine(self) -> bool:
+        moving = any(self.tags.get(tag) for tag in _CINE_TAGS) or (self.is_view and not self.is_placed)
+        return self.frames > 1 and moving
+
+    @property
+    def is_view(self) -> bool:
+        return self.tags.get("Modality") in _VIEWS
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.is_cine or (self.is_view and not self.is_placed)
+
+
+@dataclass(frozen=True)
+class Series:
+    """The files of a scan, or the one file of a picture or a cine. `opened` is the one that was asked for."""
+
+    files: list[Header]
+    opened: Header | None = None
+
+    @property
+    def number(self) -> int:
+        return int(self.files[0].tags.get("SeriesNumber", 1))
+
+    @property
+    def description(self) -> str:
+        tags = self.files[0].tags
+        return str(tags.get("SeriesDescription") or tags.get("ProtocolName") or "")
+
+    @property
+    def is_flat(self) -> bool:
+        first = self.files[0]
+        return first.stands_alone or (len(self.files) == first.frames == 1 and not first.is_placed)
+
+    def check_whole(self) -> None:
+        """Raise InputError if one of the files is cut short."""
+        for each in self.files:
+            if not each.is_whole:
+                raise InputError(f"{each.path.name} is cut short. Copy or export the series again.")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing to open: a series, or one of its echoes, maps or orientations."""
+
+    entry: Entry
+    read: Callable[[], Dataset]
+
+
+def find_series(path: Path) -> tuple[list[Series], list[Path]]:
+    """Return the series under a folder, or a file's own; and any files too broken to be assigned."""
+    deep, opened = path.is_dir() or path.name == "DICOMDIR", None
+    if not deep:
+        if (opened := _header(path)) is None:
+            raise InputError("it is DICOM, but holds no image. Open the folder of the scan.")
+        if opened.stands_alone or not opened.is_placed:
+            return [Series([opened])], []
+    unreadable: list[Path] = []
+    headers = list(_headers(path if path.is_dir() else path.parent, deep, unreadable))
+    whole = {each.tags.get("SOPInstanceUID") for each in headers if each.is_whole}
+    groups: dict[Any, dict[str, Header]] = defaultdict(dict)
+    for header in headers:
+        name = header.tags.get("SOPInstanceUID", header.path)
+        if (header.is_whole or name not in whole) and (
+            not opened or _series_of(header) == _series_of(opened)
+        ):
+            # Copies count once. The UID alone does not tell them, since some anonymisers give all files one.
+            identity = str([name, *map(header.tags.get, ("InstanceNumber", "ImagePositionPatient"))])
+            groups[identity if header.stands_alone else _series_of(header)].setdefault(identity, header)
+    if not groups and unreadable:
+        raise InputError(f"{unreadable[0].name} is damaged or cut short. Copy or export the series again.")
+    if not groups:
+        raise InputError("it holds no DICOM images. Open a file, or the folder of a scan.")
+    found = [Series(list(group.values()), opened) for group in groups.values()]
+    return sorted(found, key=lambda series: series.number), unreadable
+
+
+def first_header(path: Path) -> Header | None:
+    """Return a file's header, or that of the first image under a folder."""
+    return next(_headers(path, True, []), None) if path.is_dir() else _header(path)
+
+
+def _series_of(header: Header) -> tuple[Any, ...]:
+    """dcm2niix tells the orientations of an MRI series apart, but would stack a CT's with its scout."""
+    tags = header.tags
+    directions = () if tags.get("Modality") == "MR" else tags.get("ImageOrientationPatient", ())
+    return tags.get("SeriesInstanceUID"), tags.get("SeriesNumber"), *(round(n, 2) for n in directions)
+
+
+def _headers(folder: Path, deep: bool, unreadable: list[Path]) -> Iterator[Header]:
+    for file in _files(folder, deep):
+        try:
+            if header := _header(file):
+                yield header
+        except Exception as error:
+            if not (is_damage(error) or isinstance(error, ValueError | OSError | NotImplementedError)):
+                raise
+            unreadable.append(file)
+
+
+def _files(folder: Path, deep: bool) -> list[Path]:
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if deep and not name.startswith("."))
+        files += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        if len(files) > MAX_FILES:
+            raise InputError(f"it holds over {MAX_FILES:,} files. Open the folder of one scan.")
+    return [file for file in files if file.is_file()]
+
+
+def _header(path: Path) -> Header | None:
+    """Return an image's header, or None for any other file."""
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        start, format = file.read(132), format_of(path)
+        bare = start[:2] in (b"\x02\0", b"\x08\0") and start[2:3] < b" "  # From before files had a preamble.
+        if not (start[128:] == b"DICM" or bare or (format and format.reader == "dicom" and len(start) < 132)):
+            return None
+        file.seek(0)
+        header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
+        syntax = header.file_meta.get("TransferSyntaxUID", "")
+        inflated = syntax == uid.DeflatedExplicitVRLittleEndian
+        has_pixels = "Rows" in header and (inflated or bool(file.peek(1)))
+        kind = header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
+        if not has_pixels and not ("Image Storage" in kind.name if kind else not bare):
+            return None
+        if not has_pixels and "SeriesNumber" not in header:
+            raise EOFError("it ends within its header")
+        return Header(
+            path,
+            {tag: header.get(tag) for tag in _TAGS if header.get(tag) not in (None, "")},
+            is_plain=syntax in _PLAIN and not any(tag in header for tag in _TABLES),
+            is_whole=has_pixels and (inflated or _pixels_are_whole(file, header)),
+            is_placed=_has_a_position(header),
+        )
+
+
+def _has_a_position(header: Any) -> bool:
+    """Enhanced files and some makers' mosaics nest it in a sequence, for each frame or tile."""
+    nested = (item for element in header if element.VR == "SQ" for item in element.value)
+    return bool(header.get("ImagePositionPatient")) or any(map(_has_a_position, nested))
+
+
+def _pixels_are_whole(file: BinaryIO, header: Any) -> bool:
+    """`file` stands at the pixels, which are skipped and not read."""
+    implicit, little_endian = header.original_encoding
+    try:
+        pixels: Any = next(data_element_generator(file, implicit, little_endian, defer_size=0))
+    except (EOFError, StopIteration):
+        return False
+    encapsulated = pixels.length == 0xFFFFFFFF  # Then its end has just been found.
+    return encapsulated or pixels.value_tell + pixels.length <= os.fstat(file.fileno()).st_size
