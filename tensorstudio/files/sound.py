@@ -6,6 +6,8 @@ from typing import Any
 
 import av
 
+from tensorstudio.files.containers import valid_tags
+
 _COMMON = ("aac", "mp3", "ac3", "eac3", "alac")
 _PCM = ("pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le", "pcm_u8")
 # For each container, the codecs that it holds as they are, and the encoder for any other.
@@ -56,12 +58,13 @@ class SoundCopy:
         if _codec(track) in self._kept:
             output = self._target.add_stream_from_template(track)
         else:
-            rate = track.rate if track.rate in _RATES and self._encoder != "libopus" else 48000
-            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(track.channels, "stereo")
+            source = track.codec_context
+            rate = source.rate if source.rate in _RATES and self._encoder != "libopus" else 48000
+            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(source.channels, "stereo")
             output = self._target.add_stream(self._encoder, rate=rate, layout=layout)
-            output.bit_rate = min(96_000, 4 * rate) * output.channels
+            output.codec_context.bit_rate = min(96_000, 4 * rate) * output.codec_context.channels
         output.metadata.update(
-            {key: track.metadata[key] for key in ("language", "title") if key in track.metadata}
+            {key: text for key, text in valid_tags(track.metadata).items() if key in ("language", "title")}
         )
         return output
 

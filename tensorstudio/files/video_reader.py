@@ -16,22 +16,21 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
+from tensorstudio.files.containers import open_container, valid_tags
 from tensorstudio.files.paths import PathLike, as_path
-from tensorstudio.files.pixels import DEFAULT_FPS, upright
-from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, opening
+from tensorstudio.files.pixels import upright
+from tensorstudio.files.reading import Choice, Entry, check_size, opening
 from tensorstudio.files.sound import extract_sound
-from tensorstudio.files.video_ends import ends_within_a_frame, is_cut
+from tensorstudio.files.video_times import frame_index
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
 _ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
 GREY_TAG = "monochrome"  # H.264 and VP9 decode as colour whatever went in.
 RGB_FORMATS = {(False, 8): "gray", (False, 16): "gray16le", (True, 8): "rgb24", (True, 16): "rgb48le"}
 
-# A playlist under a video's name must not make FFmpeg fetch other files.
-_CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,gif"}
 _UNSPECIFIED = 2
-_MOST_BEATS_A_FRAME = 1.1
-_CUT_SHORT = CUT_SHORT + " To keep what there is, try `ffmpeg -i FILE -c copy whole.mkv`."
+_MOST_REORDERED = 16  # Frames, in H.264 and HEVC.
+_FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # FFmpeg's TT, BB, TB and BT.
 # The signs of a display matrix's a, b, c and d, as an EXIF orientation.
 _ORIENTATIONS = {
     (-1, 0, 0, 1): 2,
@@ -87,16 +86,15 @@ class _Video:
         self._path = path
         with _open(path) as container:
             stream = _picture_stream(container)
-            self._index, self._tick = stream.index, float(stream.time_base)
-            self._stamps, last_duration = _stamps(path, container, stream)
+            self._stream, self._tick = stream.index, float(stream.time_base)
+            self._index = frame_index(path, stream.index)
             # Other containers state no time of showing, or cannot seek to one exactly.
             self._timed = container.format.name.startswith(("mov", "matroska"))
-            self._tags = dict(container.metadata)
+            self._tags = valid_tags(container.metadata)
             self._aspect = Fraction(stream.sample_aspect_ratio or 1)
-            self._rate, self._times = _timing(stream, self._stamps, last_duration)
-        with _open(path) as container:
-            self._first = next(container.decode(container.streams[self._index]))
-        self._span, self._to_end = choice.span(len(self._stamps)), choice.frames is None
+            self._first = next(self._decoded(container))
+            self._first_field = _first_field(self._first, stream.codec_context)
+        self._span, self._to_end = choice.span(len(self._index.stamps)), choice.frames is None
         self._orientation = _orientation(self._first)
         self._size = choice.size(self._first.height, self._first.width)
         self._depth = max(component.bits for component in self._first.format.components)
@@ -105,20 +103,20 @@ class _Video:
         self._format = RGB_FORMATS[colour or self._tagged_grey, 16 if self._depth > 8 else 8]
         size = self._size[::-1] if self._orientation > 4 else self._size
         self.shape = (len(self._span), *size) + ((3,) if colour else ())
-        self.fps = float(self._rate)
+        self.fps = float(self._index.rate)
 
     def frames(self) -> Iterator[Array]:
         span, converter = self._span, VideoReformatter()
         with _open(self._path) as container:
-            stream = container.streams[self._index]
-            stream.thread_type = "AUTO"
-            decoded = container.decode(stream)
-            if self._timed and span.start:
-                first = int(self._stamps[span.start])
-                container.seek(int(self._stamps[max(span.start - 16, 0)]), stream=stream)
-                decoded = (frame for frame in decoded if frame.pts >= first)
+            stream, stamps = container.streams[self._stream], self._index.stamps
+            stream.codec_context.thread_type = "AUTO"
+            if self._timed and span.start > _MOST_REORDERED:
+                container.seek(int(stamps[span.start - _MOST_REORDERED]), stream=stream)
+                decoded: Iterator[av.VideoFrame] = (
+                    frame for frame in container.decode(stream) if frame.pts >= stamps[span.start]
+                )
             else:
-                decoded = islice(decoded, span.start, None)
+                decoded = islice(self._decoded(container), span.start, None)
             for frame in islice(decoded, None if self._to_end else len(span)):
                 if frame.is_corrupt:
                     raise InputError(
@@ -129,6 +127,11 @@ class _Video:
 
     def dataset(self, frames: list[Array]) -> Dataset:
         return Dataset(read_only(np.stack(frames)), "video", fps=self.fps, metadata=self._metadata)
+
+    def _decoded(self, container: Any) -> Iterator[av.VideoFrame]:
+        packets = container.demux(container.streams[self._stream])
+        for packet in islice(packets, self._index.first_packet, None):
+            yield from packet.decode()
 
     def _pixels(self, frame: av.VideoFrame, converter: VideoReformatter) -> Array:
         # Players take high definition that names no matrix for BT.709.
@@ -148,7 +151,7 @@ class _Video:
     @cached_property
     def _metadata(self) -> dict[str, Any]:
         span, first = self._span, self._first
-        times = self._times[span.start : span.stop + 1]
+        times = self._index.times[span.start : span.stop + 1]
         aspect = 1 / self._aspect if self._orientation > 4 else self._aspect
         video = {
             "aspect": [aspect.numerator, aspect.denominator],
@@ -157,16 +160,19 @@ class _Video:
             "transfer": int(first.color_trc),
             "tags": {key: text for key, text in self._tags.items() if key.lower() != GREY_TAG},
         }
-        origin = self._stamps[0] * self._tick
+        # Scaling mixes the two fields, and turning makes columns of them or swaps them.
+        if self._first_field and self._orientation in (1, 2) and self._size == (first.height, first.width):
+            video["fields"] = self._first_field
+        origin = self._index.stamps[0] * self._tick
         with _open(self._path) as container:
-            stop = origin + times[-1] if span.stop < len(self._stamps) else np.inf
+            stop = origin + times[-1] if span.stop < len(self._index.stamps) else np.inf
             sound = extract_sound(container, origin + times[0], stop)
         metadata = {"video": video, "times": read_only(times - times[0]), "lossy": "yuv" in first.format.name}
         return metadata | ({"sound": sound} if sound else {})
 
 
 def _open(path: Path) -> Any:
-    return av.open(str(path.absolute()), container_options=_CONTAINERS, metadata_errors="replace")
+    return open_container(str(path.absolute()))
 
 
 def _picture_stream(container: Any) -> Any:
@@ -178,42 +184,23 @@ def _picture_stream(container: Any) -> Any:
     return streams[0]
 
 
-def _stamps(path: Path, container: Any, stream: Any) -> tuple[Array, int]:
-    """Return each frame's time in ticks, and the last one's duration. Refuse a file that is cut short."""
-    in_order, is_mpeg = container.format.name == "avi", container.format.name.startswith("mpeg")
-    shown: list[tuple[int, int]] = []
-    since_key: list[Any] = []
-    for packet in container.demux(stream):
-        if packet.is_corrupt:
-            raise InputError(_CUT_SHORT)
-        stamp = packet.dts if in_order or packet.pts is None else packet.pts
-        if packet.size and not packet.is_discard:
-            shown.append((sum(shown[-1] if shown else ()) if stamp is None else stamp, packet.duration or 0))
-            if packet.is_keyframe:
-                since_key.clear()
-            since_key += [packet] * is_mpeg
-    if not shown or is_cut(path, container) or (is_mpeg and ends_within_a_frame(stream, since_key)):
-        raise InputError(_CUT_SHORT)
-    return np.sort([stamp for stamp, _ in shown]), max(shown)[1]
-
-
-def _timing(stream: Any, stamps: Array, last_duration: int) -> tuple[Fraction, Array]:
-    """Return the rate, and the seconds at which each frame starts and the last one ends.
-
-    The rate is the stated one if the frames keep to it, a few dropped ones aside, and otherwise the mean.
-    """
-    tick = float(stream.time_base)
-    times = (stamps - stamps[0]) * tick
-    for rate in filter(None, (stream.guessed_rate, stream.average_rate)):
-        beats = np.rint(times * float(rate))
-        on_the_beat = np.abs(times - beats / float(rate)).max() <= min(1.01 * tick, 0.002)
-        if on_the_beat and np.diff(beats).all() and beats[-1] < _MOST_BEATS_A_FRAME * len(beats):
-            return Fraction(rate), np.append(beats, beats[-1] + 1) / float(rate)
-    last = last_duration * tick or times[-1] / max(len(times) - 1, 1) or 1 / DEFAULT_FPS
-    nudge = np.arange(len(times)) * 0.001  # Screen recorders give several frames the same time.
-    times = np.maximum.accumulate(times - nudge) + nudge
-    times = np.append(times, times[-1] + last)
-    return Fraction(len(stamps) / times[-1]).limit_denominator(1001), times
+def _first_field(frame: av.VideoFrame, decoder: Any) -> str | None:
+    """Return "tff" or "bff" if the picture is interlaced with its top or its bottom field first."""
+    if not frame.interlaced_frame:  # Some codecs leave it to the container to say.
+        return _FIELD_ORDERS.get(decoder.field_order)
+    # PyAV does not show a frame's own flag, but a filter can go by it.
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)),
+        graph.add("select", "eq(interlace_type,TOPFIRST)"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.vpush(frame)
+    try:
+        graph.vpull()
+    except av.BlockingIOError:
+        return "bff"
+    return "tff"
 
 
 def _orientation(frame: av.VideoFrame) -> int:

@@ -9,11 +9,13 @@ from typing import Any
 
 import av
 import numpy as np
+from av.codec.context import Flags
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files import matroska
 from tensorstudio.files.atomic import replacing
+from tensorstudio.files.containers import open_container
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.paths import PathLike
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
@@ -35,6 +37,7 @@ _OPTIONS: dict[str, dict[str, str]] = {
 }
 _EXACT_FORMATS = {"gray": "gray", "gray16le": "gray16le", "rgb24": "bgr0", "rgb48le": "gbrp16le"}
 _BT709, _BT2020, _LIMITED, _FULL = 1, 9, 1, 2  # FFmpeg's codes for matrices and ranges.
+_FIELD_ORDERS = {"tff": 2, "bff": 3}
 _UNSTEADY_TICK = Fraction(1, 90_000)
 _CONTAINER_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration")
 
@@ -87,7 +90,7 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
         if patched:
             container.streams[0].metadata["title"] = matroska.PLACEHOLDER
         if "sound" in like.metadata:
-            source = files.enter_context(av.open(io.BytesIO(like.metadata["sound"]), "r"))
+            source = files.enter_context(open_container(io.BytesIO(like.metadata["sound"])))
             encoder.sound = SoundCopy(source, container, name)
         yield encoder
         encoder.finish()
@@ -97,6 +100,11 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
 
 def _aspect(like: Dataset) -> Fraction:
     return Fraction(*like.metadata.get("video", {}).get("aspect", (1, 1)))
+
+
+def _fields(like: Dataset) -> str | None:
+    """Return which field of an interlaced video comes first. Both must have as many rows."""
+    return None if like.grid[1] % 2 else like.metadata.get("video", {}).get("fields")
 
 
 class _Encoder:
@@ -118,7 +126,7 @@ class _Encoder:
         context = self._stream.codec_context
         context.time_base, context.thread_type = self._tick, "AUTO"
         _describe(context, like, self._format)
-        self._converter = _converter(context, self._format)
+        self._converter = _converter(context, self._format, _fields(like))
 
     def add(self, pixels: Array) -> None:
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), self._format)
@@ -154,23 +162,28 @@ def _describe(context: Any, like: Dataset, rgb: str) -> None:
     context.sample_aspect_ratio = _aspect(like)
     context.color_primaries = source.get("primaries", _BT709)
     context.color_trc = source.get("transfer", _BT709)
+    if fields := _fields(like):
+        context.field_order = _FIELD_ORDERS[fields]
+        context.flags |= Flags.interlaced_dct | Flags.interlaced_me
     if context.name == "ffv1":
         context.pix_fmt, context.color_range = _EXACT_FORMATS[rgb], _FULL
         return
-    layout = "yuv444p" if context.height % 2 or context.width % 2 else "yuv420p"  # 4:2:0 has no odd sizes.
+    rows = context.height // 2 if fields else context.height
+    layout = "yuv444p" if rows % 2 or context.width % 2 else "yuv420p"  # 4:2:0 has no odd sizes.
     deep = rgb.endswith("le") and f"{layout}10le" in (each.name for each in context.codec.video_formats)
     context.pix_fmt, context.color_range = layout + "10le" * deep, _LIMITED
     context.colorspace = _BT2020 if source.get("matrix") == _BT2020 else _BT709
 
 
-def _converter(context: Any, rgb: str) -> av.filter.Graph:
+def _converter(context: Any, rgb: str, fields: str | None) -> av.filter.Graph:
     """A filter, since `reformat` puts the chroma half a pixel from where players expect it."""
     matrix = "bt2020" if context.colorspace == _BT2020 else "bt709"
     to_yuv = f"in_range=pc:out_range=tv:out_color_matrix={matrix}:out_chroma_loc=left"
-    to_yuv += ":flags=lanczos+accurate_rnd+full_chroma_inp"
+    to_yuv += ":flags=lanczos+accurate_rnd+full_chroma_inp:interl=-1"  # Each field has its own chroma.
     graph = av.filter.Graph()
     graph.link_nodes(
         graph.add_buffer(width=context.width, height=context.height, format=rgb, time_base=context.time_base),
+        graph.add("setfield", fields or "prog"),
         graph.add("scale", to_yuv if context.pix_fmt.startswith("yuv") else "in_range=pc:out_range=pc"),
         graph.add("format", context.pix_fmt),
         graph.add("buffersink"),

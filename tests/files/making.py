@@ -70,8 +70,8 @@ def write_video(path, frames, *, rate=25, times_ms=None, sound=None, prepare=Non
         track = container.add_stream(sound, rate=48000, layout="mono") if sound else None
         settings = {"crf": "4", "g": "8"} if lossy else {"qp": "0", "preset": "ultrafast"}
         stream = container.add_stream("libx264" if lossy else "libx264rgb", rate, settings)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt, stream.thread_count = "yuv444p" if lossy else "rgb24", 1
+        stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
+        stream.codec_context.pix_fmt, stream.codec_context.thread_count = "yuv444p" if lossy else "rgb24", 1
         if times_ms:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
