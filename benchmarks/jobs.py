@@ -16,6 +16,7 @@ import tensorstudio as ts
 from benchmarks.corpus import Corpus, centre
 from benchmarks.measure import print_header, print_row, psnr
 from tensorstudio.data.randomize import add_noise
+from tensorstudio.data.stream import Stream
 from tensorstudio.project.samples import SAMPLES
 
 
@@ -39,14 +40,14 @@ def scratch(corpus):
 
 def denoise_photograph(corpus):
     photo = corpus.photograph
-    noisy = photo.with_values(add_noise(photo.values, "gaussian", 15, np.random.default_rng(0)))
+    noisy = photo.with_values(add_noise(photo.values, "gaussian", 15, Stream(0)))
     result, times = _timed(noisy, focus=(*centre(photo, 500, 400), slice(0, 3)))
     return f"{times}; {psnr(photo.values / 255, result.values / 255):.1f} dB"
 
 
 def denoise_head(corpus):
     (head,), sigma = corpus.head, 0.05
-    noisy = head.with_values(add_noise(head.values, "rician", sigma, np.random.default_rng(0)))
+    noisy = head.with_values(add_noise(head.values, "rician", sigma, Stream(0)))
     result, times = _timed(noisy, focus=centre(head, 999, 999, 1))
     dark, tissue = head.values == 0, head.values > 0.2
     return (

@@ -13,6 +13,7 @@ from .files import save as save
 from .methods.run import Run as Run
 from .methods.run import restore as restore
 from .project.exports.factors import save_factors as save_factors
+from .project.handout import save_handout as save_handout
 from .project.samples import sample as sample
 from .project.storage.archive import load_project as load_project
 from .project.storage.archive import save_project as save_project

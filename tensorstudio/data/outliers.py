@@ -6,6 +6,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.stream import Stream
 
 # As shares of the value range: how near a limit an outlier is, and how far from its surroundings.
 _NEAR = 0.02
@@ -57,7 +58,7 @@ def _specks(extreme: Mask) -> Mask:
     density = np.count_nonzero(extreme & alone) / (np.count_nonzero(alone) or 1)
     if not density:
         return np.zeros_like(extreme)
-    by_chance, _ = label(np.random.default_rng(0).random((256, 256)) < density)
+    by_chance, _ = label(Stream(0).doubles(256 * 256).reshape(256, 256) < density)
     largest = np.bincount(by_chance.ravel(), minlength=2)[1:].max()
     clusters, _ = label(extreme)
     members = clusters[extreme]

@@ -13,7 +13,8 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
 from tensorstudio.data.dataset import Array, Mask, Region, read_only
-from tensorstudio.data.randomize import add_noise
+from tensorstudio.data.randomize import RandomGaps, add_noise
+from tensorstudio.data.stream import Stream
 from tensorstudio.errors import InputError
 
 Span = tuple[tuple[int, int], ...]
@@ -114,7 +115,7 @@ class NoiseStroke(Stroke):
         part = values[self.region]
         under = np.zeros(part.shape, bool)
         self.draw(under)
-        part[under] = add_noise(part[under], self.kind, self.sigma, np.random.default_rng([self.seed, 3]))
+        part[under] = add_noise(part[under], self.kind, self.sigma, Stream(self.seed, 3))
         return replace(before, values=read_only(values), noise_sigma=None)
 
 
@@ -233,3 +234,13 @@ class ImportedMask(Step):
         bits = np.unpackbits(np.frombuffer(zlib.decompress(self.packed), np.uint8), count=math.prod(shape))
         gaps = bits.view(bool).reshape(shape + (1,) * (len(source.shape) - len(shape)))
         return before.with_missing(before.missing | gaps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedGaps(RandomGaps):
+    """Random gaps that are kept as a mask, because their seed would now draw others."""
+
+    mask: ImportedMask
+
+    def apply(self, before: Damaged) -> Damaged:
+        return self.mask.apply(before)

@@ -90,6 +90,9 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True)
 class Project:
+    """What a project file holds: the present scene and recipe, and the runs that have ended."""
+
     scene: Scene
     recipe: Recipe = field(default_factory=Recipe)
     trials: tuple[Trial, ...] = ()
+    truth_hidden: bool = False  # The window keeps the true ranks and noise level from a class.

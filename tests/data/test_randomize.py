@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -42,6 +44,12 @@ def test_every_pattern_fits_any_shape(shape, share):
         missing = apply_damage(Dataset(np.zeros(shape)), (RandomGaps(pattern=pattern, share=share),)).missing
         assert missing.shape == tuple(shape)
         assert share or not missing.any()
+
+
+@pytest.mark.parametrize(("pattern", "expected"), [("lines", "9c2dd6f3ca7d"), ("text", "5a3315ac438f")])
+def test_a_seed_draws_the_same_marks_for_good(pattern, expected):
+    masks = [apply_damage(data, RandomGaps(pattern=pattern, share=0.2, seed=3)).missing for data in KINDS]
+    assert hashlib.sha256(b"".join(mask.tobytes() for mask in masks)).hexdigest()[:12] == expected
 
 
 def test_gaussian_noise_is_a_share_of_the_range():

@@ -1,9 +1,12 @@
+import errno
 import io
 import math
+import os
+import re
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, make_dataclass, replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -14,12 +17,16 @@ from hypothesis import strategies as st
 
 import tensorstudio as ts
 from tensorstudio.data import strokes
+from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.metrics import Scores
 from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
+from tensorstudio.project.storage import encoding
+from tensorstudio.project.storage.archive import ChangedOnDisk, load_revision, save_revision
+from tensorstudio.project.storage.snapshots import Snapshots, read_notes, read_snapshot
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 
-RELEASED = Path(__file__).with_name("format-1.tsproj")
+RELEASED = Path(__file__).with_name("format-1") / "runs.tsproj"
 
 
 def trial(scene, recipe):
@@ -53,7 +60,7 @@ def project():
     metadata = {"icc": b"\0\xff", "alpha": np.eye(15, 18, dtype=np.uint8), "tags": {"é": [1, None, math.inf]}}
     pixels = ts.sample("cat").values[40:100:4, 80:152:4].astype(np.uint8)
     data = ts.Dataset(pixels, "image", name="=é <b>.png", metadata=metadata)
-    scene = Scene(data=data, damage=every_step(data.shape), clean=True, path="/gone/cat.png")
+    scene = Scene(data=data, damage=every_step(data.shape), clean=True)
     earlier = Scene(data=data, damage=(ts.RandomGaps(),), load_options={"frames": (0, 1)})
     recipes = [Recipe(method=name, settings={"max_rank": 2}) for name in ("bcpf", "btc", "btrd")]
     perfect = Trial(
@@ -158,7 +165,7 @@ def rewritten(saved, path, changes):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 2', "later Tensor Studio"),
+        (b'"version": 2', b'"version": 3', "later Tensor Studio"),
         (b'"type": "Box"', b'"type": "Popen"', "unknown kind of value, Popen"),
         (b'"clean": true', b'"clean": "yes"', "wrong 'clean'"),
         (b'"share": 0.2', b'"share": 20', "share cannot be"),
@@ -201,7 +208,86 @@ def test_what_would_not_open_again_is_not_saved(project, tmp_path, odd):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_what_a_file_held_survives(name, tmp_path):
     ts.save_project(tmp_path / "a.tsproj", project := Project(scene=sample_scene(name)))
-    assert_same(project, ts.load_project(tmp_path / "a.tsproj"))
+    assert_same(project.scene.data, ts.load_project(tmp_path / "a.tsproj").scene.data)
+    with ZipFile(tmp_path / "a.tsproj") as archive:
+        assert b"samples" not in archive.read("project.json")
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("work/a.png", "a.png"),
+        ("work/raw/a.png", "raw/a.png"),
+        ("ada/a.png", None),
+        ("work/../ada/a.png", None),
+    ],
+)
+def test_a_source_is_named_only_from_the_projects_own_folder(project, tmp_path, source, kept):
+    (tmp_path / "work").mkdir()
+    scene = Scene(data=project.scene.data, path=str(tmp_path / source))
+    run = replace(project.trials[-1], scene=replace(scene, clean=True))
+    ts.save_project(tmp_path / "work/a.tsproj", Project(scene=scene, trials=(run,)))
+    moved = (tmp_path / "work").rename(tmp_path / "moved")
+    with ZipFile(moved / "a.tsproj") as archive:
+        assert not re.search(f"{tmp_path.name}|ada/", archive.read("project.json").decode())
+    reopened = ts.load_project(moved / "a.tsproj")
+    assert reopened.scene.path == reopened.trials[0].scene.path == (kept and str(moved / kept))
+
+
+def test_a_file_is_replaced_only_if_it_holds_what_was_opened(project, tmp_path):
+    path, other = tmp_path / "a.tsproj", replace(project, trials=())
+    first = save_revision(path, project, False)
+    assert load_revision(path)[1] == first
+    os.utime(path, (0, 0))  # As a program that syncs folders may do.
+    second = save_revision(path, other, True, first)
+    for content in (path.read_bytes(), b"notes"):
+        path.write_bytes(content)
+        with pytest.raises(ChangedOnDisk):
+            save_revision(path, project, True, first)
+        assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
+    path.unlink()
+    assert save_revision(path, project, True, second) == first
+
+
+def test_a_result_may_gain_fields(project, saved, tmp_path, monkeypatch):
+    added = [("map", Array | None, None), ("marks", Mask | None, None), ("found", str, "none")]
+    wider = make_dataclass("Result", added, bases=(ts.Result,), frozen=True, eq=False, kw_only=True)
+    monkeypatch.setattr(encoding, "Result", wider)
+    monkeypatch.setitem(encoding.known_types(), "Result", wider)
+    run = ts.load_project(saved).trials[0]
+    assert (run.result.map, run.result.found) == (None, "none")
+    result = replace(run.result, map=np.eye(3), marks=np.eye(2, dtype=bool), found="white")
+    work = Project(scene=run.scene, trials=(replace(run, result=result),))
+    ts.save_project(tmp_path / "a.tsproj", work)
+    assert_same(work, ts.load_project(tmp_path / "a.tsproj"))
+
+
+def test_a_snapshot_writes_only_what_is_new_and_drops_what_is_gone(project, tmp_path):
+    snapshots, bare = Snapshots(tmp_path), replace(project, trials=())
+    snapshots.write(bare, {})
+    of_the_data = set(tmp_path.iterdir())
+    snapshots.write(project, {"name": "é"})
+    assert_same(project, read_snapshot(tmp_path))
+    assert read_notes(tmp_path) == {"name": "é"}
+    snapshots.write(replace(bare, scene=bare.scene.with_step(strokes.Invert())), {})
+    assert set(tmp_path.iterdir()) == of_the_data
+    assert read_snapshot(tmp_path).scene.damage[-1] == strokes.Invert()
+    snapshots.clear()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_snapshot_that_fails_leaves_the_one_before(project, tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "full")
+
+    snapshots, bare = Snapshots(tmp_path), replace(project, trials=())
+    snapshots.write(bare, {})
+    files = set(tmp_path.iterdir())
+    monkeypatch.setattr(np.lib.format, "write_array", full)
+    with pytest.raises(OSError, match="full"):
+        snapshots.write(project, {})
+    assert set(tmp_path.iterdir()) == files
+    assert_same(bare, read_snapshot(tmp_path))
 
 
 @pytest.mark.parametrize(

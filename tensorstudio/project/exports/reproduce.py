@@ -58,7 +58,8 @@ class Reproduction:
         names = (f"{self._stem}-{role}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
         path = next(path for name in names if not (path := folder.absolute() / name).exists())
         if self._as_project:
-            save_project(path, Project(scene=self.scene, recipe=self.recipe))
+            hidden = bool(self.scene.true_ranks)  # It may be passed on with the command.
+            save_project(path, Project(scene=self.scene, recipe=self.recipe, truth_hidden=hidden))
         else:
             save_mask(path, self._damaged.missing, data)
         self.side_file = path

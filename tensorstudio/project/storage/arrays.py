@@ -1,74 +1,96 @@
-"""The arrays of a project file: each stored once, and as small as it can be without losing a bit."""
+"""The arrays of a project: each stored once, and as small as it can be without losing a bit."""
 
-from typing import Any
-from zipfile import ZipFile, ZipInfo
+from collections.abc import Callable
+from typing import IO, Any
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array, read_only
 
+Place = tuple[Any, ...]
+Opener = Callable[[str], IO[bytes]]
+
 _LARGE = 4096  # Entries; below this there is nothing worth saving.
 _PROBE = 1009  # A look at every so many entries rules most savings out at once.
 
 
-class ArrayWriter:
-    """Adds arrays to a zip, and returns the JSON that `ArrayReader` needs to get them back."""
+def place_of(array: Array) -> Place:
+    """Return what tells an array from all others for as long as it is held."""
+    return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
 
-    def __init__(self, archive: ZipFile) -> None:
-        self._archive = archive
+
+class ArrayTable:
+    """Numbers arrays. `store` keeps one, and returns the JSON that `read_arrays` needs to get it back."""
+
+    def __init__(self, store: Callable[[Array], dict[str, Any]]) -> None:
+        self._store = store
         self.table: list[dict[str, Any]] = []
-        self._numbers: dict[tuple[Any, ...], int] = {}
         self.arrays: list[Array] = []  # Holding them keeps their addresses from being used again.
-        self._first: dict[tuple[Any, ...], int] = {}
+        self._numbers: dict[Place, int] = {}
 
     def add(self, array: Array) -> int:
         """Return the array's number in `table`."""
-        place = (array.__array_interface__["data"][0], array.shape, array.strides, array.dtype)
-        if place not in self._numbers:
+        if (place := place_of(array)) not in self._numbers:
             self._numbers[place] = len(self.table)
             self.arrays.append(array)
-            self.table.append(self._entry(array))
+            self.table.append(self._store(array))
         return self._numbers[place]
 
+
+class ArrayWriter(ArrayTable):
+    """Writes arrays to the members of an archive, which `create` opens."""
+
+    def __init__(self, create: Opener) -> None:
+        super().__init__(self._entry)
+        self._create, self._written = create, 0
+        self._first: dict[tuple[Any, ...], int] = {}
+
     def _entry(self, array: Array) -> dict[str, Any]:
-        if array.size < _LARGE or array.dtype not in (np.float32, np.float64):
-            return {"file": self._write(array)}
         # A repair differs from its source in a few places only.
         base = self._first.setdefault((array.shape, array.dtype), len(self.table))
-        if base < len(self.table) and (at := _few_differences(array, self.arrays[base])) is not None:
+        like_another = base < len(self.table) and _worth_shrinking(array)
+        if like_another and (at := _few_differences(array, self.arrays[base])) is not None:
             return {"base": base, "at": self._write(at), "file": self._write(array.ravel()[at])}
-        return {"file": self._write(_narrowest(array)), "dtype": array.dtype.name}
+        stored, entry = narrowed(array)
+        return entry | {"file": self._write(stored)}
 
     def _write(self, array: Array) -> str:
-        name = f"arrays/{len(self._archive.filelist)}.npy"
-        with self._archive.open(ZipInfo(name), "w", force_zip64=True) as member:
+        name = f"arrays/{self._written}.npy"
+        self._written += 1
+        with self._create(name) as member:
             np.lib.format.write_array(member, array, allow_pickle=False)
         return name
 
 
-class ArrayReader:
-    def __init__(self, archive: ZipFile, table: list[dict[str, Any]]) -> None:
-        self._archive = archive
-        self.arrays: list[Array] = []
-        for entry in table:
-            self.arrays.append(read_only(self._restored(entry)))
+def narrowed(array: Array) -> tuple[Array, dict[str, Any]]:
+    """Return the array in the smallest type that holds it, and what its entry must say of that."""
+    return (_narrowest(array), {"dtype": array.dtype.name}) if _worth_shrinking(array) else (array, {})
 
-    def _restored(self, entry: dict[str, Any]) -> Array:
-        stored = self._read(entry["file"])
-        if "base" in entry:
-            array = self.arrays[entry["base"]].copy()
-            np.put(array, self._read(entry["at"]), stored)
-            return array
-        if "dtype" in entry:
-            return stored.astype({"float32": np.float32, "float64": np.float64}[entry["dtype"]], copy=False)
-        return stored
 
-    def _read(self, name: str) -> Array:
-        with self._archive.open(name) as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            if member.read(1):  # Reaching the end is also what checks the CRC.
+def read_arrays(open_file: Opener, table: list[dict[str, Any]]) -> list[Array]:
+    """Return the arrays of a table, whose files `open_file` opens."""
+
+    def read(name: str) -> Array:
+        with open_file(name) as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+            if file.read(1):  # Reaching the end is also what checks a zip's CRC.
                 raise ValueError(f"{name} is longer than its header says")
         return array
+
+    arrays: list[Array] = []
+    for entry in table:
+        array = stored = read(entry["file"])
+        if "base" in entry:
+            array = arrays[entry["base"]].copy()
+            np.put(array, read(entry["at"]), stored)
+        elif "dtype" in entry:
+            array = stored.astype({"float32": np.float32, "float64": np.float64}[entry["dtype"]], copy=False)
+        arrays.append(read_only(array))
+    return arrays
+
+
+def _worth_shrinking(array: Array) -> bool:
+    return array.size >= _LARGE and array.dtype in (np.float32, np.float64)
 
 
 def _bits(array: Array) -> Array:

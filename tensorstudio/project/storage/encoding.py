@@ -14,11 +14,11 @@ import numpy as np
 
 import tensorstudio.data
 from tensorstudio.data.damage import Step
-from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.project.keeping import std_by_running_again
-from tensorstudio.project.storage.arrays import ArrayWriter
+from tensorstudio.project.storage.arrays import ArrayTable
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 
 # Runs share these, and the window tells by identity whether two runs had the same data.
@@ -36,8 +36,13 @@ def known_types() -> dict[str, type]:
     return {kind.__name__: kind for kind in kinds + steps}
 
 
+def records(shared: list[Any], kind: type) -> list[dict[str, Any]]:
+    """Return the encoded fields of each dataset or scene, to be changed in place."""
+    return [each["fields"] for each in shared if each.get("type") == kind.__name__]
+
+
 class Encoder:
-    def __init__(self, arrays: ArrayWriter) -> None:
+    def __init__(self, arrays: ArrayTable) -> None:
         self._arrays = arrays
         self.shared: list[Any] = []
         self._numbers: dict[int, int] = {}
@@ -122,8 +127,6 @@ def _build(kind: type, parts: dict[str, Any]) -> Any:
         if std is not None:
             vars(result)["std"] = std.reshape(result.data.shape)
         return result
-    if kind is Dataset:  # One that was saved without a depth had the whole range of its bits.
-        parts.setdefault("depth", parts.get("bits"))
     if kind is Trial:
         return _reopened(Trial(**parts))
     return kind(**parts)
@@ -147,7 +150,7 @@ def _conforms(value: Any, hint: Any) -> bool:
         return isinstance(value, int | float)
     if type(value) is hint or hint is Any:
         return True
-    if hint == Array:
+    if hint in (Array, Mask):
         return isinstance(value, np.ndarray)
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):

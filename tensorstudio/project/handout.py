@@ -1,0 +1,69 @@
+"""An exercise to give to a class, and its key."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.data.damage import apply_damage
+from tensorstudio.data.dataset import Dataset, read_only
+from tensorstudio.data.strokes import ImportedMask
+from tensorstudio.errors import InputError
+from tensorstudio.files import PathLike, as_path
+from tensorstudio.files.atomic import replacing_together
+from tensorstudio.methods.table import find_method
+from tensorstudio.project.storage.archive import check_project, write_draft
+from tensorstudio.project.work import Project, Recipe, Scene
+
+
+def save_handout(path: PathLike, project: Project, *, key: PathLike, overwrite: bool = False) -> None:
+    """Write the damaged values as a project to hand out, and all of `project` as its key.
+
+    Both files are written, or neither.
+
+    Parameters
+    ----------
+    path
+        The hand-out, a `.tsproj` file. It has no clean or covered value, rank, noise level, seed, method,
+        run, path or metadata, and its data is named after this file.
+    project
+        The work to set as an exercise.
+    key
+        The key, another `.tsproj` file. It opens with the truth on show.
+    overwrite
+        Whether to replace files that exist.
+    """
+    path, key = as_path(path), as_path(key)
+    check_project(project)
+    if str(path.resolve()).casefold() == str(key.resolve()).casefold():  # Many disks ignore case.
+        raise InputError(f"The hand-out and its key cannot both be {path}. Give the key another name.")
+    with replacing_together([key, path], overwrite) as (key_draft, draft):
+        write_draft(key_draft, key, replace(project, truth_hidden=False))
+        write_draft(draft, path, _exercise(project, path.stem))
+
+
+def _exercise(project: Project, name: str) -> Project:
+    """Built from nothing, so that a field that is added to a record later cannot leak."""
+    source = project.scene.data
+    damaged = apply_damage(source, project.scene.damage)
+    missing = damaged.missing
+    alpha = source.metadata.get("alpha")
+    if alpha is not None and alpha.shape == source.grid:  # Without the alpha, what it hid would show.
+        missing = missing | (alpha == 0).reshape(source.grid + (1,) * source.has_colour)
+    affine = None
+    if source.affine is not None:  # The size and direction of a voxel, without the place in the scanner.
+        affine = np.eye(4)
+        affine[:3, :3] = source.affine[:3, :3]
+    data = Dataset(
+        read_only(np.where(missing, np.nan, damaged.values)),
+        source.kind,
+        affine=affine,
+        fps=source.fps,
+        name=name,
+        axes=source.axes,
+        bits=source.bits,
+        depth=source.depth,
+    )
+    return Project(
+        scene=Scene(data=data, damage=(ImportedMask.of(missing),) if missing.any() else ()),
+        recipe=Recipe(method=find_method("auto", data.kind).name, denoise=project.recipe.denoise),
+    )

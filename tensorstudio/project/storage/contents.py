@@ -1,0 +1,81 @@
+"""A whole project as versioned JSON that refers to arrays, wherever those are kept."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tensorstudio.data.damage import apply_damage
+from tensorstudio.data.dataset import Array
+from tensorstudio.errors import InputError
+from tensorstudio.methods.table import find_method
+from tensorstudio.project.storage import format_1
+from tensorstudio.project.storage.arrays import ArrayTable
+from tensorstudio.project.storage.encoding import Decoder, Encoder
+from tensorstudio.project.work import Project
+
+CONTENTS = "project.json"
+_FORMAT = "tensorstudio-project"
+_VERSION = 2
+
+
+class _Later(Exception):
+    """The file's format is newer than this program."""
+
+
+def contents_of(project: Project, arrays: ArrayTable) -> dict[str, Any]:
+    """Add a project's arrays to `arrays`, and return the rest. Raise ValueError if it could not be read."""
+    encoder = Encoder(arrays)
+    root = encoder.encode(project)
+    Decoder(arrays.arrays, encoder.shared).decode(root)
+    return {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "project": root,
+        "shared": encoder.shared,
+        "arrays": arrays.table,
+    }
+
+
+def up_to_date(contents: dict[str, Any]) -> dict[str, Any]:
+    """Check the format of what has been read, and give earlier records today's meaning, in place."""
+    if contents["format"] != _FORMAT:
+        raise ValueError("it names another format")
+    if contents["version"] > _VERSION:
+        raise _Later(contents["version"])
+    if contents["version"] == 1:
+        format_1.upgrade_records(contents["shared"])
+    return contents
+
+
+def project_of(contents: dict[str, Any], arrays: list[Array]) -> Project:
+    """Build the project from contents that have been through `up_to_date`."""
+    project = Decoder(arrays, contents["shared"]).decode(contents["project"])
+    if not isinstance(project, Project):
+        raise ValueError("it holds no project")
+    if contents["version"] == 1:
+        project = format_1.upgraded(project)
+    # A wrong step or setting is to fail here, and not later in the window.
+    apply_damage(project.scene.data, project.scene.damage)
+    for recipe in (project.recipe, *(trial.recipe for trial in project.trials)):
+        method = find_method(recipe.method, project.scene.data.kind)
+        method.solver.settings_type.build(method.name, recipe.settings)
+    return project
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong in reading the project at `path` into an InputError."""
+    try:
+        yield
+    except _Later as later:
+        raise InputError(
+            f"{path} was saved by a later Tensor Studio (format {later}; this one reads up to {_VERSION}). "
+            "Update Tensor Studio to open it."
+        ) from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check its name and permissions.") from error
+    except Exception as error:  # zipfile, zlib, json and numpy share no error type.
+        raise InputError(
+            f"{path} is damaged, or is not a Tensor Studio project ({str(error)[:200]}). Open another copy."
+        ) from error

@@ -1,0 +1,74 @@
+"""A copy of the work in hand, in a folder where each array is written only once.
+
+After one more stroke, only a little JSON is written, however large the data and the runs are.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.files import replacing
+from tensorstudio.project.storage.arrays import ArrayTable, Place, narrowed, place_of, read_arrays
+from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading, up_to_date
+from tensorstudio.project.work import Project
+
+
+class Snapshots:
+    """Keeps the latest snapshot in `folder`. A kill at any moment leaves that one, or the one before."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._stored: dict[Place, tuple[Array, dict[str, Any]]] = {}
+
+    def write(self, project: Project, notes: Mapping[str, Any]) -> None:
+        """Replace the snapshot. `notes` are JSON values, which can be read back without the project."""
+        arrays = ArrayTable(self._entry)
+        contents = contents_of(project, arrays) | {"notes": notes}
+        with replacing(self.folder / CONTENTS, overwrite=True) as draft:
+            draft.write_text(json.dumps(contents, allow_nan=False))
+        self._keep_only(arrays.arrays)
+
+    def clear(self) -> None:
+        """Delete the snapshot, if there is one."""
+        (self.folder / CONTENTS).unlink(missing_ok=True)
+        self._keep_only([])
+
+    def _entry(self, array: Array) -> dict[str, Any]:
+        if (place := place_of(array)) not in self._stored:
+            name, (stored, entry) = f"{uuid4().hex}.npy", narrowed(array)
+            self._stored[place] = array, entry | {"file": self._write(name, stored)}
+        return self._stored[place][1]
+
+    def _write(self, name: str, array: Array) -> str:
+        try:
+            with (self.folder / name).open("wb") as file:
+                np.lib.format.write_array(file, array, allow_pickle=False)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError:  # A part of it must not stay behind and keep the disk full.
+            (self.folder / name).unlink(missing_ok=True)
+            raise
+        return name
+
+    def _keep_only(self, arrays: list[Array]) -> None:
+        for place in self._stored.keys() - map(place_of, arrays):
+            (self.folder / self._stored.pop(place)[1]["file"]).unlink(missing_ok=True)
+
+
+def read_notes(folder: Path) -> dict[str, Any]:
+    """Return the notes that were written with the snapshot in `folder`."""
+    with reading(folder):
+        return dict(json.loads((folder / CONTENTS).read_bytes())["notes"])
+
+
+def read_snapshot(folder: Path) -> Project:
+    """Return the project whose snapshot is in `folder`."""
+    with reading(folder):
+        contents = up_to_date(json.loads((folder / CONTENTS).read_bytes()))
+        return project_of(contents, read_arrays(lambda name: (folder / name).open("rb"), contents["arrays"]))
