@@ -1,14 +1,24 @@
-"""Hundreds of seeded actions in any order: no crash, hang, leaked thread or result beside the wrong data."""
+"""Hundreds of seeded actions in any order: no crash, hang, leaked thread or result beside the wrong data.
+
+Nothing depends on the clock: a run goes only as far as the test lets it, so a seed always plays the same.
+"""
 
 import gc
+import math
 import random
+import threading
 import tracemalloc
 import weakref
+from collections import Counter
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import QEvent, QObject
+from PyQt6.QtWidgets import QApplication, QGraphicsItem
 
 import tensorstudio as ts
+from tensorstudio.gui.run_thread import RunThread
+from tensorstudio.gui.tasks import Worker
 from tensorstudio.methods.table import METHODS
 
 
@@ -28,7 +38,83 @@ def files(tmp_path):
     return sorted(tmp_path.glob("*.*"))
 
 
-def actions(user, rng, files, folder):
+class Turn(threading.Condition):
+    """What a run's thread waits on, with a way to tell that it has come to rest."""
+
+    awaited = None
+    reports_allowed = 0
+
+    def wait_for(self, predicate):
+        self.awaited = predicate
+        super().wait_for(predicate)
+        self.awaited = None
+
+    def at_rest(self):
+        with self:
+            return self.awaited and not self.awaited()
+
+
+class Lockstep:
+    """Holds each run after each report, and has each task done before the window can hear of it."""
+
+    def __init__(self, studio, monkeypatch):
+        self.studio = studio
+        record, offer_preview, start = RunThread._record, RunThread._offer_preview, Worker.start
+
+        def record_and_hold(thread, run, report):
+            record(thread, run, report)
+            offer_preview(thread, run)
+            turn = thread._turn
+            with turn:
+                turn.wait_for(
+                    lambda: turn.reports_allowed or thread.pace != "run" or thread.isInterruptionRequested()
+                )
+                turn.reports_allowed = max(turn.reports_allowed - 1, 0)
+
+        def start_and_wait(worker):
+            start(worker)
+            self.until_at_rest(worker)
+
+        monkeypatch.setattr("tensorstudio.gui.run_thread.Condition", Turn)
+        monkeypatch.setattr(RunThread, "_record", record_and_hold)
+        monkeypatch.setattr(RunThread, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
+        monkeypatch.setattr(Worker, "start", start_and_wait)
+        for module in ("run_thread", "classroom.playhead"):  # Both ration their work by the time it takes.
+            monkeypatch.setattr(f"tensorstudio.gui.{module}.perf_counter", lambda: 0.0)
+        monkeypatch.setattr("tensorstudio.gui.files.opening._POLL_MS", 10**6)  # Or a slow disk lets news in.
+        studio.runner._timer.timeout.disconnect()
+        monkeypatch.setattr("tensorstudio.gui.saving._wait_while", self.deliver_while)
+
+    @staticmethod
+    def until_at_rest(worker):
+        while not (worker.wait(1) or (isinstance(worker, RunThread) and worker._turn.at_rest())):
+            pass
+
+    def allow(self, reports):
+        if thread := self.studio.runner._thread:
+            with thread._turn:
+                thread._turn.reports_allowed = reports
+                thread._turn.notify()
+
+    def rest(self):
+        runner = self.studio.runner
+        for thread in filter(None, [runner._thread, *runner._leaving]):
+            self.until_at_rest(thread)
+
+    def deliver(self):
+        """Let the window hear what the runs and the tasks have done."""
+        self.rest()
+        self.studio.runner._drain()
+        QApplication.processEvents()
+        while self.studio.tasks.busy:
+            QApplication.processEvents()
+
+    def deliver_while(self, condition):
+        while condition():
+            self.deliver()
+
+
+def actions(user, rng, files, folder, lockstep):
     window, studio, teaching = user.window, user.studio, user.window.teaching
     controls, document, viewer, damage = (
         window.controls,
@@ -62,7 +148,7 @@ def actions(user, rng, files, folder):
 
     return [
         *[controls.run_action.trigger] * 4,
-        *[lambda: user.qtbot.wait(rng.randrange(60))] * 4,
+        *[lambda: lockstep.allow(rng.choice([1, 3, 10, 30]))] * 4,
         *(each.trigger for each in controls.run_actions),
         lambda: controls.go("update"),
         lambda: window.opening.open_path(rng.choice(files)),
@@ -88,12 +174,16 @@ def actions(user, rng, files, folder):
 def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     if seed % 2:
         monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)  # As on large data.
+    monkeypatch.setattr("tensorstudio.gui.runner._WORTH_KEEPING", -1 if seed % 2 else math.inf)
     rng, studio = random.Random(seed), user.studio
     user.open(files[0])
-    choices, results_seen = actions(user, rng, files, tmp_path), 0
+    lockstep = Lockstep(studio, monkeypatch)
+    choices, results_seen = actions(user, rng, files, tmp_path, lockstep), 0
     for _ in range(300):
         rng.choice(choices)()
-        user.qtbot.wait(1)
+        lockstep.rest()
+        if rng.random() < 0.7:  # Otherwise the next action comes while news of this one is on its way.
+            lockstep.deliver()
         assert "Something went wrong" not in studio.notices.text
         if preview := studio.display.preview:
             given = studio.document.scene.data.values
@@ -104,22 +194,36 @@ def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     assert results_seen
 
 
-def test_memory_stays_flat_over_fifty_runs(user):
+def test_memory_stays_flat_over_many_runs(user, monkeypatch):
+    """Arrays and objects are counted, and not all memory: Python's and pyqtgraph's caches grow by leaps."""
+
     def held_after(runs):
         for _ in range(runs):
             user.run()
             user.studio.document.set_trials(user.studio.document.trials[-1:])
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        kinds = Counter(map(type, gc.get_objects()))
+        objects = Counter({kind: count for kind, count in kinds.items() if is_ours(kind)})
+        arrays = [tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)]
+        snapshot = tracemalloc.take_snapshot().filter_traces(
+            [*arrays, tracemalloc.Filter(False, "*pyqtgraph*")]
+        )
+        return objects, sum(trace.size for trace in snapshot.traces)
 
+    def is_ours(kind):
+        return str(kind.__module__).startswith("tensorstudio") or issubclass(kind, QObject | QGraphicsItem)
+
+    monkeypatch.setattr("tensorstudio.gui.app._LIBRARY_OBJECTS", math.inf)  # What is frozen is not counted.
     user.studio.document.change_recipe(settings={"max_iterations": 2})
     one_result = user.run().values.nbytes
     tracemalloc.start()
     try:
-        before = held_after(10)
-        assert held_after(40) - before < 10 * one_result
+        (objects, size), (objects_later, size_later) = held_after(6), held_after(20)
     finally:
         tracemalloc.stop()
+    assert size > one_result > size_later - size
+    assert not objects_later - objects
 
 
 @pytest.mark.parametrize("method", ["btc", "nonlocal"])
