@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 from tensorstudio.assets import RESOURCES
 from tensorstudio.errors import InputError
 from tensorstudio.gui import theme
+from tensorstudio.gui.recovery import recovery_folder
 from tensorstudio.gui.tasks import plain_words
 from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
@@ -53,14 +54,23 @@ def main(path: str | None = None) -> int:
         if not isinstance(error, InputError):
             sys.__excepthook__(kind, error, trace)
 
+    def open_given() -> None:
+        if path:
+            window.opening.open_path(path)
+
     sys.excepthook = show_error
     # Ctrl-C closes the window as its button does. Python sees a signal only when it runs, hence the timer.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    # At a log-out there may be no one to ask, so the work is kept for recovery.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, app.exit))
+    app.commitDataRequest.connect(window.recovery.flush)
     pulse = QTimer(window)
     pulse.timeout.connect(lambda: None)
     pulse.start(250)
     app.aboutToQuit.connect(window.shut_down)
     window.show()
-    if path:
-        QTimer.singleShot(0, lambda: window.opening.open_path(path))
+    window.recovery.start(recovery_folder())
+    QTimer.singleShot(0, lambda: window.recovery.offer(otherwise=open_given))
     return app.exec()

@@ -22,6 +22,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
     layout: dict[str, list[list[QAction | QMenu]]] = {
         "&File": [
             [opening.open_action, opening.folder_action, opening.recent_menu, opening.samples_menu],
+            [window.recovery.recover_action],
             [saving.result_action, saving.project_action, saving.project_as_action],
             [*window.runs.export_actions],
             [action(window, "Quit", window.close, keys="Ctrl+Q")],
@@ -42,7 +43,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
             [window.plots_action, _theme_menu(window)],
         ],
         "&Run": [[*window.controls.run_actions], [*window.runs.compare_actions]],
-        "&Teach": [[*group] for group in window.teaching.menu_groups],
+        "&Teach": [*window.teaching.menu_groups, [saving.handout_action]],
         "&Help": [
             [action(window, "Keys and mouse", lambda: show_keys(window, window.menus), keys="F1")],
             [action(window, "About Tensor Studio", lambda: show_about(window))],

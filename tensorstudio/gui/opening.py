@@ -17,11 +17,11 @@ from tensorstudio.gui.files.clipboard import dataset_from_image
 from tensorstudio.gui.files.filters import open_filters
 from tensorstudio.gui.files.opening import options_for
 from tensorstudio.gui.places import last_folder, recent_files, remember
-from tensorstudio.gui.saving import PROJECT_FILTER, Saving
+from tensorstudio.gui.saving import PROJECT_FILTER, Home, Saving
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.samples import SAMPLES, sample_scene
-from tensorstudio.project.storage.archive import is_project, load_project
+from tensorstudio.project.storage.archive import is_project, load_revision
 from tensorstudio.project.work import Project, Recipe, Scene, needs_denoising
 
 
@@ -63,7 +63,12 @@ class Opening(QObject):
     def open_path(self, path: str | Path) -> None:
         path = Path(path).absolute()
         if is_project(path):
-            self._open(path.name, lambda: load_project(path), path)
+
+            def read() -> tuple[Project, Home]:
+                project, revision = load_revision(path)
+                return project, Home(path, revision)
+
+            self.open_work(path.name, read, lambda: remember(path))
         elif path.suffix.lower() == ".toml":
             self.lesson_chosen.emit(path)
         elif (options := options_for(path, self._window)) is not None:
@@ -85,19 +90,45 @@ class Opening(QObject):
         """Make a scene in the background, and start new work on it."""
         document = self._studio.document
 
-        def project() -> Project:
+        def read() -> tuple[Project, None]:
             scene = make()
-            return new_project(scene, document.replay(scene.data, scene.damage), method)
+            return new_project(scene, document.replay(scene.data, scene.damage), method), None
 
-        self._open(title, project, path)
+        self.open_work(title, read, lambda: remember(path) if path else None)
 
-    def open_project(self, project: Project, path: Path | None = None) -> bool:
+    def open_work(
+        self,
+        title: str,
+        read: Callable[[], tuple[Project, Home | None]],
+        opened: Callable[[], object],
+        not_opened: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Read a project and its home in the background, and open it. One of the callbacks follows."""
+        self._latest = read
+
+        def prepare() -> tuple[Project, Home | None]:
+            project, home = read()
+            self._studio.document.replay(project.scene.data, project.scene.damage)
+            return project, home
+
+        def finish(work: tuple[Project, Home | None]) -> None:
+            # The question comes only once the file has been read, and only for the last file asked for.
+            if read is self._latest and self.open_project(*work):
+                opened()
+            else:
+                not_opened()
+
+        self._studio.tasks.start(prepare, finish, f"Opening {title}…", not_opened)
+
+    def open_project(self, project: Project, home: Home | None = None) -> bool:
         """Replace the open work, unless the user would rather keep it."""
         if not self._saving.may_discard():
             return False
         self._latest = None
         self._studio.notices.dismiss()
-        self._studio.document.open(project, path)
+        self._studio.document.open(project)
+        self._studio.display.hide_truth(project.truth_hidden)
+        self._saving.mark_saved(project, home)
         if latest := [trial for trial in project.trials if trial.scene == project.scene]:
             self._studio.display.show_trial(latest[-1])
             self._studio.document.set_recipe(project.recipe)
@@ -123,22 +154,6 @@ class Opening(QObject):
         self._studio.tasks.start(
             lambda: ImportedMask.of(load_mask(Path(path), data)), add, "Reading the mask…"
         )
-
-    def _open(self, title: str, read: Callable[[], Project], path: Path | None) -> None:
-        self._latest = read
-
-        def prepare() -> Project:
-            project = read()
-            self._studio.document.replay(project.scene.data, project.scene.damage)
-            return project
-
-        def finish(project: Project) -> None:
-            # The question comes only once the file has been read, and only for the last file asked for.
-            home = path if path and is_project(path) else None
-            if read is self._latest and self.open_project(project, home) and path:
-                remember(path)
-
-        self._studio.tasks.start(prepare, finish, f"Opening {title}…")
 
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getOpenFileName(

@@ -1,9 +1,11 @@
 """Saving results, masks and projects, and asking before work is lost."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from PyQt6.QtCore import QEventLoop, QObject, Qt
+from PyQt6.QtCore import QEventLoop, QObject, Qt, pyqtSignal
 from PyQt6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from tensorstudio.data.dataset import Dataset
@@ -14,7 +16,9 @@ from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
 from tensorstudio.gui.places import choose_destination, remember
 from tensorstudio.gui.studio import Studio
-from tensorstudio.project.storage.archive import SUFFIX, save_project
+from tensorstudio.project.handout import save_handout
+from tensorstudio.project.storage.archive import SUFFIX, ChangedOnDisk, save_revision
+from tensorstudio.project.work import Project
 
 PROJECT_FILTER = f"Tensor Studio project (*{SUFFIX})"
 
@@ -25,12 +29,27 @@ def _wait_while(condition: Callable[[], bool]) -> None:
         QApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
 
+class Home(NamedTuple):
+    """The project file of the open work, as this window last read or wrote it."""
+
+    path: Path
+    revision: str
+
+
 class Saving(QObject):
     """Each `save_…` method replaces the file: the dialog that chose it has already asked."""
+
+    changed = pyqtSignal()  # The work has changed, or has been saved.
 
     def __init__(self, studio: Studio, editing: Editing, window: QWidget) -> None:
         super().__init__(window)
         self._studio, self._editing, self._window = studio, editing, window
+        self.home: Home | None = None
+        self._in_no_file = False  # Even without a change since it was opened.
+        self._hidden_in_file = False
+        self._saving_project = False
+        studio.document.saved_changed.connect(self.changed)
+        studio.display.truth_hidden_changed.connect(self.changed)
         self.result_action = action(
             self,
             "Save result…",
@@ -48,10 +67,37 @@ class Saving(QObject):
             tip="Data, damage, settings and runs",
         )
         self.project_as_action = action(self, "Save project as…", self._save_project_as)
+        self.handout_action = action(
+            self,
+            "Save a hand-out and its key…",
+            self._choose_handout,
+            tip="The damaged values alone for a class, and the whole project for you",
+        )
         self.mask_action = action(self, "Export mask…", self._choose_mask, tip="White marks what is missing")
         self.copy_action = action(
             self, "Copy result", self._copy, keys="Ctrl+C", tip="Copy the restored picture"
         )
+
+    @property
+    def project(self) -> Project:
+        """The open work, as it would be saved."""
+        return replace(self._studio.document.project, truth_hidden=self._studio.display.truth_hidden)
+
+    @property
+    def modified(self) -> bool:
+        """Whether closing would lose anything. To reveal the truth loses nothing, but to hide it may."""
+        newly_hidden = bool(self.home) and self._studio.display.truth_hidden and not self._hidden_in_file
+        return self._studio.document.modified or self._in_no_file or newly_hidden
+
+    def mark_saved(self, project: Project, home: Home | None) -> None:
+        """Note that `project` is what `home` holds or, without one, that it is as it was opened."""
+        self.home, self._in_no_file, self._hidden_in_file = home, False, project.truth_hidden
+        self._studio.document.mark_saved(project, home.path if home else None)
+
+    def mark_unsaved(self) -> None:
+        """Count the open work as unsaved, though it is as it was opened."""
+        self._in_no_file = True
+        self.changed.emit()
 
     def save_result(self, path: Path) -> None:
         self._wait_for_edits()
@@ -63,24 +109,53 @@ class Saving(QObject):
         damaged = self._studio.document.damaged
         self._write(path, lambda: save_mask(path, damaged.missing, damaged.source, overwrite=True))
 
-    def save_project(self, path: Path) -> None:
+    def save_project(self, path: Path, *, even_if_changed: bool = False) -> None:
+        """Save, unless this is the work's own file and someone else has changed it. Then ask."""
+        # An earlier save decides which revision this one should find.
+        _wait_while(lambda: self._editing.busy or self._saving_project)
+        project, home, notices = self.project, self.home, self._studio.notices
+        expected = home.revision if home and home.path.resolve() == path.resolve() else None
+
+        def write() -> str | ChangedOnDisk:
+            try:
+                return save_revision(path, project, True, None if even_if_changed else expected)
+            except ChangedOnDisk as error:
+                return error
+
+        def ended() -> None:
+            self._saving_project = False
+
+        def finish(outcome: str | ChangedOnDisk) -> None:
+            ended()
+            if isinstance(outcome, ChangedOnDisk):
+                notices.error(
+                    f"{outcome} Save yours under another name to keep both.",
+                    ("Save as…", self._save_project_as),
+                    ("Replace it", lambda: self.save_project(path, even_if_changed=True)),
+                )
+            else:
+                remember(path)
+                self.mark_saved(project, Home(path, outcome))
+                notices.advise(f"Saved {path}")
+
+        self._saving_project = True
+        self._studio.tasks.start(write, finish, f"Saving {path.name}…", ended, saves=True)
+
+    def save_handout(self, path: Path, key: Path) -> None:
         self._wait_for_edits()
-        document = self._studio.document
-        project = document.project
-
-        def saved() -> None:
-            remember(path)
-            if document.scene.data is project.scene.data:
-                document.mark_saved(project, path)
-
-        self._write(path, lambda: save_project(path, project, overwrite=True), saved)
+        project = self.project
+        self._write(
+            path,
+            lambda: save_handout(path, project, key=key, overwrite=True),
+            f"Keep its key, {key}, to yourself.",
+        )
 
     def may_discard(self) -> bool:
         """Ask about unsaved work, if there is any. False means that it must stay open."""
         document, runner = self._studio.document, self._studio.runner
         self._wait_for_edits()
         self._wait_for_saves()
-        if not (document.modified or runner.costly):
+        if not (self.modified or runner.costly):
             return True
         button = QMessageBox.StandardButton
         question = QMessageBox(self._window)
@@ -99,18 +174,23 @@ class Saving(QObject):
             return answer == button.Discard
         if not (path := document.path or self._ask("Save project", "", PROJECT_FILTER)):
             return False
-        runner.stop()
-        _wait_while(lambda: runner.active or self._studio.tasks.busy)
+        self.settle()
         self.save_project(path)
         self._wait_for_saves()
-        return not document.modified
+        return not self.modified
+
+    def settle(self) -> None:
+        """Stop any run, and wait until its estimate, its scores and every edit have joined the work."""
+        studio = self._studio
+        studio.runner.stop()
+        _wait_while(lambda: studio.runner.active or studio.tasks.busy)
 
     def _wait_for_edits(self) -> None:
         _wait_while(lambda: self._editing.busy)
 
     def _wait_for_saves(self) -> None:
         """Let saves under way end, since one that fails leaves the work unsaved."""
-        _wait_while(lambda: self._studio.tasks.label.startswith("Saving"))
+        _wait_while(lambda: self._studio.tasks.saving)
 
     def _to_save(self) -> Dataset:
         """The result on show, or else the data, which holds any result that was kept."""
@@ -136,18 +216,11 @@ class Saving(QObject):
         applied = job.scene.damage if job and result else ()
         return "Your last edits are not in it." * (applied != self._studio.document.scene.damage)
 
-    def _write(
-        self,
-        path: Path,
-        write: Callable[[], object],
-        then: Callable[[], None] = lambda: None,
-        caveat: str = "",
-    ) -> None:
+    def _write(self, path: Path, write: Callable[[], object], caveat: str = "") -> None:
         def done(_: object) -> None:
-            then()
             self._studio.notices.advise(f"Saved {path}" + f"\n{caveat}" * bool(caveat))
 
-        self._studio.tasks.start(write, done, f"Saving {path.name}…")
+        self._studio.tasks.start(write, done, f"Saving {path.name}…", saves=True)
 
     def _choose_result(self) -> None:
         if self._has_result():
@@ -160,6 +233,13 @@ class Saving(QObject):
     def _choose_mask(self) -> None:
         if path := self._ask("Export mask", "_mask", mask_filters(self._studio.document.scene.data)):
             self.save_mask(path)
+
+    def _choose_handout(self) -> None:
+        # The data's own name may give away a synthetic tensor's model, or whose scan it is.
+        path = choose_destination(self._window, "Save the hand-out", "exercise", PROJECT_FILTER)
+        title = "Save its key, where the class cannot read it"
+        if path and (key := choose_destination(self._window, title, f"{path.stem}-key", PROJECT_FILTER)):
+            self.save_handout(path, key)
 
     def _save_project_here(self) -> None:
         if path := self._studio.document.path:

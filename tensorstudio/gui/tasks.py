@@ -1,7 +1,7 @@
 """Slow work other than inference, kept off the window's thread."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QObject, QThread, pyqtSignal
 
@@ -35,6 +35,13 @@ class Worker(QThread):
             self.error = error
 
 
+class _Task(NamedTuple):
+    on_done: Callable[[Any], Any] | None
+    on_error: Callable[[], Any] | None
+    label: str
+    saves: bool
+
+
 class Tasks(QObject):
     """Runs functions in the background, and hands each value to a callback on the window's thread."""
 
@@ -43,16 +50,21 @@ class Tasks(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._pending: dict[Worker, tuple[Callable[[Any], Any] | None, Callable[[], Any] | None, str]] = {}
+        self._pending: dict[Worker, _Task] = {}
 
     @property
     def busy(self) -> bool:
         return bool(self._pending)
 
     @property
+    def saving(self) -> bool:
+        """Whether a file of the user's is being written."""
+        return any(task.saves for task in self._pending.values())
+
+    @property
     def label(self) -> str:
         """What the user is waiting for, if anything."""
-        return next((label for _, _, label in reversed(self._pending.values()) if label), "")
+        return next((task.label for task in reversed(self._pending.values()) if task.label), "")
 
     def start(
         self,
@@ -60,9 +72,12 @@ class Tasks(QObject):
         on_done: Callable[[Any], Any] | None = None,
         label: str = "",
         on_error: Callable[[], Any] | None = None,
+        *,
+        saves: bool = False,
     ) -> None:
+        """Begin `work`. If it `saves` a file, the open work is not closed until the outcome is known."""
         worker = Worker(work)
-        self._pending[worker] = (on_done, on_error, label)
+        self._pending[worker] = _Task(on_done, on_error, label, saves)
         worker.finished.connect(self._deliver)
         worker.start()
         self.changed.emit()
@@ -78,7 +93,7 @@ class Tasks(QObject):
         if not isinstance(worker, Worker) or worker not in self._pending:
             return
         worker.wait()
-        on_done, on_error, _ = self._pending.pop(worker)
+        on_done, on_error, *_ = self._pending.pop(worker)
         if worker.error:
             self.failed.emit(plain_words(worker.error))
             if on_error:

@@ -17,6 +17,7 @@ from tensorstudio.gui.panels.plots import Plots
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.panels.sidebar import Sidebar
+from tensorstudio.gui.recovery import Recovery
 from tensorstudio.gui.runner import Runner
 from tensorstudio.gui.saving import Saving
 from tensorstudio.gui.studio import Studio
@@ -35,6 +36,7 @@ class Window(QMainWindow):
         self.editing = Editing(studio)
         self.saving = Saving(studio, self.editing, self)
         self.opening = Opening(studio, self.saving, self)
+        self.recovery = Recovery(studio, self.saving, self.opening, self)
         self.controls = RunControls(studio, self.editing)
         self.sidebar = Sidebar(document, self.controls)
         self.runs = RunsPanel(studio)
@@ -55,6 +57,7 @@ class Window(QMainWindow):
         self.toolbar = build_toolbar(self)
         self.addToolBar(self.toolbar)
         self._connect()
+        display.hide_truth(project.truth_hidden)
         self._restore_layout()
         self._show_title()
         self.setAcceptDrops(True)
@@ -95,13 +98,13 @@ class Window(QMainWindow):
         studio.viewer.focus_changed.connect(studio.runner.set_focus)
         studio.document.opened.connect(studio.viewer.reset_view)
         studio.document.opened.connect(self.progress.clear)
-        studio.document.saved_changed.connect(self._show_title)
+        self.saving.changed.connect(self._show_title)
 
     def _show_title(self) -> None:
         document = self.studio.document
         name = document.path.name if document.path else document.scene.data.name or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Tensor Studio")
-        self.setWindowModified(document.modified)
+        self.setWindowModified(self.saving.modified)
 
     def _restore_layout(self) -> None:
         settings = QSettings()
@@ -133,10 +136,18 @@ class Window(QMainWindow):
         settings.setValue("columns", self.columns.saveState())
         settings.setValue("plots", self.plots_action.isChecked())
         self.hide()
+        self.recovery.close(keep=False)
         self.shut_down()
 
     def shut_down(self) -> None:
-        """End every thread; leaving with one running would abort the program."""
+        """End every thread, since leaving with one running would abort the program.
+
+        Work that the user has not been asked about, as at a log-out, is kept for recovery.
+        """
+        self.recovery.flush()  # First, since there may be little time.
+        if self.recovery.started and self.studio.runner.costly:
+            self.saving.settle()
+        self.recovery.close(keep=True)
         self.runs.shut_down()
         self.teaching.shut_down()
         self.studio.runner.close()

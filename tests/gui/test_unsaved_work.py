@@ -1,6 +1,10 @@
+import threading
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from PyQt6.QtWidgets import QMessageBox
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 import tensorstudio as ts
 
@@ -42,6 +46,96 @@ def test_saved_work_opens_again_with_its_runs(user, tmp_path):
     assert (user.questions, document.modified, document.recipe.method) == (1, False, "btc")
     assert np.array_equal(document.damaged.missing, missing)
     assert np.array_equal(user.studio.display.result.values, result.values)
+
+
+def press(user, title):
+    next(button for button in user.studio.notices.buttons if button.text() == title).click()
+    user.wait()
+
+
+@pytest.fixture
+def changed_elsewhere(user, tmp_path):
+    """The window's file, to which another window has saved since; and this one has a stroke more."""
+    user.save(user.window.saving.project_action, path := tmp_path / "work.tsproj")
+    user.open(path)
+    theirs = ts.load_project(path)
+    ts.save_project(path, replace(theirs, recipe=replace(theirs.recipe, seed=7)), overwrite=True)
+    user.paint((5, 5), (20, 20))
+    return path
+
+
+@pytest.mark.parametrize("how", ["project_action", "project_as_action", "close"])
+def test_what_another_window_saved_is_not_replaced_unasked(user, changed_elsewhere, tmp_path, how):
+    user.answer = Answer.Save
+    if how == "close":
+        assert not user.window.close()
+    else:
+        user.save(getattr(user.window.saving, how), changed_elsewhere)
+    assert "another window" in user.studio.notices.text
+    assert user.window.isWindowModified()
+    user.destination = tmp_path / "mine.tsproj"
+    press(user, "Save as…")
+    assert ts.load_project(changed_elsewhere).recipe.seed == 7
+    assert ts.load_project(user.destination).scene.damage == user.studio.document.scene.damage
+
+
+def test_it_is_replaced_when_asked_and_our_own_saves_raise_no_question(user, changed_elsewhere):
+    save = user.window.saving.project_action
+    user.save(save, None)
+    press(user, "Replace it")
+    for point in ((1, 1), (2, 9)):  # The second save is asked for before the first has been heard from.
+        user.paint(point, (9, 9))
+        save.trigger()
+    user.wait()
+    assert not user.studio.notices.is_error and not user.window.isWindowModified()
+    assert len(ts.load_project(changed_elsewhere).scene.damage) == 4
+
+
+def test_closing_waits_for_a_save_whatever_else_is_under_way(user, tmp_path, monkeypatch):
+    may_write, tasks = threading.Event(), user.studio.tasks
+    monkeypatch.setattr("os.fsync", lambda _: may_write.wait())
+    user.paint((5, 5), (20, 20))
+    user.window.saving.save_project(tmp_path / "work.tsproj")
+    tasks.start(may_write.wait, label="Reading…")
+    QTimer.singleShot(0, may_write.set)
+    user.answer = Answer.Cancel
+    closed = user.window.close()
+    may_write.set()
+    assert closed and not user.questions
+
+
+def test_a_hidden_truth_stays_hidden(user, tmp_path):
+    teaching, display, path = user.window.teaching, user.studio.display, tmp_path / "class.tsproj"
+    teaching.synthetic_action.trigger()
+    teaching.dialog.shape.setText("8 8 8")
+    teaching.dialog.build_button.click()
+    user.wait()
+    user.run()
+    user.save(user.window.saving.project_action, path)
+    teaching.reveal_action.trigger()
+    assert display.truth.ranks == (3,) and not user.window.isWindowModified()
+    user.open(path)
+    assert display.result and (display.truth.ranks, display.truth.noise_sigma) == ((), None)
+    user.save(user.window.runs.table_action, tmp_path / "runs.csv")
+    assert "damage" not in (tmp_path / "runs.csv").read_text()
+    teaching.reveal_action.trigger()
+    user.save(user.window.saving.project_action, None)
+    user.open(path)
+    assert display.truth.ranks == (3,)
+    teaching.reveal_action.trigger()
+    assert user.window.isWindowModified()
+
+
+def test_a_hand_out_opens_as_a_repair_that_its_key_can_score(user, tmp_path, monkeypatch):
+    names = iter(["sheet.tsproj", "key.tsproj"])
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(tmp_path / next(names))])
+    expected = user.run("biharmonic")
+    user.save(user.window.saving.handout_action, tmp_path)
+    user.open(tmp_path / "sheet.tsproj")
+    assert not user.studio.document.scene.clean and not user.studio.document.trials
+    answer, key = user.run("biharmonic"), ts.load_project(tmp_path / "key.tsproj")
+    assert np.array_equal(answer.values, expected.values)
+    assert ts.score(key.scene.data, answer) == key.trials[0].scores
 
 
 @pytest.fixture

@@ -98,7 +98,10 @@ class Animation(QObject):
             plots.deleteLater()
         saved = f"Saved {path.name}."
         studio.tasks.start(
-            lambda: _write(path, pictures), lambda _: studio.notices.advise(saved), f"Saving {path.name}…"
+            lambda: _write(path, pictures),
+            lambda _: studio.notices.advise(saved),
+            f"Saving {path.name}…",
+            saves=True,
         )
 
     def _score(self, history: History, values: Array) -> str:

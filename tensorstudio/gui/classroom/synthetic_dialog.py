@@ -33,8 +33,9 @@ class SyntheticDialog(QDialog):
         self.snr, self.missing, self.seed = (
             _spin(-40, 200, 0, " dB"),
             _spin(0, 99, 50, "%"),
-            _spin(0, 999_999, 0),
+            _spin(-1, 999_999, 0),
         )
+        self.seed.setSpecialValueText("drawn at random")
         self.hidden = QCheckBox("Hide the true ranks and noise level")
         self.hidden.setChecked(True)
         self.problem = label(wrap=True)
@@ -58,7 +59,11 @@ class SyntheticDialog(QDialog):
             ("Signal to &noise", self.snr, "The tensor's power over the noise's. At 0 dB they are equal."),
             ("M&issing", self.missing, "The share of the entries that the model is not given"),
             ("S&tarting rank", self.start, "What the fit begins with. Ranks only fall."),
-            ("&Seed", self.seed, "The same seed gives the same tensor, gaps and noise."),
+            (
+                "&Seed",
+                self.seed,
+                "The same seed gives the same tensor, gaps and noise. Below 0, it is drawn at random.",
+            ),
             ("", self.hidden, "Until you press Reveal"),
         ):
             widget.setToolTip(tip)
@@ -76,7 +81,7 @@ class SyntheticDialog(QDialog):
             "tensor": model,
             "shape": shape,
             "ranks": _numbers(self.ranks.text(), "The ranks") or drawn,
-            "seed": self.seed.value(),
+            "seed": random.randrange(10**9) if self.seed.value() < 0 else self.seed.value(),
             "snr": self.snr.value(),
             "missing": self.missing.value() / 100,
             "method": METHOD_FOR[model],
@@ -109,8 +114,8 @@ class SyntheticDialog(QDialog):
             self.adjustSize()
         elif self.isVisible():
             self.accept()
-            if self._window.opening.open_project(Project(scene=made.scene, recipe=made.recipe)):
-                self._window.studio.display.hide_truth(made.hidden)
+            project = Project(scene=made.scene, recipe=made.recipe, truth_hidden=made.hidden)
+            if self._window.opening.open_project(project):
                 self._window.teaching.inside_action.setChecked(True)
 
     def open(self) -> None:

@@ -1,6 +1,7 @@
 """Saving a figure, a table or factors, and copying a run as a command or as Python."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6 import sip
@@ -38,6 +39,8 @@ class Exports:
 
     def save_table(self, trials: Sequence[Trial]) -> None:
         table = runs_table(trials, self._studio.document.trials)
+        if self._studio.display.truth_hidden:  # The damage names the noise level.
+            table = replace(table, columns=[each for each in table.columns if each.key != "damage"])
         filters = "CSV (*.csv);;Markdown (*.md);;LaTeX (*.tex)"
         self._save("Export table", "runs", filters, lambda path: table.save(path, overwrite=True))
 
@@ -57,7 +60,9 @@ class Exports:
             if not made.needs_folder:
                 finish(made)
             elif folder := QFileDialog.getExistingDirectory(self._parent, title, last_folder()):
-                tasks.start(lambda: made.write_side_file(Path(folder)), lambda _: finish(made), "Saving…")
+                tasks.start(
+                    lambda: made.write_side_file(Path(folder)), lambda _: finish(made), "Saving…", saves=True
+                )
 
         def finish(made: Reproduction) -> None:
             self._last, clipboard = made, QApplication.clipboard()
@@ -101,4 +106,4 @@ class Exports:
             else:
                 notices.advise(f"Saved {path}.")
 
-        self._studio.tasks.start(work, finish, "Saving…")
+        self._studio.tasks.start(work, finish, "Saving…", saves=True)
