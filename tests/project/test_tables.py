@@ -1,6 +1,8 @@
 import csv
 import io
 import math
+import shutil
+import subprocess
 
 import pytest
 
@@ -49,3 +51,21 @@ def test_spreads_and_absent_values():
 def test_an_unknown_ending_is_refused(tmp_path):
     with pytest.raises(ts.InputError, match=r"\.csv"):
         named("a").save(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex", "lualatex"])
+def test_latex_compiles_whatever_the_names(tmp_path, engine):
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
+    letters = "".join(map(chr, [*range(0x500), *range(0x2000, 0x2200), 0xFEFF, 0xFFFF, 0xDCFF, 0x10FFFF]))
+    names = ["写真 🙂.png", "e\u0301te\u0301 Łódź.png", "^^41 ^^M", "*", "[1]", r"\end{document}"]
+    names += [letters[start : start + 16] for start in range(0, len(letters), 16)]
+    Table([Column("file", "File")], [{"file": name} for name in names]).save(tmp_path / "t.tex")
+    document = r"\documentclass{article}\begin{document}\setbox0\hbox{\input{t}\input{t}}\box0\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+
+    done = subprocess.run([engine, "-halt-on-error", "-interaction=batchmode", "paper"], cwd=tmp_path)
+
+    log = (tmp_path / "paper.log").read_text("latin-1")
+    assert done.returncode == 0, log[-1000:]
+    assert "Missing character" not in log

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,8 @@ class Table:
         head, *body = (" & ".join(map(_latex_cell, line)) + r" \\" for line in self._lines())
         sides = "".join("r" if column.style else "l" for column in self.columns)
         lines = [rf"\begin{{tabular}}{{{sides}}}", r"\hline", head, r"\hline", *body, r"\hline"]
-        return "\n".join([*lines, r"\end{tabular}", ""])
+        tabular = "\n".join([*lines, r"\end{tabular}", ""])
+        return _LETTER + tabular if r"\tsletter{" in tabular else tabular
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the table in the form that the suffix names: .csv, .md or .tex."""
@@ -115,5 +117,20 @@ _LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
 }
 
 
+# All but ASCII, the dash, and the Latin-1 letters that LaTeX's default fonts can build.
+_RARE = re.compile("[^ -~–À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+# Sets a letter if the document's engine and fonts have it, and otherwise its code point.
+_LETTER = r"""\providecommand{\tsletter}[2]{{\def\TextSymbolUnavailable##1{#2}%
+  \ifdefined\Umathcode\iffontchar\font`#1 #1\else#2\fi
+  \else\ifcsname u8:\detokenize{#1}\endcsname#1\else#2\fi\fi}}%
+"""
+
+
 def _latex_cell(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
+    escaped = unicodedata.normalize("NFC", text).translate(str.maketrans(_LATEX))  # macOS splits off accents.
+    return _RARE.sub(_latex_letter, re.sub("-(?=-)", "-{}", escaped))
+
+
+def _latex_letter(found: re.Match[str]) -> str:
+    code = f"(U+{ord(found[0]):04X})"
+    return rf"\tsletter{{{found[0]}}}{{{code}}}" if found[0].isprintable() else code
