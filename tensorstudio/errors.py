@@ -10,4 +10,4 @@ class TooLargeError(InputError):
 
 
 class FileNotice(UserWarning):
-    """Something that a user should know about a file that did open."""
+    """Something that a user should know about a file that did open, or was saved."""

@@ -81,7 +81,7 @@ def _suffix_for(source: Path) -> str:
         return _suffix_for_dicom(source)
     if known.reader == "picture_reader" and not (known.exact and known.writer):
         return ".png"
-    return suffix_of(source) if known.writer else ".mp4"
+    return suffix_of(source) if known.writer else ".nrrd" if known.reader == "nrrd" else ".mp4"
 
 
 def _suffix_for_dicom(source: Path) -> str:

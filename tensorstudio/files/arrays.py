@@ -17,9 +17,10 @@ from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.files.axes import LABEL, arranged, label, labelled, stored_order, usual_axes
 from tensorstudio.files.formats import suffix_of
-from tensorstudio.files.reading import Choice, Entry, check_size
+from tensorstudio.files.reading import Choice, Entry, check_size, damage_if
 
 _MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
+_OBJECTS = "strings, tables or other objects"
 _MAT_BYTES = 2**31  # The most that MATLAB reads into one variable of a version 5 file.
 
 
@@ -125,10 +126,10 @@ def _variables(path: Path) -> Iterator[dict[str, _Variable]]:
 
 def _npy(opener: Callable[[], IO[bytes]]) -> _Variable:
     def values() -> Array:
-        with opener() as file:
+        with opener() as file, damage_if(ValueError):
             return npy.read_array(file, allow_pickle=False)
 
-    with opener() as file:
+    with opener() as file, damage_if(ValueError):
         header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = header(file)
     return _Variable(
@@ -137,10 +138,11 @@ def _npy(opener: Callable[[], IO[bytes]]) -> _Variable:
 
 
 def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatlabOpaque
 
-    def values(name: str, type: str) -> Array:
-        array = loadmat(file, variable_names=[name])[name]
+    def values(source: IO[bytes], name: str, type: str) -> Array:
+        array = loadmat(source, variable_names=[name])[name]
         array = array.toarray() if hasattr(array, "toarray") else array
         # MATLAB stores doubles that happen to be whole in a smaller type.
         return array.astype(float) if type == "double" and array.dtype.kind in "iu" else array
@@ -148,19 +150,41 @@ def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
     def fields(prefix: str, record: Array) -> Iterator[tuple[str, _Variable]]:
         for field in record.dtype.names or ():
             array, name = np.asarray(record[field].item()), f"{prefix}.{field}"
-            if array.dtype.names and array.size == 1:
+            if isinstance(record[field].item(), MatlabOpaque):
+                yield name, _Variable((), _OBJECTS, array.view, numeric=False)
+            elif array.dtype.names and array.size == 1:
                 yield from fields(name, array)
             else:
                 yield name, _Variable(array.shape, array.dtype.name, array.view, array.dtype.kind in "biufc")
 
     variables: dict[str, _Variable] = {}
-    for name, shape, type in whosmat(file):
+    for source, name, shape, type in _matlab_listing(file):
         if type == "struct" and shape == (1, 1):
-            variables.update(fields(name, values(name, type)))
+            variables.update(fields(name, values(source, name, type)))
         else:
             numeric = type == "sparse" or bool(_MATLAB_NUMBERS.fullmatch(type))
-            variables[name] = _Variable(shape, type, partial(values, name, type), numeric)
+            variables[name] = _Variable(shape, type, partial(values, source, name, type), numeric)
     return variables
+
+
+def _matlab_listing(file: IO[bytes]) -> list[tuple[IO[bytes], str, tuple[int, ...], str]]:
+    """Return each variable's name, shape and type, after the stream from which SciPy can read it."""
+    from scipy.io import whosmat
+    from scipy.io.matlab import varmats_from_mat
+
+    def listed(source: IO[bytes]) -> list[Any]:
+        with damage_if(ValueError, IndexError):
+            return [(source, *each) for each in whosmat(source) if each[0] != "__function_workspace__"]
+
+    with suppress(TypeError):  # SciPy's listing fails at an object, which states no shape.
+        return listed(file)
+    listing = []
+    for _, source in varmats_from_mat(file):
+        try:
+            listing += listed(source)
+        except TypeError:
+            listing.append((source, _OBJECTS, (), _OBJECTS))
+    return listing
 
 
 def _hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, _Variable]]:

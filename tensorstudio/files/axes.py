@@ -63,13 +63,18 @@ def arranged(data: Dataset, kind: Kind | None, stored: str | None) -> Dataset:
                 metadata.pop(name, None)
     elif kind == "volume" and data.has_colour:
         axes = "ijkc" if values.ndim == 4 else ""
+    affine, spacing = data.affine, metadata.get("spacing", ())
+    if (
+        affine is None and len(spacing) == values.ndim > 2
+    ):  # In millimetres, along the axes as they were read.
+        affine = np.diag([*(spacing[axis] for axis in metadata.get("order", range(3))[:3]), 1.0])
     pictorial = kind in ("image", "video")
     return replace(
         data,
         values=values,
         kind=kind or data.kind,
         axes=axes,
-        affine=data.affine if kind == "volume" else None,
+        affine=affine if kind == "volume" else None,
         fps=data.fps if kind == "video" else None,
         bits=(data.bits or {"uint8": 8, "uint16": 16}.get(metadata.get("dtype", ""))) if pictorial else None,
         metadata=metadata,

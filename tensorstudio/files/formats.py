@@ -34,6 +34,7 @@ FORMATS = (
     Format("NIfTI", (".nii.gz", ".nii"), "scan", "scan", _SCANS),
     Format("NIfTI or Analyze pair", (".hdr", ".img"), "scan", "scan", _SCANS),
     Format("FreeSurfer", (".mgz", ".mgh"), "scan", "scan", ("ijk", "ijkt")),
+    Format("NRRD", (".nrrd",), "nrrd", "nrrd", _SCANS),
     Format("TIFF", (".tif", ".tiff", ".btf"), "tiff_reader", "tiff_writer", _ANYTHING),
     Format("WebP", (".webp",), "picture_reader", "picture_writer", _PICTURES + _CLIPS),
     Format("BMP", (".bmp",), "picture_reader", "picture_writer", _PICTURES),
@@ -42,6 +43,8 @@ FORMATS = (
     Format("NumPy archive", (".npz",), "arrays", "arrays", _ANYTHING),
     Format("MATLAB", (".mat",), "arrays", "arrays", _ANYTHING),
     Format("DICOM", (".dcm", ".dicom", ".ima"), "dicom"),
+    Format("NRRD with a detached header", (".nhdr",), "nrrd"),
+    Format("HEIC", (".heic", ".heif", ".hif"), "picture_reader"),
     Format("Other pictures", (".avif", ".pgm", ".ppm", ".pbm"), "picture_reader"),
     Format("Other video", (".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".3gp"), "video_reader"),
 )

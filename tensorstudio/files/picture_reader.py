@@ -1,22 +1,27 @@
-"""Reading PNG, JPEG, WebP, BMP and GIF, still or animated."""
+"""Reading PNG, JPEG, HEIC, WebP, BMP, GIF and their like, still or animated."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import imageio.v3 as iio
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.exif import SIDEWAYS, portable_exif, portable_xmp
 from tensorstudio.files.pixels import from_frames, resized, upright
-from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Choice, Entry, check_size
+from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Choice, Entry, check_size, damage_if
 
 # Pillow's own limit is below a phone's 200 megapixels, and ours is checked from the same header.
 Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.MAX_IMAGE_PIXELS, MAX_VALUES)
 
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
+pillow_heif.register_heif_opener()
+
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF")
 _GREY = ("1", "L", "LA", "La", "I", "I;16", "F")
 _UNTIMED_MS = 100  # What browsers show a frame for when it states no duration.
 
@@ -36,14 +41,14 @@ def read(path: Path, choice: Choice) -> Dataset:
         check_size((len(span), *choice.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
         if _lacks_its_end(path, image):
             raise InputError(CUT_SHORT)
-        deep = _deep_colour(path, image)
+        deep = _deep_colour(path, image)  # First, since it goes by what is yet to be decoded.
         metadata = notes(image) | _compression(image, path)
         turn, frames, durations = orientation(image), [], []
-        for index in span:
-            image.seek(numbers[index])
-            pixels = upright(pixels_of(image) if deep is None else deep, turn)
+        chosen = numbers[span.start : span.stop]
+        for stored, duration in _decoded(path, image, chosen) if deep is None else [(deep, None)]:
+            pixels = upright(stored, turn)
             frames.append(resized(pixels, choice.size(*pixels.shape[:2])))
-            durations.append(image.info.get("duration") or _UNTIMED_MS)
+            durations.append(duration or _UNTIMED_MS)
         if len(numbers) == 1:
             return from_frames(frames, metadata, video=False)
         metadata |= {"times": np.cumsum([0, *durations]) / 1000, "loop": image.info.get("loop")}
@@ -67,7 +72,7 @@ def pixels_of(image: Image.Image) -> Array:
         image = (
             ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
         )
-    mode = ("L" if image.mode in _GREY else "RGB") + ("A" if image.has_transparency_data else "")
+    mode = _plain_mode(image.mode, image.has_transparency_data)
     return np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
 
 
@@ -88,6 +93,27 @@ def notes(image: Image.Image) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value}
 
 
+def _decoded(path: Path, image: Image.Image, numbers: range) -> Iterator[tuple[Array, float | None]]:
+    """Yield frames as `pixels_of` does, each with its duration in milliseconds."""
+    # imageio shows neither a JPEG's tables nor a PNG's late chunks, and cuts wide greys to 8 bits.
+    if len(_frames(image)) == 1 and (image.format in ("PNG", "JPEG", "MPO") or image.mode in _GREY[4:]):
+        image.seek(numbers[0])
+        yield pixels_of(image), None
+        return
+    with path.open("rb") as file, iio.imopen(file, "r", plugin="pillow") as plugin:
+        reader: Any = plugin
+        for index in numbers:
+            said = reader.metadata(index=index)
+            mode = _plain_mode(said["mode"], said["mode"].endswith(("A", "a")) or "transparency" in said)
+            with damage_if(ValueError):  # As libheif does.
+                pixels = np.atleast_3d(reader.read(index=index, mode=mode, writeable_output=False))
+            yield pixels, reader.metadata(index=index).get("duration")  # A WebP tells once it is decoded.
+
+
+def _plain_mode(mode: str, transparent: bool) -> str:
+    return ("L" if mode in _GREY else "RGB") + ("A" if transparent else "")
+
+
 def _open(path: Path) -> Image.Image:
     try:
         return Image.open(path, formats=_FORMATS)
@@ -99,6 +125,8 @@ def _open(path: Path) -> Image.Image:
 
 def _frames(image: Image.Image) -> range:
     """Leave out a camera's preview, and the still that an animated PNG offers to older programs."""
+    if image.format == "HEIF":  # Its other pictures are alternatives, such as the rest of a burst.
+        return range(image.tell(), image.tell() + 1)
     count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
     return range(bool(image.info.get("default_image")) and count > 1, count)
 
@@ -115,8 +143,10 @@ def _lacks_its_end(path: Path, image: Image.Image) -> bool:
 
 
 def _deep_colour(path: Path, image: Image.Image) -> Array | None:
-    """Decode the 16-bit PNGs and PPMs that Pillow would cut to 8 bits."""
-    if image.format not in ("PNG", "PPM") or image.mode in _GREY[3:]:
+    """Decode the 16-bit PNGs and PPMs, and the 10-bit HEICs, that Pillow would cut to 8 bits."""
+    if image.format == "HEIF" and image.info["bit_depth"] > 8:
+        return np.atleast_3d(np.array(pillow_heif.open_heif(path, convert_hdr_to_8bit=False)))
+    if image.format not in ("PNG", "PPM") or (image.mode in _GREY[3:] and len(_frames(image)) == 1):
         return None
     tile = image.tile[0]  # type: ignore[attr-defined]
     if tile.codec_name == "ppm" and (white := tile.args[-1]) > 255:
@@ -139,7 +169,7 @@ def _alike(frames: list[Array]) -> list[Array]:
 
 
 def _compression(image: Image.Image, path: Path) -> dict[str, Any]:
-    if image.format in ("WEBP", "AVIF"):
+    if image.format in ("WEBP", "AVIF", "HEIF"):
         return {"lossy": b"VP8L" not in path.read_bytes()}
     if image.format not in ("JPEG", "MPO"):
         return {}

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+import imageio.v3 as iio
 import numpy as np
 from PIL import Image, PngImagePlugin
 
@@ -25,16 +26,16 @@ def write(path: Path, data: Dataset) -> None:
 
 
 def _png(data: Dataset) -> bytes:
-    levels = Levels.of(data)
+    levels = Levels.exact(data)
     options = _notes(data) | {"pnginfo": _png_chunks(data), "compress_level": 3}
     if levels.bits == 8 or data.kind == "video":
-        return _encoded(_eight_bits(data), data, "PNG", **options)
+        return _encoded(_eight_bits(data), data, ".png", **options, **_timing(data))
     import imagecodecs
 
     # Pillow cannot write 16-bit colour, so it supplies only the chunks that describe the picture.
     pixels = with_alpha(levels.whole(data.values, 16), alpha_of(data, 16))
     body = bytes(imagecodecs.png_encode(pixels, level=3))
-    described = _encoded(np.zeros((1, 1), "u1"), data, "PNG", **options)
+    described = _encoded(np.zeros((1, 1), "u1"), data, ".png", **options)
     return body[:_PNG_HEADER] + described[_PNG_HEADER : described.rindex(b"IDAT") - 4] + body[_PNG_HEADER:]
 
 
@@ -57,24 +58,35 @@ def _jpeg(data: Dataset) -> bytes:
     if len(options.get("exif", b"")) > JPEG_SEGMENT or len(options.get("xmp", b"")) > JPEG_SEGMENT:
         raise InputError("its EXIF or XMP data is more than a JPEG holds. Save as .png or .tif.")
     return _encoded(
-        on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, "JPEG", **options
+        on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, ".jpg", **options
     )
 
 
 def _webp(data: Dataset) -> bytes:
     options = _notes(data) | {"icc_profile": profile_of(data, colour=True) or b""}
     return _encoded(
-        _eight_bits(data), data, "WEBP", lossless=True, exact=True, quality=25, method=2, **options
+        _eight_bits(data),
+        data,
+        ".webp",
+        lossless=True,
+        exact=True,
+        quality=25,
+        method=2,
+        **options,
+        **_timing(data),
     )
 
 
 def _gif(data: Dataset) -> bytes:
-    pixels = _eight_bits(data)
-    frames = [_indexed(frame) for frame in (pixels if data.kind == "video" else [pixels])]
-    options = _timing(data, tick_ms=10) if data.kind == "video" else {}
+    pixels, options = _eight_bits(data), _timing(data, tick_ms=10)
     if data.metadata.get("loop", 0) is None:  # Played once.
         options.pop("loop", None)
-    return _saved(frames, "GIF", disposal=2 if "alpha" in data.metadata else 0, **options)
+    if pixels.shape == data.shape:
+        return _encoded(pixels, data, ".gif", **options)
+    # imageio takes no palette, and with transparency Pillow's own would change a GIF's colours.
+    first, *others = map(_indexed, pixels if data.kind == "video" else [pixels])
+    first.save(encoded := io.BytesIO(), "GIF", save_all=True, append_images=others, disposal=2, **options)
+    return encoded.getvalue()
 
 
 def _indexed(pixels: Array) -> Image.Image:
@@ -94,7 +106,7 @@ def _indexed(pixels: Array) -> Image.Image:
 def _bmp(data: Dataset) -> bytes:
     pixels = _eight_bits(data)
     if pixels.shape == data.shape:
-        return _encoded(pixels, data, "BMP", dpi=data.metadata.get("dpi", (96, 96)))
+        return _encoded(pixels, data, ".bmp", dpi=data.metadata.get("dpi", (96, 96)))
     # Alpha counts only under the version 4 header, which Pillow reads but does not write.
     rows = np.asarray(Image.fromarray(pixels).convert("RGBA"))[::-1, :, [2, 1, 0, 3]].tobytes()
     size, masks = data.grid[::-1], (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
@@ -112,6 +124,8 @@ def _notes(data: Dataset) -> dict[str, Any]:
 
 
 def _timing(data: Dataset, tick_ms: int = 1) -> dict[str, Any]:
+    if data.kind != "video" or len(data.values) == 1:
+        return {}
     times = data.metadata.get("times", ())
     if len(times) != len(data.values) + 1:
         times = np.arange(len(data.values) + 1) / (data.fps or DEFAULT_FPS)
@@ -120,19 +134,10 @@ def _timing(data: Dataset, tick_ms: int = 1) -> dict[str, Any]:
     return {"duration": (ticks * tick_ms).tolist(), "loop": 1 if loop is None else loop}
 
 
-def _encoded(pixels: Array, data: Dataset, format: str, **options: Any) -> bytes:
-    if data.kind == "image":
-        return _saved([Image.fromarray(pixels)], format, **options)
-    return _saved([Image.fromarray(frame) for frame in pixels], format, **options, **_timing(data))
-
-
-def _saved(frames: list[Image.Image], format: str, **options: Any) -> bytes:
-    if len(frames) > 1:
-        options |= {"save_all": True, "append_images": frames[1:]}
-    else:
-        options.pop("duration", None)
-    frames[0].save(encoded := io.BytesIO(), format, **options)
-    return encoded.getvalue()
+def _encoded(pixels: Array, data: Dataset, suffix: str, **options: Any) -> bytes:
+    return iio.imwrite(
+        "<bytes>", pixels, plugin="pillow", extension=suffix, is_batch=data.kind == "video", **options
+    )
 
 
 _ENCODERS = {"PNG": _png, "JPEG": _jpeg, "WebP": _webp, "GIF": _gif, "BMP": _bmp}

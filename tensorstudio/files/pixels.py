@@ -10,6 +10,8 @@ from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
 
 DEFAULT_FPS = 25
+# Of the range. A restored edge rings past black and white, by 9% of its step in Gibbs's case.
+_OVERSHOOT = 0.1
 
 
 @dataclass(frozen=True)
@@ -22,18 +24,31 @@ class Levels:
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        """Floats that look like 0-1, 0-255 or 0-65535 are taken so; any others are stretched."""
+        """Return the levels that fill a format's range, so that 12 bits in 16 do not turn black in 8."""
         if data.bits:
-            return cls(*data.limits, data.bits)
-        finite = data.values[np.isfinite(data.values)]
-        # Percentiles, because noise and restoration overshoot the range.
-        low, high = np.percentile(finite, [2, 98]) if finite.size else (0, 0)
+            return cls(0, data.peak, data.bits)
+        levels = cls.exact(data)
+        if levels.white != 65535:
+            return levels
+        return cls(
+            0, next(top for top in (1023, 4095, 16383, 65535) if top >= min(data.limits[1], 65535)), 16
+        )
+
+    @classmethod
+    def exact(cls, data: Dataset) -> Self:
+        """Return the levels under which whole numbers stay as they are, at a depth of `bits`.
+
+        Floats that lie about 0-1, 0-255 or 0-65535 are taken so. Any others are stretched.
+        """
+        if data.bits:
+            return cls(0, 2**data.bits - 1, data.bits)
         least, most = data.limits
-        for dimmest, white, bits in ((0.01, 1, 8), (8, 255, 8), (255, 65535, 16)):
-            mostly_within = -high / 3 <= low and high <= 1.25 * white
-            if mostly_within and -white <= least and dimmest < most <= 2 * white:
+        for dimmest, white, bits in ((0.01, 1, 8), (8, 255, 8), (510, 65535, 16)):
+            margin = _OVERSHOOT * min(white, max(most, 255))
+            if -margin <= least and dimmest < most <= white + margin:
                 return cls(0, white, bits)
-        return cls(least, least + data.peak, 16)
+        black = min(least, 0)  # So that what is twice as bright stays so.
+        return cls(black, most if most > black else black + 1, 16)
 
     def whole(self, values: Array, bits: int) -> Array:
         """Return `values` rounded and clipped to unsigned integers of `bits` bits."""
@@ -42,6 +57,22 @@ class Levels:
         top = 2**bits - 1
         scaled = (values - self.black) * (top / (self.white - self.black))
         return np.rint(scaled, out=scaled).clip(0, top, out=scaled).astype(f"u{bits // 8}")
+
+
+def float_notice(data: Dataset) -> str:
+    """Say what writing a picture or video as whole numbers does to its floats, if more than rounding."""
+    if data.bits or data.kind not in ("image", "video"):
+        return ""
+    levels, (least, most) = Levels.exact(data), data.limits
+    span, half_a_level = (
+        f"Its values, from {least:.4g} to {most:.4g},",
+        0.5 * levels.white / (2**levels.bits - 1),
+    )
+    if levels.black or levels.white not in (1, 255, 65535):
+        return f"{span} were stretched to fit. A .tif keeps them as they are."
+    if least < -half_a_level or most > levels.white + half_a_level:
+        return f"{span} were clipped to 0 and {levels.white}. A .tif keeps them as they are."
+    return ""
 
 
 def alpha_of(data: Dataset, bits: int) -> Array | None:

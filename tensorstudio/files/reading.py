@@ -114,12 +114,21 @@ def is_damage(error: Exception) -> bool:
     Python's general errors, such as TypeError, are not: a slip of ours or a changed library raises them too.
     """
     if type(error).__module__ == "av.error":  # FFmpeg reports its own limits and misuse as errors too.
-        return type(error).__name__ in ("InvalidDataError", "EOFError")
+        return type(error).__name__ in ("InvalidDataError", "EOFError", "OSError")
     if isinstance(error, OSError):
         return error.errno is None  # With a number, it is the system's.
     if type(error).__module__.startswith(("builtins", "numpy")):
         return type(error) is EOFError
     return not isinstance(error, Warning | TypeError | AttributeError | ImportError | NotImplementedError)
+
+
+@contextmanager
+def damage_if(*errors: type[Exception]) -> Iterator[None]:
+    """Around the call of a decoder that is known to report bad data with these general errors."""
+    try:
+        yield
+    except errors as error:
+        raise EOFError(str(error)) from error
 
 
 @contextmanager

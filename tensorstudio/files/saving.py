@@ -1,14 +1,16 @@
 """One `save` for every format."""
 
+import warnings
 from pathlib import Path
 
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.result import Result, as_dataset
-from tensorstudio.errors import InputError
+from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.files.atomic import check_writable, replacing_together
 from tensorstudio.files.formats import FORMATS, Format, format_of, module, suffix_of
 from tensorstudio.files.gradients import gradient_files
 from tensorstudio.files.paths import PathLike, as_path
+from tensorstudio.files.pixels import float_notice
 
 _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "QuickTime": 16384, "WebM": 16384}
 
@@ -16,7 +18,8 @@ _LONGEST_SIDE = {"JPEG": 65500, "WebP": 16383, "GIF": 65535, "MP4": 16384, "Quic
 def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
     """Write in the format that the name ends in, keeping what the source had. A failure changes nothing."""
     path, dataset = as_path(path), as_dataset(data, "data")
-    writer = module(_format_for(path, dataset).writer)
+    format = _format_for(path, dataset)
+    writer = module(format.writer)
     _refuse_to_lose_arrays(path, dataset, overwrite)
     own, beside = _files_of(path), gradient_files(path, dataset)
     with replacing_together([*own, *beside], overwrite) as drafts:
@@ -32,6 +35,8 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
             raise InputError(
                 f"Cannot save {path}: its encoder failed ({error}). Try another format."
             ) from error
+    if "n" not in format.axes and (notice := float_notice(dataset)):  # What holds a tensor holds floats.
+        warnings.warn(f"{path}: {notice}", FileNotice, stacklevel=2)
 
 
 def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:

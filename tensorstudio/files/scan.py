@@ -16,9 +16,9 @@ from tensorstudio.errors import InputError
 from tensorstudio.files.formats import suffix_of
 from tensorstudio.files.pixels import Levels
 from tensorstudio.files.reading import Choice, Entry, check_size
+from tensorstudio.files.units import millimetres, seconds
 
 _NIFTI1_LONGEST = 32767
-_SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 
 def describe(path: Path) -> list[Entry]:
@@ -82,10 +82,17 @@ def from_scanner(data: Dataset, affine: Array) -> Dataset:
 
 def is_placed(data: Dataset) -> bool:
     """Say whether the affine is the file's own word on where the voxels are, and not a stand-in."""
-    if data.affine is None or np.array_equal(data.affine, np.eye(4)) or data.metadata.get("analyze"):
+    stand_in = data.metadata.get("analyze") or data.metadata.get("stand_in_affine")
+    if data.affine is None or np.array_equal(data.affine, np.eye(4)) or stand_in:
         return False
     header = _source_header(data)
     return header is None or bool(header["qform_code"] or header["sform_code"])
+
+
+def affine_in_mm(data: Dataset) -> Array:
+    """Return a scan's affine for a format that, unlike NIfTI, has no other unit."""
+    size = millimetres(_header(data).get_xyzt_units()[0]) or 1
+    return np.diag([size, size, size, 1]) @ _affine(data)
 
 
 def _open(path: Path) -> Any:
@@ -117,8 +124,8 @@ def _notes(image: Any) -> dict[str, Any]:
         header.extensions.write_to(extensions, byteswap=header.endianness != nib.volumeutils.native_code)
         return {"nifti": header.binaryblock, "nifti_extensions": extensions.getvalue()}
     if isinstance(image, nib.MGHImage):
-        seconds = float(header["tr"]) / 1000
-        return header_notes(_squeezed(image.shape), image.affine, seconds) | {"mgh": header.binaryblock}
+        repetition = float(header["tr"]) / 1000
+        return header_notes(_squeezed(image.shape), image.affine, repetition) | {"mgh": header.binaryblock}
     converted = _new_header(image.shape, image.affine, "aligned")
     converted["descrip"], converted["pixdim"][4] = header["descrip"], header["pixdim"][4]
     return {"nifti": converted.binaryblock, "analyze": True}
@@ -144,6 +151,14 @@ def _source_header(data: Dataset) -> Any:
     return header
 
 
+def _header(data: Dataset) -> Any:
+    """Return the source's NIfTI header, or else a new one."""
+    if (header := _source_header(data)) is None:
+        header = _new_header(data.grid, _affine(data), "aligned")
+        header["pixdim"][4] = data.metadata.get("interval", 1)
+    return header
+
+
 def _affine(data: Dataset) -> Array:
     if data.affine is not None:
         return data.affine
@@ -152,11 +167,11 @@ def _affine(data: Dataset) -> Array:
 
 
 def _nifti(data: Dataset, pair: bool) -> Any:
-    header = _source_header(data) or _new_header(data.grid, _affine(data), "aligned")
+    header = _header(data)
     if data.has_colour:
         values = unstructured_to_structured(Levels.of(data).whole(data.values, 8), names=list("RGB"))
     else:
-        values = data.values.astype(np.uint8 if "mask" in data.metadata else np.float32, copy=False)
+        values = data.values.astype(np.uint8) if "mask" in data.metadata else data.values
     if _squeezed(header.get_data_shape()) == values.shape:
         values = values.reshape(header.get_data_shape())
     if "mask" in data.metadata:
@@ -169,10 +184,10 @@ def _nifti(data: Dataset, pair: bool) -> Any:
 
 
 def _mgh(data: Dataset) -> Any:
-    block, source = data.metadata.get("mgh"), _source_header(data)
+    block, source = data.metadata.get("mgh"), _header(data)
     header = nib.freesurfer.mghformat.MGHHeader(block) if block else None
-    image = nib.MGHImage(data.values.astype(np.float32, copy=False), _affine(data), header)
+    image = nib.MGHImage(data.values.astype(np.float32, copy=False), affine_in_mm(data), header)
     image.set_data_dtype(np.float32)
-    if not block and source and data.axes == "ijkt":
-        image.header["tr"] = 1000 * source["pixdim"][4] * _SECONDS.get(source.get_xyzt_units()[1], 1.0)
+    if not block and data.axes == "ijkt":
+        image.header["tr"] = 1000 * source["pixdim"][4] * (seconds(source.get_xyzt_units()[1]) or 1)
     return image

@@ -21,13 +21,13 @@ from tensorstudio.files.exif import portable_exif, portable_xmp
 from tensorstudio.files.picture_reader import pixels_of
 from tensorstudio.files.pixels import from_frames, resized, upright
 from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size
+from tensorstudio.files.tiff_calibration import calibration, frame_interval, voxel_sizes
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
-_IMAGEJ_KEYS = ("spacing", "unit", "yunit", "zunit", "tunit", "finterval", "fps", "mode", "Info")
+_ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _PADDING = 16  # The most bytes that writers leave between values.
-_OME_KEYS = ("PhysicalSize", "TimeIncrement")
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,29 @@ class _Stack:
         return self.pages[0].keyframe
 
     @property
+    def alpha(self) -> int | None:
+        """The sample that is alpha. Only ExtraSamples makes one so; any other is a band of data."""
+        extras = self.key.extrasamples
+        return next((n - len(extras) for n, extra in enumerate(extras) if extra in _ALPHAS), None)
+
+    @property
+    def bands(self) -> int:
+        """How many samples of a pixel are data, if they are more than a grey level or a colour; else 0."""
+        usual = {PHOTOMETRIC.RGB: 3, **dict.fromkeys(_GREY, 1)}.get(self.key.photometric)
+        count = self.key.samplesperpixel - (self.alpha is not None)
+        return count if usual and count > usual else 0
+
+    @property
     def in_colour(self) -> bool:
         """ImageJ's palettes are ways to show grey values."""
         palette = self.key.photometric == PHOTOMETRIC.PALETTE and self.key.parent.is_imagej
-        return self.key.photometric not in _GREY and not palette
+        return self.key.photometric not in _GREY and not palette and not self.bands
 
     @property
     def letters(self) -> str:
-        """Our letters for the axes, with "s" for the samples of one pixel."""
-        alpha = self.key.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,))
-        known = {"Y": "y", "X": "x"} | ({"S": "s"} if self.in_colour or alpha else {})
+        """Our letters for the axes, with "s" for the samples of one pixel. Bands are taken as frames."""
+        one_pixel = self.in_colour or (self.alpha is not None and not self.bands)
+        known = {"Y": "y", "X": "x"} | ({"S": "s"} if one_pixel else {})
         if "S" not in known and dict(zip(self.axes, self.shape, strict=True)).get("C") == 3:
             known["C"] = "c"
         others = [axis for axis in self.axes if axis not in known]
@@ -68,7 +81,8 @@ class _Stack:
         if "y" not in sizes:
             return Entry(str(number), self.shape, self.letters)
         axes = "t" * ("t" in sizes) + "yx" + "c" * (self.in_colour or "c" in sizes)
-        return Entry(str(number), tuple((sizes | {"c": 3})[axis] for axis in axes), axes)
+        sizes |= {"c": 3} | ({"t": self.bands} if self.bands else {})
+        return Entry(str(number), tuple(sizes[axis] for axis in axes), axes)
 
     def values(self) -> Array:
         check_size(self.shape)
@@ -86,7 +100,8 @@ def read(path: Path, choice: Choice) -> Dataset:
         stacks = _stacks(tiff)
         entries = [stack.entry(number) for number, stack in enumerate(stacks, 1)]
         place = choice.among(entries, "pictures of different sizes")
-        stack, entry, metadata = stacks[place], entries[place], _notes(tiff, stacks[place], place)
+        stack, entry = stacks[place], entries[place]
+        metadata = _notes(tiff, stack, place, choice)
         text = (tiff.shaped_metadata or [{}])[0].get(LABEL)
         if "y" in entry.axes and (not text or "y" in json.loads(text)["axes"]):
             video, fps = "t" in entry.axes, json.loads(text)["fps"] if text else _fps(metadata["tiff"])
@@ -165,14 +180,20 @@ def _frames(path: Path, stack: _Stack, span: range) -> Iterator[Array]:
         return
     within = letters.replace("t", "")
     shape = [size for size, letter in zip(stack.shape, letters, strict=True) if letter != "t"]
-    if letters[0] == "t" and len(stack.pages) == stack.shape[0]:
+    if stack.bands:
+        whole = np.moveaxis(stack.values(), letters.index("t"), 0)
+        alphas = [] if stack.alpha is None else [whole[stack.alpha]]
+        bands = whole if stack.alpha is None else np.delete(whole, stack.alpha, axis=0)
+        stored: Iterator[Array] = (np.dstack([bands[index], *alphas]) for index in span)
+        within += "c"
+    elif letters[0] == "t" and len(stack.pages) == stack.shape[0]:
         stored = (stack.pages[index].asarray().reshape(shape) for index in span)
     else:
         whole = np.moveaxis(stack.values(), letters.index("t"), 0) if "t" in letters else stack.values()[None]
         stored = (whole[index] for index in span)
     for frame in stored:
         pixels = np.atleast_3d(frame.transpose([within.index(axis) for axis in "yxc" if axis in within]))
-        yield upright(_as_shown(pixels[..., :4], key), key.tags.valueof("Orientation", 1))
+        yield upright(_as_shown(pixels, key), key.tags.valueof("Orientation", 1))
 
 
 def _as_shown(pixels: Array, page: Any) -> Array:
@@ -184,14 +205,14 @@ def _as_shown(pixels: Array, page: Any) -> Array:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         white = 2**page.bitspersample - 1 if pixels.dtype == np.uint16 else top
         pixels[..., 0] = ~pixels[..., 0] if pixels.dtype.kind == "i" else white - pixels[..., 0]
-    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+    if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
         alpha = pixels[..., -1:] / top
         straight = pixels[..., :-1] / np.where(alpha > 0, alpha, 1)
         pixels[..., :-1] = straight if top == 1 else np.rint(straight).clip(0, top)
     return pixels
 
 
-def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
+def _notes(tiff: Any, stack: _Stack, place: int, choice: Choice) -> dict[str, Any]:
     page = stack.key
     exif = Image.Exif()
     exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
@@ -200,20 +221,22 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
     own = (tiff.shaped_metadata or [{}])[0]
     if tiff.is_imagej or tiff.is_ome or tiff.is_shaped:
         exif.pop(270, None)  # The description states the source's layout.
-    turn = -1 if page.tags.valueof("Orientation", 1) > 4 else 1
-    resolution = [float(n) for n in page.resolution][::turn]
+    (height, width), entry = choice.size(page.imagelength, page.imagewidth), stack.entry(place)
+    layout = calibration(tiff, page, place, (page.imagewidth / width, page.imagelength / height))
+    layout |= {"axes": stack.axes, "colour": entry.axes.endswith("c")}
+    if stack.bands:
+        layout["bands"] = {"rgb": page.photometric == PHOTOMETRIC.RGB, "alpha": stack.alpha}
     per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit, 0) * ("XResolution" in page.tags)
-    layout: dict[str, Any] = {"axes": stack.axes, "resolution": resolution, "unit": int(page.resolutionunit)}
-    layout["colour"] = stack.entry(place).axes.endswith("c")
-    if tiff.is_imagej:
-        layout["imagej"] = {key: value for key, value in tiff.imagej_metadata.items() if key in _IMAGEJ_KEYS}
-    if tiff.is_ome:
-        images = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
-        pixels = (images[place] if isinstance(images, list) else images)["Pixels"]
-        layout["ome"] = {key: value for key, value in pixels.items() if key.startswith(_OME_KEYS)}
+    resolution, sizes = layout["resolution"], voxel_sizes(layout)
+    # tifffile's letters for the axes that are read. Frames come in our order, and all else as it is stored.
+    stored = dict(zip(stack.letters, stack.axes, strict=True))
+    axes = [stored.get(letter, "S") for letter in entry.axes] if "y" in entry.axes else list(stack.axes)
     xmp = page.tags.valueof(700, b"")
     found = {
         "tiff": layout,
+        "spacing": [sizes.get(axis, 1.0) for axis in axes] if sizes else None,
+        "stand_in_affine": bool(sizes),
+        "interval": frame_interval(layout) if "T" in stack.axes else None,
         "dtype": page.dtype.name,
         "icc": page.iccprofile if (page.iccprofile or b"")[16:20] in (b"RGB ", b"GRAY") else None,
         "exif": portable_exif(exif),
@@ -229,6 +252,5 @@ def _notes(tiff: Any, stack: _Stack, place: int) -> dict[str, Any]:
 
 
 def _fps(layout: dict[str, Any]) -> float | None:
-    imagej = layout.get("imagej", {})
-    timed = imagej.get("finterval") and imagej.get("tunit", "sec") in ("s", "sec")
-    return 1 / imagej["finterval"] if timed else imagej.get("fps") or None
+    interval = frame_interval(layout)
+    return 1 / interval if interval else layout.get("imagej", {}).get("fps") or None

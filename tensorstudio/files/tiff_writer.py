@@ -1,5 +1,6 @@
 """Writing TIFF, in the source's type and, for ImageJ and OME, with its axes and calibration."""
 
+import math
 import struct
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.files.axes import LABEL, label, stored_order
 from tensorstudio.files.pixels import alpha_of, profile_of, with_alpha
+from tensorstudio.files.tiff_calibration import imagej_metadata
 
 _CLASSIC_BYTES = 2**32 - 2**25  # Beyond this a file needs BigTIFF's offsets.
 _NESTED = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
@@ -22,18 +24,9 @@ def write(path: Path, data: Dataset) -> None:
     exif.load(data.metadata.get("exif", b""))
     pixels = _typed(data)
     alpha = _alpha(data, pixels.dtype)
-    pixels, colour = with_alpha(pixels, alpha), data.has_colour
-    options: dict[str, Any] = {"metadata": {LABEL: label(data, list(range(len(data.shape))))}}
-    if data.kind in ("image", "video"):
-        options["metadata"]["axes"] = "T" * (data.kind == "video") + "YX" + "S" * (pixels.shape != data.grid)
-    if data.kind == "image" and 270 in exif:
-        options = {"metadata": None, "description": exif[270].encode("latin-1", "replace")}
-    elif "text" in data.metadata:
-        options["metadata"]["text"] = data.metadata["text"]
-    flavour = next((name for name in ("ome", "imagej") if name in source), None)
-    if flavour and alpha is None and (len(source["axes"]), source["colour"]) == (pixels.ndim, colour):
-        pixels, colour = _as_stored(pixels, data, source["axes"]), "S" in source["axes"]
-        options = {flavour: True, "metadata": source[flavour] | {"axes": source["axes"]}}
+    options = _as_the_source(pixels, alpha, data, source) or _labelled(pixels, alpha, data, exif)
+    pixels, colour = options.pop("data"), options["photometric"] == "rgb"
+    geo = [(code, type, len(values), values, True) for code, type, values in source.get("geo", ())]
     options.setdefault("ome", False)  # Or a name that ends in .ome.tif would make every stack a video.
     big = pixels.nbytes > _CLASSIC_BYTES
     nested = [] if big else [tag for tag in _NESTED if tag in exif]
@@ -42,17 +35,85 @@ def write(path: Path, data: Dataset) -> None:
         pixels,
         bigtiff=big,
         byteorder=">" if exif.endian == ">" else "<",
-        photometric="rgb" if colour else "minisblack",
-        planarconfig="contig" if colour or alpha is not None else None,
-        extrasamples=None if alpha is None else ["unassalpha"],
         iccprofile=profile_of(data, colour),
-        extratags=_plain_tags(exif, data) + [(tag - 1, _LONG, 1, 0, True) for tag in nested],
+        extratags=_plain_tags(exif, data) + geo + [(tag - 1, _LONG, 1, 0, True) for tag in nested],
         software=False,
         **_resolution(data),
         **options,
     )
     for tag in nested:
         _attach(path, exif, tag)
+
+
+def _labelled(pixels: Array, alpha: Array | None, data: Dataset, exif: Image.Exif) -> dict[str, Any]:
+    """Return tifffile's options for a plain TIFF, which says in our own label what its axes are."""
+    pixels = with_alpha(pixels, alpha)
+    options: dict[str, Any] = {"metadata": {LABEL: label(data, list(range(len(data.shape))))}}
+    if data.kind in ("image", "video"):
+        options["metadata"]["axes"] = "T" * (data.kind == "video") + "YX" + "S" * (pixels.shape != data.grid)
+    if data.kind == "image" and 270 in exif:
+        options = {"metadata": None, "description": exif[270].encode("latin-1", "replace")}
+    elif "text" in data.metadata:
+        options["metadata"]["text"] = data.metadata["text"]
+    return options | {
+        "data": pixels,
+        "photometric": "rgb" if data.has_colour else "minisblack",
+        "planarconfig": "contig" if data.has_colour or alpha is not None else None,
+        "extrasamples": None if alpha is None else ["unassalpha"],
+    }
+
+
+def _as_the_source(
+    pixels: Array, alpha: Array | None, data: Dataset, source: dict[str, Any]
+) -> dict[str, Any]:
+    """Return tifffile's options for the source's own layout, if it had one and the values still fit it."""
+    axes, flavour = source.get("axes", ""), next((name for name in ("ome", "imagej") if name in source), None)
+    if (len(axes), source.get("colour")) != (pixels.ndim, data.has_colour):
+        return {}
+    if "bands" in source and data.axes in ("tyx", "nnnn", "ijkt"):
+        options = _bands(pixels, alpha, data, source)
+    elif flavour and alpha is None:
+        options = {
+            "data": _as_stored(pixels, data, axes),
+            "photometric": "rgb" if "S" in axes else "minisblack",
+        }
+        options["planarconfig"] = _planar(axes) if "S" in axes else None
+    else:
+        return {}
+    if options and flavour:
+        planes = math.prod(
+            n for n, axis in zip(options["data"].shape, axes, strict=True) if axis not in "YXS"
+        )
+        said = imagej_metadata(source, planes) if flavour == "imagej" else source["ome"]
+        options |= {flavour: True, "metadata": said | {"axes": axes}}
+        if "colormap" in source:
+            options["colormap"] = np.array(source["colormap"], np.uint16)
+            options["photometric"] = "palette" if pixels.dtype == np.uint8 else "minisblack"
+    return options
+
+
+def _bands(pixels: Array, alpha: Array | None, data: Dataset, source: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that make frames the samples of each pixel again."""
+    axes, place = source["axes"], source["bands"]["alpha"]
+    if data.axes == "tyx" and alpha is not None and place is not None:
+        place = max(
+            place, min(-1, (3 if source["bands"]["rgb"] else 1) - len(pixels) - 1)
+        )  # After any colour.
+        pixels = np.insert(pixels, len(pixels) + 1 + place, alpha[0], axis=0)
+    elif data.axes == "tyx":
+        place = None
+    pixels = np.moveaxis(pixels, 0, axes.index("S")) if data.axes == "tyx" else _as_stored(pixels, data, axes)
+    count = pixels.shape[axes.index("S")]
+    rgb = source["bands"]["rgb"] and count > 3
+    extras = ["unspecified"] * (count - (3 if rgb else 1))
+    if place is not None:
+        extras[place] = "unassalpha"
+    options = {"data": pixels, "photometric": "rgb" if rgb else "minisblack", "planarconfig": _planar(axes)}
+    return options | {"extrasamples": extras, "metadata": {"axes": axes}} if extras else {}
+
+
+def _planar(axes: str) -> str:
+    return "contig" if axes.endswith("S") else "separate"
 
 
 def _typed(data: Dataset) -> Array:

@@ -19,8 +19,9 @@ from tensorstudio.errors import InputError
 from tensorstudio.files.containers import open_container, valid_tags
 from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.pixels import upright
-from tensorstudio.files.reading import Choice, Entry, check_size, opening
+from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, opening
 from tensorstudio.files.sound import extract_sound
+from tensorstudio.files.video_ends import is_cut
 from tensorstudio.files.video_times import frame_index
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
@@ -85,7 +86,7 @@ class _Video:
     def __init__(self, path: Path, choice: Choice) -> None:
         self._path = path
         with _open(path) as container:
-            stream = _picture_stream(container)
+            stream = _picture_stream(path, container)
             self._stream, self._tick = stream.index, float(stream.time_base)
             self._index = frame_index(path, stream.index)
             # Other containers state no time of showing, or cannot seek to one exactly.
@@ -126,7 +127,15 @@ class _Video:
                 yield pixels[..., 1] if self._tagged_grey else pixels
 
     def dataset(self, frames: list[Array]) -> Dataset:
-        return Dataset(read_only(np.stack(frames)), "video", fps=self.fps, metadata=self._metadata)
+        values = read_only(np.stack(frames))
+        return Dataset(values, "video", fps=self.fps, metadata=self._metadata, depth=self._depth_in_use)
+
+    @cached_property
+    def _depth_in_use(self) -> int | None:
+        """That of all the chosen frames, so that all their runs have one range. Fewer bits are scaled up."""
+        if self._depth != 16:
+            return 16 if self._depth > 8 else 8
+        return Dataset(np.array([[frame.max() for frame in self.frames()]]), "image").depth
 
     def _decoded(self, container: Any) -> Iterator[av.VideoFrame]:
         packets = container.demux(container.streams[self._stream])
@@ -175,8 +184,10 @@ def _open(path: Path) -> Any:
     return open_container(str(path.absolute()))
 
 
-def _picture_stream(container: Any) -> Any:
+def _picture_stream(path: Path, container: Any) -> Any:
     streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not (streams and streams[0].codec_context) and is_cut(path, container):
+        raise InputError(CUT_SHORT)
     if not streams:
         raise InputError("it has no video in it, only sound or cover art.")
     if streams[0].codec_context is None:

@@ -1,6 +1,7 @@
 """Writing video, whole or in runs of frames."""
 
 import io
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
@@ -43,7 +44,7 @@ _CONTAINER_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder
 
 
 def write(path: Path, data: Dataset) -> None:
-    levels = Levels.of(data)
+    levels = _levels(path, data)
     alpha = alpha_of(data, levels.bits)
     with _encoding(path, data) as encoder:
         for index, frame in enumerate(data.values):
@@ -59,7 +60,7 @@ def writing_video(
     The file appears when the block ends well.
     """
     check_destination(path, like, overwrite)
-    levels = Levels.of(like)
+    levels = _levels(path, like)
 
     def append(values: Array) -> None:
         if values.shape[1:] != like.shape[1:]:
@@ -69,6 +70,11 @@ def writing_video(
 
     with replacing(path, overwrite) as draft, _encoding(draft, like) as encoder:
         yield append
+
+
+def _levels(path: PathLike, data: Dataset) -> Levels:
+    format = format_of(os.fspath(path))
+    return Levels.exact(data) if format and format.exact else Levels.of(data)
 
 
 @contextmanager

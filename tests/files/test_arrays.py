@@ -1,3 +1,5 @@
+import struct
+
 import h5py
 import numpy as np
 import pytest
@@ -141,3 +143,31 @@ def test_saving_back_into_an_archive_does_not_lose_its_other_arrays(tmp_path, na
     assert path.read_bytes() == before
     alone = tmp_path / f"b{path.suffix}"
     assert np.array_equal(reloaded(reloaded(data, alone), alone).values, arrays["scan"])
+
+
+def matlab_string(name):
+    """Return a string, table or date as MATLAB stores it: an object that states no shape."""
+
+    def element(type, content):
+        return struct.pack("<2I", type, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(kind, *parts):
+        return element(14, element(6, struct.pack("<2I", kind, 0)) + b"".join(parts))
+
+    handle = element(6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1))
+    numbers = matrix(13, element(5, struct.pack("<2i", 6, 1)), element(1, b""), handle)
+    workspace = matrix(9, element(5, struct.pack("<2i", 1, 8)), element(1, b""), element(2, bytes(8)))
+    return matrix(17, element(1, name), element(1, b"MCOS"), element(1, b"string"), numbers) + workspace
+
+
+@pytest.mark.parametrize("values", [noise(8, 8), noise(1, 9)])
+def test_matlab_strings_beside_an_array_do_not_matter_and_are_not_saved_over(tmp_path, values):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"img": values})
+    content = path.read_bytes()
+    path.write_bytes(content[:128] + matlab_string(b"title") + content[128:] + matlab_string(b"author"))
+
+    data = ts.load(path)
+
+    assert np.array_equal(data.values, values)
+    with pytest.raises(ts.InputError, match="would be lost"):
+        ts.save(path, data, overwrite=True)

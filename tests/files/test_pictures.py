@@ -4,10 +4,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageCms
 
 import tensorstudio as ts
+from tensorstudio.errors import FileNotice
 from tests.files.making import SRGB, STORED, camera_exif, cut, noise, reloaded, smooth, write_png16
 
 
@@ -179,13 +181,14 @@ def test_a_gif_keeps_256_colours_and_its_transparency(tmp_path):
 @pytest.mark.parametrize(
     ("values", "stored"),
     [
-        ([-1, 0.4, 127.6, 300], [0, 0, 128, 255]),
+        ([-1, 0.4, 127.6, 270], [0, 0, 128, 255]),
         ([-0.02, 0.2, 1, 1.05], [0, 51, 255, 255]),
         ([0, 7, 1000, 4000], [0, 7, 1000, 4000]),
         ([-3e-9, -1e-9, 1e-9, 3e-9], [0, 21845, 43690, 65535]),
         ([0, 0, 0, 0], [0, 0, 0, 0]),
     ],
 )
+@pytest.mark.filterwarnings("ignore::tensorstudio.errors.FileNotice")
 def test_floats_become_whole_numbers_without_wrapping(tmp_path, values, stored):
     data = ts.Dataset(np.array([values], float), "image")
     assert reloaded(data, tmp_path / "a.png").values.tolist() == [stored]
@@ -242,3 +245,51 @@ def test_a_png_cut_after_its_pixels_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-12])
     with pytest.raises(ts.InputError, match="cut short"):
         ts.load(path)
+
+
+@pytest.mark.parametrize(("bulk", "spot"), [(200, 500), (255, 300), (0.9, 1.8), (200, -200), (3000, -1000)])
+def test_floats_beyond_the_usual_range_are_stretched_and_not_clipped(tmp_path, bulk, spot):
+    values = np.linspace(bulk / 4, bulk, 400).reshape(20, 20)
+    values[10, 10] = spot
+    with pytest.warns(FileNotice, match="stretched"):
+        again = reloaded(ts.Dataset(values, "image"), tmp_path / "a.png")
+    above_black = values - min(spot, 0)
+    assert np.allclose(again.values / 65535, above_black / above_black.max(), atol=1e-4)
+
+
+def test_an_overshoot_leaves_the_scale_alone_and_is_mentioned(tmp_path):
+    with pytest.warns(FileNotice, match="from -3 to 262, were clipped to 0 and 255"):
+        again = reloaded(ts.Dataset(np.array([[-3.0, 100, 262]]), "image"), tmp_path / "a.png")
+    assert again.values.tolist() == [[0, 100, 255]]
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+@pytest.mark.parametrize("suffix", [".jpg", ".webp", ".bmp", ".gif", ".png"])
+def test_twelve_bits_in_sixteen_fill_eight_and_stay_as_they_are_in_sixteen(tmp_path, dtype, suffix):
+    values = np.linspace(0, 4095, 1024).round().reshape(32, 32)
+    again = reloaded(ts.Dataset(values.astype(dtype), "image"), tmp_path / f"a{suffix}")
+    expected, tolerance = (values, 0) if suffix == ".png" else (values * 255 / 4095, 2)
+    assert np.abs(np.atleast_3d(again.values)[..., 0] - expected).max() <= tolerance
+
+
+def test_a_phones_heic_is_upright_and_keeps_its_notes(tmp_path):
+    picture = smooth(1, 64, 96)[0]
+    heif = pillow_heif.from_pillow(Image.fromarray(STORED[6](picture)))
+    heif.add_from_pillow(Image.new("RGB", (64, 64)))
+    heif.save(tmp_path / "a.HEIC", quality=95, exif=camera_exif(6).tobytes(), icc_profile=SRGB)
+
+    data = ts.load(tmp_path / "a.HEIC")
+    ts.save(tmp_path / "b.png", data)
+
+    assert np.abs(data.values - picture).mean() < 2
+    with Image.open(tmp_path / "b.png") as saved:
+        assert (saved.info["icc_profile"], saved.getexif()[0x010F]) == (SRGB, "Maker")
+        assert saved.getexif().get(0x0112, 1) == 1
+
+
+def test_a_heic_of_ten_bits_is_not_cut_to_eight(tmp_path):
+    ramp = np.broadcast_to(np.linspace(20000, 24000, 64).astype("u2")[:, None], (64, 64, 3))
+    heif = pillow_heif.from_bytes("RGB;16", (64, 64), ramp.tobytes())
+    heif.save(tmp_path / "a.heic", quality=-1, chroma=444)
+    data = ts.load(tmp_path / "a.heic")
+    assert data.bits == 16 and np.abs(data.values - ramp).max() < 100

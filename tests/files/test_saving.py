@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import tensorstudio as ts
 from tensorstudio.files import atomic, check_destination, default_suffix, replacing, stem_of
 from tensorstudio.files.saving import formats_for
-from tests.files.making import noise, reloaded, smooth, write_video
+from tests.files.making import cut, noise, reloaded, smooth, write_video
 
 PHOTO = ts.Dataset(noise(64, 64, 3), "image")
 CLIP = ts.Dataset(noise(4, 64, 64, 3), "video")
@@ -211,6 +211,15 @@ def test_a_good_file_is_not_blamed_for_our_own_error(tmp_path, monkeypatch, erro
     with pytest.raises(ts.InputError, match=f"one of its libraries failed.*{type(error).__name__}") as raised:
         ts.load(tmp_path / "a.mp4")
     assert "damaged" not in str(raised.value)
+
+
+@pytest.mark.parametrize("suffix", EVERY_FORMAT)
+@pytest.mark.parametrize("keep", [0.01, 0.5])
+def test_a_cut_file_is_called_so_and_not_taken_for_our_error(tmp_path, suffix, keep):
+    ts.save(path := tmp_path / f"a{suffix}", EVERY_FORMAT[suffix])
+    cut(path.with_suffix(".img") if suffix == ".hdr" else path, keep)
+    with pytest.raises(ts.InputError, match=r"cut short|damaged"):
+        ts.load(path)
 
 
 def test_a_huge_header_is_refused_before_reading(tmp_path):

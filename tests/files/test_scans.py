@@ -172,3 +172,18 @@ def test_gradients_that_do_not_fit_are_left_behind_with_a_word(tmp_path):
     with pytest.warns(UserWarning, match=r"dwi\.bval does not fit its 4 volumes"):
         ts.save(tmp_path / "b.nii", ts.load(diffusion_scan(tmp_path)))
     assert not (tmp_path / "b.bval").exists()
+
+
+@pytest.mark.parametrize("values", [1e9 + noise(3, 4, 5) / 7, noise(3, 4, 5, dtype="i4")])
+def test_what_float32_cannot_hold_is_saved_exactly(tmp_path, values):
+    nib.save(nib.Nifti1Image(values, np.eye(4)), tmp_path / "a.nii")
+    ts.save(tmp_path / "b.nii", ts.load(tmp_path / "a.nii"))
+    assert np.array_equal(nib.load(tmp_path / "b.nii").dataobj, values)
+
+
+def test_micrometres_become_millimetres_where_there_is_no_other_unit(tmp_path):
+    image = nib.Nifti1Image(noise(3, 4, 5), np.diag([5, 5, 20, 1]))
+    image.header.set_xyzt_units("micron")
+    nib.save(image, tmp_path / "a.nii")
+    ts.save(tmp_path / "b.mgz", ts.load(tmp_path / "a.nii"))
+    assert nib.load(tmp_path / "b.mgz").header.get_zooms() == pytest.approx((0.005, 0.005, 0.02))

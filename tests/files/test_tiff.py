@@ -1,3 +1,6 @@
+from xml.etree import ElementTree
+
+import nibabel as nib
 import numpy as np
 import pytest
 import tifffile
@@ -166,3 +169,111 @@ def test_a_cut_in_the_description_at_the_end_is_refused(tmp_path, layout, lost):
 
 def test_a_scan_stays_a_scan_under_an_ome_name(tmp_path):
     assert reloaded(ts.Dataset(noise(5, 6, 7), "volume"), tmp_path / "a.ome.tif").axes == "ijk"
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize(
+    ("photometric", "extras"),
+    [
+        ("rgb", [0]),
+        ("rgb", [0] * 5),
+        ("minisblack", [0] * 3),
+        ("rgb", [0, 2]),
+        ("rgb", [2, 0]),
+        ("minisblack", [0, 2]),
+    ],
+)
+def test_every_band_is_data_unless_it_is_called_alpha(tmp_path, photometric, extras, planar):
+    kinds = [0] * (3 if photometric == "rgb" else 1) + extras
+    bands = noise(len(kinds), 6, 7, dtype="u2")
+    stored = np.moveaxis(bands, 0, -1) if planar == "contig" else bands
+    place = [(33550, "d", 3, (30, 30, 0), True)]
+    layout = {"photometric": photometric, "planarconfig": planar, "extrasamples": extras}
+    tifffile.imwrite(tmp_path / "a.tif", stored, extratags=place, **layout)
+
+    data = ts.load(tmp_path / "a.tif")
+    again = reloaded(data, tmp_path / "b.tif")
+
+    assert np.array_equal(data.values, bands[np.equal(kinds, 0)])
+    assert np.array_equal(again.values, data.values)
+    assert ("alpha" in data.metadata) == (2 in extras)
+    with tifffile.TiffFile(tmp_path / "b.tif") as saved:
+        assert np.array_equal(saved.asarray(), stored)
+        assert (list(saved.pages[0].extrasamples), saved.pages[0].tags[33550].value) == (extras, (30, 30, 0))
+
+
+@pytest.mark.parametrize("frames", [(0, 1), (1, 3), (0, 4)])
+def test_some_of_the_bands_can_be_saved(tmp_path, frames):
+    tifffile.imwrite(tmp_path / "a.tif", noise(6, 7, 6), photometric="rgb", extrasamples=[0, 2, 0])
+    data = ts.load(tmp_path / "a.tif", frames=frames)
+    assert np.array_equal(reloaded(data, tmp_path / "b.tif").values, data.values.squeeze())
+
+
+def test_imagejs_calibration_ranges_and_tables_are_kept(tmp_path):
+    said = {"cf": 0, "c0": -32768.0, "c1": 1.5, "vunit": "HU", "unit": "um", "xorigin": 3.0, "min": 2.0}
+    said |= {"mode": "composite", "Ranges": (0.0, 9.0, 5.0, 70.0), "Labels": list("abcdéf"), "Info": "µ\nm"}
+    tables = list(noise(2, 3, 256))
+    metadata = said | {"axes": "TCYX", "LUTs": tables}
+    tifffile.imwrite(tmp_path / "a.tif", noise(3, 2, 6, 7, dtype="u2"), imagej=True, metadata=metadata)
+
+    ts.save(tmp_path / "b.tif", ts.load(tmp_path / "a.tif"))
+
+    with tifffile.TiffFile(tmp_path / "b.tif") as saved:
+        assert {key: saved.imagej_metadata[key] for key in said} == said
+        assert np.array_equal(saved.imagej_metadata["LUTs"], tables)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_the_table_of_a_single_channel_is_kept_and_not_applied(tmp_path, dtype):
+    pixels, table = noise(6, 7, dtype=dtype), noise(3, 256, dtype="u2")
+    tifffile.imwrite(tmp_path / "a.tif", pixels, imagej=True, colormap=table)
+    assert np.array_equal(reloaded(ts.load(tmp_path / "a.tif"), tmp_path / "b.tif").values, pixels)
+    with tifffile.TiffFile(tmp_path / "b.tif") as saved:
+        assert np.array_equal(saved.pages[0].colormap, table)
+
+
+def test_ome_channel_names_are_kept(tmp_path):
+    names = ["007", 'GFP & "µ" <b>', "DAPI"]
+    metadata = {"axes": "CYX", "Channel": [{"Name": name} for name in names]}
+    tifffile.imwrite(
+        tmp_path / "a.tif", noise(3, 6, 7), ome=True, photometric="minisblack", metadata=metadata
+    )
+    ts.save(tmp_path / "b.tif", ts.load(tmp_path / "a.tif"))
+    saved = ElementTree.fromstring(tifffile.tiffcomment(tmp_path / "b.tif"))
+    assert [each.get("Name") for each in saved.findall(".//{*}Channel")] == names
+
+
+@pytest.mark.parametrize("unit", [b"\\u00B5m", b"\xb5m     ", b"micron "])
+def test_a_micrometre_is_understood_and_saved_however_it_is_spelt(tmp_path, unit):
+    metadata = {"axes": "ZYX", "unit": "x" * 7}
+    tifffile.imwrite(path := tmp_path / "a.tif", noise(5, 6, 7), imagej=True, metadata=metadata)
+    path.write_bytes(path.read_bytes().replace(b"x" * 7, unit))
+    again = reloaded(ts.load(path), tmp_path / "b.tif", kind="volume")
+    assert np.allclose(np.diag(again.affine), [0.001, 0.001, 0.001, 1])
+
+
+CALIBRATIONS = {
+    "imagej": {"spacing": 2, "unit": "um", "finterval": 500, "tunit": "ms"},
+    "ome": {"PhysicalSizeX": 100, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 0.2, "PhysicalSizeZ": 2}
+    | {"TimeIncrement": 0.5},
+}
+
+
+@pytest.mark.parametrize("flavour", CALIBRATIONS)
+@pytest.mark.parametrize("saved", ["b.nii", "b.mgz"])
+@pytest.mark.parametrize(
+    ("axes", "options", "zooms"),
+    [
+        ("TZYX", {}, (1e-4, 2e-4, 2e-3, 0.5)),
+        ("ZYX", {"kind": "volume"}, (2e-3, 2e-4, 1e-4)),
+        ("ZYX", {"axes": "kji", "scale": 0.5}, (2e-4, 4e-4, 2e-3)),
+    ],
+)
+def test_a_stacks_voxels_keep_their_size_as_a_scan(tmp_path, flavour, saved, axes, options, zooms):
+    layout = {flavour: True, "resolution": (10, 5), "metadata": CALIBRATIONS[flavour] | {"axes": axes}}
+    tifffile.imwrite(tmp_path / "a.tif", noise(*(2, 5, 8, 12)[-len(axes) :]), **layout)
+
+    ts.save(tmp_path / saved, ts.load(tmp_path / "a.tif", **options))
+
+    in_units = np.multiply(zooms, (1, 1, 1, 1000 if saved == "b.mgz" else 1)[: len(zooms)])
+    assert nib.load(tmp_path / saved).header.get_zooms() == pytest.approx(in_units)

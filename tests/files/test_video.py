@@ -255,3 +255,18 @@ def test_a_dropped_frame_changes_neither_the_rate_nor_the_times(tmp_path, suffix
     clip = ts.load(write_with_sound(tmp_path / "a.avi", "mpeg4", "pcm_s16le", beats))
     assert clip.fps == reloaded(clip, tmp_path / f"b{suffix}").fps == 25
     assert np.allclose(frame_times(tmp_path / f"b{suffix}"), np.divide(beats, 25), atol=0.008)
+
+
+def test_twelve_bits_in_sixteen_have_one_range_in_every_run_and_are_not_saved_dark(tmp_path):
+    clip = smooth().astype("u2") * 16
+    clip[:3] //= 8
+    ts.save(tmp_path / "a.mkv", ts.Dataset(clip, "video"))
+    runs = [run for _, run in VideoReader(tmp_path / "a.mkv").runs(3)]
+
+    with writing_video(tmp_path / "b.mp4", runs[0]) as append:
+        for run in runs:
+            append(run.values)
+
+    assert [run.peak for run in runs] == [4095, 4095]
+    assert np.array_equal(np.concatenate([run.values for run in runs]), clip)
+    assert np.abs(ts.load(tmp_path / "b.mp4").values / 65535 - clip / 4095).mean() < 0.01

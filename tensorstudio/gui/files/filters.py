@@ -10,7 +10,7 @@ from tensorstudio.files.saving import default_suffix, formats_for
 _GROUPS = {
     "Pictures": ("picture_reader", "tiff_reader"),
     "Video": ("video_reader",),
-    "Scans": ("scan", "dicom"),
+    "Scans": ("scan", "nrrd", "dicom"),
     "Arrays": ("arrays",),
 }
 
