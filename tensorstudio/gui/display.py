@@ -46,7 +46,7 @@ class Display(QObject):
         document.opened.connect(self.clear)
         document.opened.connect(lambda: self.hide_truth(False))
         document.scene_changed.connect(self._show_scene)
-        document.retraced.connect(self._recall)
+        document.retraced.connect(self.recall)
         document.recipe_changed.connect(self._show_plots)
         document.trials_changed.connect(self._follow_trials)
         runner.started.connect(self._follow)
@@ -78,8 +78,8 @@ class Display(QObject):
         self._document.set_recipe(trial.recipe)
         self._show_trial(trial)
 
-    def _recall(self) -> None:
-        """When Undo or Redo leads back to the scene of an earlier run, show that run again."""
+    def recall(self) -> None:
+        """When Undo, Redo or opening leads back to the scene of an earlier run, show that run again."""
         scene = self._document.scene
         if not self._runner.active and not (self.job and self.job.scene.damage == scene.damage):
             # The latest run on just this damage, or failing that on the strokes that led up to it.

@@ -129,9 +129,7 @@ class Opening(QObject):
         self._studio.document.open(project)
         self._studio.display.hide_truth(project.truth_hidden)
         self._saving.mark_saved(project, home)
-        if latest := [trial for trial in project.trials if trial.scene == project.scene]:
-            self._studio.display.show_trial(latest[-1])
-            self._studio.document.set_recipe(project.recipe)
+        self._studio.display.recall()
         return True
 
     def open_offered(self, offer: QMimeData) -> None:

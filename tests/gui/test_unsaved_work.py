@@ -48,6 +48,15 @@ def test_saved_work_opens_again_with_its_runs(user, tmp_path):
     assert np.array_equal(user.studio.display.result.values, result.values)
 
 
+def test_a_run_from_before_the_last_strokes_is_on_show_again(user, tmp_path):
+    result = user.run("biharmonic")
+    user.paint((5, 5), (20, 20))
+    user.save(user.window.saving.project_action, tmp_path / "work.tsproj")
+    user.open(tmp_path / "work.tsproj")
+    assert np.array_equal(user.studio.display.result.values, result.values)
+    assert len(user.studio.document.scene.damage) == 2 and not user.window.isWindowModified()
+
+
 def press(user, title):
     next(button for button in user.studio.notices.buttons if button.text() == title).click()
     user.wait()
