@@ -103,9 +103,9 @@ class Dataset:
 
     @cached_property
     def limits(self) -> tuple[float, float]:
-        """The lowest and highest value that the format, or failing that the data, holds."""
-        if self.bits:
-            return 0.0, 2.0**self.bits - 1
+        """The lowest and highest value that the bits in use, or failing those the data, hold."""
+        if self.depth:
+            return 0.0, 2.0**self.depth - 1
         finite = np.isfinite(self.values)
         if not finite.any():
             return 0.0, 1.0
@@ -115,7 +115,7 @@ class Dataset:
     @property
     def peak(self) -> float:
         """The value range: the unit of noise levels and the peak of PSNR."""
-        low, high = (0.0, 2.0**self.depth - 1) if self.depth else self.limits
+        low, high = self.limits
         return high - low or 1.0
 
     def with_values(self, values: ArrayLike) -> Self:

@@ -55,6 +55,21 @@ def test_scores_and_noise_follow_the_bits_in_use(depth):
     assert (noisy.values - data.values).std() == pytest.approx(0.1 * top, rel=0.01)
 
 
+def test_salt_is_the_white_of_the_bits_in_use_and_is_found():
+    data = Dataset(np.full((60, 60), 3000, "u2"), "image")
+    specks = ts.apply_damage(data, (ts.RandomNoise(kind="salt-and-pepper"), ts.MarkOutliers()))
+    assert set(np.unique(specks.values)) == {0, 3000, 4095}
+    assert specks.missing[specks.values == 4095].all()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.png", "image"), ("a.tif", "image"), ("a.mkv", "video")])
+def test_twelve_bits_are_saved_as_they_are(tmp_path, name, kind):
+    data = Dataset(np.random.default_rng(0).integers(4096, size=(16, 16, 3), dtype="u2"), kind)
+    ts.save(tmp_path / name, data)
+    again = ts.load(tmp_path / name)
+    assert np.array_equal(again.values, data.values) and again.limits == (0, 4095)
+
+
 def test_what_is_made_from_a_dataset_keeps_its_range():
     data = Dataset(np.linspace(0, 4095, 400).reshape(20, 20).astype("u2"), "image")
     noisy = ts.apply_damage(data, (ts.RandomGaps(), ts.RandomNoise()))
