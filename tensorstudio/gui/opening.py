@@ -58,7 +58,7 @@ class Opening(QObject):
             self.samples_menu.addAction(action(self, sample.title, lambda name=name: self.open_sample(name)))
         self.recent_menu = QMenu("Open recent", window)
         self.recent_menu.aboutToShow.connect(self._list_recent)
-        studio.document.opened.connect(self._mention_scans)
+        studio.document.opened.connect(self._tell_about_the_data)
 
     def open_path(self, path: str | Path) -> None:
         path = Path(path).absolute()
@@ -185,8 +185,11 @@ class Opening(QObject):
             nothing.setEnabled(False)
             self.recent_menu.addAction(nothing)
 
-    def _mention_scans(self) -> None:
-        settings = QSettings()
-        if self._studio.document.scene.data.kind == "volume" and not settings.value("told_about_scans"):
+    def _tell_about_the_data(self) -> None:
+        settings, data = QSettings(), self._studio.document.scene.data
+        told = data.metadata.get("notice", "")
+        if data.kind == "volume" and not settings.value("told_about_scans"):
             settings.setValue("told_about_scans", True)
-            self._studio.notices.advise("Tensor Studio is for research and teaching, not for diagnosis.")
+            told = f"{told} Tensor Studio is for research and teaching, not for diagnosis.".strip()
+        if told:
+            self._studio.notices.advise(told)

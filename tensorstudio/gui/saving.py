@@ -10,6 +10,8 @@ from PyQt6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.files import save, save_mask, stem_of
+from tensorstudio.files.formats import format_of
+from tensorstudio.files.pixels import float_notice
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.editing import STOPPED_EARLY, Editing
 from tensorstudio.gui.files.clipboard import image_from_dataset
@@ -101,8 +103,14 @@ class Saving(QObject):
 
     def save_result(self, path: Path) -> None:
         self._wait_for_edits()
-        data = self._to_save()
-        self._write(path, lambda: save(path, data, overwrite=True), caveat=self._caveat())
+        data, caveat = self._to_save(), self._caveat()
+
+        def write() -> str:
+            save(path, data, overwrite=True)
+            holds_floats = (format := format_of(path)) and "n" in format.axes
+            return f"{caveat} {'' if holds_floats else float_notice(data)}".strip()
+
+        self._write(path, write)
 
     def save_mask(self, path: Path) -> None:
         self._wait_for_edits()
@@ -144,11 +152,12 @@ class Saving(QObject):
     def save_handout(self, path: Path, key: Path) -> None:
         self._wait_for_edits()
         project = self.project
-        self._write(
-            path,
-            lambda: save_handout(path, project, key=key, overwrite=True),
-            f"Keep its key, {key}, to yourself.",
-        )
+
+        def write() -> str:
+            save_handout(path, project, key=key, overwrite=True)
+            return f"Keep its key, {key}, to yourself."
+
+        self._write(path, write)
 
     def may_discard(self) -> bool:
         """Ask about unsaved work, if there is any. False means that it must stay open."""
@@ -216,8 +225,10 @@ class Saving(QObject):
         applied = job.scene.damage if job and result else ()
         return "Your last edits are not in it." * (applied != self._studio.document.scene.damage)
 
-    def _write(self, path: Path, write: Callable[[], object], caveat: str = "") -> None:
-        def done(_: object) -> None:
+    def _write(self, path: Path, write: Callable[[], str | None]) -> None:
+        """Call `write` in the background, and pass on any caveat that it returns."""
+
+        def done(caveat: str | None) -> None:
             self._studio.notices.advise(f"Saved {path}" + f"\n{caveat}" * bool(caveat))
 
         self._studio.tasks.start(write, done, f"Saving {path.name}…", saves=True)

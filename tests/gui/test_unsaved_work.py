@@ -210,3 +210,15 @@ def test_saving_says_what_the_file_lacks(user, tmp_path):
     user.wait()
     user.save(save, tmp_path / "stopped.png")
     assert "stopped early" in notices.text
+
+
+@pytest.mark.filterwarnings("ignore::tensorstudio.errors.FileNotice")
+def test_what_reading_or_writing_did_to_the_values_is_said(user, tmp_path):
+    values = np.linspace(-500, 500, 400).reshape(20, 20)
+    user.window.opening.open_dataset(ts.Dataset(values, "image", metadata={"notice": "It was resampled."}))
+    user.wait()
+    assert user.studio.notices.text == "It was resampled."
+    for name, stretched in (("a.png", True), ("a.tif", False)):
+        user.window.saving.save_result(tmp_path / name)
+        user.wait()
+        assert ("stretched" in user.studio.notices.text) == stretched
