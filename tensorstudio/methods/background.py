@@ -7,7 +7,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Mask
 
 _PATCH = 3  # A lost row or slice meets a side of the box in a narrower strip than this.
-_LEAST_SCATTER = 0.05  # Half the share at which random voxels join up across a volume (Malarz and Galam).
+_LEAST_SCATTER = 0.05  # Half the share at which random voxels join up across a volume.
 
 
 def nan_around(values: Array) -> Mask | None:
@@ -41,6 +41,9 @@ def surround(absent: Mask) -> Mask | None:
     parts, count = ndimage.label(solid, np.ones((3, 3, 3)))
     reached = np.zeros(count + 1, bool)
     reached[parts[seeds]] = True
+    # Where the box cuts a body, it opens small pits. Alone, they are the mask's, and no sign of damage.
+    if len(np.unique(parts[_side_patches(solid, 1)])) == count:
+        reached[1:] = True
     around, unknown = np.zeros_like(absent), np.ones_like(absent)
     around[rest], unknown[rest] = reached[parts], False
     around = _carried_on(around, unknown)
@@ -61,13 +64,13 @@ def _at_corner(marks: Mask) -> bool:
     return bool(marks[np.ix_([0, -1], [0, -1], [0, -1])].any())
 
 
-def _side_patches(absent: Mask) -> Mask:
-    """Mark the voxels on the sides of the box whose neighbours on that side are all absent too."""
+def _side_patches(absent: Mask, width: int = _PATCH) -> Mask:
+    """Mark the voxels on the sides of the box that lie amid an absent square of this width."""
     patches = np.zeros_like(absent)
     for axis in np.flatnonzero(np.array(absent.shape) > 1):
         for end in (0, -1):
-            side = np.pad(np.moveaxis(absent, axis, 0)[end], _PATCH // 2, "edge")
-            windows = np.lib.stride_tricks.sliding_window_view(side, (_PATCH, _PATCH))
+            side = np.pad(np.moveaxis(absent, axis, 0)[end], width // 2, "edge")
+            windows = np.lib.stride_tricks.sliding_window_view(side, (width, width))
             np.moveaxis(patches, axis, 0)[end] |= windows.all((2, 3))
     return patches
 

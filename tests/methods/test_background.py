@@ -25,6 +25,12 @@ def test_narrow_clefts_are_outside_and_cavities_are_not():
     assert np.array_equal(surround(without(~cleft, np.s_[14:17, 26:29, 14:17])), cleft)
 
 
+def test_a_pit_where_the_box_cuts_the_body_is_outside_unless_there_are_other_holes():
+    absent = without(ball((20, 22, 4)), (20, 22, 0))
+    assert np.array_equal(surround(absent), absent)
+    assert np.array_equal(surround(without(~absent, (20, 22, 5))), ~ball((20, 22, 4)))
+
+
 def test_a_thin_ribbon_is_not_taken_for_scattered_gaps():
     field = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=SHAPE), 2.5)
     absent = ~(ball() & (abs(field) < 0.6 * field.std()))
