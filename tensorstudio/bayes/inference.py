@@ -43,7 +43,8 @@ class Inference:
     def __init__(self, model: Model, data: Observations, plan: Plan) -> None:
         self.model, self.data, self.plan = model, data, plan
         # Unchecked, τ outruns the pruning on noise-free data and freezes surplus components in place.
-        self._cap = (_FIRST_CAP if plan.thorough else _LAST_CAP) / data.spread
+        self._highest = 1 / max(data.spread / _LAST_CAP, data.least_noise)
+        self._cap = min(_FIRST_CAP / data.spread, self._highest) if plan.thorough else self._highest
         self.finished = False
 
     def __iter__(self) -> Iterator[Update | None]:
@@ -120,9 +121,8 @@ class Inference:
                     if self._accept(trial):
                         yield Update("prune")
                         return True
-        highest = _LAST_CAP / self.data.spread
-        if capped := self._cap < highest and self.model.noise.mean.item() > 0.999 * self._cap:
-            self._cap = highest
+        if capped := self._cap < self._highest and self.model.noise.mean.item() > 0.999 * self._cap:
+            self._cap = self._highest
             self.model.update_noise(self._cap)
             yield Update("tau")
         return capped

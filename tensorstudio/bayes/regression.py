@@ -20,6 +20,7 @@ class Observations:
     weights: Array  # One where a value is known, and zero in a gap unless it is anchored.
     count: int  # Of known values.
     spread: float  # Their variance, which is far below 1 if they sit on a large offset.
+    least_noise: float = 0  # A variance that the inferred one may not fall below.
 
     @classmethod
     def of(cls, values: Array, known: Array) -> Self:
@@ -38,6 +39,12 @@ class Observations:
         values, weights = self.values.copy("K"), self.weights.copy("K")
         values[places], weights[places] = guess[places], _ANCHOR_WEIGHT
         return replace(self, values=values, weights=weights)
+
+    def with_stand_ins(self, places: Array, guess: Array) -> Self:
+        """Take `guess` as known in `places`, which hold no data."""
+        values, weights = self.values.copy("K"), self.weights.copy("K")
+        values[places], weights[places] = guess[places], 1
+        return replace(self, values=values, weights=weights, count=self.count + int(np.count_nonzero(places)))
 
     def cast(self, array: Array) -> Array:
         return array.astype(self.values.dtype, copy=False)

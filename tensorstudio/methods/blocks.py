@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Mask, Region
+from tensorstudio.data.dataset import Array, Region
 
 _OVERLAP = 1 / 8
 
@@ -24,18 +24,15 @@ class Block:
 
 
 class Canvas:
-    """The blended estimate. It starts as the data, its mean in the gaps; each block replaces its share."""
+    """The blended estimate. It starts as a first guess, and each block replaces its share."""
 
-    def __init__(self, values: Array, observed: Mask) -> None:
-        self._given, self._observed = values, observed
-        self._level = values.dtype.type(values.sum(dtype=np.float64) / np.count_nonzero(observed))
-        self.values = np.where(observed, values, self._level)
+    def __init__(self, first: Array) -> None:
+        self._first, self.values = first, first.copy()
         self._open: tuple[Region, Array, Array] | None = None
 
     def open(self, block: Block) -> None:
         region, weights = block.region, block.weights().astype(self.values.dtype)
-        first = np.where(self._observed[region], self._given[region], self._level)
-        self._open = region, weights, self.values[region] - weights * first
+        self._open = region, weights, self.values[region] - weights * self._first[region]
 
     def paint(self, estimate: Array) -> None:
         """Show the open block's latest estimate, in place of any before it."""

@@ -48,7 +48,7 @@ def test_what_is_around_a_scan_stays_while_the_inside_is_denoised(method, around
     data = masked(NOISY, around)
     result = ts.restore(data, method=method)
     assert np.array_equal(result.values[~BRAIN], data.values[~BRAIN], equal_nan=True)
-    assert ts.score(masked(CLEAN, around), result).psnr > ts.score(masked(CLEAN, around), data).psnr
+    assert ts.score(masked(CLEAN, around), result).psnr > ts.score(masked(CLEAN, around), data).psnr + 2
     assert result.std is None or np.array_equal(np.isnan(result.std), np.isnan(data.values))
 
 
@@ -139,7 +139,7 @@ def test_colour_under_transparency_enters_no_fit_and_is_kept(method, fills):
     black, busy = (ts.restore(cut_out(under, noise), known, method).values for under in (0, other))
     assert np.array_equal(black[:, :24], busy[:, :24])
     assert np.array_equal(busy[:, 24:], other[:, 24:])
-    assert method == "btc" or rms((black - cut_out().values)[:, 20:24]) < 3
+    assert rms((black - cut_out().values)[:, 20:24]) < 3
 
 
 @pytest.mark.parametrize("method", FILLERS)

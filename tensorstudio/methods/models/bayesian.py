@@ -1,9 +1,10 @@
 """What BCPF, BTC and BTRD share as methods: their settings, and the walk over the blocks."""
 
+import math
 import statistics
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -13,12 +14,13 @@ from tensorstudio.bayes.inference import Inference, Plan
 from tensorstudio.bayes.multilinear import Work
 from tensorstudio.bayes.regression import Observations
 from tensorstudio.bayes.rough_fill import Overview, first_noise, remote, rough_fill
-from tensorstudio.data.dataset import Array
+from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.methods.blocks import Block, Canvas, cut_into_blocks
 from tensorstudio.methods.models.block_fit import BlockFit, Units, standardise
 from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.methods.models.sizing import Sizing
+from tensorstudio.methods.models.tissue_noise import tissue_noise, weighted_quantile
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.patches.threads import checkpoint, in_order, thread_count, with_single_blas
@@ -81,7 +83,7 @@ class BayesianSolver(Solver[ModelSettings]):
 
     def cost(self) -> Cost:
         block, count = self.sizing.cost(self._plan.iterations), len(self._blocks)
-        kept = 12 * self.sizing.parameters * count + 3 * self.problem.values.nbytes
+        kept = 12 * self.sizing.parameters * count + 4 * self.problem.values.nbytes
         at_once = 1 if self.sizing.is_threaded else min(count, thread_count())
         return Cost(count * block.seconds * (0.6 if at_once > 1 else 1), at_once * block.bytes + kept)
 
@@ -91,7 +93,7 @@ class BayesianSolver(Solver[ModelSettings]):
         finally:
             if self._fits:
                 self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
-                self.noise_sigma = statistics.median(fit.noise_sigma for fit in self._fits)
+                self.noise_sigma = self._typical_sigma()
 
     def _walk(self) -> Steps:
         blocks = self._blocks
@@ -100,9 +102,9 @@ class BayesianSolver(Solver[ModelSettings]):
         yield None
         seen = []
         for block in blocks:
-            if self.problem.observed[block.region].any():
+            if self._known[block.region].any():
                 seen.append(block)
-            elif self._ordered:
+            elif self._ordered and not self.problem.observed[block.region].all():
                 guess = yield from self._guess(block)
                 self._canvas.open(block)
                 self._canvas.paint(guess)
@@ -125,7 +127,7 @@ class BayesianSolver(Solver[ModelSettings]):
     def variance(self) -> Array:
         # Where no model has been fitted, all that is known of a gap is how much the data varies.
         values, observed = self.problem.values, self.problem.observed
-        spread = float(np.var(values, where=observed))
+        spread = float(np.var(values, where=self._known))
         noise = self.noise_sigma**2 if self.noise_sigma else spread
         variance = np.where(observed, noise, spread)
         for fit in self._fits:
@@ -146,20 +148,31 @@ class BayesianSolver(Solver[ModelSettings]):
         return [block for block in blocks if not self.problem.observed[block.region].all()]
 
     @cached_property
+    def _known(self) -> Mask:
+        """The values that are fitted. A masked background has no noise, so it is left out of denoising."""
+        problem = self.problem
+        masked = problem.background if problem.denoise else None
+        return problem.measured if masked is None else problem.measured & ~masked
+
+    @cached_property
     def _canvas(self) -> Canvas:
-        return Canvas(self.problem.values, self.problem.observed)
+        return Canvas(self.problem.first_guess())
 
     def _guess(self, block: Block) -> Work[Array]:
         """Return what the data as a whole suggests for a block."""
         if self._overview is None:
-            self._overview = yield from Overview.of(self.problem.values, self.problem.observed, self._ordered)
+            values = self.problem.values * self._known
+            self._overview = yield from Overview.of(values, self._known, self._ordered)
         yield
         return self._overview.within(block.region)
 
     def _fill_roughly(
         self, block: Block, data: Observations, units: Units
     ) -> Work[tuple[Array, Observations]]:
-        """Return the block with a first guess in its gaps, and the data anchored to it deep within them."""
+        """Return the block with a first guess in its gaps, and the data anchored to it deep within them.
+
+        The guess also stands in for what lies around the data, so that the model meets no edge there.
+        """
         deep = remote(data.weights, self._ordered)
         values, trend = data.values, np.zeros((), data.values.dtype)
         if self._ordered and not self.sizing.is_whole and deep.any():
@@ -168,11 +181,14 @@ class BayesianSolver(Solver[ModelSettings]):
             trend = data.cast(((guess - units.offset) / units.scale).clip(-1e3, 1e3))
             values = values - trend * data.weights
         filled = trend + (yield from rough_fill(values, data.weights, self._ordered))
-        return filled, data.anchored(deep, filled) if any(self._smooth) else data
+        blank = self._blank(block).reshape(filled.shape)
+        if blank.any():
+            data = data.with_stand_ins(blank, filled)
+        return filled, data.anchored(deep & ~blank, filled) if any(self._smooth) else data
 
     def _begin(self, block: Block, number: int) -> Work[tuple[BlockFit, Inference]]:
         problem, sizing = self.problem, self.sizing
-        values, observed = problem.values[block.region], problem.observed[block.region]
+        values, observed = problem.values[block.region], self._known[block.region]
         data, units = yield from standardise(values, observed, sizing)
         rng = np.random.default_rng([problem.seed, 3, number])
         if self._is_tensor and sizing.starts_tensors_at_random:
@@ -183,8 +199,37 @@ class BayesianSolver(Solver[ModelSettings]):
         yield
         noise = first_noise(filled, self._ordered, data.spread)
         yield
+        measured = self._measure_noise(block, filled, units)
+        # Half, as in `first_noise`. Held at the whole, a fit to a T1 head lost up to 1.4 dB of detail.
+        data, noise = replace(data, least_noise=measured / 2), max(noise, measured / 2)
+        yield
         model = sizing.model(means, self._smooth, data, noise, self.settings.ard)
-        return BlockFit(number, block, units, model, model.ranks), Inference(model, data, self._plan)
+        fit = BlockFit(number, block, units, model, model.ranks, units.scale * math.sqrt(measured))
+        return fit, Inference(model, data, self._plan)
+
+    def _measure_noise(self, block: Block, filled: Array, units: Units) -> float:
+        """Return a block's noise variance where its signal is, or 0 if no part of it can be quieter.
+
+        Left to itself, τ follows the quiet air or the blank around the subject, and the fit keeps the noise.
+        """
+        problem = self.problem
+        if not (problem.denoise and (problem.kind == "volume" or problem.outside is not None)):
+            return 0
+        signal = np.abs(filled + units.offset / units.scale) if problem.kind == "volume" else 1.0
+        return tissue_noise(filled, signal * ~self._blank(block).reshape(filled.shape), self._ordered)
+
+    def _blank(self, block: Block) -> Mask:
+        """Mark what is neither fitted nor to be filled."""
+        return ~self._known[block.region] & ~self.problem.within(block.region).gaps
+
+    def _typical_sigma(self) -> float:
+        """Return the median over the blocks. In a scan each counts by its signal, so air has no say."""
+        sigmas = [fit.noise_sigma for fit in self._fits]
+        if self.problem.kind == "volume":
+            signals = [np.abs(self.problem.values[fit.block.region]).sum(dtype=float) for fit in self._fits]
+            if any(signals):
+                return weighted_quantile(np.array(sigmas), 0.5, np.array(signals))
+        return statistics.median(sigmas)
 
     def _infer(self, turn: _Turn, watch: Watch) -> Iterator[_Stage | None]:
         fit, inference = yield from self._begin(turn.block, turn.number)

@@ -59,14 +59,20 @@ class BlockFit:
     units: Units
     model: Model
     starting_ranks: Sequence[int]
+    measured_sigma: float  # Where the signal is, if the block may have quieter places; otherwise 0.
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(span.stop - span.start for span in self.block.region)
 
     @property
-    def noise_sigma(self) -> float:
+    def inferred_sigma(self) -> float:
         return self.units.scale / math.sqrt(self.model.noise.mean.item())
+
+    @property
+    def noise_sigma(self) -> float:
+        """The model's one level is a mean over the block, which quiet places lower."""
+        return max(self.inferred_sigma, self.measured_sigma)
 
     def shed(self, dtype: np.dtype) -> Self:
         return replace(self, model=self.model.shed(dtype))
@@ -102,7 +108,7 @@ class BlockFit:
             progress=progress,
             block=self.number,
             blocks=blocks,
-            noise_precision=self.noise_sigma**-2,
+            noise_precision=self.inferred_sigma**-2,
             lower_bound=model.lower_bound() - change_of_units,
             fit=model.fit() - change_of_units,
             noise_shape=model.noise.shape,
