@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench bundle system
+.PHONY: run test test-floors test-newest check bench bundle system
 
 run: .venv/installed | system
 	$(BIN)/tensorstudio
 
 test: .venv/installed-dev | system
 	$(BIN)/pytest -n 2
+
+test-floors test-newest: | system
+	PYTHON=$(PYTHON) bash packaging/test-with.sh $(@:test-%=%)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

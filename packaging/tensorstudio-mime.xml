@@ -10,4 +10,9 @@
     <glob pattern="*.nii"/>
     <glob pattern="*.nii.gz"/>
   </mime-type>
+  <mime-type type="application/x-nrrd">
+    <comment>NRRD scan</comment>
+    <glob pattern="*.nrrd"/>
+    <glob pattern="*.nhdr"/>
+  </mime-type>
 </mime-info>

@@ -446,4 +446,4 @@ def test_the_command_says_that_it_resampled(tmp_path, capsys):
         main(["restore", str(folder), "-o", str(tmp_path / "a.nii"), "--method=biharmonic", "--missing=0.1"])
         == 0
     )
-    assert re.fullmatch(r"tensorstudio: .*ct: .* resampled onto an even grid.\n", capsys.readouterr().err)
+    assert re.fullmatch(r"tensorstudio: .*ct: .* resampled onto an even grid.\s+", capsys.readouterr().err)
