@@ -1,6 +1,7 @@
 """A diffusion scan's b-values and directions, in FSL's .bval and .bvec files beside it."""
 
 import io
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,7 +46,8 @@ def gradient_files(path: Path, data: Dataset) -> dict[Path, bytes]:
 
 
 def _beside(path: Path, name: str) -> Path:
-    return path.with_name(f"{stem_of(path)}.{name}")
+    usual, upper = (path.with_name(f"{stem_of(path)}.{ending}") for ending in (name, name.upper()))
+    return upper if os.path.exists(upper) and not os.path.exists(usual) else usual  # noqa: PTH110 (never raises)
 
 
 def _table(file: Path, name: str, count: int) -> Array | None:

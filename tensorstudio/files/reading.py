@@ -152,7 +152,8 @@ def _cause(error: Exception, path: Path) -> str:
         return "you have no permission to read it."
     if isinstance(error, MemoryError):
         return "there is not enough memory. Close other programs, or open a part of it."
-    detail = str(getattr(error, "strerror", None) or error).partition("\n")[0] or type(error).__name__
+    detail = str(getattr(error, "strerror", None) or error).strip() or type(error).__name__
+    detail = detail.splitlines()[0]
     if is_damage(error):
         return f"it is damaged, cut short, or not what its name says ({detail}). Copy or export it again."
     if isinstance(error, OSError):

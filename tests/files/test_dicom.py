@@ -447,3 +447,15 @@ def test_the_command_says_that_it_resampled(tmp_path, capsys):
         == 0
     )
     assert re.fullmatch(r"tensorstudio: .*ct: .* resampled onto an even grid.\s+", capsys.readouterr().err)
+
+
+@pytest.mark.filterwarnings("ignore::tensorstudio.errors.FileNotice")
+def test_a_garbled_neighbour_does_not_keep_a_series_from_opening(tmp_path):
+    write(tmp_path, series())
+    content = np.fromfile(write(tmp_path, series(series=222)[:1], "other") / "other0", "u1")
+    for place in range(132, len(content) - 48, 2):
+        garbled = content.copy()
+        garbled[place : place + 2] = 0x5C, 0x78
+        garbled.tofile(tmp_path / f"other{place}")
+    assert_is_the_scan(ts.load(tmp_path / "IM0"))
+    assert_is_the_scan(ts.load(tmp_path, variable="1"))

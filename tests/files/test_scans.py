@@ -168,8 +168,8 @@ def test_another_scans_gradients_are_not_replaced_unasked(tmp_path):
 
 
 def test_gradients_that_do_not_fit_are_left_behind_with_a_word(tmp_path):
-    (tmp_path / "dwi.bval").write_text("0 1000")
-    with pytest.warns(UserWarning, match=r"dwi\.bval does not fit its 4 volumes"):
+    (tmp_path / "dwi.BVAL").write_text("0 1000")
+    with pytest.warns(UserWarning, match=r"(?i)dwi\.bval does not fit its 4 volumes"):
         ts.save(tmp_path / "b.nii", ts.load(diffusion_scan(tmp_path)))
     assert not (tmp_path / "b.bval").exists()
 

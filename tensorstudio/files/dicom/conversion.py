@@ -193,6 +193,6 @@ def _uneven_gaps(series: Series, shape: tuple[int, ...]) -> str:
 def _is_uneven_by_design(series: Series) -> bool:
     """A head CT is often thin at the skull's base and thick above. In MRI, a wider gap is a lost file."""
     tags = [each.tags for each in series.files]
-    numbers = sorted({int(each.get("InstanceNumber", 0)) for each in tags})
+    numbers = sorted({each.get("InstanceNumber", 0) for each in tags})
     varies = tags[0].get("Modality") == "CT" or len({each.get("SliceThickness") for each in tags}) > 1
     return varies and numbers[-1] - numbers[0] + 1 == len(tags)

@@ -15,18 +15,21 @@ from pydicom.filereader import data_element_generator
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.formats import format_of
-from tensorstudio.files.reading import Entry, is_damage
+from tensorstudio.files.reading import Entry
 
 MAX_FILES = 200_000
 # Modalities whose every file is a view of its own: radiographs, mammograms, angiograms, ultrasound, photos.
 _VIEWS = {"CR", "DX", "MG", "IO", "PX", "RG", "XA", "RF", "RTIMAGE", "US", "ES", "XC", "OP", "GM"}
-_CINE_TAGS = ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
+_FRAME_TIMES = ("FrameTime", "FrameTimeVector")
+_FRAME_RATES = ("CineRate", "RecommendedDisplayFrameRate")
 _PLAIN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
 _TABLES = ("ModalityLUTSequence", "RedPaletteColorLookupTableDescriptor")
 _TAGS = (
     *("SOPInstanceUID", "SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ProtocolName", "Modality"),
     *("InstanceNumber", "ImageType", "EchoNumbers", "ImagePositionPatient", "ImageOrientationPatient"),
-    *("SliceThickness", "Rows", "Columns", "NumberOfFrames", "PhotometricInterpretation", *_CINE_TAGS),
+    *("SliceThickness", "Rows", "Columns", "NumberOfFrames", "PhotometricInterpretation"),
+    *_FRAME_TIMES,
+    *_FRAME_RATES,
 )
 
 
@@ -42,12 +45,14 @@ class Header:
 
     @property
     def frames(self) -> int:
-        return int(self.tags.get("NumberOfFrames") or 1)
+        return self.tags.get("NumberOfFrames") or 1
 
     @property
     def is_cine(self) -> bool:
-        moving = any(self.tags.get(tag) for tag in _CINE_TAGS) or (self.is_view and not self.is_placed)
-        return self.frames > 1 and moving
+        timed = any(self.tags.get(tag) for tag in _FRAME_TIMES)
+        # A rate of playing alone is also given to stacks of slices.
+        played = self.is_view or any(self.tags.get(tag) for tag in _FRAME_RATES)
+        return self.frames > 1 and (timed or (played and not self.is_placed))
 
     @property
     def is_view(self) -> bool:
@@ -55,7 +60,9 @@ class Header:
 
     @property
     def stands_alone(self) -> bool:
-        return self.is_cine or (self.is_view and not self.is_placed)
+        return (
+            self.is_cine or (self.is_view and not self.is_placed) or self.tags.get("Modality") in ("CR", "DX")
+        )
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Series:
 
     @property
     def number(self) -> int:
-        return int(self.files[0].tags.get("SeriesNumber", 1))
+        return self.files[0].tags.get("SeriesNumber", 1)
 
     @property
     def description(self) -> str:
@@ -102,7 +109,7 @@ def find_series(path: Path) -> tuple[list[Series], list[Path]]:
             raise InputError("it is DICOM, but holds no image. Open the folder of the scan.")
         if opened.stands_alone or not opened.is_placed:
             return [Series([opened])], []
-    unreadable: list[Path] = []
+    unreadable: dict[Path, Exception] = {}
     headers = list(_headers(path if path.is_dir() else path.parent, deep, unreadable))
     whole = {each.tags.get("SOPInstanceUID") for each in headers if each.is_whole}
     groups: dict[Any, dict[str, Header]] = defaultdict(dict)
@@ -115,16 +122,16 @@ def find_series(path: Path) -> tuple[list[Series], list[Path]]:
             identity = str([name, *map(header.tags.get, ("InstanceNumber", "ImagePositionPatient"))])
             groups[identity if header.stands_alone else _series_of(header)].setdefault(identity, header)
     if not groups and unreadable:
-        raise InputError(f"{unreadable[0].name} is damaged or cut short. Copy or export the series again.")
+        raise next(iter(unreadable.values()))
     if not groups:
         raise InputError("it holds no DICOM images. Open a file, or the folder of a scan.")
     found = [Series(list(group.values()), opened) for group in groups.values()]
-    return sorted(found, key=lambda series: series.number), unreadable
+    return sorted(found, key=lambda series: series.number), list(unreadable)
 
 
 def first_header(path: Path) -> Header | None:
     """Return a file's header, or that of the first image under a folder."""
-    return next(_headers(path, True, []), None) if path.is_dir() else _header(path)
+    return next(_headers(path, True, {}), None) if path.is_dir() else _header(path)
 
 
 def _series_of(header: Header) -> tuple[Any, ...]:
@@ -134,15 +141,13 @@ def _series_of(header: Header) -> tuple[Any, ...]:
     return tags.get("SeriesInstanceUID"), tags.get("SeriesNumber"), *(round(n, 2) for n in directions)
 
 
-def _headers(folder: Path, deep: bool, unreadable: list[Path]) -> Iterator[Header]:
+def _headers(folder: Path, deep: bool, unreadable: dict[Path, Exception]) -> Iterator[Header]:
     for file in _files(folder, deep):
         try:
             if header := _header(file):
                 yield header
-        except Exception as error:
-            if not (is_damage(error) or isinstance(error, ValueError | OSError | NotImplementedError)):
-                raise
-            unreadable.append(file)
+        except Exception as error:  # pydicom fails in many ways on a broken header.
+            unreadable[file] = error
 
 
 def _files(folder: Path, deep: bool) -> list[Path]:
@@ -174,11 +179,24 @@ def _header(path: Path) -> Header | None:
             raise EOFError("it ends within its header")
         return Header(
             path,
-            {tag: header.get(tag) for tag in _TAGS if header.get(tag) not in (None, "")},
+            _tags(header),
             is_plain=syntax in _PLAIN and not any(tag in header for tag in _TABLES),
             is_whole=has_pixels and (inflated or _pixels_are_whole(file, header)),
             is_placed=_has_a_position(header),
         )
+
+
+def _tags(header: Any) -> dict[str, Any]:
+    """Numbers are converted here, so that a garbled one marks its own file as unreadable and no other."""
+    tags = {tag: value for tag in _TAGS if (value := header.get(tag)) not in (None, "")}
+    for tag, value in tags.items():
+        if tag in ("SeriesNumber", "InstanceNumber", "NumberOfFrames", "Rows", "Columns"):
+            tags[tag] = int(value)
+        elif tag.endswith("Patient"):
+            tags[tag] = [float(number) for number in value]
+        elif tag.endswith(("UID", "Modality", "Interpretation")):
+            tags[tag] = str(value)
+    return tags
 
 
 def _has_a_position(header: Any) -> bool:
