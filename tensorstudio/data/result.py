@@ -5,7 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from tensorstudio.data.dataset import Array, Dataset, wrong
+from tensorstudio.data.noise_found import NoiseFound
+
+_VISIBLE = 0.5 / 255  # Of the data's range: half a grey level of a screen.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +84,8 @@ class Result:
     denoise: bool
     seed: int
     noise_sigma: float | None
+    noise: NoiseFound | None = field(default=None, repr=False)
+    removed: float | None = None  # The root mean square of the change to the known values, when denoising.
     ranks: tuple[int, ...]
     reports: tuple[Report, ...] = field(repr=False)
     factorizations: tuple[Factorization, ...] = field(repr=False)  # One per block; none for other methods.
@@ -90,6 +97,38 @@ class Result:
     def values(self) -> Array:
         """The estimate, in the input's shape and units, not clipped."""
         return self.data.values
+
+    @property
+    def noise_map(self) -> Array | None:
+        """The local standard deviation of the noise, in the shape of the data without its colours.
+
+        It is the same everywhere for a method that infers one level, and None for one that infers none.
+        """
+        if self.noise:
+            return self.noise.on(self.data.grid)
+        return None if self.noise_sigma is None else np.broadcast_to(self.noise_sigma, self.data.grid)
+
+    @property
+    def removed_little(self) -> bool:
+        """True if the run set out to remove noise, and its change is too slight to see."""
+        return self.removed is not None and self.removed < _VISIBLE * self.data.peak
+
+    @property
+    def noise_account(self) -> str:
+        """What was found and removed, in a line; empty if the run did not denoise."""
+        if self.removed is None:
+            return ""
+        if not self.noise_sigma:
+            return (
+                "found no noise, and changed nothing"
+                if not self.removed
+                else f"removed {self.removed:.3g} RMS"
+            )
+        traits = f" ({', '.join(self.noise.traits)})" if self.noise else ""
+        amount = (
+            f"next to nothing ({self.removed:.2g} RMS)" if self.removed_little else f"{self.removed:.3g} RMS"
+        )
+        return f"found noise σ {self.noise_sigma:.3g}{traits}, removed {amount}"
 
     @cached_property
     def std(self) -> Array | None:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
 _DENOISE = Setting(bool, None, "Also remove noise", "Replace the known values by their estimates too.")
+_SAMPLED = 200_000
 _REACH = 4  # About half a patch.
 
 
@@ -79,6 +80,8 @@ class Problem:
     # Where there is no data, and no estimate is wanted. So that a method need not know of it, it is a gap
     # beside the real gaps, and elsewhere is observed, with stand-ins for values: zeros around a scan.
     outside: Mask | None = None
+    roi: Mask | None = None  # The shape of `values`: noise is measured and removed only here.
+    part_of: "tuple[Problem, Region] | None" = None  # The whole job, and this one's box in it.
 
     @classmethod
     def pose(
@@ -88,18 +91,25 @@ class Problem:
         denoise: bool | None,
         seed: int,
         box: Region | None = None,
+        roi: ArrayLike | None = None,
     ) -> Self:
         """Check a user's arguments, and blank the gaps. NaN and infinity within the data are gaps too.
 
         With a `box` the job is that part alone, though what lies outside is told from the whole.
         """
-        unmarked = np.True_ if observed is None else _checked_observed(observed, data)
+        unmarked = np.True_ if observed is None else _checked_mask("observed", observed, data)
         known, outside = np.isfinite(data.values) & unmarked, _outside(data, unmarked)
         if outside is not None:
             known &= ~outside
         denoise = _DENOISE.checked("denoise", denoise)
         denoise = denoises_by_default(data, observed is not None) if denoise is None else denoise
+        inside = None if roi is None else np.broadcast_to(_checked_mask("roi", roi, data), data.shape)
+        if inside is not None and not (inside & known).any():
+            raise InputError("roi holds no known value. Give True where the noise is to be removed.")
+        part_of = None
         if box:
+            part_of = (cls.pose(data, observed, denoise, seed, roi=roi), box) if denoise else None
+            inside = None if inside is None else inside[box]
             data, known = cropped(data, box), known[box].copy()
             outside = outside[box] if outside is not None and outside[box].any() else None
         _check_known(known, data)
@@ -110,7 +120,14 @@ class Problem:
                 cover_hidden(values, known, standing, data.axes, black=denoise)
             known |= standing
         seed = SEED.checked("seed", seed)
-        return cls(read_only(values), read_only(known), data.kind, data.axes, denoise, seed, outside)
+        return cls(
+            read_only(values), read_only(known), data.kind, data.axes, denoise, seed, outside, inside, part_of
+        )
+
+    @property
+    def entire(self) -> "Problem":
+        """The job that this is a box of, or else itself."""
+        return self.part_of[0] if self.part_of else self
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -138,8 +155,9 @@ class Problem:
 
     def within(self, region: Region) -> Self:
         """Return the same job on a part of the data."""
-        outside = None if self.outside is None else self.outside[region]
-        return replace(self, values=self.values[region], observed=self.observed[region], outside=outside)
+        outside, roi = (None if each is None else each[region] for each in (self.outside, self.roi))
+        values, observed = self.values[region], self.observed[region]
+        return replace(self, values=values, observed=observed, outside=outside, roi=roi, part_of=None)
 
     def first_guess(self) -> Array:
         """Return a copy of the values with their mean in the gaps: what a fill starts from."""
@@ -147,6 +165,17 @@ class Problem:
         colours = [(..., channel) for channel in range(3)] if self.axes.endswith("c") else [(...,)]
         means = [values[at].mean(where=measured[at], dtype=np.float64) for at in colours]
         return np.where(self.observed, values, np.array(means, values.dtype))
+
+    def removed(self, estimate: Array) -> float:
+        """Return the root mean square of what an estimate took from the known values, on a sample of them."""
+        at = np.unravel_index(
+            np.random.default_rng(0).integers(self.values.size, size=_SAMPLED), estimate.shape
+        )
+        counted = self.observed[at]
+        for excluded in (self.outside, self.background, None if self.roi is None else ~self.roi):
+            counted &= excluded is None or ~excluded[at]
+        change = (estimate[at] - self.values[at])[counted].astype(np.float64)
+        return float(np.sqrt(np.square(change).mean())) if change.size else 0.0
 
     def constrained(self, estimate: Array, given: Array) -> Array:
         """Return an estimate held to what is certain. `given` is the data that the problem was posed on."""
@@ -156,6 +185,8 @@ class Problem:
             estimate = np.where(self.background, 0, estimate)
         if not self.denoise:
             estimate = np.where(self.observed, self.values, estimate)
+        elif self.roi is not None:
+            estimate = np.where(self.observed & ~self.roi, self.values, estimate)
         return estimate if self.outside is None else np.where(self.outside, given, estimate)
 
 
@@ -186,18 +217,17 @@ def _check_known(known: Mask, data: Dataset) -> None:
                 raise InputError(f"The whole {colour} channel is missing. Leave some of it known.")
 
 
-def _checked_observed(observed: ArrayLike, data: Dataset) -> Mask:
+def _checked_mask(name: str, mask: ArrayLike, data: Dataset) -> Mask:
     try:
-        marked: Array = np.ma.filled(np.ma.asarray(observed), False)
+        marked: Array = np.ma.filled(np.ma.asarray(mask), False)
     except ValueError as error:
-        raise InputError("observed has rows of unequal length. Give an array of the data's shape.") from error
-    if marked.shape not in (data.shape, data.grid):
-        shapes = " or ".join(map(str, dict.fromkeys((data.shape, data.grid))))
-        raise InputError(f"observed has shape {marked.shape}, which does not fit the data. Give {shapes}.")
+        raise InputError(f"{name} has rows of unequal length. Give an array of the data's shape.") from error
+    fitting = (data.shape, data.grid, *[data.shape[:3]] * (data.kind == "volume"))
+    if marked.shape not in fitting:
+        shapes = " or ".join(map(str, dict.fromkeys(fitting)))
+        raise InputError(f"{name} has shape {marked.shape}, which does not fit the data. Give {shapes}.")
     if marked.dtype != bool:
         if not np.isin(marked, (0, 1)).all():
-            raise InputError(
-                "observed holds values other than True and False. Give True where a value is known."
-            )
+            raise InputError(f"{name} holds values other than True and False. Give a boolean array.")
         marked = marked.astype(bool)
     return marked if marked.shape == data.shape else marked[..., None]

@@ -22,7 +22,8 @@ from tensorstudio.methods.uncertainty import predictive_std
 class Run:
     """A restoration in progress: iterate it for reports, and ask for the estimate or the result at any time.
 
-    The arguments are those of `restore`. `box`, a slice for each axis, tries a part of the data alone.
+    The arguments are those of `restore`. `box`, a slice for each axis, tries a part of the data alone,
+    with the noise of the whole.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Run:
         *,
         denoise: bool | None = None,
         seed: int = 0,
+        roi: ArrayLike | None = None,
         box: Region | None = None,
         **settings: Any,
     ) -> None:
@@ -43,7 +45,7 @@ class Run:
         self.data = cropped(data, box) if box else data
         self.method = find_method(method, data.kind)
         self.settings = self.method.solver.settings_type.build(self.method.name, settings)
-        self.problem = Problem.pose(data, observed, denoise, seed, box)
+        self.problem = Problem.pose(data, observed, denoise, seed, box, roi)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
         check_memory(self.solver, self.method.title)
@@ -96,6 +98,8 @@ class Run:
             denoise=self.problem.denoise,
             seed=self.problem.seed,
             noise_sigma=self.solver.noise_sigma,
+            noise=self.solver.noise_found,
+            removed=self.problem.removed(data.values) if self.problem.denoise else None,
             ranks=self.solver.ranks,
             reports=tuple(self.reports),
             factorizations=self.solver.factorizations(),
@@ -112,6 +116,7 @@ def restore(
     *,
     denoise: bool | None = None,
     seed: int = 0,
+    roi: ArrayLike | None = None,
     on_report: Callable[[Report], object] | None = None,
     **settings: Any,
 ) -> Result:
@@ -120,11 +125,12 @@ def restore(
     `observed` is True where a value is known; without the colour axis it applies to every channel.
     If it is given, or the data has gaps of NaN, the gaps are filled and the known values come back bit
     for bit. Otherwise the data is denoised. `denoise` overrides that. NaN around a scan is no gap, and
-    stays NaN. Other keywords are settings of the method.
+    stays NaN. `roi`, a mask such as a brain's, limits where noise is measured and removed. Other keywords
+    are settings of the method, such as `noise_sigma`.
     """
     if on_report is not None and not callable(on_report):
         raise InputError("on_report cannot be called. Give a function that takes one report.")
-    run = Run(data, observed, method, denoise=denoise, seed=seed, **settings)
+    run = Run(data, observed, method, denoise=denoise, seed=seed, roi=roi, **settings)
     try:
         for report in run:
             if on_report:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization, Group, Report
 from tensorstudio.methods.problem import Problem
 from tensorstudio.settings import Settings
@@ -38,6 +39,7 @@ class Solver(ABC, Generic[S]):
     def __init__(self, problem: Problem, settings: S, watch: Watch) -> None:
         self.problem, self.settings, self.watch = problem, settings, watch
         self.noise_sigma: float | None = None
+        self.noise_found: NoiseFound | None = None  # If the method knows more of it than that one number.
         self.ranks: tuple[int, ...] = ()
 
     @abstractmethod

@@ -16,6 +16,7 @@ class Layout:
 
     axes: str
     shape: tuple[int, ...]
+    whole: tuple[int, ...] | None = None  # The shape of the data that this is a part of, and lies as.
 
     def __post_init__(self) -> None:
         if "n" in self.axes:
@@ -28,7 +29,7 @@ class Layout:
     def places(self) -> tuple[int, ...]:
         """The data's axes that become (depth,) y and x. A scan's thinnest is its depth."""
         if self.axes[0] == "i":
-            return tuple(sorted(range(3), key=self.shape.__getitem__))
+            return tuple(sorted(range(3), key=(self.whole or self.shape).__getitem__))
         return (0, 1, 2) if self.axes[0] == "t" else (0, 1)
 
     @cached_property

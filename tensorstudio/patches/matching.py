@@ -46,14 +46,14 @@ def _match(
     sums: Array, scratch: Array, nearest: Array, distances: Array,
 ) -> None:  # fmt: skip
     for group in range(len(firsts)):
-        _measure(guide, offsets, window, width, firsts[group], firsts[group] + window[own[group]], sums)
+        measure_window(guide, offsets, window, width, firsts[group], firsts[group] + window[own[group]], sums)
         _select(scratch[0], own[group], scratch[1], scratch[2], nearest[group])
         for member in range(nearest.shape[1]):
             distances[group, member] = sums[nearest[group, member]]
 
 
 @kernel
-def _measure(
+def measure_window(
     guide: Array, offsets: Array, window: Array, width: int, first: int, reference: int, sums: Array
 ) -> None:
     """Sum the squared differences between the reference and the patch at every place of the window."""

@@ -19,7 +19,9 @@ class Search:
     def within(self, extent: Triple) -> Self:
         """Return the search cut down to what a block of this extent holds."""
         patch = tuple(map(min, self.patch, extent))
-        fitted = replace(self, patch=patch, step=tuple(map(min, self.step, patch)))
+        # The references cover the block, unless they are single values: then their groups do.
+        step = self.step if math.prod(self.patch) == 1 else tuple(map(min, self.step, patch))
+        fitted = replace(self, patch=patch, step=step)
         return replace(fitted, members=min(self.members, math.prod(fitted.window(extent))))
 
     def window(self, extent: Triple) -> Triple:

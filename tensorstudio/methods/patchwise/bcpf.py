@@ -1,13 +1,13 @@
 """`nonlocal-bcpf` (Gui, chapter 2): BCPF infers the rank and the noise of each group of similar patches."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from statistics import median
 
 from tensorstudio.bayes.group_cp import GroupCP
 from tensorstudio.data.dataset import Array
 from tensorstudio.methods.patchwise.group_tensors import GroupSettings, GroupTensors
-from tensorstudio.methods.solver import Steps
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Watch
 from tensorstudio.patches.threads import checkpoint
 from tensorstudio.settings import setting
 
@@ -27,14 +27,13 @@ class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
     picture_patch = 4
     seconds_a_value = 4e-6
 
-    def steps(self) -> Steps:
-        sigmas = []
-        with closing(super().steps()) as steps:
-            for report in steps:
-                if report and report.noise_precision:
-                    sigmas.append(report.noise_precision**-0.5)
-                    self.noise_sigma = median(sigmas)
-                yield report
+    def __init__(self, problem: Problem, settings: GroupBCPFSettings, watch: Watch) -> None:
+        super().__init__(problem, settings, watch)
+        self._sigmas: list[float] = []
+
+    def _take_sigma(self, sigma: float) -> None:
+        self._sigmas.append(sigma)
+        self.noise_sigma = self.settings.noise_sigma or median(self._sigmas)
 
     def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
         from tensorstudio.patches import algebra

@@ -8,18 +8,24 @@ from tensorstudio.methods.patchwise.settings import NonLocalSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Watch
 from tensorstudio.patches.denoise.passes import Pass
-from tensorstudio.patches.denoise.recipes import recipe
+from tensorstudio.patches.denoise.recipes import local_recipe, recipe
 
 
 class Denoising(PatchDenoiser[NonLocalSettings]):
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
-        self.strength = settings.strength
+        colour = settings.strength if settings.colour_strength is None else settings.colour_strength
+        self.strengths = (
+            (settings.strength, colour, colour) if self.layout.has_colour else (settings.strength,)
+        )
         stages = recipe(self.layout.family, self.layout.channels, settings.effort)
         self.stages = [replace(stage, search=settings.resized(stage.search)) for stage in stages]
 
     def passes(self) -> Sequence[Pass]:
         return [stage.build() for stage in self.stages]
+
+    def local_passes(self) -> Sequence[Pass]:
+        return [stage.build() for stage in local_recipe(self.layout.family, self.layout.channels)]
 
     def cost(self) -> Cost:
         tiles = self.tiles()

@@ -21,8 +21,7 @@ from tensorstudio.patches.fill.gaps import Statistics, bridge, touched_share
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.pyramid import Level
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.noise.between_gaps import noise_between_gaps, white_sigma
-from tensorstudio.patches.noise.model import Noise
+from tensorstudio.patches.noise.between_gaps import white_sigma
 from tensorstudio.patches.threads import in_background
 
 if TYPE_CHECKING:
@@ -44,6 +43,7 @@ class Filling(Solver[NonLocalSettings]):
         self.given, self.known = self.layout.stack(problem.values), self.layout.stack(problem.observed)
         sizes = settings.patch_size, settings.group_size, settings.search_radius
         self.plan = FillPlan(self.layout.family, settings.effort, *sizes)
+        self.noise_sigma = settings.noise_sigma
         self._records: list[FillRecord] = []
         self._denoiser: Denoising | None = None
         self._iteration = 0
@@ -67,7 +67,11 @@ class Filling(Solver[NonLocalSettings]):
         share = self._filling_seconds() / self.cost().seconds if self.problem.denoise else 1.0
         yield from self._renumbered(self._fill(), 0, share)
         if self.problem.denoise:
-            self._denoiser = _DenoisingAfterFilling(self.problem, self._estimate, self.settings, self.watch)
+            complete = replace(
+                self.problem, values=self._estimate, observed=np.broadcast_to(True, self._estimate.shape)
+            )
+            self._denoiser = Denoising(complete, self.settings, self.watch)
+            self._denoiser.noisy = self.problem  # Filled values carry no noise.
             yield from self._renumbered(self._denoiser.steps(), share, 1)
 
     def variance(self) -> Array:
@@ -106,7 +110,10 @@ class Filling(Solver[NonLocalSettings]):
         with closing(steps):
             for report in steps:
                 if self._denoiser and self._denoiser.noise_sigma is not None:
-                    self.noise_sigma = self._denoiser.noise_sigma
+                    self.noise_sigma, self.noise_found = (
+                        self._denoiser.noise_sigma,
+                        self._denoiser.noise_found,
+                    )
                 if report:
                     self._iteration += 1
                     progress = after - (after - before) * (1 - report.progress)
@@ -172,20 +179,6 @@ class Filling(Solver[NonLocalSettings]):
             noise_precision=self.noise_sigma**-2 if self.noise_sigma else None,
             evidence=findings.evidence,
             group_ranks=ranks and tuple(ranks),
-        )
-
-
-class _DenoisingAfterFilling(Denoising):
-    """Filled values carry no noise, so it is measured on the known ones alone."""
-
-    def __init__(self, problem: Problem, filled: Array, settings: NonLocalSettings, watch: Watch) -> None:
-        complete = replace(problem, values=filled, observed=np.broadcast_to(True, filled.shape))
-        super().__init__(complete, settings, watch)
-        self.known = self.layout.stack(problem.observed)
-
-    def measure_noise(self) -> Noise:
-        return noise_between_gaps(
-            self.stack, self.known, self.layout.has_colour, self.problem.kind == "volume"
         )
 
 

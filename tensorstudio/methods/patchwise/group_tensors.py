@@ -10,18 +10,20 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.methods.patchwise.patch_denoiser import PatchDenoiser
+from tensorstudio.methods.patchwise.settings import NoiseSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Watch
 from tensorstudio.patches.denoise.passes import Fit, Groups, Pass
 from tensorstudio.patches.search import Search
-from tensorstudio.settings import Settings, setting
+from tensorstudio.settings import setting
 
 _THRESHOLD = 3  # On the mean squared difference, in units of σ²: the thesis's 3σ²s.
+_MOST_CHANGE = 6  # In sigmas. More is not noise, but what a fit of limited rank could not reach.
 _RADII = {"picture": (0, 7, 7), "video": (3, 7, 7), "volume": (4, 4, 4)}
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupSettings(Settings):
+class GroupSettings(NoiseSettings):
     grouping: str = setting(
         str,
         "count",
@@ -79,4 +81,5 @@ class GroupTensors(PatchDenoiser[G]):
         sides = [side for side in groups.shape if side > 1] or [1]
         tensors = ((groups.given - means) * taken[..., None]).reshape(count, size, *sides)
         fitted, rank, sigma, evidence = self.fit(tensors, members)
-        return Fit(fitted.reshape(count, size, -1) + means, taken, rank, sigma, evidence)
+        change = (fitted - tensors).reshape(count, size, -1).clip(-_MOST_CHANGE, _MOST_CHANGE)
+        return Fit(groups.given + change, taken, rank, sigma, evidence)

@@ -10,7 +10,6 @@ from tensorstudio.data.result import Group
 from tensorstudio.patches import Triple
 from tensorstudio.patches.denoise.passes import Findings, Pass, fit_group
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.noise.law import Clipped
 from tensorstudio.patches.noise.model import Noise
 from tensorstudio.patches.tiles import Tile, around
 
@@ -40,17 +39,17 @@ def group_around(
     reference = tuple(slice(start, start + side) for start, side in zip(corner, search.patch, strict=True))
     tile = around(reference, search.radius, layout.extent)
     # Patches on their own cannot be filtered back from white, so the noise is taken to be white as it is.
-    noise = replace(noise, spectra=noise.channel_sigmas[:, None], law=Clipped(), variation=None)
-    given = stack[tile.box]
-    block, level = noise.whiten(given)
+    even = np.repeat(noise.channel_sigmas[:, None], len(noise.frequencies), 1)
+    noise, given = replace(noise, spectra=even, lasting=0), stack[tile.box]
+    block, level = noise.whiten(given), noise.level.at(given, tile.box)
     pilot = block + noise.whitened(estimate[tile.box] - given) if len(passes) > 1 else block
     corners, fits, (rank, sigma, _) = fit_group(
         block, pilot, passes[-1], level, tuple(span.start for span in tile.inner)
     )
     patches, whitened = (_cut_out(each, corners, search.patch) for each in (given, block))
-    fitted = noise.restore(np.concatenate(patches), np.concatenate(fits - whitened)).reshape(patches.shape)
+    fitted = patches + noise.coloured(np.concatenate(fits - whitened)).reshape(patches.shape)
     corners += [span.start for span in tile.box]
-    return describe_group(layout, corners, patches, fitted, rank, sigma * noise.sigma)
+    return describe_group(layout, corners, patches, fitted, rank, sigma * noise.unit)
 
 
 def _cut_out(block: Array, corners: Array, patch: Triple) -> Array:
@@ -58,13 +57,13 @@ def _cut_out(block: Array, corners: Array, patch: Triple) -> Array:
     return np.moveaxis(windows[tuple(corners.T)], 1, -1)
 
 
-def local_map(layout: Layout, found: Iterable[tuple[Tile, Findings]], name: str) -> Array:
-    """Give every place a finding of the nearest reference, or 0 where there is none yet."""
+def local_ranks(layout: Layout, found: Iterable[tuple[Tile, Findings]]) -> Array:
+    """Give every place the rank of the nearest reference, or 0 where there is none yet."""
     whole = np.zeros(layout.shape[: len(layout.places)], np.float32)
     for tile, findings in found:
         nearest = [
             np.searchsorted((centres[1:] + centres[:-1]) / 2, np.arange(span.start, span.stop))
             for centres, span in zip(findings.centres, tile.inner, strict=True)
         ]
-        layout.stack(whole)[..., 0][tile.core] = getattr(findings, name)[np.ix_(*nearest)]
+        layout.stack(whole)[..., 0][tile.core] = findings.rank[np.ix_(*nearest)]
     return whole

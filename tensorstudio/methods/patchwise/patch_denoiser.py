@@ -5,23 +5,26 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from statistics import median
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group, Report
-from tensorstudio.methods.patchwise.inspection import group_around, local_map
+from tensorstudio.methods.patchwise.inspection import group_around, local_ranks
+from tensorstudio.methods.patchwise.noise_finding import describe_noise, find_noise, flat_patch
+from tensorstudio.methods.patchwise.settings import NoiseSettings
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Cost, S, Solver, Steps, Watch
+from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.patches import Box, Triple
-from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
+from tensorstudio.patches.denoise.passes import Findings, Pass
+from tensorstudio.patches.denoise.tile import TileDenoiser
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.noise.measure import measure_noise
-from tensorstudio.patches.noise.model import Noise
+from tensorstudio.patches.noise.model import Noise, mixed
 from tensorstudio.patches.threads import in_background, in_threads
 from tensorstudio.patches.tiles import Tile, around, cut, focus_first, overlaps
+
+N = TypeVar("N", bound=NoiseSettings)
 
 # A family's largest tile, and the margin in which its patches find their matches.
 _TILES = {
@@ -35,28 +38,31 @@ _SMALL_TILE = 96**2
 _WIPED = 0.01  # A group with less than this share of the noise lies in a mask.
 
 
-class PatchDenoiser(Solver[S]):
+class PatchDenoiser(Solver[N]):
     """Denoises complete data tile by tile. A method gives its `passes`."""
 
     seconds_a_value: ClassVar[float] = 1e-6  # On two cores.
 
-    def __init__(self, problem: Problem, settings: S, watch: Watch) -> None:
+    def __init__(self, problem: Problem, settings: N, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
-        self.layout = Layout(problem.axes, problem.values.shape)
+        self.layout = Layout(problem.axes, problem.values.shape, problem.entire.values.shape)
         self.stack = self.layout.stack(problem.values)
-        self.noise = Noise(np.eye(1), np.zeros((1, 1)))  # None, until it has been measured.
-        self.strength = 1.0  # Over 1 it scales the noise level; under 1, what is removed.
+        self.noisy = problem  # What the noise is measured on.
+        flat_patch(problem.entire, settings)
+        self.noise = Noise.white(np.eye(1), 0)  # None, until it has been measured.
+        # For each channel of the noise. Over 1 it scales the level; under 1, what is removed.
+        self.strengths: tuple[float, ...] = (1.0,)
         self._estimate = problem.values
         self._found: list[tuple[Tile, Findings]] = []
-        self._sigmas: list[float] = []
         self._done = 0
 
     @abstractmethod
     def passes(self) -> Sequence[Pass]:
         """Return the passes over each tile. Called in a worker thread, once `noise` is known."""
 
-    def measure_noise(self) -> Noise:
-        return measure_noise(self.stack, self.layout.has_colour, self.problem.kind == "volume")
+    def local_passes(self) -> Sequence[Pass]:
+        """Return those for the components of a series that are not widespread, if they are treated apart."""
+        return ()
 
     def largest_tile(self) -> Triple:
         """Return a size that follows from the data alone, since the result depends on it."""
@@ -82,8 +88,7 @@ class PatchDenoiser(Solver[S]):
 
     def steps(self) -> Steps:
         if self.problem.denoise:
-            self.noise = yield from in_background(self.measure_noise)
-            self.noise_sigma = self.noise.sigma
+            yield from in_background(self._find_noise)
         if not self.noise.sigma:
             yield Report(iteration=1, progress=1)
             return
@@ -93,6 +98,11 @@ class PatchDenoiser(Solver[S]):
         with closing(in_threads(self._restore, focus_first(tiles, self._focus))) as ended:
             for news in ended:
                 yield news and self._take(news[0], *news[1], len(tiles))
+
+    def _find_noise(self) -> None:
+        self.noise = find_noise(self.noisy, self.settings)
+        self.noise_found = describe_noise(self.noise, self.layout, self.stack)
+        self.noise_sigma = self.settings.noise_sigma or self.noise.sigma
 
     def _focus(self) -> Box:
         return self.layout.box(self.watch.focus)
@@ -111,17 +121,15 @@ class PatchDenoiser(Solver[S]):
                 yield None
 
     def _restore(self, tile: Tile) -> tuple[Array, Findings | None]:
-        given = self.stack[tile.box]
-        if given.min() == given.max():
+        given, roi = self.stack[tile.box], self.problem.roi
+        if given.min() == given.max() or (roi is not None and not self.layout.stack(roi)[tile.core].any()):
             return given[tile.inner], None
-        block, level = self.noise.whiten(given)
-        estimate, findings = restore_block(block, self.passes(), level * max(self.strength, 1))
-        values = self.noise.restore(given, estimate - block)
-        findings = findings._replace(sigma=findings.sigma / self.noise.narrowing(given, findings.centres))
-        if self.strength < 1:
-            values = given + self.strength * (values - given)
-        if self.problem.kind == "volume":
-            values[_masked(given)] = 0
+        assumed = replace(self.noise, spectra=self.noise.spectra * np.c_[np.maximum(self.strengths, 1)])
+        denoiser = TileDenoiser(assumed, self.passes(), self.local_passes(), self.problem.kind == "volume")
+        values, findings = denoiser(self.stack, tile)
+        if min(self.strengths) < 1:
+            basis = self.noise.basis.astype(np.float64)
+            values = given + mixed(values - given, basis.T * np.minimum(self.strengths, 1) @ basis)
         return values[tile.inner], findings
 
     def _take(self, tile: Tile, values: Array, findings: Findings | None, count: int) -> Report:
@@ -131,11 +139,14 @@ class PatchDenoiser(Solver[S]):
         if findings:
             self._found.append((tile, findings))
             if (live := findings.sigma > _WIPED).any():
-                self._sigmas.append(float(np.median(findings.sigma[live])) * self.noise.sigma)
+                self._take_sigma(float(np.median(findings.sigma[live])) * self.noise.unit)
                 low, middle, high = np.percentile(findings.rank[live], (10, 50, 90)).tolist()
                 evidence = float(findings.evidence[live].mean()) - self.noise.log_scale
                 report = replace(report, evidence=evidence, group_ranks=(low, middle, high))
-        return replace(report, noise_precision=median(self._sigmas) ** -2 if self._sigmas else None)
+        return replace(report, noise_precision=self.noise_sigma and self.noise_sigma**-2)
+
+    def _take_sigma(self, sigma: float) -> None:
+        """Hear of the noise that a tile's groups were left with."""
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:
         if not self._found:
@@ -146,23 +157,17 @@ class PatchDenoiser(Solver[S]):
         )
 
     def local_maps(self) -> dict[str, Array]:
-        if not self._found:
+        if not (self._found and self.noise_found):
             return {}
-        rank, sigma = (local_map(self.layout, self._found, name) for name in ("rank", "sigma"))
-        return {"Local rank": rank, "Local noise": sigma * self.noise.sigma}
+        rank = local_ranks(self.layout, self._found)
+        return {"Local rank": rank, "Local noise": self.noise_found.on(rank.shape)}
 
     def variance(self) -> Array | None:
         """The noise, and the part of it that a fit of the local rank to a group's members takes up."""
-        variance = np.full(self.problem.values.shape, self.noise.sigma**2, self.problem.values.dtype)
-        if self._found:
-            level, rank = (local_map(self.layout, self._found, name) for name in ("level", "rank"))
-            factor = np.where(level > 0, level**2, 1) * (1 + (1 + rank) / self.passes()[-1].search.members)
-            self.layout.stack(variance)[...] *= self.layout.stack(factor)
+        variance = np.zeros_like(self.problem.values)
+        if self.noise_found:
+            rank = local_ranks(self.layout, self._found)
+            members = self.passes()[-1].search.members
+            local = np.square(self.noise_found.on(rank.shape), dtype=variance.dtype)
+            self.layout.stack(variance)[...] = self.layout.stack(local * (1 + (1 + rank) / members))
         return variance
-
-
-def _masked(block: Array) -> Array:
-    """Return where a scan was set to zero: exact zeros, in every volume, with others on two sides."""
-    zero = ~block.any(3)
-    padded = np.pad(zero, ((0, 0), (1, 1), (1, 1)))
-    return zero & (padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1]) & (padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:])

@@ -1,4 +1,4 @@
-"""The settings of `nonlocal`, for denoising and filling alike."""
+"""The settings that the patch methods share, and those of `nonlocal`, for denoising and filling alike."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,25 @@ from tensorstudio.settings import Settings, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class NonLocalSettings(Settings):
+class NoiseSettings(Settings):
+    """The user's last word on what is otherwise inferred."""
+
+    noise_sigma: float | None = setting(
+        float, None, "Noise σ", "Impose this level everywhere, in the data's units.", advanced=False
+    )
+    noise_patch: tuple[int, ...] | None = setting(
+        tuple,
+        None,
+        "Flat patch",
+        "Take the noise from a box that holds nothing else: a start and a stop for each axis.",
+    )
+    rician: bool | None = setting(
+        bool, None, "Correct Rician bias", "Take a scan for a magnitude, whose noise brightens dark parts."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NonLocalSettings(NoiseSettings):
     effort: str = setting(
         str,
         "normal",
@@ -21,7 +39,16 @@ class NonLocalSettings(Settings):
         1.0,
         "Strength",
         "Scales the noise level that was found. Under 1 keeps some grain; over 1 smooths more.",
-        minimum=0.1,
+        minimum=0,
+        maximum=4,
+        advanced=False,
+    )
+    colour_strength: float | None = setting(
+        float,
+        None,
+        "Colour strength",
+        "The same for noise in the colours alone. The strength is then that of the brightness.",
+        minimum=0,
         maximum=4,
         advanced=False,
     )

@@ -77,6 +77,19 @@ def mix_pixels(groups: Groups, caution: float) -> Fit:
     return Fit(values, _group_weights(mixer))
 
 
+def shrink_to_zero(groups: Groups, caution: float) -> Fit:
+    """The Gaussian posterior mean for members whose mean is zero too: X = Y - Y (BᵀB/K + I)⁻¹.
+
+    Nothing is borrowed from the group's mean, so what some of its members share cannot leak into the others.
+    """
+    _, members, size = groups.given.shape
+    if members < size:  # The same map, by the smaller matrix.
+        values = product(_shrinker(gram(transposed(groups.pilot)), caution * members)[0], groups.given)
+    else:
+        values = product(groups.given, _shrinker(gram(groups.pilot), caution * members)[0])
+    return Fit(values, np.ones((len(values), 1), np.float32))
+
+
 def survey(groups: Groups, caution: float) -> Fit:
     """Fit as `mix_members` does, and say how well the group is explained.
 

@@ -38,19 +38,19 @@ class Pass:
     filter: Callable[[Groups], Fit]
     search: Search
     channels: int = 3  # How many are filtered together.
+    guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
     feedback: float = 1  # The share of what the previous pass removed that this one is given back.
     applied: bool = True  # If not, the pass only looks, and the estimate stays as it was.
     batch: int = 1 << 18  # Values a call of the filter: few enough to stay in the processor's cache.
 
 
 class Findings(NamedTuple):
-    """What a pass found at each reference of its grid, (depth, y, x)."""
+    """What a pass found at each reference of its grid, (depth, y, x). Some filters say nothing."""
 
     centres: list[Array]
-    rank: Array
-    sigma: Array
-    evidence: Array
-    level: Array  # The sigma that was assumed.
+    rank: Array = np.empty(0)
+    sigma: Array = np.empty(0)
+    evidence: Array = np.empty(0)
 
 
 def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[Array, Findings]:
@@ -61,7 +61,8 @@ def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[A
         estimate, found = _run(each, block, estimate, level, search.references(extent, 2 * number))
     grid = search.grid(extent, 2 * number)
     centres = [corners + (side - 1) / 2 for corners, side in zip(grid, search.patch, strict=True)]
-    return estimate, Findings(centres, *np.concatenate(found, 1).reshape(-1, *map(len, grid)))
+    shape = tuple(map(len, grid))
+    return estimate, Findings(centres, *(np.concatenate(found, 1).reshape(-1, *shape) if found else ()))
 
 
 def fit_group(
@@ -78,7 +79,7 @@ def fit_group(
     values = np.concatenate([fit.values.reshape(fit.values.shape[1], *search.patch, -1) for fit in fits], -1)
     counted = np.flatnonzero(np.broadcast_to(fits[0].weights[0], len(values)))
     corners = np.stack(np.unravel_index(members[0, counted], extent), -1)
-    return corners, values[counted] * scale, _pooled(fits, scale)[:3, 0]
+    return corners, values[counted] * scale, _pooled(fits, scale)[:, 0]
 
 
 class _Part:
@@ -113,7 +114,7 @@ def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part
 def _pooled(fits: Sequence[Fit], level: Array) -> Array:
     rank, sigma, evidence = np.array([fit[2:] for fit in fits], np.float32).swapaxes(0, 1)
     return np.stack(
-        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level), level]
+        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level)]
     )
 
 
@@ -123,10 +124,12 @@ def _run(
     from tensorstudio.patches.matching import Matcher
 
     search = each.search.within(block.shape[:3])
-    match, parts = Matcher(pilot[..., :1], search), _parts(each, search, block, pilot)
+    match, parts = Matcher(pilot[..., : each.guides], search), _parts(each, search, block, pilot)
     batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
     found = []
-    run = max(1, _COMPARED_AT_ONCE // math.prod(search.window(block.shape[:3]) + search.patch))
+    run = max(
+        1, _COMPARED_AT_ONCE // math.prod(search.window(block.shape[:3]) + search.patch) // len(match.planes)
+    )
     to_centre = np.ravel_multi_index(tuple(side // 2 for side in search.patch), level.shape)
     for start in range(0, len(references), run):
         members, distances = match(references[start : start + run])

@@ -19,6 +19,7 @@ class Stage:
     channels: int = 1
     feedback: float = 1
     caution: float = 1
+    guides: int | None = 1
 
     def searching(self, **sizes: object) -> Self:
         return replace(self, search=replace(self.search, **sizes))  # type: ignore[arg-type]
@@ -27,7 +28,9 @@ class Stage:
         from tensorstudio.patches.denoise import filters
 
         chosen = partial(getattr(filters, self.filter), caution=self.caution)
-        return Pass(chosen, self.search, self.channels, self.feedback, applied=self.filter != "survey")
+        return Pass(
+            chosen, self.search, self.channels, self.guides, self.feedback, applied=self.filter != "survey"
+        )
 
     def seconds(self, extent: Triple, channels: int) -> float:
         """Return roughly how long one core takes over a block."""
@@ -99,6 +102,23 @@ def recipe(family: str, channels: int, effort: str) -> list[Stage]:
     elif effort == "normal":
         stages = stages[:-1]
     return [*stages, Stage("survey", _SURVEYS[family], 3 if channels > 3 else 1)]
+
+
+def local_recipe(family: str, channels: int) -> list[Stage]:
+    """Return the stages for the components of a series that hold signal only here and there.
+
+    The first finds the components of each neighbourhood. It dims and smears those that few voxels share, so
+    the others refit each voxel with the few neighbours that are most like it.
+    """
+    depth, reach = (2, 2) if family == "volume" else (0, 5)
+
+    def voxels(members: int, step: int) -> Search:
+        return Search((1, 1, 1), members, (depth, reach, reach), (step,) * 3)
+
+    return [
+        Stage("low_rank", voxels((2 * depth + 1) * (2 * reach + 1) ** 2, reach), channels, caution=1.1),
+        *(Stage("shrink_to_zero", voxels(16, step), channels, guides=None) for step in (2, 1)),
+    ]
 
 
 def _hurried(stage: Stage) -> Stage:

@@ -1,1 +1,4 @@
-"""Measuring the noise, and making it white."""
+"""One model of the noise, and how it is inferred.
+
+A tuned number here was chosen on the part of the `noise` benchmark that is not held back.
+"""

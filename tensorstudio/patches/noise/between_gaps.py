@@ -5,36 +5,31 @@ differs from place to place and the noise does not, so the likeliest noise level
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from tensorstudio.patches import Array, Triple
-from tensorstudio.patches.noise.law import Clipped, Rician
-from tensorstudio.patches.noise.measure import measure_noise
-from tensorstudio.patches.noise.model import Noise
+from tensorstudio.patches.noise.law import Rician
 
-_SQUARE, _SQUARES = 16, 12_000  # The side of an intact square, and how many are tried over all channels.
 _VALUES = 24  # Around each place.
 _LENGTH = 2.5
 _CHANNEL_CORRELATION = 0.95
 _STRENGTHS = np.geomspace(1e-5, 1e3, 17)
 
 
-def noise_between_gaps(values: Array, known: Array, colour: bool, scan: bool) -> Noise:
-    """Return the noise of a filled stack. If enough is intact, it is measured there as in complete data."""
-    depth, height, width, channels = known.shape
-    counts = (depth, height // _SQUARE, width // _SQUARE)
-    tried = np.random.default_rng(0).permutation(math.prod(counts))[: _SQUARES // channels]
-    z, y, x = np.unravel_index(tried, tuple(count or 1 for count in counts))
-    side = np.arange(_SQUARE)
-    index = z[:, None, None], (_SQUARE * y[:, None] + side)[..., None], (_SQUARE * x[:, None] + side)[:, None]
-    intact = known[index].all((1, 2, 3))
-    if np.count_nonzero(intact) >= max(len(tried) / 6, 8):
-        return measure_noise(values[index][intact], colour, scan)
-    magnitudes = scan and values.min() >= 0
-    sigma = white_sigma(values[..., :3], known[..., :3], 600, magnitudes)
-    return replace(Noise.white(values, colour, sigma), law=Rician() if magnitudes else Clipped())
+def patched(values: Array, known: Array) -> Array:
+    """Return a stack with the mean of the known neighbours in each gap, so that a cell can bear a few."""
+    from scipy.ndimage import uniform_filter
+
+    result = values.copy()
+    for plane, seen in zip(result, known, strict=True):
+        if not seen.all():
+            total, weight = (
+                uniform_filter(each, (3, 3, 1)) for each in (plane * seen, seen.astype(plane.dtype))
+            )
+            rest = plane.mean(where=seen) if seen.any() else values.mean(where=known)
+            np.copyto(plane, np.where(weight > 0.05, total / weight.clip(0.05), rest), where=~seen)
+    return result
 
 
 def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = False) -> float:

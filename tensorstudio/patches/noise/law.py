@@ -1,4 +1,4 @@
-"""What clipping, or taking a magnitude, does to Gaussian noise: it shifts the mean and narrows the spread."""
+"""The law of the noise: what clipping, a magnitude or counting does to a value's mean and spread."""
 
 import math
 from dataclasses import dataclass
@@ -9,64 +9,170 @@ import numpy as np
 
 from tensorstudio.patches import Array
 
-_REACH = 5  # Sigmas from a limit, beyond which clipping does nothing.
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()
+_MOST_COILS = 64
 
 
 @dataclass(frozen=True)
-class Clipped:
-    """Gaussian noise, cut off at the limits. With none it is plain Gaussian noise."""
+class Gaussian:
+    """Gaussian noise, cut off at any limits."""
 
     low: float = -math.inf
     high: float = math.inf
-    narrowest = 1.0  # The spread that the flattest parts are first assumed to have.
 
-    def spread(self, means: Array, sigma: float) -> Array:
+    @property
+    def name(self) -> str:
+        return "Gaussian" if self == Gaussian() else "clipped"
+
+    def spread(self, means: Array, sigma: Array) -> Array:
         """Return the standard deviation, in sigmas, of values with these means."""
-        if not (table := self._table(sigma)):
-            return np.ones_like(means)
-        return np.interp(means, table[1], table[2])
+        _, mean, spread = _clipped_table()
+        return np.interp(np.minimum(means - self.low, self.high - means) / sigma, mean, spread)
 
-    def unbiased(self, means: Array, sigma: float) -> Array:
+    def unbiased(self, means: Array, sigma: Array) -> Array:
         """Return the clean values whose noisy versions have these means."""
-        if not (table := self._table(sigma)):
-            return means
-        return (means + np.interp(means, table[1], table[0] - table[1])).clip(self.low, self.high)
-
-    def _table(self, sigma: float) -> tuple[Array, Array, Array] | None:
-        inward = np.linspace(0, min(_REACH * sigma, (self.high - self.low) / 2), 40)[:-1]
-        clean = np.concatenate([self.low + inward, self.high - inward[::-1]])
-        if not (clean := clean[np.isfinite(clean)]).size:
-            return None
-        noisy = (clean[:, None] + sigma * _DRAWS).clip(self.low, self.high)
-        return clean, noisy.mean(1), noisy.std(1) / sigma
+        clean, mean, _ = _clipped_table()
+        for limit, inward in ((self.low, 1), (self.high, -1)):
+            if math.isfinite(limit):
+                means = means - inward * sigma * np.interp(
+                    inward * (means - limit) / sigma, mean, mean - clean
+                )
+        return means.clip(self.low, self.high)
 
 
 @dataclass(frozen=True)
 class Rician:
-    """The magnitude of a complex signal with Gaussian noise, as in MRI. Its mean is 1.25σ in the dark."""
+    """The magnitude of a complex signal, as in MRI, or the root of a sum of squares over several coils."""
 
-    narrowest = math.sqrt(2 - math.pi / 2)
+    coils: int = 1
 
-    def spread(self, means: Array, sigma: float) -> Array:
-        _, mean, spread = _rician_table()
-        # A patch's mean is itself noisy, and one just above the background's is most likely background.
+    @property
+    def name(self) -> str:
+        return "Rician" if self.coils == 1 else f"Rician, {self.coils} coils"
+
+    def spread(self, means: Array, sigma: Array) -> Array:
+        _, mean, spread = _magnitude_table(self.coils)
+        # A cell's mean is itself noisy, and one just above the background's is most likely background.
         return np.interp(means / sigma - 0.15, mean, spread)
 
-    def unbiased(self, means: Array, sigma: float) -> Array:
-        clean, mean, _ = _rician_table()
-        # Unlike the values, their squares differ by a smooth amount: π/2 in the dark, and 1 far from it.
+    def unbiased(self, means: Array, sigma: Array) -> Array:
+        clean, mean, _ = _magnitude_table(self.coils)
+        # Unlike the values, their squares differ by a smooth amount: for one coil, from π/2 to 1.
         ratio = (means / sigma).clip(0)
         return sigma * np.sqrt((ratio**2 - np.interp(ratio, mean, mean**2 - clean**2)).clip(0))
 
 
-Law = Clipped | Rician
+@dataclass(frozen=True)
+class Photons:
+    """Counts, whose variance is their mean. Anscombe's transform makes it 1 everywhere."""
+
+    photon: float  # The value of one.
+    name = "photon counts"
+
+    def spread(self, means: Array, sigma: Array) -> Array:
+        return np.ones_like(means)
+
+    def unbiased(self, means: Array, sigma: Array) -> Array:
+        return means
+
+    def stabilised(self, values: Array) -> Array:
+        return 2 * np.sqrt(values.clip(0) / self.photon + 3 / 8)
+
+    def expected(self, stabilised: Array) -> Array:
+        """Return the mean values whose stabilised counts have these means: Mäkitalo and Foi's closed form."""
+        d, root = np.maximum(stabilised, math.sqrt(1.5)), math.sqrt(1.5)
+        return self.photon * (d**2 / 4 - 1 / 8 + root / 4 / d - 11 / 8 / d**2 + 5 / 8 * root / d**3).clip(0)
+
+
+Law = Gaussian | Rician | Photons
+
+
+def infer_law(
+    cells: Array, sigma: Array, limits: tuple[float, float], scan: bool, rician: bool | None = None
+) -> Gaussian | Rician:
+    """Return the law of cells (cell, channel, y, x), each with about this `sigma`, in data between `limits`.
+
+    Clipping piles values up at a limit. A magnitude comes near zero, but hardly ever reaches it.
+    """
+    loud = (
+        sigma >= np.quantile(sigma, 0.9) / 3
+    )  # Where the noise is fainter, rounding alone reaches the limit.
+    low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
+    if scan and limits[0] >= 0 and not low if rician is None else rician:
+        return Rician(count_coils(cells))
+    if rician is False:
+        return Gaussian()
+    return Gaussian(limits[0] if low else -math.inf, limits[1] if high else math.inf)
+
+
+def count_coils(cells: Array) -> int:
+    """Return how many coils the air of a magnitude scan shows, or 1 if no air is to be seen.
+
+    In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can
+    have the same ratio, but its values are not skewed as those of air are.
+    """
+    rows = cells.reshape(-1, cells[0, 0].size).astype(np.float64)
+    rows = rows[np.ptp(rows, axis=1) > 0]
+    means, centred = rows.mean(1), rows - rows.mean(1, keepdims=True)
+    air = means <= np.quantile(means, 0.1)
+    spread = centred[air].std()
+    counts = np.arange(1, _MOST_COILS + 1)
+    ratios = 1 / np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1)
+    # The darkest tenth of the cells lies 1.75 standard errors below the air's mean, at most.
+    ratio = np.median(means[air]) / spread + 0.1
+    coils = 1 + int(abs(np.log(ratios / ratio)).argmin())
+    skew, expected = np.mean(centred[air] ** 3) / spread**3, 0.5 / math.sqrt(coils)
+    return coils if 0.5 * expected < skew < 2 * expected and coils < _MOST_COILS else 1
+
+
+def photon_value(cells: Array) -> float | None:
+    """Return the value of one photon, if cells (cell, channel, y, x) hold counts."""
+    cells = cells[:: len(cells) // 4000 + 1].astype(np.float64)
+    steps = np.diff(values := np.unique(cells))
+    if len(values) < 2 or values[0] < 0:
+        return None
+    photon, means = float(np.median(steps[:8])), cells.mean((1, 2, 3))
+    if abs(values / photon - np.rint(values / photon)).max() > 0.05:
+        return None
+    variances = np.square(np.diff(np.diff(cells, axis=2), axis=3)).mean((1, 2, 3)) / 4
+    parts = np.array_split(np.argsort(means), 4)
+    ratios = [np.median(variances[each]) / (photon * np.median(means[each]) + 1e-30) for each in parts]
+    return photon if min(ratios) > 0.75 and max(ratios) < 1.33 else None
+
+
+def _is_clipped(cells: Array, limit: float, sigma: Array) -> bool:
+    at = cells == limit
+    count = np.count_nonzero(at)
+    near = np.count_nonzero(abs(cells - limit) <= sigma[:, None, None, None])
+    if count < cells.size / 5000 or 5 * count < near:
+        return False
+    # The edge of a mask is at the limit too, but has no single pixels there.
+    crowded = at[..., :-2, 1:-1] | at[..., 2:, 1:-1] | at[..., 1:-1, :-2] | at[..., 1:-1, 2:]
+    return bool(np.count_nonzero(at[..., 1:-1, 1:-1] & ~crowded) > count / 50)
 
 
 @cache
-def _rician_table() -> tuple[Array, Array, Array]:
-    clean, values = np.linspace(0, 8, 33), np.linspace(0, 14, 701)
-    density = values * np.exp(-(values**2) / 2) * np.i0(np.outer(clean, values))
-    mean = density @ values / density.sum(1)
-    return clean, mean, np.sqrt(clean**2 + 2 - mean**2)
+def _clipped_table() -> tuple[Array, Array, Array]:
+    """Return clean values in sigmas above a limit, and the mean and spread of their noisy versions."""
+    clean = np.linspace(0, 4, 41)
+    noisy = (clean[:, None] + _DRAWS).clip(0)
+    return clean, noisy.mean(1), noisy.std(1)
+
+
+@cache
+def _magnitude_table(coils: int) -> tuple[Array, Array, Array]:
+    """The same for a noncentral chi variable with two degrees of freedom a coil."""
+    from scipy.special import gammaln, xlogy
+
+    clean = np.linspace(0, 8, 33) * math.sqrt(coils)
+    # It is a Poisson mixture of central ones.
+    rate, more = np.c_[clean**2 / 2], np.arange(40 * coils + 40)
+    mean = np.exp(xlogy(more, rate) - rate - gammaln(more + 1)) @ _chi_mean(coils + more)
+    return clean, mean, np.sqrt(clean**2 + 2 * coils - mean**2)
+
+
+def _chi_mean(coils: Array) -> Array:
+    from scipy.special import poch
+
+    return math.sqrt(2) * poch(coils, 0.5)

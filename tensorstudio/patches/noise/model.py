@@ -1,112 +1,115 @@
-"""What is known of a stack's noise, and how to make it white."""
+"""The model of a stack's noise, and how to make that noise white."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from tensorstudio.patches import Array
-from tensorstudio.patches.denoise.transforms import channel_basis, cosines, frequencies
-from tensorstudio.patches.noise.cells import CELL, RING, energies, rings, tiled
-from tensorstudio.patches.noise.law import Clipped, Law
-from tensorstudio.patches.noise.level import Variation
+from tensorstudio.patches import Array, Box
+from tensorstudio.patches.denoise.transforms import cosines, frequencies
+from tensorstudio.patches.noise.cells import CELL, RINGS
+from tensorstudio.patches.noise.law import Gaussian, Law
+from tensorstudio.patches.noise.level import Level
 
-_QUIETEST = 1 / 24  # No frequency is taken to have less than this share of the loudest one's amplitude.
-_LEAK = 0.2  # Of the noise in brightness, clipping and rounding leak this share into the colours.
-_NARROWEST = 0.5  # What is narrower has been wiped out, and says nothing of its level.
+REDUCTION = 4  # Of the coarser scale.
+FREQUENCIES = np.r_[RINGS[: REDUCTION - 1] / REDUCTION, RINGS]  # Of a spectrum's columns, in rings.
+
+# What is thought clean is left as it is. So the filters assume at least this share of a channel's middle
+# frequencies in its others, and of the first channel in the rest, into which clipping and rounding leak it.
+_LEAST_SHARE = 0.3
 _LARGEST = 1e7  # In sigmas. The filters' squares of more would overflow.
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """Noise that is independent between the channels of `basis`, each with its own spectrum."""
+    """A spectrum over scales and channels, times a level that varies with place and brightness, and a law."""
 
-    basis: Array  # (channel, the data's channel), orthonormal.
-    spectra: Array  # (channel, ring): the amplitude, in the data's units. One row or column serves for all.
-    law: Law = field(default_factory=Clipped)
-    variation: Variation | None = None  # None if the level is known to be the same everywhere.
+    basis: Array  # (channel, the data's channel), orthonormal. The noise of these channels is independent.
+    spectra: Array  # (channel, frequency): amplitudes where the level is 1. One row may serve for all.
+    level: Level = field(default_factory=Level)
+    law: Law = field(default_factory=Gaussian)
+    typical_level: float = 1  # Where the signal is.
+    lasting: float = 0  # The correlation from one frame or slice to the next.
+    widespread: int | None = None  # Of a series: how many of the channels hold signal all over the scan.
+    span: tuple[float, float] = (-math.inf, math.inf)  # Values beyond it are too extreme to share a group.
+    frequencies: Array = field(default_factory=FREQUENCIES.copy)
 
     @classmethod
-    def white(cls, stack: Array, colour: bool, sigma: float) -> Self:
-        return cls(channel_basis(stack, colour), np.full((1, 1), sigma, np.float64))
+    def white(cls, basis: Array, sigma: float) -> Self:
+        return cls(basis, np.full((1, len(FREQUENCIES)), sigma, np.float64))
 
     @cached_property
     def channel_sigmas(self) -> Array:
-        return np.sqrt(np.square(self.spectra.take(rings(), 1, mode="clip")).mean(1))
+        """The standard deviation of one value of each channel, where the level is 1."""
+        ring = rings(4 * CELL, 4 * CELL)
+        return np.sqrt([np.interp(ring, self.frequencies, each**2).mean() for each in self.spectra])
 
     @cached_property
-    def sigma(self) -> float:
-        """The standard deviation of one value."""
+    def unit(self) -> float:
+        """The standard deviation of one value, where the level is 1."""
         return float(np.sqrt(np.square(self.channel_sigmas).mean()))
 
-    @cached_property
-    def cell_energies(self) -> Array:
-        """The mean energy (channel, frequency) of a cell of this noise, in sigmas."""
-        amplitudes = (self.spectra / self.sigma).take(rings(), 1, mode="clip")
-        return np.square(amplitudes.clip(_QUIETEST), dtype=np.float32)
+    @property
+    def sigma(self) -> float:
+        """The standard deviation of one value, as is typical where the signal is."""
+        return self.unit * self.typical_level
+
+    @property
+    def is_white(self) -> bool:
+        return not np.ptp(self.spectra, axis=1).any()
 
     @property
     def log_scale(self) -> float:
         """What whitening adds to a log density, per value."""
-        return float(np.log(self._amplitudes.take(rings(), 1, mode="clip")).mean() + np.log(self.sigma))
+        return float(np.log(self._gains(CELL, CELL)).mean() + np.log(self.unit))
 
-    @cached_property
-    def _amplitudes(self) -> Array:
-        """The spectra in sigmas, with a floor, since a frequency that is thought clean is left as it is."""
-        spectra = np.maximum(self.spectra, _LEAK * self.spectra[0]).clip(_QUIETEST * self.spectra.max())
-        return (spectra / self.sigma).astype(np.float32)
+    def sigmas(self, block: Array, box: Box) -> Array:
+        """Return the standard deviation (depth, y, x) in a `box` of the stack, which holds `block`."""
+        return self.unit * self.level.at(block, box)
 
-    def whiten(self, block: Array) -> tuple[Array, Array]:
-        """Return the block about zero with its noise made white, and that noise's level (depth, y, x)."""
-        scaled = self._scaled(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
-        return self._filtered(scaled, -1), self._level(block, scaled)
+    def coarser(self) -> Self:
+        """Return the noise of the stack reduced to the coarser scale."""
+        return replace(self, spectra=self.spectra / REDUCTION, frequencies=self.frequencies * REDUCTION)
+
+    def whiten(self, block: Array) -> Array:
+        """Return the block about zero, with its noise white and of variance 1 where the level is 1."""
+        block = block.clip(*self.span)
+        return self.whitened(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
 
     def whitened(self, change: Array) -> Array:
         """Return what a change to a block does to its whitened form."""
-        return self._filtered(self._scaled(change), -1)
+        scaled = (change / np.float64(self.unit)).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        return self._filtered(mixed(scaled, self.basis.T), -1)
 
-    def restore(self, block: Array, change: Array) -> Array:
-        """Return a block of the data after a change to its whitened form, with the law's bias removed."""
-        change = _mixed(self._filtered(change, 1), self.basis)
-        return self.law.unbiased(block + change * np.float64(self.sigma), self.sigma)
+    def coloured(self, change: Array) -> Array:
+        """Return what a change to a block's whitened form does to the block."""
+        return mixed(self._filtered(change, 1), self.basis) * np.float64(self.unit)
 
-    def narrowing(self, block: Array, places: list[Array]) -> Array:
-        """Return the share of its spread that the law leaves the noise, on a grid of places in a block."""
-        zs, ys, xs = (each.astype(int) for each in places)
-        reach = np.arange(-2, 3)
-        rows, columns = (ys + np.c_[reach]).clip(0, block.shape[1] - 1), xs + np.c_[reach]
-        means = block[zs][:, rows].mean(1).take(columns, 2, mode="clip").mean(2)
-        return self.law.spread(means, self.sigma).mean(-1).clip(_NARROWEST)
-
-    def _scaled(self, block: Array) -> Array:
-        return _mixed(
-            (block / np.float64(self.sigma)).clip(-_LARGEST, _LARGEST).astype(np.float32), self.basis.T
-        )
-
-    def _level(self, block: Array, scaled: Array) -> Array:
-        extent = block.shape[:3]
-        if self.variation is None or min(extent[1:]) < 2 * CELL:
-            return np.ones(extent, np.float32)
-        if (channels := block.shape[3]) > 3:  # Of a series' principal components, the later half is noise.
-            scaled = scaled[..., [channels // 2, 3 * channels // 4, channels - 1]]
-        power = energies(tiled(scaled)) / self.cell_energies
-        level = self.variation.level(power, tiled(block).mean((3, 4, 5))).astype(np.float32)
-        rows, columns = (np.arange(extent[axis]) * level.shape[axis] // extent[axis] for axis in (1, 2))
-        return level[:, rows[:, None], columns]
+    def _gains(self, height: int, width: int) -> Array:
+        """Return the amplitude (channel, y, x) of each cosine that the filters assume, in units."""
+        at = self.frequencies
+        # No patch sees below the first ring, and what lasts is stronger in a patch that spans planes.
+        spectra = np.array([np.interp(np.maximum(at, 1), at, each) for each in self.spectra])
+        spectra = np.maximum(spectra, _LEAST_SHARE * np.c_[[np.interp(3, at, each) for each in spectra]])
+        spectra = np.maximum(spectra, _LEAST_SHARE * spectra[0]).clip(0.02 * spectra.max())
+        logs = np.log(spectra / self.unit * math.sqrt(1 + 2 * self.lasting))
+        return np.exp(np.array([np.interp(rings(height, width), at, each) for each in logs], np.float32))
 
     def _filtered(self, block: Array, power: int) -> Array:
-        if self._amplitudes.shape[1] == 1:
-            return block * self._amplitudes[:, 0] ** power
-        height, width = block.shape[1:3]
-        ring = np.hypot(frequencies(height)[:, None], frequencies(width)) / RING
-        logs = np.array(
-            [np.interp(ring, range(len(each)), np.log(each)) for each in self._amplitudes], np.float32
-        )
-        down, across = cosines(height), cosines(width)
-        waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * np.exp(power * logs)
+        if self.is_white:
+            return block * self._gains(1, 1)[:, 0, 0] ** power
+        down, across = cosines(block.shape[1]), cosines(block.shape[2])
+        waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * self._gains(*block.shape[1:3]) ** power
         return np.moveaxis(down.T @ waves @ across, 1, 3).copy()
 
 
-def _mixed(block: Array, matrix: Array) -> Array:
-    return (block.reshape(-1, len(matrix)) @ matrix).reshape(block.shape)
+def rings(height: int, width: int) -> Array:
+    """Return the frequency of each of a plane's cosines, in rings."""
+    return np.hypot(frequencies(height)[:, None], frequencies(width)) * CELL / np.pi
+
+
+def mixed(block: Array, matrix: Array) -> Array:
+    """Return a block with its channels multiplied by a matrix."""
+    return (block.reshape(-1, len(matrix)) @ matrix).reshape(*block.shape[:-1], -1)

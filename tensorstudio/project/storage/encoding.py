@@ -16,6 +16,7 @@ import tensorstudio.data
 from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.data.metrics import Scores
+from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.project.keeping import std_by_running_again
 from tensorstudio.project.storage.arrays import ArrayTable
@@ -29,7 +30,7 @@ _SHARED = (Dataset, Scene, Step, bytes)
 def known_types() -> dict[str, type]:
     for module in iter_modules(tensorstudio.data.__path__):
         import_module(f"tensorstudio.data.{module.name}")
-    kinds = [Project, Scene, Recipe, Trial, Dataset, Result, Report, Factorization, Scores]
+    kinds = [Project, Scene, Recipe, Trial, Dataset, Result, Report, Factorization, NoiseFound, Scores]
     steps: list[type] = [Step]
     for step in steps:
         steps.extend(step.__subclasses__())

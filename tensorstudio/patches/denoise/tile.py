@@ -1,0 +1,134 @@
+"""Denoise one tile: its blotches at the coarser scale, then its grain, then the bias of the noise's law."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
+from tensorstudio.patches.denoise.transforms import cosines
+from tensorstudio.patches.noise.law import Gaussian, Photons
+from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.model import REDUCTION, Noise
+from tensorstudio.patches.tiles import Tile, around
+
+_COARSE_MARGIN = (0, 8 * REDUCTION, 8 * REDUCTION)  # A patch at that scale.
+_NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark the filters remove all of it.
+_LIGHT_WIDTH = 12  # Pixels, over which the light of photon counts is kept.
+
+
+@dataclass(frozen=True)
+class TileDenoiser:
+    """Removes a known noise from the tiles of a stack."""
+
+    noise: Noise
+    passes: Sequence[Pass]
+    local_passes: Sequence[
+        Pass
+    ] = ()  # If there are any, they take a series' channels that are not widespread.
+    scan: bool = False
+
+    def __call__(self, stack: Array, tile: Tile) -> tuple[Array, Findings]:
+        """Return the tile's whole box without its noise, and what the last pass found."""
+        wide = around(tile.box, (0, 0, 0) if self.scan else _COARSE_MARGIN, stack.shape[:3])
+        given, law = stack[wide.box], self.noise.law
+        if isinstance(law, Photons):
+            return self._counts(given, wide, law)
+        outside = zeroed(given) if self.scan else None
+        level = self.noise.level.at(given, wide.box)
+        coarse = not (self.scan or self.noise.is_white)
+        values, findings = self._filtered(_mirrored(given, outside), level, wide, coarse)
+        if law != Gaussian():
+            values = law.unbiased(values, self._removed(given[wide.inner] - values, level[wide.inner]))
+        if outside is not None:
+            values[outside] = 0
+        return values, findings
+
+    def _filtered(self, given: Array, level: Array, wide: Tile, coarse: bool) -> tuple[Array, Findings]:
+        values = given[wide.inner]
+        if coarse:
+            values = values - self._blotches(given, level, wide)
+        block, level = self.noise.whiten(values), np.ascontiguousarray(level[wide.inner])
+        split = self.noise.widespread if self.local_passes else None
+        estimate, findings = restore_block(np.ascontiguousarray(block[..., :split]), self.passes, level)
+        if split and split < block.shape[3]:
+            # The local filters shrink towards zero, so that has to be these channels' mean.
+            rest = block[..., split:] - (mean := block[..., split:].mean((0, 1, 2)))
+            estimate = np.concatenate([estimate, mean + restore_block(rest, self.local_passes, level)[0]], -1)
+        return values + self.noise.coloured(estimate - block), findings
+
+    def _blotches(self, given: Array, level: Array, wide: Tile) -> Array:
+        """Return the noise in the core of `wide` that is too broad for a patch to see."""
+        sizes = given.shape[1:3]
+        (down, back_down), (across, back_across) = map(_resampling, sizes)
+        coarse = replace(self.noise.coarser(), span=(-np.inf, np.inf))
+        given = given.clip(*self.noise.span)
+        small = coarse.whiten(_mapped(given - given.mean((0, 1, 2)), down, across))
+        ys, xs = (np.linspace(0, n - 1, m).astype(int) for n, m in zip(sizes, small.shape[1:3], strict=True))
+        estimate, _ = restore_block(small, self.passes, level[:, ys[:, None], xs])
+        return _mapped(
+            coarse.coloured(small - estimate), back_down[wide.inner[1]], back_across[wide.inner[2]]
+        )
+
+    def _removed(self, residual: Array, level: Array) -> Array:
+        """Return the sigma whose bias is undone: the residual's, where the level reaches into quiet air."""
+        from scipy.ndimage import uniform_filter
+
+        seen = np.sqrt(uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12))
+        return self.noise.unit * np.minimum(level, seen / _NARROWEST)[..., None]
+
+    def _counts(self, given: Array, wide: Tile, law: Photons) -> tuple[Array, Findings]:
+        from scipy.ndimage import gaussian_filter
+
+        span = (0, float(law.stabilised(np.array(self.noise.span[1]))))
+        even = replace(self.noise, spectra=self.noise.spectra / law.photon, level=Level(), span=span)
+        level = np.ones(given.shape[:3], np.float32)
+        values, findings = replace(self, noise=even)._filtered(
+            law.stabilised(given), level, wide, not self.scan
+        )
+        values = law.expected(values)
+        # Patches are grouped with darker ones more readily, which loses some of the sparsest light.
+        before, after = (
+            gaussian_filter(each.clip(0, self.noise.span[1]), _LIGHT_WIDTH, axes=(1, 2))
+            for each in (given[wide.inner], values)
+        )
+        faint = 1e-3 * law.photon
+        return values * (before + faint) / (after + faint), findings
+
+
+def zeroed(block: Array) -> Array | None:
+    """Return where a scan was masked: exact zeros, in every volume, near a square of them; or None."""
+    from scipy import ndimage
+
+    zero, square = ~block.any(3), np.ones((1, 3, 3), bool)
+    if not zero.any():
+        return None
+    return ndimage.binary_dilation(ndimage.binary_erosion(zero, square, border_value=1), square, 3, zero)
+
+
+def _mirrored(block: Array, outside: Array | None) -> Array:
+    """Continue the inside across its rim, so that no patch mixes it with the zeros around it."""
+    from scipy.ndimage import distance_transform_edt
+
+    if outside is None or outside.all() or not outside.any():
+        return block
+    nearest = distance_transform_edt(outside, return_distances=False, return_indices=True)
+    mirror = (2 * nearest - np.indices(outside.shape)).clip(0, np.reshape(outside.shape, (3, 1, 1, 1)) - 1)
+    return block[tuple(np.where(outside[tuple(mirror)], nearest, mirror))]
+
+
+def _mapped(block: Array, rows: Array, columns: Array) -> Array:
+    planes = np.moveaxis(block, 3, 1).astype(np.float32, order="C")
+    return np.ascontiguousarray(np.moveaxis(rows @ planes @ columns.T, 1, 3))
+
+
+def _resampling(size: int) -> tuple[Array, Array]:
+    """Return the matrix that reduces an axis, and one that enlarges only the slower waves again.
+
+    The quicker ones would ring, and the patches of the finer scale can see them.
+    """
+    count = -(-size // REDUCTION)
+    scale, waves = np.float32(count / size) ** 0.5, cosines(size)[:count]
+    kept = (1.5 - 2 * np.arange(count, dtype=np.float32) / count).clip(0, 1)
+    return scale * cosines(count).T @ waves, waves.T * kept @ cosines(count) / scale

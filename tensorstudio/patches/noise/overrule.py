@@ -1,0 +1,57 @@
+"""The user's last word on the noise: its level, or a flat patch that holds nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.patches import Array, Box
+from tensorstudio.patches.denoise.transforms import cosines
+from tensorstudio.patches.noise.cells import RINGS
+from tensorstudio.patches.noise.law import Gaussian, Photons
+from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.model import FREQUENCIES, Noise, mixed, rings
+
+_CHANCE = 3  # Standard errors, within which a patch's spectrum is taken to be white.
+
+
+def with_sigma(noise: Noise, sigma: float) -> Noise:
+    """Return noise of the same spectrum whose standard deviation is `sigma` everywhere."""
+    noise = _gaussian(noise)
+    spectra = noise.spectra / noise.unit if noise.unit else np.ones_like(noise.spectra)
+    return replace(noise, spectra=sigma * spectra, level=Level(), typical_level=1)
+
+
+def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
+    """Return the noise that a flat `box` of the stack holds. Its level varies from there as was inferred."""
+    noise, patch = _gaussian(noise), stack[box].astype(np.float64)
+    level = float(np.sqrt(np.square(noise.level.at(patch, box)).mean()))
+    # The patch may have been drawn in any plane.
+    planes = mixed(patch, noise.basis.T).transpose(*np.argsort(patch.shape[:3], kind="stable"), 3)
+    planes = np.moveaxis(planes, 3, 0)[noise.widespread if noise.widespread != patch.shape[3] else 0 :]
+    energy = np.square(cosines(planes.shape[2]) @ _untilted(planes) @ cosines(planes.shape[3]).T).mean(1)
+    energy = energy.mean(0, keepdims=True) if noise.widespread else energy
+    ring = rings(*planes.shape[2:]).clip(max=RINGS[-1])
+    weights = (1.5 - abs(ring - RINGS[:, None, None])).clip(0, 1)
+    weights[:, :2, :2] = 0  # The mean and the tilt.
+    counts = weights.sum((1, 2))
+    spectra = np.einsum("cyx,ryx->cr", energy, weights[counts > 0]) / counts[counts > 0]
+    white = np.c_[np.average(spectra, 1, counts[counts > 0])]
+    flat = abs(spectra - white) <= _CHANCE * white * np.sqrt(2 / counts[counts > 0] / planes.shape[1])
+    spectra = np.where(flat.all(1, keepdims=True), white, spectra)
+    spectra = np.sqrt([np.interp(FREQUENCIES, RINGS[counts > 0], each) for each in spectra])
+    narrowed = sigma = replace(noise, spectra=spectra).unit
+    for _ in range(4 * bool(narrowed)):  # Undo the law's narrowing, which depends on the answer.
+        sigma = narrowed / max(float(noise.law.spread(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)
+    return replace(noise, spectra=spectra * (sigma / narrowed if narrowed else 0) / level)
+
+
+def _untilted(planes: Array) -> Array:
+    """Take the best flat ramp from each plane (..., y, x)."""
+    y, x = np.indices(planes.shape[-2:]).reshape(2, -1)
+    ramps, rows = np.linalg.qr(np.c_[np.ones(len(y)), y, x])[0], planes.reshape(*planes.shape[:-2], -1)
+    return (rows - rows @ ramps @ ramps.T).reshape(planes.shape)
+
+
+def _gaussian(noise: Noise) -> Noise:
+    """Counts have no level to set, so they are then treated as any other noise."""
+    return replace(noise, law=Gaussian()) if isinstance(noise.law, Photons) else noise

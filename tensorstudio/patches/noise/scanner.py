@@ -1,0 +1,75 @@
+"""The noise of a scan. Coils make its level vary smoothly, and the air may have been made quiet."""
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.noise.cells import COSINES, RINGS, Cells, band
+from tensorstudio.patches.noise.floor import TINY, Floor, bounded, flattened
+from tensorstudio.patches.noise.level import Level
+
+_WHOLE_BAND = (6, 8)
+_DROP = 1.7  # How much faster than anatomy's the floor falls at the edge of a zero-filled scan's band.
+_NARROWEST, _SHARE_OF_VIEW = 4, 1 / 30  # The field's smoothing: in voxels, and of the field of view.
+_PRIOR = 0.02  # The weight of the whole scan's level, against that of cells which hold only noise.
+
+
+def tissue(brightness: Array, darkest: float) -> Array:
+    """Return a weight that is near 1 in tissue and near 0 in air."""
+    above = (brightness - min(darkest, brightness.min())) + TINY
+    typical = np.average(above, weights=above)
+    return 1 / (1 + (0.3 * typical / above).clip(max=30) ** 4)
+
+
+def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
+    """Return the level from place to place, and the spectrum (1, ring) of energy where that level is 1.
+
+    The level is a smooth field through the cells of the `signal`. A cell counts as far as its spectrum is
+    that of the noise, since anatomy adds more at low frequencies.
+    """
+    from scipy import ndimage
+
+    signal = signal * cells.live
+    inside = signal >= signal.max() / 2
+    steps = [np.diff(centres).mean() if len(centres) > 1 else 1 for centres in cells.grid]
+    width = np.divide(max(_NARROWEST, _SHARE_OF_VIEW * max(map(max, cells.grid))), steps)
+
+    def nearby(energy: Array, weights: Array) -> Array:
+        total, weight = (ndimage.uniform_filter(each, 3) for each in (energy * weights, 1.0 * weights))
+        return total.clip(TINY) / weight.clip(1e-9)
+
+    floor = Floor.of(cells.unshared[inside])
+    edge = _band_edge(floor)
+    spectrum = _spectrum(floor, edge)
+    usual = band(spectrum, *edge).item()
+    energy = cells.unshared[..., 0, :, :].sum(-2) / COSINES / usual
+    seen = nearby(band(energy, *edge), signal)
+    prior = _PRIOR * ndimage.gaussian_filter(signal, width) + 1e-4
+    for _ in range(2):
+        slow = band(energy / bounded(spectrum[0] / band(spectrum, *edge)), 1, max(edge[0] - 2, 2))
+        weights = signal * (seen / nearby(slow, signal)).clip(max=1) ** 3
+        total, weight = (ndimage.gaussian_filter(each, width) for each in (weights * np.log(seen), weights))
+        field = np.exp(total / (weight + prior) / 2)
+        spectrum = _spectrum(Floor.of(cells.scaled(field).unshared[inside]), edge)
+    # Noise cannot exceed all the energy that there is. A mask says nothing, since the rim needs a level too.
+    most = np.sqrt(1.5 * nearby(band(energy, *edge), cells.live))
+    field = np.where(ndimage.maximum_filter(cells.live, 3), np.minimum(field, most), field).clip(0.01)
+    level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
+    return level, spectrum * usual / band(spectrum, *edge)
+
+
+def _band_edge(floor: Floor) -> tuple[int, int]:
+    """Return the highest rings that the scanner measured. Anatomy's energy falls no faster than 1/f⁴."""
+    steep = floor.flattest[0] * np.r_[RINGS[:-1], 9.3] ** 4  # The last ring reaches into the corners.
+    drops = (steep / np.minimum.accumulate(steep[::-1])[::-1])[:6]
+    if drops.max() < _DROP:
+        return _WHOLE_BAND
+    ring = max(2, 1 + int(np.flatnonzero((drops >= _DROP) & (steep[:6] >= 0.6 * steep[drops.argmax()]))[-1]))
+    return max(ring - 1, 2), ring
+
+
+def _spectrum(floor: Floor, edge: tuple[int, int]) -> Array:
+    """Believe only what is sure, to spare anatomy. A scanner's noise is flat at low frequencies."""
+    base = floor.base(*edge)
+    sure = floor.sure(base, steepening=False)
+    sure[:, :2] = np.minimum(sure[:, :2], sure[:, 2:3])
+    return flattened(sure, base) if edge == _WHOLE_BAND else sure

@@ -1,0 +1,60 @@
+"""Find each cell's twin: the cell elsewhere whose surroundings are most like its own.
+
+The match never sees the inside of either cell, so it cannot favour a twin whose noise happens to agree.
+"""
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.matching import measure_window
+from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE
+from tensorstudio.patches.search import places
+from tensorstudio.patches.simd import kernel
+
+_APART = CELL + FRAME  # Any nearer, and two cells of one plane would share noise.
+_WITHIN_PLANE, _ACROSS_PLANES = 48, 16  # Places searched along y and x.
+
+
+def find_twins(guide: Array, corners: Array, lag: int) -> Array:
+    """Return the twins' corners for frames whose `corners` (cell, 3) are given in a guide (depth, y, x).
+
+    Twins lie `lag` planes before or after a cell or, in a guide too thin for that, in its own plane.
+    Where there is no room for a twin, the cell's own corner comes back.
+    """
+    frame = np.ones((1, SIDE, SIDE), bool)
+    frame[:, FRAME:-FRAME, FRAME:-FRAME] = False
+    offsets = places(frame.shape, guide.shape)[frame.ravel()]
+    steps, side = ((-lag, lag), _ACROSS_PLANES) if len(guide) >= 2 * lag else ((0,), _WITHIN_PLANE)
+    room = np.subtract(guide.shape, frame.shape) + 1
+    window = np.minimum((1, side, side), room)
+    candidates = places(tuple(window), guide.shape)
+    own = np.ravel_multi_index(tuple(corners.T), guide.shape)
+    twins, distances = own.copy(), np.full(len(own), np.finfo(np.float32).max)
+    for step in steps:
+        starts = corners + np.array([step, 0, 0]) - window // 2
+        exists = (starts[:, 0] >= 0) & (starts[:, 0] < len(guide))
+        starts = starts.clip(0, room - window)
+        _improve(
+            guide.ravel(), offsets, candidates, window[2], np.flatnonzero(exists), own,
+            np.ravel_multi_index(tuple(starts.T), guide.shape), corners - starts,
+            np.empty(len(candidates), np.float32), twins, distances,
+        )  # fmt: skip
+    return np.stack(np.unravel_index(twins, guide.shape), -1)
+
+
+@kernel
+def _improve(
+    guide: Array, offsets: Array, window: Array, width: int, cells: Array, own: Array, firsts: Array,
+    within: Array, sums: Array, twins: Array, distances: Array,
+) -> None:  # fmt: skip
+    """Take the best place in each cell's window, if it beats its twin so far."""
+    for cell in cells:
+        measure_window(guide, offsets, window, width, firsts[cell], own[cell], sums)
+        z, y, x = within[cell]
+        best = distances[cell]
+        for row in range(len(window) // width):
+            for column in range(width):
+                place = row * width + column
+                if sums[place] < best and (z != 0 or max(abs(row - y), abs(column - x)) >= _APART):
+                    best, twins[cell] = sums[place], firsts[cell] + window[place]
+        distances[cell] = best
