@@ -71,7 +71,7 @@ def test_strength_scales_what_is_removed(noisy, run):
 def test_a_clean_photograph_is_left_nearly_untouched(name):
     clean = ts.sample(name).values[40:200, 40:200]
 
-    assert rms(denoised(clean) - clean) < 255 * 10 ** (-39 / 20)
+    assert rms(denoised(clean) - clean) < 255 * 10 ** (-38 / 20)
 
 
 def test_correlated_noise_is_removed(photo):

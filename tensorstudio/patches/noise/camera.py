@@ -16,6 +16,7 @@ _GENTLE = (0.4, 3)  # The most that a tone curve changes the level by.
 # A camera's noise at a high ISO, in each colour, as a share of the range. It has halved by the fifth ring.
 _USUAL = 0.035**2 / (1 + (RINGS / 5) ** 4)
 _BRIGHTNESS_OVER_COLOUR = 12  # In energy. Cameras suppress the colours' noise, and leave this much more.
+_LEVEL_RISE = 4  # The most that real noise's energy rises from the third ring to the first.
 _UNEQUAL = 1.7  # The least ratio of energies at which white channels are given their own levels.
 _WHITE_WINDOW = 1.4  # In white noise, the energies of a window's bands are within this factor.
 
@@ -43,7 +44,9 @@ def _spectrum(floor: Floor) -> Array:
     """Take the noise to be as near to the usual as it can, between what is sure and what is possible."""
     base = floor.base(7, 8)
     sure = floor.sure(base, steepening=True)
-    usual = np.tile(len(sure) * _USUAL, (len(sure), 1))
+    # Noise levels off towards the lowest frequencies, where a picture's own energy goes on rising.
+    levelling = min(1, _LEVEL_RISE * floor.flattest[0, 2] / floor.flattest[0, 0])
+    usual = np.tile(len(sure) * levelling * _USUAL, (len(sure), 1))
     vouched = np.zeros_like(sure)
     if len(sure) > 1:
         vouched[0] = np.minimum(_BRIGHTNESS_OVER_COLOUR * sure[1:].min(0), floor.flattest[0])
@@ -99,18 +102,23 @@ def white_patches(cells: Cells) -> Array:
     """
     from scipy.ndimage import uniform_filter
 
-    bands = np.stack([band(cells.own / COSINES, first, first + 1) for first in (3, 5, 7)], -1)
-    bands *= cells.live[..., None, None]
-    grey = bands.shape[3] == 1
+    own, unshared = (
+        np.stack([band(energy / COSINES, first, first + 1) for first in (3, 5, 7)], -1)
+        * cells.live[..., None, None]
+        for energy in (cells.own, cells.unshared.sum(4))
+    )
+    grey = own.shape[3] == 1
 
     def pooled(each: Array) -> Array:
         return uniform_filter(each, (3, 5, 5), axes=(0, 1, 2)).clip(TINY)
 
-    ranked = np.sort(pooled(bands.reshape(*bands.shape[:3], -1)))
-    energy = bands[..., -1, :].mean(-1)
+    ranked = np.sort(pooled(own.reshape(*own.shape[:3], -1)))
+    energy = own[..., -1, :].mean(-1)
     mean, square = pooled(energy), pooled(energy**2)
     # Colour is the test, so brightness may keep some texture. In grey, the cells must agree within chance.
     white = ranked[..., -1 if grey else -4] < _WHITE_WINDOW * ranked[..., 0]
+    # Its twin may be clean, and then they fail to share only half. Less than that is a pattern.
+    white &= cells.live & (3 * pooled(unshared[..., -1, :].mean(-1)) > mean)
     if grey:
         white &= square < 1.1 * mean**2
     # Cells count by their energy, so that a narrow strip of noise is given its full level.

@@ -36,7 +36,7 @@ class Cells:
     own: Array  # (..., channel, ring): the cell's whole energy.
     lasting: Array  # (..., ring): what of the first channel's unshared energy lasts into the next plane.
     values: Array  # (..., channel, y, x): of up to three of the stack's own channels.
-    means: Array  # (..., channel): of those.
+    means: Array  # (..., channel): of those, and then of the twin's.
     intact: Array  # False where too much was filled in, or there is no room for a twin.
     live: Array  # False also where a mask or saturation has wiped the noise out.
 
@@ -54,7 +54,8 @@ class Cells:
         lasting = np.zeros_like(unshared[:, :1])
         if onward.any():
             later = _waves(planes[..., :1], own + onward) - _waves(planes[..., :1], twins + onward)
-            lasting = unshared[:, :1] * later * (math.sqrt(0.5) * onward[:, :1, None]).astype(np.float32)
+            lasting = unshared[:, :1] * later * np.float32(math.sqrt(0.5) / onward[:, 0].mean())
+            lasting *= onward[:, :1, None]
 
         share = np.ones(len(own), np.float32)
         if known is not None:
@@ -76,7 +77,7 @@ class Cells:
             pooled(np.square(waves)).sum(2),
             pooled(lasting).sum((1, 2)),
             values,
-            values.mean((2, 3), np.float64),
+            np.concatenate([each.mean((2, 3), np.float64) for each in (values, _cut(stack, twins))], 1),
             intact,
             intact & ~wiped & ~twin_wiped,
         )

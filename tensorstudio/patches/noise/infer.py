@@ -115,7 +115,8 @@ def _from_cells(
     law = infer_law(cells.values[cells.live], noise.unit * levels[cells.live], limits, scan, rician)
     widened = cells
     for _ in range(3):  # The law narrows the noise, by an amount that depends on the noise.
-        spread = np.sqrt(np.square(law.spread(cells.means, noise.unit * levels[..., None] + TINY)).mean(3))
+        sigmas = noise.unit * np.maximum(levels, 1)[..., None] + TINY  # A low level may be that narrowing.
+        spread = np.sqrt(np.square(law.spread(cells.means, sigmas)).mean(3))
         if spread[cells.live].mean() > 0.995:
             break
         noise, levels = measured(widened := cells.scaled(spread))

@@ -12,6 +12,7 @@ from tensorstudio.patches import Array
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()
 _MOST_COILS = 64
+_SKEW = 0.5  # Of air, times the root of the number of coils.
 
 
 @dataclass(frozen=True)
@@ -112,18 +113,18 @@ def count_coils(cells: Array) -> int:
     In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can
     have the same ratio, but its values are not skewed as those of air are.
     """
-    rows = cells.reshape(-1, cells[0, 0].size).astype(np.float64)
-    rows = rows[np.ptp(rows, axis=1) > 0]
-    means, centred = rows.mean(1), rows - rows.mean(1, keepdims=True)
-    air = means <= np.quantile(means, 0.1)
-    spread = centred[air].std()
-    counts = np.arange(1, _MOST_COILS + 1)
-    ratios = 1 / np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1)
-    # The darkest tenth of the cells lies 1.75 standard errors below the air's mean, at most.
-    ratio = np.median(means[air]) / spread + 0.1
-    coils = 1 + int(abs(np.log(ratios / ratio)).argmin())
-    skew, expected = np.mean(centred[air] ** 3) / spread**3, 0.5 / math.sqrt(coils)
-    return coils if 0.5 * expected < skew < 2 * expected and coils < _MOST_COILS else 1
+    rows = cells.reshape(-1, cells[0, 0].size // 2, 2).swapaxes(1, 2).astype(np.float64)
+    rows = rows[rows.min(2).min(1) >= 0]
+    # One half of each cell picks the darkest, and the other measures them.
+    air = rows[np.argsort(rows[:, 0].mean(1))[: max(len(rows) // 50, 20)], 1]
+    if not len(air := air[np.ptp(air, axis=1) > 0]):
+        return 1
+    relative = air / air.mean(1, keepdims=True) - 1
+    relative = relative[relative.var(1) < 2.2 * np.median(relative.var(1))]  # The rest touch tissue.
+    spread, counts = np.sqrt(relative.var(1, ddof=1).mean()), np.arange(1, _MOST_COILS + 1)
+    coils = int(counts[abs(np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1) - spread).argmin()])
+    skew = np.mean(relative**3) / relative.std() ** 3 / (_SKEW / math.sqrt(coils))
+    return coils if 0.5 < skew < 2 and coils < _MOST_COILS else 1
 
 
 def photon_value(cells: Array) -> float | None:

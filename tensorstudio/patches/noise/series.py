@@ -26,7 +26,11 @@ def widespread_first(voxels: Array, sigmas: Array) -> tuple[Array, int]:
     """
     centred = (voxels - voxels.mean(0)) / sigmas[:, None]
     basis = np.linalg.eigh(centred.T @ centred)[1][:, ::-1].T
-    spread = np.minimum(np.square(centred @ basis.T), _CLIPPED).mean(0) / _CLIPPED_MEAN
+    parts = voxels @ basis.T
+    spread = (
+        np.minimum(np.square((parts - np.median(parts, 0)) / sigmas[:, None]), _CLIPPED).mean(0)
+        / _CLIPPED_MEAN
+    )
     # By Marchenko and Pastur's law, noise alone spreads the components' variances this far either way.
     chance = 2 * math.sqrt(voxels.shape[1] / len(voxels))
     noise = max(1, spread.min() / max(1 - chance, 0.1))
