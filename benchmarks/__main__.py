@@ -8,6 +8,7 @@ from benchmarks.classroom import run_classroom
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
 from benchmarks.jobs import run_jobs
+from benchmarks.noise import run_noise
 from benchmarks.papers import run_papers
 from benchmarks.sizes import run_sizes
 from benchmarks.waits import run_waits
@@ -20,6 +21,7 @@ def main() -> None:
     suites = {
         "peers": lambda: run_cases(chosen(CASES), corpus, not arguments.alone),
         "range": lambda: run_cases(chosen(RANGE), corpus, not arguments.alone),
+        "noise": lambda: run_noise(corpus, arguments.only),
         "jobs": lambda: run_jobs(corpus, arguments.only),
         "papers": lambda: run_papers(corpus),
         "coverage": lambda: run_coverage(corpus),

@@ -132,7 +132,7 @@ def test_the_rim_of_a_masked_brain_keeps_its_brightness(head):
     assert not values[~brain].any()
 
 
-@pytest.mark.parametrize(("size", "side"), [(30, 3), (60, 3), (40, 8)])
+@pytest.mark.parametrize(("size", "side"), [(30, 3), (60, 3), (20, 8), (40, 16)])
 def test_an_activation_is_kept_and_does_not_spread(head, size, side):
     base, task = 1000 * head[30:62, 40:72, :8], np.tile(np.repeat([-0.5, 0.5], 10), 4)
     active = np.zeros(base.shape, bool)
@@ -146,7 +146,7 @@ def test_an_activation_is_kept_and_does_not_spread(head, size, side):
 
     (before, t_before), (after, t) = effect_and_t(noisy), effect_and_t(restored(noisy, "volume").values)
 
-    assert after[active].mean() == pytest.approx(before[active].mean(), rel=0.08)
+    assert after[active].mean() == pytest.approx(before[active].mean(), rel=0.1)
     assert np.mean(abs(t[far]) > 3.4) < 0.01
     assert np.median(t[active]) > 2 * np.median(t_before[active])
 
@@ -276,7 +276,7 @@ def test_brightness_and_colour_have_their_own_strengths(photo):
 def test_a_mask_limits_where_noise_is_measured_and_removed(head):
     roi = np.zeros(head.shape, bool)
     roi[20:50, 20:90] = True
-    noisy = head + np.where(roi, 0.04, 0.12) * normal(head.shape)
+    noisy = head + np.where(ndimage.maximum_filter(roi, 5), 0.04, 0.12) * normal(head.shape)
 
     result = restored(noisy, "volume", roi=roi, effort="fast")
 

@@ -15,6 +15,9 @@ from tensorstudio.patches.tiles import Tile, around
 
 _COARSE_MARGIN = (0, 8 * REDUCTION, 8 * REDUCTION)  # A patch at that scale.
 _NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark the filters remove all of it.
+# Of the noise in a repeated scan. A test of activation divides by what varies in time, and with no white
+# noise left, the faintest trace of a neighbour's signal passes it.
+_KEPT = 0.2
 _LIGHT_WIDTH = 12  # Pixels, over which the light of photon counts is kept.
 
 
@@ -53,10 +56,21 @@ class TileDenoiser:
         split = self.noise.widespread if self.local_passes else None
         estimate, findings = restore_block(np.ascontiguousarray(block[..., :split]), self.passes, level)
         if split and split < block.shape[3]:
-            # The local filters shrink towards zero, so that has to be these channels' mean.
-            rest = block[..., split:] - (mean := block[..., split:].mean((0, 1, 2)))
-            estimate = np.concatenate([estimate, mean + restore_block(rest, self.local_passes, level)[0]], -1)
+            estimate = np.concatenate([estimate, self._locally(block[..., split:], level)], -1)
         return values + self.noise.coloured(estimate - block), findings
+
+    def _locally(self, block: Array, level: Array) -> Array:
+        """Denoise channels that hold signal only here and there, by shrinking them to their usual value.
+
+        That is their mode. Their mean would hand a share of an activation to every voxel.
+        """
+        sample, reach = block[::2, ::2, ::2], 2 * level[::2, ::2, ::2, None]
+        usual = np.median(sample, (0, 1, 2))
+        for _ in range(3):
+            near = abs(sample - usual) < reach
+            usual += ((sample - usual) * near).sum((0, 1, 2)) / near.sum((0, 1, 2)).clip(1)
+        estimate = usual + restore_block(block - usual, self.local_passes, level)[0]
+        return estimate + np.float32(_KEPT * self.noise.repeated) * (block - estimate)
 
     def _blotches(self, given: Array, level: Array, wide: Tile) -> Array:
         """Return the noise in the core of `wide` that is too broad for a patch to see."""

@@ -91,8 +91,10 @@ class Cells:
         )
 
     def only(self, places: Array) -> Self:
-        """Return the cells without those whose centres lie outside the `places` (depth, y, x)."""
-        inside = places[np.ix_(*(each.astype(int) for each in self.grid))]
+        """Return the cells without those that reach outside the `places` (depth, y, x)."""
+        zs, ys, xs = (each.astype(int) for each in self.grid)
+        corners = [places[np.ix_(zs, ys + down, xs + across)] for down in (-3, 4) for across in (-3, 4)]
+        inside = np.logical_and.reduce(corners)
         return replace(self, intact=self.intact & inside, live=self.live & inside)
 
     def scaled(self, level: Array) -> Self:

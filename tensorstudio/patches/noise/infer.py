@@ -15,7 +15,7 @@ from tensorstudio.patches.noise.floor import TINY, Floor, bounded
 from tensorstudio.patches.noise.law import Gaussian, Photons, Rician, infer_law, photon_value
 from tensorstudio.patches.noise.level import Level
 from tensorstudio.patches.noise.model import REDUCTION, Noise, mixed
-from tensorstudio.patches.noise.series import faint_components, widespread_first
+from tensorstudio.patches.noise.series import faint_components, is_repeated, widespread_first
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
 _EXTREME = 4  # A value this many ranges beyond the rest would swamp the sums of its group.
@@ -181,4 +181,5 @@ def _with_components(noise: Noise, stack: Array, places: tuple[Array, ...], dark
     _, distinct = np.unique(np.ravel_multi_index(places, stack.shape[:3]), return_index=True)
     inside = distinct[weights[distinct] >= weights.max() / 2]
     basis, widespread = widespread_first(voxels[inside].clip(*noise.span), sigmas[inside])
-    return replace(noise, basis=basis, widespread=widespread)
+    repeated = is_repeated(basis)  # Then every change in time is local, so that none can spread.
+    return replace(noise, basis=basis, widespread=1 if repeated else widespread, repeated=repeated)

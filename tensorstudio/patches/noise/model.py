@@ -33,6 +33,7 @@ class Noise:
     typical_level: float = 1  # Where the signal is.
     lasting: float = 0  # The correlation from one frame or slice to the next.
     widespread: int | None = None  # Of a series: how many of the channels hold signal all over the scan.
+    repeated: bool = False  # Of a series: its volumes are one scan over and over, as in fMRI.
     span: tuple[float, float] = (-math.inf, math.inf)  # Values beyond it are too extreme to share a group.
     frequencies: Array = field(default_factory=FREQUENCIES.copy)
 

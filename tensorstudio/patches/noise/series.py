@@ -11,12 +11,18 @@ _FAINT = (
     0.75,
     0.9,
 )  # Of the way along the components. The very last may be empty, if a volume is derived.
+_FEWEST_REPEATS = 10  # Fewer are averaged, not tested for activation.
 _CLIPPED, _CLIPPED_MEAN = 4, 0.9205  # A square is counted up to this, and that is its mean in unit noise.
 
 
 def faint_components(basis: Array) -> Array:
     """Return a few rows of `basis` that hold little but what the volumes fail to share."""
     return basis[np.unique((len(basis) * np.array(_FAINT)).astype(int))]
+
+
+def is_repeated(basis: Array) -> bool:
+    """Say whether the strongest component is the plain mean of the volumes."""
+    return bool(len(basis) >= _FEWEST_REPEATS and abs(basis[0].sum()) > 0.995 * math.sqrt(len(basis)))
 
 
 def widespread_first(voxels: Array, sigmas: Array) -> tuple[Array, int]:
