@@ -39,6 +39,7 @@ class Cells:
     means: Array  # (..., channel): of those, and then of the twin's.
     intact: Array  # False where too much was filled in, or there is no room for a twin.
     live: Array  # False also where a mask or saturation has wiped the noise out.
+    variance: Array | None = None  # Of the noise, where a series' many volumes tell it directly.
 
     @classmethod
     def of(cls, stack: Array, planes: Array, known: Array | None, lag: int) -> Self:
@@ -105,6 +106,7 @@ class Cells:
             unshared=self.unshared / variance[..., None, None],
             own=self.own / variance[..., None],
             lasting=self.lasting / variance,
+            variance=None if self.variance is None else self.variance / variance[..., 0],
         )
 
 

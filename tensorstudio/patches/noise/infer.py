@@ -15,11 +15,12 @@ from tensorstudio.patches.noise.floor import TINY, Floor, bounded
 from tensorstudio.patches.noise.law import Gaussian, Photons, Rician, infer_law, photon_value
 from tensorstudio.patches.noise.level import Level
 from tensorstudio.patches.noise.model import REDUCTION, Noise, mixed
-from tensorstudio.patches.noise.series import faint_components, is_repeated, widespread_first
+from tensorstudio.patches.noise.series import faint_components, is_repeated, local_variance, widespread_first
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
 _EXTREME = 4  # A value this many ranges beyond the rest would swamp the sums of its group.
 _FEWEST_CELLS = 24
+_MANY_VOLUMES = 12  # Enough for some of a neighbourhood's components to hold nothing but noise.
 _PRECISION = 1e-6  # Noise under this share of the range is rounding.
 # How far off a twin lies: beyond the frames that a codec copies noise across, or the slices that share it.
 _FRAMES, _SLICES = 4, 2
@@ -54,6 +55,8 @@ def infer_noise(
     if min(stack.shape[1:3]) >= SIDE:
         cells = Cells.of(stack, planes, known, _SLICES if scan else _FRAMES)
         cells = cells.merged() if series else cells
+        if scan and len(basis) >= _MANY_VOLUMES:
+            cells = replace(cells, variance=local_variance(stack, basis, cells.grid) / unit**2)
         cells = cells if roi is None else cells.only(roi)
     if cells is None or np.count_nonzero(cells.intact) < _FEWEST_CELLS:
         noise = _without_cells(
@@ -101,7 +104,9 @@ def _from_cells(
     brightness = cells.means.mean(3)
     signal = scanner.tissue(brightness, none.span[0] + _EXTREME * unit) if scan else np.ones(brightness.shape)
     fit: Callable[[Cells], tuple[Level, Array]]
-    fit = partial(scanner.by_place, signal=signal) if scan else camera.by_brightness
+    fit = camera.by_brightness
+    if scan:
+        fit = partial(scanner.by_place if cells.variance is None else scanner.by_volumes, signal=signal)
 
     def measured(cells: Cells) -> tuple[Noise, Array]:
         level, spectrum = fit(cells)

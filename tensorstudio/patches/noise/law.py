@@ -12,6 +12,7 @@ from tensorstudio.patches import Array
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()
 _MOST_COILS = 64
+_ALIKE = 0.88  # The darker half of the air seems at least this bright beside the other.
 _SKEW = 0.5  # Of air, times the root of the number of coils.
 
 
@@ -101,30 +102,33 @@ def infer_law(
     )  # Where the noise is fainter, rounding alone reaches the limit.
     low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
     if scan and limits[0] >= 0 and not low if rician is None else rician:
-        return Rician(count_coils(cells))
+        return Rician(count_coils(cells[loud] / sigma[loud, None, None, None]))
     if rician is False:
         return Gaussian()
     return Gaussian(limits[0] if low else -math.inf, limits[1] if high else math.inf)
 
 
 def count_coils(cells: Array) -> int:
-    """Return how many coils the air of a magnitude scan shows, or 1 if no air is to be seen.
+    """Return how many coils the air shows in cells of a magnitude, in sigmas; 1 if there is no air.
 
     In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can
-    have the same ratio, but its values are not skewed as those of air are.
+    have the same ratio, but it is not all alike, or else its values are not skewed as those of air are.
     """
     rows = cells.reshape(-1, cells[0, 0].size // 2, 2).swapaxes(1, 2).astype(np.float64)
     rows = rows[rows.min(2).min(1) >= 0]
     # One half of each cell picks the darkest, and the other measures them.
-    air = rows[np.argsort(rows[:, 0].mean(1))[: max(len(rows) // 50, 20)], 1]
-    if not len(air := air[np.ptp(air, axis=1) > 0]):
+    air = rows[np.argsort(rows[:, 0].mean(1))[: len(rows) // 10], 1]
+    air = air[np.ptp(air, axis=1) > 0]
+    if len(air) < 20 or np.median(air.std(1)) > 1:
+        return 1
+    if np.median(air[: len(air) // 2]) < _ALIKE * np.median(air[len(air) // 2 :]):
         return 1
     relative = air / air.mean(1, keepdims=True) - 1
     relative = relative[relative.var(1) < 2.2 * np.median(relative.var(1))]  # The rest touch tissue.
     spread, counts = np.sqrt(relative.var(1, ddof=1).mean()), np.arange(1, _MOST_COILS + 1)
     coils = int(counts[abs(np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1) - spread).argmin()])
     skew = np.mean(relative**3) / relative.std() ** 3 / (_SKEW / math.sqrt(coils))
-    return coils if 0.5 < skew < 2 and coils < _MOST_COILS else 1
+    return coils if 0.5 < skew < 3 and coils < _MOST_COILS else 1
 
 
 def photon_value(cells: Array) -> float | None:

@@ -10,6 +10,7 @@ from tensorstudio.patches.noise.level import Level
 _WHOLE_BAND = (6, 8)
 _DROP = 1.7  # How much faster than anatomy's the floor falls at the edge of a zero-filled scan's band.
 _NARROWEST, _SHARE_OF_VIEW = 4, 1 / 30  # The field's smoothing: in voxels, and of the field of view.
+_SERIES_WIDTH = 1.5  # Likewise, where every voxel's volumes tell the level.
 _PRIOR = 0.02  # The weight of the whole scan's level, against that of cells which hold only noise.
 
 
@@ -30,8 +31,7 @@ def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
 
     signal = signal * cells.live
     inside = signal >= signal.max() / 2
-    steps = [np.diff(centres).mean() if len(centres) > 1 else 1 for centres in cells.grid]
-    width = np.divide(max(_NARROWEST, _SHARE_OF_VIEW * max(map(max, cells.grid))), steps)
+    width = _in_cells(cells, max(_NARROWEST, _SHARE_OF_VIEW * max(map(max, cells.grid))))
 
     def nearby(energy: Array, weights: Array) -> Array:
         total, weight = (ndimage.uniform_filter(each, 3) for each in (energy * weights, 1.0 * weights))
@@ -55,6 +55,28 @@ def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
     field = np.where(ndimage.maximum_filter(cells.live, 3), np.minimum(field, most), field).clip(0.01)
     level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
     return level, spectrum * usual / band(spectrum, *edge)
+
+
+def by_volumes(cells: Cells, signal: Array) -> tuple[Level, Array]:
+    """The same for a series whose cells know their variance. They tell only the shape of the spectrum."""
+    from scipy import ndimage
+
+    assert cells.variance is not None
+    inside = cells.live & (signal >= signal[cells.live].max() / 2)
+    usual = np.median(cells.variance[inside]) + TINY
+    weights, logs = signal * cells.live, np.log(cells.variance / usual + 1e-4)
+    total, weight = (
+        ndimage.gaussian_filter(each, _in_cells(cells, _SERIES_WIDTH)) for each in (weights * logs, weights)
+    )
+    field = np.exp(total / (weight + 1e-9) / 2)
+    floor = Floor.of(cells.scaled(field).unshared[inside])
+    spectrum = _spectrum(floor, _band_edge(floor))
+    level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
+    return level, spectrum * usual / band(spectrum, 1, len(RINGS))
+
+
+def _in_cells(cells: Cells, voxels: float) -> list[float]:
+    return [voxels / np.diff(centres).mean() if len(centres) > 1 else 0 for centres in cells.grid]
 
 
 def _band_edge(floor: Floor) -> tuple[int, int]:
