@@ -31,13 +31,22 @@ def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
     if whole.outside is not None:
         counted = ~whole.outside if counted is None else counted & ~whole.outside
     roi = None if counted is None else layout.stack(counted).max(3)
-    noise = infer_noise(stack, layout.has_colour, scan, known, roi, settings.rician if scan else None)
+    part = layout.box(None) if roi is None else _bounds(roi)  # So that a small region has cells enough.
+    known, roi = (None if each is None else each[part] for each in (known, roi))
+    noise = infer_noise(stack[part], layout.has_colour, scan, known, roi, settings.rician if scan else None)
+    noise = replace(noise, level=noise.level.seen_from(tuple(-span.start for span in part)))
     if box := flat_patch(whole, settings):
         noise = from_patch(noise, stack, box)
     if settings.noise_sigma is not None:
         noise = with_sigma(noise, settings.noise_sigma)
     corner = tuple(span.start for span in layout.box(problem.part_of and problem.part_of[1]))
     return replace(noise, level=noise.level.seen_from(corner))
+
+
+def _bounds(places: Array) -> Box:
+    from scipy.ndimage import find_objects
+
+    return find_objects(places.view(np.uint8))[0]
 
 
 def flat_patch(problem: Problem, settings: NoiseSettings) -> Box | None:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from tensorstudio.patches import Array
-from tensorstudio.patches.noise.cells import COSINES, RINGS, Cells, band
-from tensorstudio.patches.noise.floor import TINY, Floor, bounded, flattened, steadiness, telling
+from tensorstudio.patches.noise.cells import RINGS, Cells, band
+from tensorstudio.patches.noise.floor import Floor, bounded, flattened, telling
 from tensorstudio.patches.noise.level import Level
-from tensorstudio.patches.noise.model import REDUCTION
 
 _BINS, _FEWEST = 8, 100  # Of brightness, and the cells in each.
 _USUAL_BIN = 0.35  # A quantile of the bins: below the median, as some hold nothing but texture.
@@ -17,13 +16,13 @@ _GENTLE = (0.4, 3)  # The most that a tone curve changes the level by.
 _USUAL = 0.035**2 / (1 + (RINGS / 5) ** 4)
 _BRIGHTNESS_OVER_COLOUR = 12  # In energy. Cameras suppress the colours' noise, and leave this much more.
 _LEVEL_RISE = 4  # The most that real noise's energy rises from the third ring to the first.
+_CODEC = 0.6  # A share of the way from the flattest cells to the typical ones.
 _UNEQUAL = 1.7  # The least ratio of energies at which white channels are given their own levels.
-_WHITE_WINDOW = 1.4  # In white noise, the energies of a window's bands are within this factor.
 
 
 def by_brightness(cells: Cells) -> tuple[Level, Array]:
     """Return the level by brightness, and the spectrum (channel, ring) of energy where that level is 1."""
-    unshared, brightness = cells.unshared[cells.live], cells.means[cells.live].mean(1)
+    unshared, brightness = cells.unshared[cells.live], cells.brightness[cells.live]
     whole = Floor.of(unshared).flattest
     bins = np.array_split(np.argsort(brightness), np.clip(len(brightness) // _FEWEST, 1, _BINS))
     floors = [Floor.of(unshared[each], whole) for each in bins]
@@ -37,6 +36,9 @@ def by_brightness(cells: Cells) -> tuple[Level, Array]:
     agreement = np.exp(-4 * abs(np.log(rough / np.quantile(rough, _USUAL_BIN))))
     logs = np.log(energies / curve[:, None, None, None] ** 2 + 1e-4 * whole.max())
     level = Level(tuple(float(brightness[each].mean()) for each in bins), tuple(curve.tolist()))
+    if len(cells.live) > 1:
+        # Texture is shared between frames, so most of a clip's unsteadiness is the codec's doing.
+        logs[:, 0] += _CODEC * (logs[:, 1] - logs[:, 0])
     return level, _spectrum(Floor(*np.exp(np.average(logs, 0, agreement))))
 
 
@@ -50,8 +52,8 @@ def _spectrum(floor: Floor) -> Array:
     vouched = np.zeros_like(sure)
     if len(sure) > 1:
         vouched[0] = np.minimum(_BRIGHTNESS_OVER_COLOUR * sure[1:].min(0), floor.flattest[0])
-    # If any channel's noise is white, a slope in the others is texture.
-    slope = (band(floor.typical, 3, 4) / band(floor.typical, 7, 8)).min()
+    # If the colours' noise is white, a slope in the brightness is texture.
+    slope = (band(floor.typical, 3, 4) / band(floor.typical, 7, 8))[-2:].min()
     sloping = np.clip(2 - 3 / slope, 0, 1) ** 2
     expected = np.maximum(sloping * np.maximum(usual, vouched), base.min())
     most = np.maximum(np.maximum(sure, vouched), np.minimum(usual, floor.flattest * _thinning(floor)))
@@ -73,53 +75,6 @@ def _thinning(floor: Floor) -> Array:
     JPEG and a camera's own denoiser wipe flat cells cleaner than the rest, and the fine rings most. That
     leaves a floor that is both steep and unsteady.
     """
-    slope = band(floor.flattest[0], 3, 4) / band(floor.flattest[0], 7, 8)
+    slopes = band(floor.flattest, 3, 4) / band(floor.flattest, 7, 8)
     unsteady = (floor.excess(2, 4) / 0.3).clip(0, 1)
-    return np.c_[max(slope / 3, 1) ** (1.6 * unsteady)].clip(max=12)
-
-
-def blotches(fine: Array, floor: Floor) -> Array:
-    """Return the energy (channel, ring) in the rings of the coarser scale that lie below the `fine` spectrum.
-
-    Where noise is correlated it goes on rising. Beyond that only blotches of colour are believed: in
-    brightness, any texture is steady at this scale.
-    """
-    flattest = REDUCTION**2 * floor.flattest[:, : REDUCTION - 1]
-    first = fine[:, :1]
-    rise = (first / fine[:, 2:3]).clip(1, 4)
-    coarse = np.where(rise > 1, np.minimum(first * rise, 2 * flattest), first)
-    if len(flattest) > 1:
-        # A coloured texture shows in brightness too, and seldom in both colours alike.
-        sure = (flattest * np.c_[steadiness(floor.excess(1, 3))] - 0.3 * flattest[0])[1:].min(0)
-        coarse[1:] = np.where(sure > 2 * coarse[1:], sure, coarse[1:])
-    return coarse
-
-
-def white_patches(cells: Cells) -> Array:
-    """Return the sigma at each cell whose neighbourhood holds white noise, and 0 at the others.
-
-    Little else in a picture is white, so such noise is believed wherever it lies, and however strong.
-    """
-    from scipy.ndimage import uniform_filter
-
-    own, unshared = (
-        np.stack([band(energy / COSINES, first, first + 1) for first in (3, 5, 7)], -1)
-        * cells.live[..., None, None]
-        for energy in (cells.own, cells.unshared.sum(4))
-    )
-    grey = own.shape[3] == 1
-
-    def pooled(each: Array) -> Array:
-        return uniform_filter(each, (3, 5, 5), axes=(0, 1, 2)).clip(TINY)
-
-    ranked = np.sort(pooled(own.reshape(*own.shape[:3], -1)))
-    energy = own[..., -1, :].mean(-1)
-    mean, square = pooled(energy), pooled(energy**2)
-    # Colour is the test, so brightness may keep some texture. In grey, the cells must agree within chance.
-    white = ranked[..., -1 if grey else -4] < _WHITE_WINDOW * ranked[..., 0]
-    # Its twin may be clean, and then they fail to share only half. Less than that is a pattern.
-    white &= cells.live & (3 * pooled(unshared[..., -1, :].mean(-1)) > mean)
-    if grey:
-        white &= square < 1.1 * mean**2
-    # Cells count by their energy, so that a narrow strip of noise is given its full level.
-    return white * np.sqrt(square / mean)
+    return np.c_[np.maximum(slopes / 3, max(slopes[0] / 3, 1)) ** (1.6 * unsteady)].clip(max=12)

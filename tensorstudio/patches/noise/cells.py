@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tensorstudio.patches import Array, Triple
 from tensorstudio.patches.denoise.transforms import cosines
+from tensorstudio.patches.threads import checkpoint
 
 CELL, FRAME = 8, 2  # The side of a cell, and the width of the surroundings by which its twin is found.
 SIDE = CELL + 2 * FRAME
@@ -18,11 +20,12 @@ _DOWN, _ACROSS = np.indices((CELL, CELL)).reshape(2, -1)
 _RING = np.minimum(np.rint(np.hypot(_DOWN, _ACROSS)), CELL)
 # The cosines of each ring, in an even and an odd half. In noise the two are independent.
 _POOL = np.array([[(ring == _RING) & (half == (_DOWN + _ACROSS) % 2) for ring in RINGS] for half in (0, 1)])
-HALF_COSINES = _POOL.sum(2)  # (half, ring)
-COSINES = HALF_COSINES.sum(0)
+COSINES = _POOL.sum((0, 2))  # In each ring.
+FEWEST_CELLS = 24  # To find a floor in.
 
-_STEP = 4  # Between cells, unless that would make more than:
-_MOST_CELLS = 24_000
+_STEP = 4  # Between cells, unless that would make too many.
+# How far off a twin lies: beyond the frames that a codec copies noise across, or the slices that share it.
+_FRAMES, _SLICES = 6, 2
 _KNOWN = 0.85  # The least share of a cell that was not filled in.
 _FAINT = 0.005  # Of the data's range: about the most noise that 8 bits or JPEG can flatten to a plateau.
 
@@ -42,13 +45,14 @@ class Cells:
     variance: Array | None = None  # Of the noise, where a series' many volumes tell it directly.
 
     @classmethod
-    def of(cls, stack: Array, planes: Array, known: Array | None, lag: int) -> Self:
-        """Measure `planes`, the stack's channels with a range of about 1. Twins lie `lag` planes away."""
+    def of(cls, stack: Array, planes: Array, known: Array | None, scan: bool, most: int = 24_000) -> Self:
+        """Measure `planes`, the stack's channels with a range of about 1."""
         from tensorstudio.patches.noise.twins import find_twins
 
-        starts = _grid(stack.shape[:3])
+        starts = _grid(stack.shape[:3], most)
         own = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 3)
-        twins = find_twins(np.ascontiguousarray(planes[..., 0]), own, lag)
+        twins = find_twins(np.ascontiguousarray(planes[..., 0]), own, _SLICES if scan else _FRAMES)
+        checkpoint()
         waves = _waves(planes, own)
         unshared = (waves - _waves(planes, twins)) * math.sqrt(0.5)  # The other half is the twin's noise.
         onward = (np.maximum(own[:, :1], twins[:, :1]) < len(stack) - 1) * np.array([1, 0, 0])
@@ -63,9 +67,10 @@ class Cells:
             share = np.minimum(*(_cut(known, each).mean((1, 2, 3), np.float32) for each in (own, twins)))
         intact = (share >= _KNOWN) & (own != twins).any(1)
         limits = stack.min(), stack.max()
-        stack = stack[..., :: -(-stack.shape[3] // 3)]
-        values = _cut(stack, own)
-        (flat, wiped), (_, twin_wiped) = (_plateaus(_cut(stack, each, 0), limits) for each in (own, twins))
+        frames = [_cut(stack[..., :: -(-stack.shape[3] // 3)], each, 0) for each in (own, twins)]
+        values = [each[..., FRAME:-FRAME, FRAME:-FRAME] for each in frames]
+        (flat, wiped), (_, twin_wiped) = (_plateaus(each, limits) for each in frames)
+        checkpoint()
 
         def pooled(energy: Array) -> Array:
             scale = 1 / share.clip(_KNOWN)  # What was filled in has no noise.
@@ -77,13 +82,17 @@ class Cells:
             pooled(np.square(unshared)),
             pooled(np.square(waves)).sum(2),
             pooled(lasting).sum((1, 2)),
-            values,
-            np.concatenate([each.mean((2, 3), np.float64) for each in (values, _cut(stack, twins))], 1),
+            values[0],
+            np.concatenate([each.mean((2, 3), np.float64) for each in values], 1),
             intact,
             intact & ~wiped & ~twin_wiped,
         )
         centres = tuple(each + (side - 1) / 2 for each, side in zip(starts, (1, SIDE, SIDE), strict=True))
         return cls(centres, *(each.reshape(*map(len, starts), *each.shape[1:]) for each in fields))
+
+    @cached_property
+    def brightness(self) -> Array:
+        return self.means.mean(3)
 
     def merged(self) -> Self:
         """Return the cells with one channel, the mean of theirs."""
@@ -116,10 +125,10 @@ def band(energy: Array, first: int, last: int) -> Array:
     return energy[..., first - 1 : last] @ (weights / weights.sum())
 
 
-def _grid(extent: Triple) -> list[Array]:
+def _grid(extent: Triple, most: int) -> list[Array]:
     """Return where the cells' frames start along each axis, evenly from edge to edge."""
     room, steps = np.subtract(extent, (1, SIDE, SIDE)), np.array([1, _STEP, _STEP], float)
-    while math.prod(counts := (room / steps).astype(int) + 1) > _MOST_CELLS:
+    while math.prod(counts := (room / steps).astype(int) + 1) > most:
         steps *= 1.05
     return [np.linspace(0, last, count).round().astype(int) for last, count in zip(room, counts, strict=True)]
 
@@ -138,10 +147,15 @@ def _waves(planes: Array, corners: Array) -> Array:
 
 def _plateaus(frames: Array, limits: tuple[float, float]) -> tuple[Array, Array]:
     """Say which frames hold 3 by 3 equal pixels, as noise never does, and which at a limit or at 0."""
-    frames = np.ascontiguousarray(np.moveaxis(frames, 0, -1))
-    middle = frames[:, :, 1:-1]
-    rows = ((middle == frames[:, :, :-2]) & (middle == frames[:, :, 2:])).all(0)
-    centre = middle[:, 1:-1]
-    flat = rows[:-2] & rows[1:-1] & rows[2:] & ((centre == middle[:, :-2]) & (centre == middle[:, 2:])).all(0)
-    wiped = (centre == limits[0]) | (centre == limits[1]) | (centre == 0)
-    return flat.any((0, 1)), (flat & wiped.all(0)).any((0, 1))
+    alike = np.ones((SIDE - 2, SIDE - 2, len(frames)), bool)
+    wiped = alike.copy()
+    for channel in range(frames.shape[1]):
+        # With the cells last, each comparison runs along all of them at once.
+        pixels = np.ascontiguousarray(frames[:, channel].reshape(len(frames), -1).T).reshape(SIDE, SIDE, -1)
+        middle = pixels[:, 1:-1]
+        rows, centre = (middle == pixels[:, :-2]) & (middle == pixels[:, 2:]), middle[1:-1]
+        alike &= rows[:-2] & rows[1:-1] & rows[2:] & (centre == middle[:-2]) & (centre == middle[2:])
+        wiped &= alike & ((centre == limits[0]) | (centre == limits[1]) | (centre == 0))
+        if not alike.any():
+            break
+    return alike.max((0, 1)), wiped.max((0, 1))

@@ -12,7 +12,7 @@ from tensorstudio.patches import Array
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()
 _MOST_COILS = 64
-_ALIKE = 0.88  # The darker half of the air seems at least this bright beside the other.
+_AIR_SPREAD = (0.5, 0.82)  # In sigmas. Air with less has been made quiet, and tissue has more.
 _SKEW = 0.5  # Of air, times the root of the number of coils.
 
 
@@ -102,7 +102,7 @@ def infer_law(
     )  # Where the noise is fainter, rounding alone reaches the limit.
     low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
     if scan and limits[0] >= 0 and not low if rician is None else rician:
-        return Rician(count_coils(cells[loud] / sigma[loud, None, None, None]))
+        return Rician(count_coils(cells[loud] / np.quantile(sigma, 0.75)))
     if rician is False:
         return Gaussian()
     return Gaussian(limits[0] if low else -math.inf, limits[1] if high else math.inf)
@@ -111,17 +111,15 @@ def infer_law(
 def count_coils(cells: Array) -> int:
     """Return how many coils the air shows in cells of a magnitude, in sigmas; 1 if there is no air.
 
-    In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can
-    have the same ratio, but it is not all alike, or else its values are not skewed as those of air are.
+    In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can have
+    the same ratio. But air spreads by only 0.7 sigmas, and its values are skewed.
     """
     rows = cells.reshape(-1, cells[0, 0].size // 2, 2).swapaxes(1, 2).astype(np.float64)
     rows = rows[rows.min(2).min(1) >= 0]
     # One half of each cell picks the darkest, and the other measures them.
-    air = rows[np.argsort(rows[:, 0].mean(1))[: len(rows) // 10], 1]
+    air = rows[np.argsort(rows[:, 0].mean(1) + rows[:, 0].std(1))[: len(rows) // 25], 1]
     air = air[np.ptp(air, axis=1) > 0]
-    if len(air) < 20 or np.median(air.std(1)) > 1:
-        return 1
-    if np.median(air[: len(air) // 2]) < _ALIKE * np.median(air[len(air) // 2 :]):
+    if len(air) < 20 or not _AIR_SPREAD[0] < np.median(air.std(1)) < _AIR_SPREAD[1]:
         return 1
     relative = air / air.mean(1, keepdims=True) - 1
     relative = relative[relative.var(1) < 2.2 * np.median(relative.var(1))]  # The rest touch tissue.

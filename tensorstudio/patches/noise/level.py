@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tensorstudio.patches import Array, Box, Triple
+from tensorstudio.patches.noise.cells import Cells
 
 _BRIGHTNESS_WINDOW = (1, 7, 7)  # About a patch.
 
@@ -36,6 +37,11 @@ class Level:
             below, above = (field.take(rounded(place).astype(int), axis) for rounded in (np.floor, np.ceil))
             field = below + (above - below) * (place % 1).astype(np.float32).reshape(-1, *[1] * (2 - axis))
         return np.maximum(level, field)
+
+    def on(self, cells: Cells) -> Array:
+        """Return the level at each of the cells that it was inferred from."""
+        level = np.interp(cells.brightness, self.brightnesses, self.curve)
+        return level if self.field is None else np.maximum(level, self.field)
 
     def seen_from(self, corner: Triple) -> Self:
         """Return the same level for a part of the stack that begins at `corner`."""

@@ -70,7 +70,8 @@ def by_volumes(cells: Cells, signal: Array) -> tuple[Level, Array]:
     )
     field = np.exp(total / (weight + 1e-9) / 2)
     floor = Floor.of(cells.scaled(field).unshared[inside])
-    spectrum = _spectrum(floor, _band_edge(floor))
+    # These components hold little anatomy, so their floor is given the benefit of half the doubt.
+    spectrum = _spectrum(Floor(floor.flattest, np.sqrt(floor.flattest * floor.typical)), _band_edge(floor))
     level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
     return level, spectrum * usual / band(spectrum, 1, len(RINGS))
 

@@ -18,13 +18,14 @@ _WITHIN_PLANE, _ACROSS_PLANES = 48, 16  # Places searched along y and x.
 def find_twins(guide: Array, corners: Array, lag: int) -> Array:
     """Return the twins' corners for frames whose `corners` (cell, 3) are given in a guide (depth, y, x).
 
-    Twins lie `lag` planes before or after a cell or, in a guide too thin for that, in its own plane.
-    Where there is no room for a twin, the cell's own corner comes back.
+    Twins lie `lag` planes before or after a cell, or as far as there is room. With under 4 planes, they
+    lie in the cell's own. Where there is no room for a twin, the cell's own corner comes back.
     """
     frame = np.ones((1, SIDE, SIDE), bool)
     frame[:, FRAME:-FRAME, FRAME:-FRAME] = False
     offsets = places(frame.shape, guide.shape)[frame.ravel()]
-    steps, side = ((-lag, lag), _ACROSS_PLANES) if len(guide) >= 2 * lag else ((0,), _WITHIN_PLANE)
+    lag = min(lag, len(guide) // 2)
+    steps, side = ((-lag, lag), _ACROSS_PLANES) if lag > 1 else ((0,), _WITHIN_PLANE)
     room = np.subtract(guide.shape, frame.shape) + 1
     window = np.minimum((1, side, side), room)
     candidates = places(tuple(window), guide.shape)

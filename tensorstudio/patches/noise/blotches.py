@@ -1,0 +1,45 @@
+"""The lowest frequencies of a picture's noise, which only a reduced copy shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.patches import Array
+from tensorstudio.patches.noise.cells import FEWEST_CELLS, SIDE, Cells
+from tensorstudio.patches.noise.floor import Floor, steadiness
+from tensorstudio.patches.noise.model import REDUCTION, Noise
+
+_CELLS = 4000
+_COARSE = REDUCTION - 1  # Rings of the reduced copy that lie below the first of the picture's own.
+_IN_COLOUR = 0.3  # The most of a texture's energy in brightness that is taken to show in its colours.
+
+
+def with_blotches(noise: Noise, planes: Array) -> Noise:
+    """Return the noise with its spectrum measured at the coarser scale of its `planes` too.
+
+    Where noise is correlated it goes on rising, as far as the floor allows. Beyond that only blotches of
+    colour are believed: in brightness, any texture is steady at this scale.
+    """
+    if min(planes.shape[1:3]) < 3 * SIDE * REDUCTION:
+        return noise
+    small = _reduced(planes)
+    cells = Cells.of(small, small, None, scan=False, most=_CELLS)
+    if np.count_nonzero(cells.live) < FEWEST_CELLS:
+        return noise
+    floor, fine = Floor.of(cells.unshared[cells.live]), noise.spectra[:, _COARSE:]
+    flattest, first = REDUCTION**2 * floor.flattest[:, :_COARSE], fine[:, :1]
+    rise = (first / fine[:, 2:3]).clip(1, 2)
+    coarse = np.where(rise > 1, np.minimum(first * rise, np.sqrt(2 * flattest)), first)
+    if len(flattest) > 1:
+        # A coloured texture is seldom as strong in both colours.
+        sure = (
+            (flattest * np.c_[steadiness(floor.excess(1, 3))] - _IN_COLOUR * flattest[0])[1:].min(0).clip(0)
+        )
+        coarse[1:] = np.where(sure > 2 * coarse[1:] ** 2, np.sqrt(sure), coarse[1:])
+    return replace(noise, spectra=np.c_[coarse, fine])
+
+
+def _reduced(planes: Array) -> Array:
+    height, width = (length // REDUCTION * REDUCTION for length in planes.shape[1:3])
+    rows = planes[:, :height].reshape(len(planes), -1, REDUCTION, *planes.shape[2:]).mean(2)
+    return np.mean([rows[:, :, start:width:REDUCTION] for start in range(REDUCTION)], 0)
