@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Setting:
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     advanced: bool = True
+    applies: Literal["always", "colour", "scans"] = "always"  # On other data it has no effect.
 
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` as plain Python, or raise InputError."""

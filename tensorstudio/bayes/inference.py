@@ -44,7 +44,8 @@ class Inference:
         self.model, self.data, self.plan = model, data, plan
         # Unchecked, τ outruns the pruning on noise-free data and freezes surplus components in place.
         self._highest = 1 / max(data.spread / _LAST_CAP, data.least_noise)
-        self._cap = min(_FIRST_CAP / data.spread, self._highest) if plan.thorough else self._highest
+        gradual = plan.thorough and not data.given_noise
+        self._cap = min(_FIRST_CAP / data.spread, self._highest) if gradual else self._highest
         self.finished = False
 
     def __iter__(self) -> Iterator[Update | None]:
@@ -77,8 +78,9 @@ class Inference:
             if model.has_core:
                 model.update_core_precision()
                 yield Update("beta")
-        model.update_noise(self._cap)
-        yield Update("tau")
+        if not self.data.given_noise:
+            model.update_noise(self._cap)
+            yield Update("tau")
 
     def _regauge(self) -> Iterator[Update | None]:
         """Jump along the directions that change no prediction, where sweeps only crawl."""

@@ -45,7 +45,9 @@ class Model(ABC):
         self.precisions: list[Gamma | Fixed] = [Fixed(np.ones(rank)) for rank in self.ranks]
         self.core_precision: Gamma | Fixed = Fixed(np.ones(1))
         self.error = data.count * noise  # The expected squared error over the known values.
-        self.noise = Gamma.given(self.count, self.error)
+        self.noise: Gamma | Fixed = Gamma.given(self.count, self.error)
+        if data.given_noise:
+            self.noise = Fixed(np.array([1 / data.given_noise]))
         for index, rank in enumerate(self.ranks):
             self.balance(index)
             if not ard:
@@ -161,7 +163,8 @@ class Model(ABC):
         self.core_precision = Gamma.given(core.mean.size, squares)
 
     def update_noise(self, cap: float) -> None:
-        self.noise = Gamma.given(self.count, self.error, cap)
+        if isinstance(self.noise, Gamma):
+            self.noise = Gamma.given(self.count, self.error, cap)
 
     def balance(self, index: int) -> None:
         """Share each component's scale between the nodes that it joins, which changes no prediction."""

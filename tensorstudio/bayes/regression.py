@@ -21,6 +21,7 @@ class Observations:
     count: int  # Of known values.
     spread: float  # Their variance, which is far below 1 if they sit on a large offset.
     least_noise: float = 0  # A variance that the inferred one may not fall below.
+    given_noise: float | None = None  # A variance that is known, and so is not inferred.
 
     @classmethod
     def of(cls, values: Array, known: Array) -> Self:

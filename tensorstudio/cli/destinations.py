@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, check_writable, expand_wildcards, stem_of, suffix_of
-from tensorstudio.files.formats import format_of
+from tensorstudio.files.formats import FORMATS, format_of
 from tensorstudio.files.reading import opening
 from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
+from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile, holds_floats
 from tensorstudio.project.storage.archive import is_project
 
 
@@ -19,10 +20,11 @@ class Errand:
     source: Path
     result: Path
     factors: Path | None
+    noise_files: dict[NoiseFile, Path]
 
     @property
     def outputs(self) -> list[Path]:
-        return [self.result, self.factors] if self.factors else [self.result]
+        return [path for path in (self.result, self.factors, *self.noise_files.values()) if path]
 
 
 def plan_errands(options: Namespace) -> list[Errand]:
@@ -38,11 +40,11 @@ def plan_errands(options: Namespace) -> list[Errand]:
         raise InputError(f"--format is for results in a folder; {output} has its own ending. Leave it out.")
     results = [output / name for name in _names(sources, options)] if to_folder else [output]
     errands = [
-        Errand(source, result, _factors(options.factors, result))
+        Errand(source, result, _factors(options.factors, result), _noise_files(options, result, len(sources)))
         for source, result in zip(sources, results, strict=True)
     ]
     # Over the whole list, so that the parts of a job array agree.
-    _refuse_clashes(errands, options.mask, in_place=not to_folder)
+    _refuse_clashes(errands, [options.mask, options.roi], in_place=not to_folder)
     part, parts = options.part
     errands = errands[part - 1 :: parts]
     if options.skip_existing:
@@ -104,13 +106,37 @@ def _factors(asked: str | None, result: Path) -> Path | None:
     return as_path(asked) if asked else None
 
 
-def _refuse_clashes(errands: list[Errand], mask: Path | None, in_place: bool) -> None:
+def _noise_files(options: Namespace, result: Path, inputs: int) -> dict[NoiseFile, Path]:
+    """A bare ending, such as nii.gz, puts each beside its result."""
+    files = {}
+    for each, asked in ((NOISE_MAP, options.save_noise), (RESIDUAL, options.save_residual)):
+        if asked is None:
+            continue
+        ending = "." + asked.lstrip(".")
+        if any(ending.lower() in known.suffixes for known in FORMATS):
+            files[each] = result.with_name(f"{stem_of(result)}-{each.ending}{ending}")
+        elif inputs > 1:
+            raise InputError(
+                f"{inputs} inputs cannot all have their {each.title} in {asked}. "
+                f"Give just an ending, such as --save-{each.ending} tif, to put one beside each result."
+            )
+        else:
+            files[each] = as_path(asked)
+        if not ((known := format_of(files[each])) and holds_floats(known)):
+            raise InputError(
+                f"Cannot save the {each.title} as {asked!r}: to keep its true values, "
+                "end the name in one such as .tif, .nii.gz or .npy."
+            )
+    return files
+
+
+def _refuse_clashes(errands: list[Errand], masks: list[Path | None], in_place: bool) -> None:
     """Even with --overwrite, an input is replaced only `in_place`: where -o gives its very name."""
 
     def place(path: Path) -> str:
         return os.path.realpath(path).casefold()  # Many disks do not tell upper case from lower.
 
-    inputs = {place(path) for path in [*(errand.source for errand in errands), mask] if path}
+    inputs = {place(path) for path in [*(errand.source for errand in errands), *masks] if path}
     taken: dict[str, Errand] = {}
     for errand in errands:
         for path in errand.outputs:

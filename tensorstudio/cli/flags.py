@@ -14,6 +14,7 @@ from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.settings import Setting
 
 _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
+_ABOUT_NOISE = ("noise_sigma", "noise_patch", "rician", "strength", "colour_strength")
 _SETTING = "setting_"  # Keeps the methods' names apart from the command's own.
 
 
@@ -47,9 +48,9 @@ def add_damage(parser: ArgumentParser, several: bool) -> Any:
     group.add_argument("--missing", type=share, metavar="P", help=about, **count)
     about = "the shape of those gaps: %(choices)s (default: %(default)s)"
     group.add_argument("--pattern", choices=PATTERNS, default=RandomGaps.pattern, metavar="NAME", help=about)
-    about = "add noise with this σ, as a share of the value range, such as 0.1"
+    about = "add noise, for an experiment: its σ as a share of the value range, such as 0.1"
     group.add_argument("--noise", type=level, metavar="S", help=about, **count)
-    about = "%(choices)s (default: %(default)s)"
+    about = "of the added noise: %(choices)s (default: %(default)s)"
     group.add_argument("--noise-kind", choices=NOISES, default=RandomNoise.kind, metavar="NAME", help=about)
     group.add_argument("--mark-outliers", action="store_true", help="treat black and white specks as missing")
     about = "also remove noise (default: when noise is added, or there is no mask and no gap)"
@@ -76,7 +77,8 @@ def load_options(options: Namespace) -> dict[str, Any]:
     return {name: value for name in _LOAD_OPTIONS if (value := getattr(options, name)) is not None}
 
 
-def add_settings(parser: ArgumentParser) -> None:
+def add_settings(parser: ArgumentParser, noise_group: Any = None) -> None:
+    """Those about the noise go in `noise_group`, if there is one."""
     group = parser.add_argument_group("settings of the methods (none is needed)")
     owners: dict[str, dict[str, Setting]] = {}
     for method in METHODS.values():
@@ -91,7 +93,8 @@ def add_settings(parser: ArgumentParser) -> None:
         choices = dict.fromkeys(choice for each in settings.values() for choice in each.choices)
         form: dict[str, Any] = {"type": value_of, "metavar": "|".join(choices) or shape}
         form = {"action": BooleanOptionalAction} if first.type is bool else form
-        group.add_argument(flag_name(name), dest=_SETTING + name, help=about, **form)
+        home = noise_group if noise_group and name in _ABOUT_NOISE else group
+        home.add_argument(flag_name(name), dest=_SETTING + name, help=about, **form)
 
 
 def given_settings(options: Namespace) -> dict[str, Any]:

@@ -4,12 +4,10 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from time import perf_counter
 
-import numpy as np
-
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import Errand, plan_errands
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account, percent
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path
 from tensorstudio.methods.run import Run
@@ -17,10 +15,12 @@ from tensorstudio.methods.table import METHODS
 from tensorstudio.project.batch.experiment import failure_text
 from tensorstudio.project.batch.long_video import LongVideo, can_stream
 from tensorstudio.project.batch.restoration import Restoration
+from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.project.exports.tables import ranks_text
 from tensorstudio.project.work import Trial
 
 USAGE = "%(prog)s IN... -o OUT [options]"
+_REMEDIES = {"noise_sigma": "give its level", "noise_patch": "point at a flat patch"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,7 +34,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")
     add = flags.add_damage(parser, several=False).add_argument
     add("--missing-seed", type=seed, metavar="N", help="of the gaps (default: --seed)")
-    add("--noise-seed", type=seed, metavar="N", help="of the noise (default: --seed)")
+    add("--noise-seed", type=seed, metavar="N", help="of the added noise (default: --seed)")
+    noise = parser.add_argument_group("removing noise (it is inferred, so none is needed)")
+    add = noise.add_argument
+    add("--roi", type=as_path, metavar="FILE", help="measure and remove noise only where this is non-zero")
+    about = "a file, or just an ending such as tif, nii.gz or npy"
+    add("--save-noise", metavar="FILE", help=f"save the map of σ: {about}")
+    add("--save-residual", metavar="FILE", help=f"save the input minus the result: {about}")
     add = parser.add_argument_group("many files").add_argument
     add("--format", metavar="ENDING", help="of the results in the folder, such as png or nii.gz")
     add("--keep-folders", action="store_true", help="repeat the inputs' own folders inside OUT")
@@ -43,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = flags.add_load_options(parser).add_argument
     about = "frames of a video to restore at once; 0 for all (default: by their size)"
     add("--chunk", type=flags.number(int, "The count"), metavar="N", help=about)
-    flags.add_settings(parser)
+    flags.add_settings(parser, noise)
 
 
 def run(options: Namespace) -> int:
@@ -69,8 +75,9 @@ def _restoration(options: Namespace) -> Restoration:
     settings = flags.given_settings(options)
     if options.method in METHODS:
         METHODS[options.method].solver.settings_type.build(options.method, settings)
-    if options.mask and not options.mask.exists():
-        raise InputError(f"Cannot open the mask {options.mask}: there is no such file. Check the name.")
+    for mask in (options.mask, options.roi):
+        if mask and not mask.exists():
+            raise InputError(f"Cannot open the mask {mask}: there is no such file. Check the name.")
     return Restoration(
         method=options.method,
         settings=settings,
@@ -80,63 +87,70 @@ def _restoration(options: Namespace) -> Restoration:
         missing_seed=options.missing_seed,
         noise_seed=options.noise_seed,
         mask=options.mask,
+        roi=options.roi,
         load_options=flags.load_options(options),
         overwrite=options.overwrite,
     )
 
 
 def _restore(job: Restoration, errand: Errand, chunk: int | None, title: str) -> str:
-    gaps: list[str] = []
+    around: list[str] = []
 
     def with_bar(run: Run, span: tuple[float, float] = (0, 1)) -> Result:
-        gaps[:] = _gaps_account(run)
+        around[:] = _left_around(run)
         return drive(run, f"{title}  {run.method.title}", span)
 
     if chunk != 0 and not errand.factors and can_stream(job, errand.source, errand.result):
         video, begun = LongVideo(job, errand.source, chunk), perf_counter()
         if video.frames > video.chunk:
+            if errand.noise_files or job.settings.get("noise_patch"):
+                raise InputError(
+                    "--save-noise, --save-residual and --noise-patch need all the frames at once, and this "
+                    f"video is taken {video.chunk} at a time. Add --chunk 0, or choose fewer with --frames."
+                )
             video.restore(errand.result, with_bar)
             parts = [f"{video.frames} frames", f"{video.chunk} at a time"]
-            parts += _filled(video.filled, video.size, video.denoised)
-            return ", ".join([*parts, f"{perf_counter() - begun:.1f} s"])
+            if video.filled:
+                parts.append(gaps_account(video.filled, video.size))
+            if denoised := video.denoised:
+                parts.append(denoised.noise_account)
+            elif not video.filled:
+                parts.append(NOTHING_FILLED)
+            return ", ".join([*parts, f"{perf_counter() - begun:.1f} s"]) + _advice(denoised)
     elif chunk:
         raise InputError(
             "--chunk works from a video file to a video file, with no factors and no array as the mask. "
             "Leave it out."
         )
-    trial = job.carry_out(errand.source, errand.result, errand.factors, with_bar)
-    return _account(trial, gaps)
+    trial = job.carry_out(errand.source, errand.result, errand.factors, errand.noise_files, with_bar)
+    return _account(trial, around) + _advice(trial.result)
 
 
-def _gaps_account(run: Run) -> list[str]:
+def _left_around(run: Run) -> list[str]:
     problem = run.problem
-    parts = _filled(int(np.count_nonzero(problem.gaps)), problem.values.size, problem.denoise)
-    if problem.outside is not None and problem.kind == "volume":
-        parts.append(f"left the NaN around the scan ({_percent(float(problem.outside.mean()))})")
-    return parts
+    if problem.outside is None or problem.kind != "volume":
+        return []
+    return [f"left the NaN around the scan ({percent(float(problem.outside.mean()))})"]
 
 
-def _filled(count: int, size: int, denoised: bool) -> list[str]:
-    if count:
-        return [f"filled {count} {'value' if count == 1 else 'values'} ({_percent(count / size)})"]
-    return [] if denoised else ["nothing to fill, so no value changed"]
+def _advice(result: Result | None) -> str:
+    """Name the flags of this method that can make it remove more."""
+    if not (result and result.removed_little):
+        return ""
+    known = METHODS[result.method].solver.settings_type.described()
+    remedies = [f"{words} with {flag_name(name)}" for name, words in _REMEDIES.items() if name in known]
+    return f". If you see noise, {', '.join(remedies)}, or mark the subject with --roi."
 
 
-def _percent(share: float) -> str:
-    return np.format_float_positional(100 * share, 2, fractional=False, trim="-") + "%"
-
-
-def _account(trial: Trial, gaps: list[str]) -> str:
+def _account(trial: Trial, around: list[str]) -> str:
     result, scores = trial.result, trial.scores
-    parts = [result.method, *gaps]
+    parts = [result.method, result.account, *around]
     if scores:
         parts.append(f"PSNR {scores.psnr:.2f} dB")
         parts += [] if scores.ssim is None else [f"SSIM {scores.ssim:.4f}"]
         parts.append(f"RRSE {scores.rrse:.4f}")
     if result.ranks:
         parts.append(f"rank {ranks_text(result.ranks)}")
-    if result.denoise and result.noise_sigma is not None:
-        parts.append(f"noise σ {result.noise_sigma:.3g}")
     return ", ".join([*parts, f"{result.seconds:.1f} s"])
 
 

@@ -20,6 +20,7 @@ class Damaged:
     values: Array
     missing: Mask  # The shape of `values`.
     noise_sigma: float | None = None  # In the data's units, if one level was added everywhere.
+    roi: Mask | None = None  # The shape of `values`: noise is measured and removed only here.
 
     @classmethod
     def untouched(cls, source: Dataset) -> Self:
@@ -34,7 +35,8 @@ class Damaged:
     def cropped(self, box: Region) -> Self:
         source = self.source.with_values(self.source.values[box])
         values = self.values[box] if self.is_noisy else source.values
-        return replace(self, source=source, values=values, missing=self.missing[box])
+        roi = None if self.roi is None else self.roi[box]
+        return replace(self, source=source, values=values, missing=self.missing[box], roi=roi)
 
     def blanked(self) -> Array:
         """Return a copy of the values with the lowest value of the range in the gaps."""

@@ -25,6 +25,7 @@ _SHAPES = {
     "video": "A video is (t, y, x) or (t, y, x, 3)",
     "volume": "A volume is (i, j, k) or (i, j, k, t)",
 }
+_SAMPLED = 20_000
 _DEPTHS = (8, 10, 12, 14, 16)  # Those of cameras and scanners.
 
 
@@ -101,6 +102,12 @@ class Dataset:
         """The shape without the colour axis."""
         return self.shape[:-1] if self.has_colour else self.shape
 
+    @property
+    def alpha(self) -> Array | None:
+        """The opacity of each pixel, if the file had one."""
+        alpha = self.metadata.get("alpha")
+        return alpha if isinstance(alpha, np.ndarray) and alpha.shape == self.grid else None
+
     @cached_property
     def limits(self) -> tuple[float, float]:
         """The lowest and highest value that the bits in use, or failing those the data, hold."""
@@ -117,6 +124,15 @@ class Dataset:
         """The value range: the unit of noise levels and the peak of PSNR."""
         low, high = self.limits
         return high - low or 1.0
+
+    @cached_property
+    def shown_range(self) -> float:
+        """The range that a screen spans: a picture's whole one, or a measurement's without its extremes."""
+        if self.bits == 8 or (self.bits and self.has_colour):
+            return self.peak
+        some = self.values.flat[np.random.default_rng(0).integers(self.values.size, size=_SAMPLED)]
+        some = some[np.isfinite(some)]
+        return (float(np.ptp(np.percentile(some, (0.2, 99.8)))) if some.size else 0) or self.peak
 
     def with_values(self, values: ArrayLike) -> Self:
         """Return the same file's dataset around other values, which are not copied."""

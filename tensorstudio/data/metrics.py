@@ -23,7 +23,7 @@ class Scores:
 
 
 def score(clean: Dataset, estimate: ArrayLike | Dataset | Result) -> Scores:
-    """Score over every value that is finite in `clean`."""
+    """Score over every value that is finite in `clean`, and not fully transparent."""
     clean = as_dataset(clean, "clean")
     values = estimate.values if isinstance(estimate, Dataset | Result) else as_numbers(estimate, "estimate")
     if values.shape != clean.shape:
@@ -41,7 +41,14 @@ def score_held_out(data: Dataset, estimate: Array, held: Mask) -> Scores:
 
 
 def psnr_and_rrse(clean: Dataset, estimate: Array) -> tuple[float, float]:
+    if (visible := _visible(clean)) is not None:
+        return _compare(clean, clean.values[visible].reshape(-1), estimate[visible].reshape(-1))
     return _compare(clean, clean.values.reshape(-1), estimate.reshape(-1))
+
+
+def _visible(data: Dataset) -> Mask | None:
+    """Mark the pixels that are not fully transparent; None if that is all of them."""
+    return None if data.alpha is None or data.alpha.all() else data.alpha != 0
 
 
 def _compare(clean: Dataset, truth: Array, estimate: Array) -> tuple[float, float]:
@@ -69,11 +76,15 @@ def _ssim(clean: Dataset, estimate: Array) -> float | None:
 
     last = range(-len(windowed), 0)
     truth, guess = np.moveaxis(clean.values, windowed, last), np.moveaxis(estimate, windowed, last)
-    # SSIM does not change with the units, but its float32 products would overflow in some.
-    scores = [
-        structural_similarity(
-            truth[at] / clean.peak, guess[at].clip(*clean.limits) / clean.peak, data_range=1
-        )
-        for at in np.ndindex(truth.shape[: -len(windowed)])
-    ]
-    return float(np.mean(scores))
+    pixels = _visible(clean)
+    visible = np.True_ if pixels is None else pixels.reshape(clean.grid + (1,) * clean.has_colour)
+    seen = np.moveaxis(np.broadcast_to(visible, clean.shape), windowed, last)
+    inner = (slice(_SSIM_WINDOW // 2, -(_SSIM_WINDOW // 2)),) * len(windowed)  # Where the window fits.
+    total, count = 0.0, 0
+    for at in np.ndindex(truth.shape[: -len(windowed)]):
+        # SSIM does not change with the units, but its float32 products would overflow in some.
+        pair = (each * seen[at] / clean.peak for each in (truth[at], guess[at].clip(*clean.limits)))
+        local = structural_similarity(*pair, data_range=1, full=True)[1]
+        total += float(local[inner].sum(where=seen[at][inner], dtype=np.float64))
+        count += int(np.count_nonzero(seen[at][inner]))
+    return total / count if count else None

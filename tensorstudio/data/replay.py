@@ -18,11 +18,16 @@ class _Saved:
     values: Array
     packed_missing: Array
     noise_sigma: float | None
+    roi: Array | None
 
     def unpacked(self) -> Damaged:
         missing = np.unpackbits(self.packed_missing, count=self.values.size).view(bool)
         return Damaged(
-            self.source, self.values, read_only(missing.reshape(self.values.shape)), self.noise_sigma
+            self.source,
+            self.values,
+            read_only(missing.reshape(self.values.shape)),
+            self.noise_sigma,
+            self.roi,
         )
 
 
@@ -49,7 +54,9 @@ class Replayer:
         return state
 
     def _remember(self, damage: Damage, state: Damaged) -> None:
-        saved = _Saved(state.source, damage, state.values, np.packbits(state.missing), state.noise_sigma)
+        saved = _Saved(
+            state.source, damage, state.values, np.packbits(state.missing), state.noise_sigma, state.roi
+        )
         with self._lock:
             self._saved = [each for each in self._saved[-200:] if each.source is state.source] + [saved]
             while len(self._saved) > 2 and self._bytes() > _BUDGET:

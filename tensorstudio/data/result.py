@@ -10,6 +10,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Dataset, wrong
 from tensorstudio.data.noise_found import NoiseFound
 
+NOTHING_FILLED = "nothing to fill, so no value changed"
 _VISIBLE = 0.5 / 255  # Of the data's range: half a grey level of a screen.
 
 
@@ -26,7 +27,7 @@ class Report:
     # The three models
     lower_bound: float | None = None
     fit: float | None = None  # The expected log likelihood; the bound is fit minus complexity.
-    noise_shape: float | None = None  # q(τ) is a Gamma with this shape, and mean `noise_precision`.
+    noise_shape: float | None = None  # q(τ) is a Gamma with this shape; None if τ was given.
     ranks: tuple[int, ...] = ()
     starting_ranks: tuple[int, ...] = ()
     # For each rank, its live components' shares of the energy, and the numbers that they had at the start.
@@ -86,6 +87,7 @@ class Result:
     noise_sigma: float | None
     noise: NoiseFound | None = field(default=None, repr=False)
     removed: float | None = None  # The root mean square of the change to the known values, when denoising.
+    filled: int | None = None  # How many values were gaps.
     ranks: tuple[int, ...]
     reports: tuple[Report, ...] = field(repr=False)
     factorizations: tuple[Factorization, ...] = field(repr=False)  # One per block; none for other methods.
@@ -111,7 +113,7 @@ class Result:
     @property
     def removed_little(self) -> bool:
         """True if the run set out to remove noise, and its change is too slight to see."""
-        return self.removed is not None and self.removed < _VISIBLE * self.data.peak
+        return self.removed is not None and self.removed < _VISIBLE * self.data.shown_range
 
     @property
     def noise_account(self) -> str:
@@ -128,12 +130,30 @@ class Result:
         amount = (
             f"next to nothing ({self.removed:.2g} RMS)" if self.removed_little else f"{self.removed:.3g} RMS"
         )
-        return f"found noise σ {self.noise_sigma:.3g}{traits}, removed {amount}"
+        verb = "found" if self.settings.get("noise_sigma") is None else "assumed"
+        return f"{verb} noise σ {self.noise_sigma:.3g}{traits}, removed {amount}"
+
+    @property
+    def account(self) -> str:
+        """What was filled, found and removed, in a line."""
+        filled = gaps_account(self.filled, self.values.size) if self.filled and self.finished else ""
+        idle = NOTHING_FILLED if self.filled == 0 else ""
+        return ", ".join(filter(None, (filled, self.noise_account))) or idle
 
     @cached_property
     def std(self) -> Array | None:
         """The predictive standard deviation, noise included; None for a baseline."""
         return self.compute_std()
+
+
+def gaps_account(count: int, size: int) -> str:
+    """Say that `count` of `size` values were filled."""
+    return f"filled {count} {'value' if count == 1 else 'values'} ({percent(count / size)})"
+
+
+def percent(share: float) -> str:
+    """Write a share with two significant digits, so that a small one is not 0%."""
+    return np.format_float_positional(100 * share, 2, fractional=False, trim="-") + "%"
 
 
 def as_dataset(data: Dataset | Result, name: str) -> Dataset:

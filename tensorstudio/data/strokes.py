@@ -227,6 +227,10 @@ class ImportedMask(Step):
     def of(cls, missing: Mask) -> Self:
         return cls(shape=missing.shape, packed=zlib.compress(np.packbits(missing).tobytes(), 1))
 
+    @property
+    def is_blank(self) -> bool:
+        return not zlib.decompress(self.packed).strip(b"\0")
+
     def apply(self, before: Damaged) -> Damaged:
         shape, source = tuple(self.shape), before.source
         if shape not in (source.shape, source.grid):
@@ -234,6 +238,17 @@ class ImportedMask(Step):
         bits = np.unpackbits(np.frombuffer(zlib.decompress(self.packed), np.uint8), count=math.prod(shape))
         gaps = bits.view(bool).reshape(shape + (1,) * (len(source.shape) - len(shape)))
         return before.with_missing(before.missing | gaps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionOfInterest(Step):
+    """Limits where noise is measured and removed. It marks nothing as missing."""
+
+    label = "Limit denoising to a mask"
+    mask: ImportedMask
+
+    def apply(self, before: Damaged) -> Damaged:
+        return replace(before, roi=self.mask.apply(Damaged.untouched(before.source)).missing)
 
 
 @dataclass(frozen=True, kw_only=True)

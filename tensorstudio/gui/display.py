@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import Scores, psnr_and_rrse, score
-from tensorstudio.data.result import Report, Result
+from tensorstudio.data.result import Report, Result, percent
 from tensorstudio.gui.document import Document
 from tensorstudio.gui.panels.curves import Truth
 from tensorstudio.gui.panels.plots import Plots
@@ -36,6 +35,7 @@ class Display(QObject):
         self._viewer, self._plots = viewer, plots
         self.job: Job | None = None  # What the result pane belongs to.
         self.result: Result | None = None  # Once a run on the whole data has ended.
+        self.ended: Result | None = None  # The same, or that of a box.
         self.reports: list[Report] = []
         self.preview: Preview | None = None
         self._rewound: tuple[Array | None, Sequence[Report], str] | None = None
@@ -93,6 +93,7 @@ class Display(QObject):
         damaged = document.damaged if scene == document.scene else document.replay(scene.data, scene.damage)
         self.job = Job(scene=scene, damaged=damaged, recipe=trial.recipe)
         self.result, self.reports = trial.result, list(trial.result.reports)
+        self.ended = trial.result
         self.preview, self._rewound = Preview(trial.result.values, None), None
         self._show_all()
 
@@ -119,6 +120,7 @@ class Display(QObject):
 
     def _follow(self, job: Job | None) -> None:
         self.job, self.result, self.reports, self.preview, self._rewound = job, None, [], None, None
+        self.ended = None
         self._show_all()
 
     def _follow_trials(self) -> None:
@@ -137,9 +139,12 @@ class Display(QObject):
             self._show_result()
 
     def _record(self, job: Job, result: Result) -> None:
+        self.ended = result
         if not job.box:
             self.result = result
             self._add_trial(job, result)
+        self._show_noise_map()
+        self._show_plots()
         self.changed.emit()
 
     def _add_trial(self, job: Job, result: Result) -> None:
@@ -180,7 +185,12 @@ class Display(QObject):
         self._scoring_input = True
         self._tasks.start(lambda: psnr_and_rrse(damaged.source, damaged.blanked())[0], finish)
 
+    def _show_noise_map(self) -> None:
+        result, box = self.ended, self.job and self.job.box
+        self._viewer.show_noise_map(result.noise_map if result and result.denoise else None, box or None)
+
     def _show_all(self) -> None:
+        self._show_noise_map()
         self._show_result()
         self._show_plots()
         self.changed.emit()
@@ -197,7 +207,8 @@ class Display(QObject):
 
     def _show_plots(self) -> None:
         reports = self._rewound[1] if self._rewound else self.reports
-        self._plots.show_reports(self.method, reports, self.truth)
+        sigma = self.ended.noise_sigma if self.ended and not self._rewound else None
+        self._plots.show_reports(self.method, reports, self.truth, sigma)
 
     def _show_captions(self) -> None:
         scene = self._document.scene
@@ -205,7 +216,7 @@ class Display(QObject):
         if scene.clean and self._input_score and math.isfinite(self._input_score[1]):
             given += f"  {self._input_score[1]:.1f} dB"
         elif not scene.clean and (share := self._document.damaged.missing_share):
-            given += f"  {np.format_float_positional(100 * share, 2, fractional=False, trim='-')}% missing"
+            given += f"  {percent(share)} missing"
         self._viewer.set_captions(given, self._result_caption())
 
     def _result_caption(self) -> str:

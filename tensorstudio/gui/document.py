@@ -9,7 +9,7 @@ from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.replay import Replayer
-from tensorstudio.project.work import Project, Recipe, Scene, Trial, needs_denoising
+from tensorstudio.project.work import Project, Recipe, Scene, Trial, for_other_data, needs_denoising
 
 
 class Document(QObject):
@@ -37,12 +37,12 @@ class Document(QObject):
 
     @property
     def project(self) -> Project:
-        return Project(scene=self.scene, recipe=self.recipe, trials=self.trials)
+        return Project(scene=self.scene, recipe=self.recipe.storable(self.scene.data), trials=self.trials)
 
     @property
     def modified(self) -> bool:
         # Settings count once there is a file that would have kept them.
-        settings = self.path is not None and self.recipe != self._saved.recipe
+        settings = self.path is not None and self.project.recipe != self._saved.recipe
         return settings or self.scene != self._saved.scene or self.trials != self._saved.trials
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
@@ -57,6 +57,11 @@ class Document(QObject):
 
     def change_recipe(self, **changes: Any) -> None:
         self.set_recipe(replace(self.recipe, **changes))
+
+    def change_settings(self, **changes: Any) -> None:
+        """Change some of the method's settings. None takes one back to being inferred."""
+        settings = {**self.recipe.settings, **changes}
+        self.change_recipe(settings={name: value for name, value in settings.items() if value is not None})
 
     def set_recipe(self, recipe: Recipe) -> None:
         if recipe != self.recipe:
@@ -75,7 +80,9 @@ class Document(QObject):
         if self.recipe.seed == self.scene.damage_seed:
             self.change_recipe(seed=scene.damage_seed)
         self.damaged = self.replay(scene.data, scene.damage)
-        self.scene = scene
+        other_data, self.scene = scene.data is not self.scene.data, scene
+        if other_data:
+            self.change_recipe(settings=for_other_data(self.recipe.settings))
         if needs_denoising(scene, self.damaged) != needed:
             self.change_recipe(denoise=not needed)
         self.scene_changed.emit()

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QKeySequence
 
-from tensorstudio.data.damage import Step
+from tensorstudio.data.damage import Damage, Step
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
-from tensorstudio.data.strokes import ImportedMask
+from tensorstudio.data.strokes import ImportedMask, RegionOfInterest
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.studio import Studio
@@ -64,6 +64,31 @@ class Editing(QObject):
     def add_step(self, step: Step) -> None:
         self._edit(step.label, lambda scene: scene.with_step(step))
 
+    def set_roi(self, roi: RegionOfInterest | None) -> None:
+        """Limit denoising to a mask, or with None to nothing."""
+        self._edit(roi.label if roi else "Denoise everywhere", lambda scene: scene.with_roi(roi))
+        self.when_done(self._denoise_in_roi)
+
+    def paint_to_roi(self) -> None:
+        """Turn what is marked as missing, but for random gaps, into the mask that limits denoising."""
+
+        def limited(scene: Scene) -> Scene:
+            steps = tuple(step for step in scene.damage if not isinstance(step, RandomGaps))
+            painted = self._studio.document.replay(scene.data, steps).missing
+            if not painted.any():
+                self._studio.notices.about_the_job(
+                    "Nothing is painted. First paint where the noise is to go."
+                )
+                return scene
+            return scene.without_marks().with_roi(RegionOfInterest(mask=ImportedMask.of(painted)))
+
+        self._edit(RegionOfInterest.label, limited)
+        self.when_done(self._denoise_in_roi)
+
+    def _denoise_in_roi(self) -> None:
+        if self._studio.document.scene.roi:
+            self._studio.document.change_recipe(denoise=True)
+
     def keep_result(self) -> None:
         """Make the result the input. What was marked since its run began stays marked."""
         job, result = self._studio.display.job, self._studio.display.result
@@ -71,13 +96,14 @@ class Editing(QObject):
             return
 
         def kept(scene: Scene) -> Scene:
+            marks: Damage = ()
             if scene.damage != job.scene.damage:
                 unfilled = (
                     self._studio.document.replay(scene.data, scene.damage).missing > job.damaged.missing
                 )
                 if unfilled.any():
-                    return Scene(data=result.data, damage=(ImportedMask.of(unfilled),))
-            return Scene(data=result.data)
+                    marks = (ImportedMask.of(unfilled),)
+            return Scene(data=result.data, damage=marks).with_roi(scene.roi)
 
         self._edit("Keep result", kept, quick=True)
         if not result.finished:

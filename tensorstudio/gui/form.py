@@ -10,6 +10,8 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, Q
 
 from tensorstudio.settings import Setting
 
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
+
 
 class Form(QWidget):
     changed = pyqtSignal(str, object)  # The setting's name and its new value.
@@ -62,7 +64,7 @@ class Form(QWidget):
         if setting.type is tuple or setting.default is None:
             line = QLineEdit()
             line.setPlaceholderText("automatic" if setting.default is None else str(setting.default))
-            pattern = {tuple: r"[0-9, x]*", int: r"[0-9]*", float: r"[0-9]*\.?[0-9]*"}[setting.type]
+            pattern = {tuple: r"[0-9, x]*", int: r"[0-9]*", float: f"({_NUMBER})?"}[setting.type]
             line.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), line))
             # On every key, so that a Run by shortcut sees what was typed.
             line.textEdited.connect(lambda text: emit(_parsed(text, setting)))
@@ -77,5 +79,5 @@ class Form(QWidget):
 
 def _parsed(text: str, setting: Setting) -> Any:
     number = float if setting.type is float else int
-    numbers = tuple(map(number, re.findall(r"[0-9]*\.?[0-9]+", text)))
+    numbers = tuple(map(number, re.findall(_NUMBER, text)))
     return setting.default if not numbers else numbers[0] if len(numbers) == 1 else numbers

@@ -24,6 +24,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
             [opening.open_action, opening.folder_action, opening.recent_menu, opening.samples_menu],
             [window.recovery.recover_action],
             [saving.result_action, saving.project_action, saving.project_as_action],
+            [saving.noise_action, saving.residual_action],
             [*window.runs.export_actions],
             [action(window, "Quit", window.close, keys="Ctrl+Q")],
         ],
@@ -36,6 +37,7 @@ def build_menus(window: Window) -> dict[str, QMenu]:
             [*viewer.tool_actions],
             [*viewer.mask_actions, editing.outliers_action],
             [opening.mask_action, saving.mask_action],
+            [*window.noise.menu_actions],
         ],
         "&View": [
             [*viewer.view_actions],
@@ -78,6 +80,8 @@ def build_toolbar(window: Window) -> QToolBar:
     bar.addSeparator()
     _add(bar, [editing.undo_action, editing.redo_action], style.ToolButtonIconOnly)
     bar.addSeparator()
+    viewer.action("Noise map").setIconText("Noise")  # The toolbar has to fit a laptop's screen.
+    editing.keep_action.setIconText("Keep")
     _add(bar, viewer.view_actions, style.ToolButtonTextOnly)
     gap = QWidget()
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

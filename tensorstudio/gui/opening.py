@@ -141,13 +141,14 @@ class Opening(QObject):
         else:
             self._studio.notices.advise("There is no picture or file to open. Copy one, then paste again.")
 
-    def import_mask(self, path: str | Path) -> None:
+    def import_mask(self, path: str | Path, use: Callable[[ImportedMask], object] | None = None) -> None:
+        """Read a mask in the background. It adds to the gaps, unless it has another `use`."""
         document = self._studio.document
         data = document.scene.data
 
         def add(step: ImportedMask) -> None:
             if data is document.scene.data:
-                self.mask_read.emit(step)
+                (use or self.mask_read.emit)(step)
 
         self._studio.tasks.start(
             lambda: ImportedMask.of(load_mask(Path(path), data)), add, "Reading the mask…"

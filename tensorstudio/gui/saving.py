@@ -18,6 +18,7 @@ from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
 from tensorstudio.gui.places import choose_destination, remember
 from tensorstudio.gui.studio import Studio
+from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.handout import save_handout
 from tensorstudio.project.storage.archive import SUFFIX, ChangedOnDisk, save_revision
 from tensorstudio.project.work import Project
@@ -61,6 +62,18 @@ class Saving(QObject):
             tip="Save the restored picture, video or scan",
         )
         self.result_action.setIconText("Save")
+        self.noise_action = action(
+            self,
+            "Save noise map…",
+            lambda: self._choose_noise_file(NOISE_MAP),
+            tip="The noise's σ at every place, in the data's units",
+        )
+        self.residual_action = action(
+            self,
+            "Save residual…",
+            lambda: self._choose_noise_file(RESIDUAL),
+            tip="What was removed: the input minus the result, with its sign",
+        )
         self.project_action = action(
             self,
             "Save project",
@@ -111,6 +124,25 @@ class Saving(QObject):
             return f"{caveat} {'' if holds_floats else float_notice(data)}".strip()
 
         self._write(path, write)
+
+    def _choose_noise_file(self, kind: NoiseFile) -> None:
+        job, result = self._studio.display.job, self._studio.display.result
+        if not (job and result and result.denoise):
+            self._studio.notices.about_the_job(
+                f"There is no {kind.title} yet. Run on the whole data, with “Also remove noise” ticked."
+            )
+            return
+        filters = ";;".join(
+            f"{each.name} (*{' *'.join(each.suffixes)})" for each in kind.formats(result.data)
+        )
+        if path := self._ask(f"Save {kind.title}", f"_{kind.ending}", filters):
+            caveat = self._caveat()
+
+            def write() -> str:
+                kind.save(path, job.damaged, result, overwrite=True)
+                return caveat
+
+            self._write(path, write)
 
     def save_mask(self, path: Path) -> None:
         self._wait_for_edits()

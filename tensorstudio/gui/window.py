@@ -12,6 +12,7 @@ from tensorstudio.gui.document import Document
 from tensorstudio.gui.editing import Editing
 from tensorstudio.gui.menus import build_menus, build_toolbar
 from tensorstudio.gui.opening import Opening
+from tensorstudio.gui.panels.noise_controls import NoiseControls
 from tensorstudio.gui.panels.notices import Notices
 from tensorstudio.gui.panels.plots import Plots
 from tensorstudio.gui.panels.progress import Progress
@@ -38,7 +39,8 @@ class Window(QMainWindow):
         self.opening = Opening(studio, self.saving, self)
         self.recovery = Recovery(studio, self.saving, self.opening, self)
         self.controls = RunControls(studio, self.editing)
-        self.sidebar = Sidebar(document, self.controls)
+        self.noise = NoiseControls(studio, self.editing, self.opening)
+        self.sidebar = Sidebar(document, self.noise, self.controls)
         self.runs = RunsPanel(studio)
         self.progress = Progress(runner, tasks)
         self.readout = label()
@@ -92,12 +94,13 @@ class Window(QMainWindow):
         studio.display.truth_hidden_changed.connect(self.sidebar.damage.conceal_noise)
         self.opening.lesson_chosen.connect(self.teaching.open_lesson)
         self.opening.mask_read.connect(self.editing.add_step)
+        self.noise.level_wanted.connect(self.sidebar.ask_for_noise_level)
+        studio.display.changed.connect(lambda: self.progress.tell(studio.display.ended))
         self.plots_action.toggled.connect(studio.plots.setVisible)
         studio.tasks.failed.connect(studio.notices.error)
         studio.viewer.readout.connect(self.readout.setText)
         studio.viewer.focus_changed.connect(studio.runner.set_focus)
         studio.document.opened.connect(studio.viewer.reset_view)
-        studio.document.opened.connect(self.progress.clear)
         self.saving.changed.connect(self._show_title)
 
     def _show_title(self) -> None:

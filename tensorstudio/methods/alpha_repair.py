@@ -11,7 +11,6 @@ from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Watch
 from tensorstudio.methods.table import find_method
-from tensorstudio.methods.transparency import alpha_of
 
 
 class AlphaRepair:
@@ -26,7 +25,7 @@ class AlphaRepair:
     @classmethod
     def of(cls, data: Dataset, colours: Problem) -> Self | None:
         """Return the repair that goes with that of the colours, if one is needed."""
-        if (alpha := alpha_of(data)) is None or not colours.has_gaps:
+        if (alpha := data.alpha) is None or not colours.has_gaps:
             return None
         gaps = np.asarray(colours.gaps.all(-1)) if data.has_colour else colours.gaps
         return cls(alpha, gaps, colours) if gaps.any() else None

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tensorstudio.data.dataset import Array, Dataset, Kind, Mask, Region, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.methods.background import nan_around, zeros_around
-from tensorstudio.methods.transparency import alpha_of, cover_hidden, cropped
+from tensorstudio.methods.transparency import cover_hidden, cropped
 from tensorstudio.settings import Setting
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ def _outside(data: Dataset, unmarked: Mask | np.bool_) -> Mask | None:
     """
     if (outside := around_scan(data)) is not None:
         return outside if (outside & unmarked).any() else None
-    if (alpha := alpha_of(data)) is not None and not alpha.all():
+    if (alpha := data.alpha) is not None and not alpha.all():
         outside = _over(alpha == 0, data.shape) & unmarked
         return outside if outside.any() else None
     return None
@@ -209,7 +209,7 @@ def _near(gaps: Mask, order: int) -> Mask:
 
 def _check_known(known: Mask, data: Dataset) -> None:
     if not known.any():
-        lost = "missing" if alpha_of(data) is None else "missing or fully transparent"
+        lost = "missing" if data.alpha is None else "missing or fully transparent"
         raise InputError(f"Every value is {lost}, so there is nothing to restore from. Leave some known.")
     if data.has_colour:
         for channel, colour in enumerate(("red", "green", "blue")):

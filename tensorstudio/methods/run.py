@@ -5,6 +5,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tensorstudio.data.dataset import Array, Dataset, Region, read_only
@@ -100,6 +101,7 @@ class Run:
             noise_sigma=self.solver.noise_sigma,
             noise=self.solver.noise_found,
             removed=self.problem.removed(data.values) if self.problem.denoise else None,
+            filled=int(np.count_nonzero(self.problem.gaps)),
             ranks=self.solver.ranks,
             reports=tuple(self.reports),
             factorizations=self.solver.factorizations(),

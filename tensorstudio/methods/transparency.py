@@ -10,18 +10,13 @@ from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only
 _MIRRORED = 8  # Pixels: the side of a patch.
 
 
-def alpha_of(data: Dataset) -> Array | None:
-    alpha = data.metadata.get("alpha")
-    return alpha if isinstance(alpha, np.ndarray) and alpha.shape == data.grid else None
-
-
 def with_alpha(data: Dataset, alpha: Array) -> Dataset:
     return replace(data, metadata={**data.metadata, "alpha": read_only(alpha)})
 
 
 def cropped(data: Dataset, box: Region) -> Dataset:
     """Return a box of the data, with the same box of its alpha."""
-    part, alpha = data.with_values(data.values[box]), alpha_of(data)
+    part, alpha = data.with_values(data.values[box]), data.alpha
     return part if alpha is None else with_alpha(part, alpha[box[: alpha.ndim]])
 
 

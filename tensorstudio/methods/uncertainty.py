@@ -89,10 +89,13 @@ def _rehearse(solver: Solver[Any], region: Region, unit: float) -> Work[_Rehears
     values, seed = problem.values, problem.seed + sum(span.start for span in region)
     held = hold_out(problem.measured, problem.axes, seed, problem.gaps)
     left = problem.observed & ~held
-    posed = replace(problem, values=np.where(left, values, 0), observed=left)
+    posed = replace(problem, values=np.where(left, values, 0), observed=left, roi=None)
     if not held.any() or (problem.axes.endswith("c") and not posed.measured.reshape(-1, 3).any(0).all()):
         return None
-    understudy = type(solver)(posed, solver.settings, Watch())
+    settings = solver.settings
+    if getattr(settings, "noise_patch", None):  # It may lie outside the crop, or have lost values.
+        settings = replace(settings, noise_patch=None, noise_sigma=solver.noise_sigma)
+    understudy = type(solver)(posed, settings, Watch())
     steps = understudy.steps()
     try:
         for _ in steps:

@@ -43,7 +43,7 @@ def damage_text(scene: Scene) -> str:
     seeds = {step.seed for step in scene.damage if isinstance(step, RandomGaps | RandomNoise)}
     if seeds := seeds - {0}:
         parts.append("seed " + "/".join(map(str, sorted(seeds))))
-    if edits := len(scene.damage) - len(scene.random_damage):
+    if edits := len(scene.with_roi(None).damage) - len(scene.random_damage):
         parts.append("1 edit" if edits == 1 else f"{edits} edits")
     return ", ".join(parts) or "none"
 
@@ -73,7 +73,7 @@ def _row(trial: Trial, number: int) -> Row:
     result, scores = trial.result, trial.scores
     settings = [
         settings_text(result.settings),
-        "denoise" * result.denoise,
+        ("denoise in a mask" if trial.scene.roi else "denoise") if result.denoise else "",
         f"seed={result.seed}" * bool(result.seed),
     ]
     return {

@@ -5,7 +5,7 @@ from tensorstudio.data.metrics import Scores, score_held_out
 from tensorstudio.errors import InputError
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.problem import Problem
-from tensorstudio.project.work import Recipe
+from tensorstudio.project.work import Recipe, flat_region
 
 
 class HeldOut:
@@ -18,6 +18,8 @@ class HeldOut:
         self._data = damaged.data
         problem = Problem.pose(self._data, ~damaged.missing, False, 0)
         self._held = hold_out(problem.measured, problem.axes, 0, problem.gaps)
+        if recipe.denoise and (patch := flat_region(recipe.settings, self._data)):
+            self._held[patch] = False  # The noise is taken from there, and it may have no gap.
         if not self._held.any():
             raise InputError("Too few values are known to hold some out. Compare on clean data instead.")
         self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))

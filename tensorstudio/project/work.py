@@ -1,6 +1,7 @@
 """Everything that a user has done, as small immutable values."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,9 +11,11 @@ from tensorstudio.data.metrics import Scores
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Result, as_dataset
-from tensorstudio.data.strokes import ImportedMask
+from tensorstudio.data.strokes import ImportedMask, NoiseStroke, RegionOfInterest
+from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import denoises_by_default
 from tensorstudio.methods.run import Run
+from tensorstudio.methods.table import find_method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,20 @@ class Scene:
     def damage_seed(self) -> int:
         return next((step.seed for step in self.damage if isinstance(step, RandomGaps | RandomNoise)), 0)
 
+    @property
+    def roi(self) -> RegionOfInterest | None:
+        return next((step for step in reversed(self.damage) if isinstance(step, RegionOfInterest)), None)
+
+    def with_roi(self, roi: RegionOfInterest | None) -> Self:
+        """Replace the mask that limits denoising."""
+        others = tuple(step for step in self.damage if not isinstance(step, RegionOfInterest))
+        return replace(self, damage=(*others, roi) if roi else others)
+
+    def without_marks(self) -> Self:
+        """Drop the gaps that were painted or imported."""
+        kept = RandomGaps | RandomNoise | NoiseStroke | RegionOfInterest
+        return replace(self, damage=tuple(step for step in self.damage if isinstance(step, kept)))
+
     def with_step(self, step: Step) -> Self:
         return replace(self, damage=(*self.damage, step))
 
@@ -58,6 +75,19 @@ def needs_denoising(scene: Scene, damaged: Damaged, masked: bool = False) -> boo
     return denoises_by_default(scene.data, masked, noise_added=damaged.is_noisy and not impulses)
 
 
+def flat_region(settings: Mapping[str, Any], data: Dataset) -> Region | None:
+    """Return the setting `noise_patch` as a slice for each axis but colour; None unless it makes a box."""
+    ends = settings.get("noise_patch")
+    if not isinstance(ends, tuple | list) or len(ends) != 2 * min(3, len(data.grid)):
+        return None
+    return (*map(slice, ends[::2], ends[1::2]), *(slice(0, length) for length in data.grid[3:]))
+
+
+def for_other_data(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings without those that describe one dataset's noise."""
+    return {name: value for name, value in settings.items() if name not in ("noise_sigma", "noise_patch")}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """How to restore."""
@@ -67,9 +97,19 @@ class Recipe:
     denoise: bool = False
     seed: int = 0
 
+    def storable(self, data: Dataset) -> Self:
+        """Drop any setting that was typed out of range, since a project with one would not open."""
+        described = find_method(self.method, data.kind).solver.settings_type.described()
+        kept = {}
+        for name, value in self.settings.items():
+            with suppress(InputError):
+                described[name].checked(name, value)
+                kept[name] = value
+        return replace(self, settings=kept)
+
     def start(self, damaged: Damaged, box: Region | None = None) -> Run:
         choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}
-        return Run(damaged.data, ~damaged.missing, self.method, **choices)
+        return Run(damaged.data, ~damaged.missing, self.method, roi=damaged.roi, **choices)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -3,6 +3,7 @@ import os
 import statistics
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 
 import tensorstudio as ts
 from tensorstudio.project.batch import experiment
+from tensorstudio.project.batch.experiment import _digest
 from tensorstudio.project.exports import figures
 
 LINE = "compare a.png b.png --methods biharmonic halrtc --missing 0.3 --seeds 2"
@@ -179,3 +181,16 @@ def test_an_input_with_the_name_of_a_figure_is_not_replaced(command):
     before = Path("a.png").rename("figure.png").read_bytes()
     done = command("compare figure.png --methods biharmonic --missing 0.3 -o . --overwrite")
     assert (done.code, Path("figure.png").read_bytes()) == (2, before)
+
+
+def test_the_same_values_in_another_range_are_other_data():
+    twelve = ts.Dataset(np.full((4, 4), 900, np.uint16), "image", depth=12)
+    assert _digest(twelve) != _digest(replace(twelve, depth=16))
+
+
+def test_the_rows_of_another_version_are_not_mixed_in(command, monkeypatch):
+    line = "compare a.png --missing 0.3 --methods biharmonic -o out"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("tensorstudio.project.batch.experiment.__version__", "0.1.0")
+        command(line)
+    assert "0.1.0" in command(line).err

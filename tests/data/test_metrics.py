@@ -48,3 +48,15 @@ def test_nan_in_the_clean_data_is_left_out():
 def test_a_held_out_score_sees_only_the_held_values():
     scores = score_held_out(Dataset([0, 10, 5]), np.array([7.0, 9, 0]), np.array([False, True, False]))
     assert (scores.psnr, scores.rrse, scores.held_out) == (pytest.approx(20), pytest.approx(0.1), True)
+
+
+def test_fully_transparent_pixels_are_not_scored():
+    clean, estimate = pair((30, 40, 3))
+    alpha = np.full((30, 40), 255, np.uint8)
+    alpha[:, 20:] = 0
+    data = Dataset(clean, "image", metadata={"alpha": alpha})
+    scores, visible = score(data, estimate), score(Dataset(clean[:, :20], "image"), estimate[:, :20])
+    assert (scores.psnr, scores.rrse) == pytest.approx((visible.psnr, visible.rrse))
+    assert scores.ssim == pytest.approx(visible.ssim, abs=0.01)
+    estimate[:, 20:] = 0
+    assert score(data, estimate) == scores

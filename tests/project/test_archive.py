@@ -111,7 +111,8 @@ def test_the_first_released_format_still_opens():
     assert project.recipe == Recipe(method="btc", settings={"max_rank": (3, 3, 2)}, seed=7)
     assert [trial.result.method for trial in others] == ["btc", "btrd", "halrtc"]
     assert cp.result.reports[-1].ranks == cp.result.ranks and cp.result.std.shape == data.shape
-    assert ts.score(data, cp.result.values).psnr == pytest.approx(cp.scores.psnr)
+    opaque = ts.Dataset(data.values, "image", bits=8)  # Transparent pixels were scored then.
+    assert ts.score(opaque, cp.result.values).psnr == pytest.approx(cp.scores.psnr)
     # That run kept the known values, so it shows whether the steps still do what they did then.
     damaged = ts.apply_damage(data, project.scene.damage)
     then = np.where(damaged.missing, rebuild(cp.result.factorizations[0]), damaged.values)

@@ -7,7 +7,7 @@ import pytest
 
 import tensorstudio as ts
 from tensorstudio.cli import main
-from tensorstudio.data.strokes import Box, NoiseStroke, Stroke
+from tensorstudio.data.strokes import Box, ImportedMask, NoiseStroke, RegionOfInterest, Stroke
 from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Recipe, Scene
 
@@ -40,7 +40,7 @@ def check(scene, recipe, side_file):
     made = Reproduction(scene, recipe, damaged)
     assert made.needs_folder == bool(side_file)
     if side_file:
-        assert made.write_side_file(Path()).name == NAME + side_file
+        assert made.write_side_files(Path())[0].name == NAME + side_file
 
     script = {}
     exec(made.python(), script)
@@ -109,4 +109,24 @@ def test_a_plain_run_makes_a_plain_command():
 def test_a_second_side_file_leaves_the_first():
     scene = opened(damage=(Stroke(**LINE),))
     made = Reproduction(scene, RECIPE, ts.apply_damage(scene.data, scene.damage))
-    assert made.write_side_file(Path()) != made.write_side_file(Path())
+    assert made.write_side_files(Path()) != made.write_side_files(Path())
+
+
+@pytest.mark.parametrize(
+    ("damage", "side_file"),
+    [
+        ((), "-roi.png"),
+        ((GAPS,), "-roi.png"),
+        ((Stroke(**LINE),), "-mask.png"),
+        ((NoiseStroke(**LINE, sigma=20),), "-input.tsproj"),
+    ],
+)
+def test_a_region_of_interest_goes_with_the_command(damage, side_file):
+    scene = opened(damage=damage)
+    roi = RegionOfInterest(mask=ImportedMask.of(np.tri(*scene.data.grid, dtype=bool)))
+    check(scene.with_roi(roi), replace(RECIPE, denoise=True), side_file)
+
+
+def test_a_mask_that_was_rubbed_out_still_denoises():
+    scene = opened(damage=(GAPS, Box(erase=True)))
+    assert "--denoise" in check(scene, replace(RECIPE, denoise=True), "-mask.png").command()

@@ -61,7 +61,7 @@ class Exports:
                 finish(made)
             elif folder := QFileDialog.getExistingDirectory(self._parent, title, last_folder()):
                 tasks.start(
-                    lambda: made.write_side_file(Path(folder)), lambda _: finish(made), "Saving…", saves=True
+                    lambda: made.write_side_files(Path(folder)), lambda _: finish(made), "Saving…", saves=True
                 )
 
         def finish(made: Reproduction) -> None:
@@ -69,15 +69,14 @@ class Exports:
             assert clipboard
             clipboard.setText(form(made))
             copied = "Copied the Python." if form is Reproduction.python else f"Copied:  {form(made)}"
-            self._notices.advise(
-                copied + f"\nIt needs {made.side_file}, so keep that file." * made.needs_folder
-            )
+            needs = [f"It needs {path}, so keep that file." for path in made.side_files]
+            self._notices.advise("\n".join([copied, *needs]))
 
         if (
             last
             and (last.scene, last.recipe) == (scene, recipe)
-            and last.side_file
-            and last.side_file.exists()
+            and last.side_files
+            and all(path.exists() for path in last.side_files)
         ):
             finish(last)
         else:

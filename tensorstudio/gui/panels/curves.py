@@ -40,7 +40,7 @@ class ReportPlot(Plot):
         self.span_x(max(10, reports[-1].iteration if reports else 0))
         if reports:
             self.draw(reports, truth)
-        self.getAxis("left").setStyle(showValues=bool(reports))
+        self.getAxis("left").setStyle(showValues=bool(self.exact))
 
     def draw(self, reports: Sequence[Report], truth: Truth) -> None:
         raise NotImplementedError
@@ -99,11 +99,15 @@ class NoisePlot(ReportPlot):
 
     def __init__(self) -> None:
         super().__init__("Noise precision τ", "1/σ²")
+        self.sigma: float | None = None  # The result's, once the run has ended.
 
     def draw(self, reports: Sequence[Report], truth: Truth) -> None:
         if not (precisions := self._series(reports, "noise_precision", 1)):
             return
-        title = f"{self.name}  σ = {precisions[-1] ** -0.5:.3g}"
+        own = f"{precisions[-1] ** -0.5:.3g}"
+        title = f"{self.name}  σ = {own}"
+        if self.sigma is not None and f"{self.sigma:.3g}" != own:  # τ is one block's, its air included.
+            title = f"This block's τ   The run's σ = {self.sigma:.3g}"
         if truth.noise_sigma:
             precisions = [*precisions, truth.noise_sigma**-2]
             self._level("true", reports, precisions[-1], self.faint_ink)

@@ -16,10 +16,12 @@ def describe(data: Dataset) -> str:
 
     colour = "RGB" if data.has_colour else "grey"
     depth = f", {data.bits}-bit" if data.bits else ""
+    if data.depth != data.bits:
+        depth = f", {data.depth} of {data.bits} bits"
     if data.kind == "image":
         return f"{size(*data.grid[::-1])} {colour}{depth}"
     if data.kind == "video":
-        return f"{size(*data.grid[:0:-1])} {colour}, {data.shape[0]} frames"
+        return f"{size(*data.grid[:0:-1])} {colour}, {data.shape[0]} frames{depth if data.bits != 8 else ''}"
     if data.axes == "ijkt":
         return f"{size(*data.shape[:3])} scan, {data.shape[3]} volumes"
     return f"{size(*data.grid)} {'scan' if data.kind == 'volume' else 'tensor'}"

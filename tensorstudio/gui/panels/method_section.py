@@ -20,6 +20,8 @@ from tensorstudio.gui.document import Document
 from tensorstudio.gui.form import Form
 from tensorstudio.methods.problem import SEED
 from tensorstudio.methods.table import METHODS, find_method
+from tensorstudio.project.work import for_other_data
+from tensorstudio.settings import Setting
 
 _ROWS = list(METHODS.values())
 
@@ -29,7 +31,8 @@ class MethodSection(QWidget):
         super().__init__()
         self._document = document
         self._remembered: dict[str, dict[str, Any]] = {}
-        self._shown = ""
+        self._shown: dict[str, Setting] = {}
+        self._data = document.scene.data
         self._typing = False
         self.forms: list[Form] = []
         self.methods = self._make_list()
@@ -49,6 +52,7 @@ class MethodSection(QWidget):
         document.opened.connect(self._remembered.clear)
         document.recipe_changed.connect(self._refresh)
         document.scene_changed.connect(self._mark_best)
+        document.scene_changed.connect(self._follow_data)
         self._refresh()
         self._mark_best()
 
@@ -57,6 +61,13 @@ class MethodSection(QWidget):
         recipe = self._document.recipe
         self._remembered[recipe.method] = dict(recipe.settings)
         self._document.change_recipe(method=name, settings=self._remembered.get(name, {}))
+
+    def _follow_data(self) -> None:
+        if self._data is not self._document.scene.data:
+            self._data = self._document.scene.data
+            for name, settings in self._remembered.items():
+                self._remembered[name] = for_other_data(settings)
+            self._refresh()
 
     def _make_list(self) -> QListWidget:
         methods = QListWidget()
@@ -68,7 +79,7 @@ class MethodSection(QWidget):
             item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
         methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         row = methods.sizeHintForRow(0)
-        methods.setMinimumHeight(round(4.5 * row))
+        methods.setMinimumHeight(round(2.5 * row))
         methods.setMaximumHeight(row * len(_ROWS) + 2 * methods.frameWidth())
         methods.currentRowChanged.connect(lambda number: self.choose(_ROWS[number].name))
         return methods
@@ -85,9 +96,13 @@ class MethodSection(QWidget):
         method = find_method(recipe.method, self._document.scene.data.kind)
         with QSignalBlocker(self.methods):
             self.methods.setCurrentRow(_ROWS.index(method))
-        if method.name != self._shown:
-            self._shown = method.name
-            self._build_forms(method.solver.settings_type.described() | {"seed": SEED})
+        data = self._document.scene.data
+        applies = {"always": True, "colour": data.has_colour, "scans": data.kind == "volume"}
+        settings = method.solver.settings_type.described() | {"seed": SEED}
+        settings = {name: setting for name, setting in settings.items() if applies[setting.applies]}
+        if settings != self._shown:
+            self._shown = settings
+            self._build_forms(settings)
         if not self._typing:
             for form in self.forms:
                 form.show_values({**recipe.settings, "seed": recipe.seed})
@@ -121,7 +136,7 @@ class MethodSection(QWidget):
         if name == "seed":
             self._document.change_recipe(seed=value)
         else:
-            self._document.change_recipe(settings={**self._document.recipe.settings, name: value})
+            self._document.change_settings(**{name: value})
         self._typing = False
 
 

@@ -47,7 +47,7 @@ class Plots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plots: dict[type[ReportPlot], ReportPlot] = {}
-        self._shown: tuple[Method, Sequence[Report], Truth] | None = None
+        self._shown: tuple[Method, Sequence[Report], Truth, float | None] | None = None
         self._presenting = False
         self.note = label(wrap=True, faint=True)
         self._column = QVBoxLayout(self)
@@ -57,9 +57,11 @@ class Plots(QWidget):
         self._column.addStretch()
         self.setMinimumWidth(250)
 
-    def show_reports(self, method: Method, reports: Sequence[Report], truth: Truth) -> None:
-        """Plot the iterations of the last report's block."""
-        self._shown = method, reports, truth
+    def show_reports(
+        self, method: Method, reports: Sequence[Report], truth: Truth, sigma: float | None = None
+    ) -> None:
+        """Plot the iterations of the last report's block. `sigma` is the result's, once the run has ended."""
+        self._shown = method, reports, truth, sigma
         last = reports[-1] if reports else None
         reports = [r for r in reports if last and r.block == last.block and r.update is None]
         wanted = [kind for kind, name in _PLOTS.items() if any(_has(report, name) for report in reports)]
@@ -68,6 +70,8 @@ class Plots(QWidget):
             plot = self._plot(kind)
             if kind is not ComponentsPlot:
                 plot.set_x_label("iteration" if method.family == "models" or kind is ChangePlot else "tile")
+            if isinstance(plot, NoisePlot):
+                plot.sigma = sigma
             plot.show_reports(reports, truth)
         for kind, plot in self.plots.items():
             plot.setVisible(kind in wanted)

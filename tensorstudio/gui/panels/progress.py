@@ -4,7 +4,7 @@ from PyQt6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
 from tensorstudio.data.result import Report, Result
 from tensorstudio.gui.actions import label
-from tensorstudio.gui.run_thread import Job, Moment
+from tensorstudio.gui.run_thread import Moment
 from tensorstudio.gui.runner import Runner
 from tensorstudio.gui.tasks import Tasks
 
@@ -31,7 +31,6 @@ class Progress(QWidget):
         row.addWidget(self.bar)
         runner.started.connect(self.clear)
         runner.advanced.connect(self._advance)
-        runner.ended.connect(self._end)
         runner.state_changed.connect(self._refresh)
         tasks.changed.connect(self._refresh)
         self._refresh()
@@ -44,8 +43,12 @@ class Progress(QWidget):
         self._last = moments[-1].report
         self._refresh()
 
-    def _end(self, job: Job, result: Result) -> None:
-        self._outcome = f"{'Finished in' if result.finished else 'Stopped after'} {result.seconds:.1f} s"
+    def tell(self, result: Result | None) -> None:
+        """Say what the run on show did, if it has ended."""
+        self._outcome = ""
+        if result:
+            took = f"{'Finished in' if result.finished else 'Stopped after'} {result.seconds:.1f} s"
+            self._outcome = ": ".join(filter(None, (took, result.account)))
         self._refresh()
 
     def _refresh(self) -> None:

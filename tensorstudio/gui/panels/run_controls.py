@@ -16,6 +16,7 @@ from PyQt6.QtWidgets import (
 )
 
 from tensorstudio.data.dataset import Dataset, Region
+from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError, TooLargeError
 from tensorstudio.gui import theme
 from tensorstudio.gui.actions import action, tool_button
@@ -187,13 +188,16 @@ class RunControls(QWidget):
 
         return [("Try the visible region", start)]
 
-    def _offer_whole(self, job: Job) -> None:
+    def _offer_whole(self, job: Job, result: Result) -> None:
         def run_whole() -> None:
             self._studio.viewer.clear_box()
             self.run()
 
         if job.box:
-            self._studio.notices.advise("Only a box was restored, as a trial.", ("Run the whole", run_whole))
+            found = f": {result.noise_account}" if result.noise_account else ""
+            self._studio.notices.advise(
+                f"Only a box was restored, as a trial{found}.", ("Run the whole", run_whole)
+            )
 
     def _start(self, job: Job, **changes: Any) -> None:
         """Start a job that was put off, with any strokes made since."""

@@ -11,7 +11,7 @@ from tensorstudio.gui.panels.method_section import MethodSection
 
 
 class Sidebar(QWidget):
-    def __init__(self, document: Document, controls: QWidget) -> None:
+    def __init__(self, document: Document, *controls: QWidget) -> None:
         super().__init__()
         self.data = DataSection(document)
         self.damage = DamageSection(document)
@@ -28,7 +28,7 @@ class Sidebar(QWidget):
             column.addWidget(label(title, bold=True))
             column.addWidget(section, section is self.method)
             column.addSpacing(4)
-        scroller = QScrollArea()
+        self._scroller = scroller = QScrollArea()
         scroller.setWidget(steps)
         scroller.setWidgetResizable(True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
@@ -38,5 +38,12 @@ class Sidebar(QWidget):
         outer.setContentsMargins(0, 0, 0, 0)
         outer.setSpacing(0)
         outer.addWidget(scroller, 1)
-        outer.addWidget(controls)
+        for each in controls:
+            outer.addWidget(each)
         self.setMinimumWidth(steps.minimumSizeHint().width() + 16)
+
+    def ask_for_noise_level(self) -> None:
+        """Put the keyboard in the field for σ, and bring that into sight."""
+        field = self.method.forms[0].editors["noise_sigma"]
+        field.setFocus()
+        self._scroller.ensureWidgetVisible(field)

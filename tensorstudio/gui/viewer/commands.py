@@ -26,6 +26,7 @@ _TOOLS: list[Row] = [
     ("Select by colour", "W", "auto-fix", "Select by colour: mark the pixels like the one clicked"),
     ("Noise brush", "N", "spray", "Noise brush: paint noise into the data"),
     ("Try a box", "T", "selection-drag", "Try a box: restore a small part before the whole"),
+    ("This is noise", "U", "grain", "This is noise: drag over a flat patch that holds nothing else"),
 ]
 _VIEWS: list[Row] = [
     ("Side by side", "1", "", "The input beside the result"),
@@ -33,6 +34,7 @@ _VIEWS: list[Row] = [
     ("Result", "3", "", "The result alone. Hold O to see the input"),
     ("Residual", "4", "", "What was removed: the input minus the result. It should show no structure"),
     ("Error", "5", "", "The result minus the clean data, when that is known"),
+    ("Noise map", "6", "", "The level of the noise that was found, from place to place"),
 ]
 
 

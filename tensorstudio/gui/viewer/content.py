@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.dataset import Array, Dataset, Mask, Region
 from tensorstudio.gui.viewer.pane import Picture
 from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look
 from tensorstudio.methods.problem import around_scan
 
 SAMPLE = 20_000
+# Of the data's range: the least that a scale spans. Half a grey level in 255 then stays a flat tone.
+_LEAST_RESIDUAL, _LEAST_NOISE = 0.03, 0.01
 
 
 def sample(layer: Layer) -> Array:
@@ -61,8 +63,9 @@ class Content:
         self.mask_shown = True
         self.result: Layer | None = None
         self.map: Picture | None = None
+        self.noise_map: Picture | None = None
         self.input = Layer("input", data.values)
-        self._differences: dict[str, tuple[Layer, Look]] = {}
+        self._differences: dict[str, Picture] = {}
 
     def layer(
         self, name: str, values: Array, minus: Array | None = None, missing: Mask | None = None
@@ -73,7 +76,7 @@ class Content:
 
     def set_input(self, damaged: Damaged, clean: Array | None) -> None:
         if damaged.source.shape != self.damaged.source.shape:
-            self.result = self.map = None
+            self.result = self.map = self.noise_map = None
         self.damaged, self.clean = damaged, clean
         self.show_mask(self.mask_shown)
 
@@ -95,6 +98,23 @@ class Content:
             layer = self.layer(name, values)
             self.map = Picture(name, layer, Look(*contrast(layer, 0.5), "inferno"), scale=True)
 
+    def set_noise_map(self, values: Array | None, box: Region | None) -> None:
+        self.noise_map = None
+        if values is None:
+            return
+        low, high = np.percentile(sample(Layer("", values)), (1, 99))
+        if box:
+            part, values = values, np.zeros(self.damaged.source.grid, np.float32)
+            values[box[: values.ndim]] = part
+        levels = " to ".join(dict.fromkeys(f"{each:.3g}" for each in (low, high)))
+        look = Look(0, _rounded_up(max(high, _LEAST_NOISE * self._range)), "inferno")
+        caption = f"Noise map: {levels}, of a range of {self._range:.5g}"
+        self.noise_map = Picture(caption, self.layer("noise map", values), look, scale=True)
+
+    @property
+    def _range(self) -> float:
+        return float(f"{self.damaged.source.shown_range:.3g}")
+
     def before(self) -> Picture:
         share = 0.0 if self.input.translucent else self.damaged.missing_share
         return Picture(self.captions[0], self.input, replace(self.look, gap_share=share))
@@ -104,7 +124,9 @@ class Content:
             # Under the gaps of an experiment, the input holds the answer.
             missing = None if self.input.translucent else self.input.missing
             layer = self.layer(view, self.damaged.values, self.result.values, missing)
-            return self._difference("Residual: input − result", layer, "grey")
+            return self._difference("Residual", layer, "grey", _LEAST_RESIDUAL)
+        if view == "Noise map":
+            return self.noise_map or Picture("Noise map: once noise has been removed", None, self.look)
         if view == "Error" and self.result and self.clean is not None:
             colours = "grey" if self.damaged.source.has_colour else DIVERGING
             return self._difference(
@@ -112,17 +134,19 @@ class Content:
             )
         return self.map or Picture(self.captions[1], self.result, self.look)
 
-    def _difference(self, caption: str, layer: Layer, colours: str) -> Picture:
+    def _difference(self, caption: str, layer: Layer, colours: str, least: float = 0) -> Picture:
         if layer.name not in self._differences:
             sizes = np.abs(sample(layer))
             sizes = sizes[sizes > 0]
             # A small repair changes too few values for the sample to find.
             reach = np.percentile(sizes, 99) if sizes.size > 10 else (self.look.high - self.look.low) / 4
-            reach = _rounded_up(float(reach))
-            self._differences[layer.name] = layer, Look(-reach, reach, colours, self.before().look.gap_share)
-        return Picture(caption, *self._differences[layer.name], scale=True)
+            reach = _rounded_up(max(float(reach), least * self._range))
+            look = Look(-reach, reach, colours, self.before().look.gap_share)
+            caption += f": ±{reach:g}, of a range of {self._range:.5g}" if least else ""
+            self._differences[layer.name] = Picture(caption, layer, look, scale=True)
+        return self._differences[layer.name]
 
-    def describe(self, index: tuple[int, ...]) -> str:
+    def describe(self, index: tuple[int, ...], view: str = "") -> str:
         """Say where `index` is and what is there."""
         data = self.damaged.source
         if data.kind == "image":
@@ -140,6 +164,8 @@ class Content:
         if self.input.outside is not None and (self.input.outside[index] & np.isnan(shown)).all():
             return "  ·  ".join([*parts, "outside the scan"])
         parts.append(values + (f" → {self._words(self.result.values[index])}" if self.result else ""))
+        if view == "Noise map" and self.noise_map and self.noise_map.layer:
+            parts.append(f"noise here {self.noise_map.layer.values[index]:.3g}")
         if self.map and self.map.layer:
             parts.append(f"{self.map.caption} {self.map.layer.values[index].mean():.3g}")
         return "  ·  ".join(parts)

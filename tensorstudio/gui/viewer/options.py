@@ -30,6 +30,7 @@ _HINTS = {
     "Select by colour": "Click a colour, then Grow",
     "Noise brush": "Paint noise in",
     "Try a box": "Drag a box, then press Run to restore only that. A click removes it",
+    "This is noise": "Drag over a flat patch with no detail, then press Run. A click removes it",
 }
 
 
@@ -131,7 +132,7 @@ class Options(QWidget):
         if state == self._shown_for:
             return
         self._shown_for = state
-        scoped = depth is not None and tool != "Try a box"
+        scoped = depth is not None and tool not in ("Try a box", "This is noise")
         if depth is not None:
             self._name_scope(depth)
         for control, shown in (

@@ -1,13 +1,15 @@
-"""Marks drawn over a picture: the crosshair, the trial box and a group of patches."""
+"""Marks drawn over a picture: the crosshair, boxes, a mask's outline and a group of patches."""
 
+import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPen
+from PyQt6.QtGui import QColor, QImage, QPainter, QPen
 
-from tensorstudio.data.dataset import Region
+from tensorstudio.data.dataset import Mask, Region
 from tensorstudio.data.result import Group
 from tensorstudio.gui.viewer.pane import Pane
 
 _BOX, _REFERENCE, _MATCH = QColor("#ffd75e"), QColor("#ff9f1a"), QColor("#56e0ff")
+PATCH_COLOUR, ROI_COLOUR = QColor("#19c8e6"), QColor("#3ddc68")
 _CROSSHAIR = QColor(90, 190, 255, 170)
 _OPENING = 5  # The crosshair leaves its own voxel clear.
 
@@ -35,6 +37,25 @@ def _draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) 
 
 def draw_box(pane: Pane, painter: QPainter, box: Region) -> None:
     _draw_region(pane, painter, box, _BOX)
+
+
+def draw_flat_patch(pane: Pane, painter: QPainter, patch: Region) -> None:
+    _draw_region(pane, painter, patch, PATCH_COLOUR)
+
+
+def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
+    """Outline a mask. It is traced on the screen's points, so its own size costs nothing."""
+    sheet = pane.plane.cut(roi, pane.camera.cursor)[..., 0]
+    area = (pane.transform.mapRect(QRectF(pane.sheet)) & pane.viewport).toAlignedRect().adjusted(-1, -1, 1, 1)
+    back = pane.transform.inverted()[0]
+    x = np.floor((area.left() + np.arange(area.width() + 1)) * back.m11() + back.dx()).astype(int)
+    y = np.floor((area.top() + np.arange(area.height() + 1)) * back.m22() + back.dy()).astype(int)
+    row, column = y.clip(0, sheet.shape[0] - 1), x.clip(0, sheet.shape[1] - 1)
+    inside = sheet[np.ix_(row, column)] & (row == y)[:, None] & (column == x)
+    edge = (inside[:-1, :-1] != inside[1:, :-1]) | (inside[:-1, :-1] != inside[:-1, 1:])
+    data = (edge * np.uint32(ROI_COLOUR.rgba())).tobytes()  # Named, because QImage only borrows it.
+    image = QImage(data, area.width(), area.height(), QImage.Format.Format_ARGB32_Premultiplied)
+    painter.drawImage(area.topLeft(), image)
 
 
 def draw_patches(pane: Pane, painter: QPainter, group: Group) -> None:

@@ -23,6 +23,7 @@ _LEVELS = Modifier.ControlModifier | Modifier.ShiftModifier
 class Tools(Navigator):
     step_made = pyqtSignal(object)
     box_drawn = pyqtSignal(object)  # Slices without the colour axis, or None.
+    patch_drawn = pyqtSignal(object)  # The same.
     look_dragged = pyqtSignal(object)
     editing_changed = pyqtSignal()
 
@@ -64,8 +65,9 @@ class Tools(Navigator):
             return super().begin(pane, event)
         if on_knob(pane, start):
             return WipeDrag(pane, start)
-        if self.name == "Try a box":
-            return BoxDrag(pane, start, lambda area: self.box_drawn.emit(pane.region(area) if area else None))
+        if self.name in ("Try a box", "This is noise"):
+            drawn = self.box_drawn if self.name == "Try a box" else self.patch_drawn
+            return BoxDrag(pane, start, lambda area: drawn.emit(pane.region(area) if area else None))
         if self.name == "Select by colour":
             self._select(pane, start, erase)
             return None

@@ -30,6 +30,7 @@ class Viewer(QWidget):
     readout = pyqtSignal(str)
     focus_changed = pyqtSignal(object)
     box_changed = pyqtSignal(object)
+    patch_drawn = pyqtSignal(object)  # Slices without the colour axis, or None.
     picked = pyqtSignal(tuple)
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -46,6 +47,7 @@ class Viewer(QWidget):
         self._just_edited = False  # An edit is seen on the input, so a view without it gives way for a while.
         self._edits_pending = False
         self._box: Region | None = None
+        self._flat_patch: Region | None = None
         self._focus: Region | None = None
         self._group: Group | None = None
         self.tool_actions, self.view_actions = commands.tool_actions(self), commands.view_actions(self)
@@ -85,6 +87,7 @@ class Viewer(QWidget):
         self.tools.double_clicked.connect(self.toggle_maximised)
         self.tools.hovered.connect(self._hovered)
         self.tools.box_drawn.connect(lambda area: self._set_box(area and self.camera.deepened(area)))
+        self.tools.patch_drawn.connect(self.patch_drawn)
         self.tools.look_dragged.connect(self.contrast.set_look)
         self.contrast.changed.connect(self._show)
         self.tools.editing_changed.connect(self._show)
@@ -127,6 +130,15 @@ class Viewer(QWidget):
         """Show a colour-mapped map in place of the result; None goes back."""
         self.content.set_map(name, values)
         self._show()
+
+    def show_noise_map(self, values: Array | None, box: Region | None) -> None:
+        """Take the map for the view of that name: of the whole data, or of a `box` of it."""
+        self.content.set_noise_map(values, box)
+        self._show()
+
+    def show_flat_patch(self, patch: Region | None) -> None:
+        self._flat_patch = patch
+        self._hovered()
 
     def show_patches(self, group: Group | None) -> None:
         self._group = group
@@ -270,7 +282,7 @@ class Viewer(QWidget):
         hover = self.tools.hover
         index = hover[0].index_at(hover[1]) if hover and hover[0] in self.stage.shown else None
         index = index or (self.camera.cursor if self.tools.crosshair else None)
-        self.readout.emit(self.content.describe(index) if index else "")
+        self.readout.emit(self.content.describe(index, self._view) if index else "")
 
     def _hovered(self) -> None:
         self._read_out()
@@ -291,6 +303,10 @@ class Viewer(QWidget):
     def _draw_marks(self, pane: Pane, painter: QPainter) -> None:
         if pane.empty:
             return
+        if self.content.damaged.roi is not None and self.content.mask_shown:
+            overlays.draw_roi(pane, painter, self.content.damaged.roi)
+        if self._flat_patch:
+            overlays.draw_flat_patch(pane, painter, self._flat_patch)
         if self._box:
             overlays.draw_box(pane, painter, self._box)
         if self._group:

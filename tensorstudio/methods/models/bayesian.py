@@ -21,14 +21,18 @@ from tensorstudio.methods.models.block_fit import BlockFit, Units, standardise
 from tensorstudio.methods.models.rebuild import rebuild
 from tensorstudio.methods.models.sizing import Sizing
 from tensorstudio.methods.models.tissue_noise import tissue_noise, weighted_quantile
+from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.patches.threads import checkpoint, in_order, thread_count, with_single_blas
-from tensorstudio.settings import Settings, setting
+from tensorstudio.patches.threads import checkpoint, in_background, in_order, thread_count, with_single_blas
+from tensorstudio.settings import setting
+
+# A given variance, over the block's own. Beyond these, float32 products lose every digit or overflow.
+_GIVEN_NOISE_LIMITS = 1e-8, 1e8
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(Settings):
+class ModelSettings(NoiseLevelSettings):
     max_rank: int | tuple[int, ...] | None = setting(
         tuple,
         None,
@@ -78,6 +82,7 @@ class BayesianSolver(Solver[ModelSettings]):
         self._plan = Plan(settings.max_iterations or self.sizing.iterations, thorough=self._is_tensor)
         self._ordered = [axis for axis, name in enumerate(problem.axes) if name not in "cn"]
         self._overview: Overview | None = None
+        self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
         self._fits: list[BlockFit] = []
         self._finished: list[Factorization] = []
 
@@ -100,6 +105,8 @@ class BayesianSolver(Solver[ModelSettings]):
         yield None
         self.estimate()
         yield None
+        if self.problem.part_of and self.problem.kind == "volume":
+            self._noise_of_whole = yield from in_background(self._measure_whole)
         seen = []
         for block in blocks:
             if self._known[block.region].any():
@@ -143,9 +150,11 @@ class BayesianSolver(Solver[ModelSettings]):
     @cached_property
     def _blocks(self) -> list[Block]:
         blocks = cut_into_blocks(self.problem.values.shape, self.sizing.side)
-        if self.problem.denoise or len(blocks) == 1:
-            return blocks
-        return [block for block in blocks if not self.problem.observed[block.region].all()]
+        return blocks if len(blocks) == 1 else list(filter(self._may_change, blocks))
+
+    def _may_change(self, block: Block) -> bool:
+        part = self.problem.within(block.region)
+        return (part.denoise and (part.roi is None or bool(part.roi.any()))) or part.has_gaps
 
     @cached_property
     def _known(self) -> Mask:
@@ -199,7 +208,11 @@ class BayesianSolver(Solver[ModelSettings]):
         yield
         noise = first_noise(filled, self._ordered, data.spread)
         yield
-        measured = self._measure_noise(block, filled, units)
+        given = self.settings.noise_sigma
+        measured = self._measure_noise(block, filled, units) if given is None else 0
+        if given is not None:
+            variance = np.clip((given / units.scale) ** 2 / data.spread, *_GIVEN_NOISE_LIMITS) * data.spread
+            data = replace(data, given_noise=float(variance))
         # Half, as in `first_noise`. Held at the whole, a fit to a T1 head lost up to 1.4 dB of detail.
         data, noise = replace(data, least_noise=measured / 2), max(noise, measured / 2)
         yield
@@ -213,10 +226,22 @@ class BayesianSolver(Solver[ModelSettings]):
         Left to itself, τ follows the quiet air or the blank around the subject, and the fit keeps the noise.
         """
         problem = self.problem
-        if not (problem.denoise and (problem.kind == "volume" or problem.outside is not None)):
+        if self._noise_of_whole:
+            return self._noise_of_whole / units.scale**2
+        uneven = problem.kind == "volume" or problem.outside is not None or problem.roi is not None
+        if not (problem.denoise and uneven):
             return 0
         signal = np.abs(filled + units.offset / units.scale) if problem.kind == "volume" else 1.0
-        return tissue_noise(filled, signal * ~self._blank(block).reshape(filled.shape), self._ordered)
+        counted = ~self._blank(block)
+        if problem.roi is not None:
+            counted &= problem.roi[block.region]
+        return tissue_noise(filled, signal * counted.reshape(filled.shape), self._ordered)
+
+    def _measure_whole(self) -> float:
+        """Return the noise variance of the scan that this is a box of, which may itself hold only air."""
+        whole = self.problem.entire
+        counted = whole.measured if whole.roi is None else whole.measured & whole.roi
+        return tissue_noise(whole.values, np.abs(whole.values) * counted, self._ordered)
 
     def _blank(self, block: Block) -> Mask:
         """Mark what is neither fitted nor to be filled."""
@@ -224,6 +249,8 @@ class BayesianSolver(Solver[ModelSettings]):
 
     def _typical_sigma(self) -> float:
         """Return the median over the blocks. In a scan each counts by its signal, so air has no say."""
+        if self.settings.noise_sigma is not None:
+            return self.settings.noise_sigma
         sigmas = [fit.noise_sigma for fit in self._fits]
         if self.problem.kind == "volume":
             signals = [np.abs(self.problem.values[fit.block.region]).sum(dtype=float) for fit in self._fits]

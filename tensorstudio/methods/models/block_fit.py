@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from tensorstudio.bayes.distributions import Gamma
 from tensorstudio.bayes.model import Model
 from tensorstudio.bayes.multilinear import Work, total
 from tensorstudio.bayes.regression import Observations
@@ -111,7 +112,7 @@ class BlockFit:
             noise_precision=self.inferred_sigma**-2,
             lower_bound=model.lower_bound() - change_of_units,
             fit=model.fit() - change_of_units,
-            noise_shape=model.noise.shape,
+            noise_shape=model.noise.shape if isinstance(model.noise, Gamma) else None,
             ranks=model.ranks,
             starting_ranks=tuple(self.starting_ranks),
             strengths=tuple(tuple((each / each.sum()).tolist()) for each in energies),

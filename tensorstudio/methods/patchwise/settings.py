@@ -2,25 +2,29 @@
 
 from dataclasses import dataclass
 
+from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.patches.search import Search
-from tensorstudio.settings import Settings, setting
+from tensorstudio.settings import setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoiseSettings(Settings):
+class NoiseSettings(NoiseLevelSettings):
     """The user's last word on what is otherwise inferred."""
 
-    noise_sigma: float | None = setting(
-        float, None, "Noise σ", "Impose this level everywhere, in the data's units.", advanced=False
-    )
     noise_patch: tuple[int, ...] | None = setting(
         tuple,
         None,
         "Flat patch",
-        "Take the noise from a box that holds nothing else: a start and a stop for each axis.",
+        "Take the noise from a box that holds nothing else: a start and a stop for each axis, "
+        "such as 0,40,100,160 for a picture's rows 0 to 39 and columns 100 to 159.",
     )
     rician: bool | None = setting(
-        bool, None, "Correct Rician bias", "Take a scan for a magnitude, whose noise brightens dark parts."
+        bool,
+        None,
+        "Rician bias",
+        "Remove the lift that noise gives the dark parts of a magnitude scan. Otherwise inferred.",
+        advanced=False,
+        applies="scans",
     )
 
 
@@ -47,7 +51,8 @@ class NonLocalSettings(NoiseSettings):
         float,
         None,
         "Colour strength",
-        "The same for noise in the colours alone. The strength is then that of the brightness.",
+        "A separate strength for noise in the colours. The other strength is then that of the brightness.",
+        applies="colour",
         minimum=0,
         maximum=4,
         advanced=False,

@@ -145,7 +145,7 @@ def failure_text(error: Exception) -> str:
 
 
 def _digest(data: Dataset) -> str:
-    digest = hashlib.sha256(repr((data.shape, data.axes, data.bits)).encode())
+    digest = hashlib.sha256(repr((data.shape, data.axes, data.bits, data.depth)).encode())
     digest.update(data.values.data)
     return digest.hexdigest()
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
@@ -28,9 +30,10 @@ def default_chunk(shape: Sequence[int]) -> int:
 
 def can_stream(job: Restoration, source: Path, destination: Path) -> bool:
     """True from a video file to a video file, unless a mask or an option needs all of it at once."""
-    read, written, mask = format_of(source), format_of(destination), job.mask and format_of(job.mask)
+    read, written = format_of(source), format_of(destination)
     videos = read and read.reader == "video_reader" and written and written.writer == "video_writer"
-    whole_mask = mask and mask.reader in ("arrays", "scan")
+    masks = [format_of(path) for path in (job.mask, job.roi) if path]
+    whole_mask = any(each and each.reader in ("arrays", "scan") for each in masks)
     return bool(videos and not whole_mask and job.load_options.keys() <= {"frames", "scale"})
 
 
@@ -42,11 +45,21 @@ class LongVideo:
         self._reader = VideoReader(source, **job.load_options)
         self.frames = self._reader.shape[0]
         self.chunk = chunk or default_chunk(self._reader.shape)
-        self.size, self.filled, self.denoised = math.prod(self._reader.shape), 0, False
+        self.size, self.filled = math.prod(self._reader.shape), 0
+        self._denoised: list[Result] = []  # Each run of frames, with a mere sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
-        self._moving_mask = self._mask_moves()
+        self._moving = {path: self._moves(path) for path in (job.mask, job.roi) if path}
         self._tail: Array = np.empty(0)
         self._shared: dict[str, Array] = {}
+
+    @property
+    def denoised(self) -> Result | None:
+        """The runs of frames as one, to tell of: the median of their σ, and all that they removed."""
+        if not self._denoised:
+            return None
+        runs = sorted(self._denoised, key=lambda run: run.noise_sigma or 0)
+        removed = math.sqrt(fmean((run.removed or 0) ** 2 for run in runs))
+        return replace(runs[len(runs) // 2], removed=removed)
 
     def restore(self, destination: Path, drive: Driver) -> None:
         from tensorstudio.files.video_writer import writing_video
@@ -66,23 +79,25 @@ class LongVideo:
         self._tail = values[settled:].copy()
         return values[:settled]
 
-    def _mask_moves(self) -> bool:
-        if not self._job.mask:
-            return False
-        entry = describe(self._job.mask)[0]
+    def _moves(self, mask: Path) -> bool:
+        entry = describe(mask)[0]
         moves = len(entry.shape) - entry.axes.endswith("c") > 2
         if moves and entry.shape[0] != self.frames:
             raise InputError(
-                f"The mask {self._job.mask} has {entry.shape[0]} frames, but the video has {self.frames}. "
+                f"The mask {mask} has {entry.shape[0]} frames, but the video has {self.frames}. "
                 "Give one picture, or one for every frame."
             )
         return moves
 
+    def _mask(self, path: Path, data: Dataset, start: int) -> Mask:
+        return load_mask(path, data, (start, start + len(data.values)) if self._moving[path] else None)
+
     def _damaged(self, data: Dataset, start: int) -> Damaged:
         job, damaged = self._job, Damaged.untouched(data)
         if job.mask:
-            frames = (start, start + len(data.values)) if self._moving_mask else None
-            damaged = damaged.with_missing(load_mask(job.mask, data, frames))
+            damaged = damaged.with_missing(self._mask(job.mask, data, start))
+        if job.roi:
+            damaged = replace(damaged, roi=self._mask(job.roi, data, start))
         gaps, noise = (seed + start * _SEED_STRIDE for seed in job.seeds(job.recipe()))
         damaged = job.damage.apply(damaged, gaps, noise)
         # Frames that two runs share must have the same random damage in both.
@@ -97,12 +112,23 @@ class LongVideo:
     def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
         job = self._job
         denoise = job.damage.denoises(damaged, job.denoise, bool(job.mask))
-        self.denoised |= denoise
+        job.check_denoises(denoise)
+        if job.roi and self._moving[job.roi] and damaged.roi is not None and not damaged.roi.any():
+            denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
         self.filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
         if not (denoise or damaged.missing_share):
             return damaged.values
         run = replace(job.recipe(), denoise=denoise).start(damaged)
-        return drive(run, (start / self.frames, (start + len(damaged.values)) / self.frames)).values
+        result = drive(run, (start / self.frames, (start + len(damaged.values)) / self.frames))
+        if denoise:
+            self._denoised.append(_thinned(result))
+        return result.values
+
+
+def _thinned(result: Result) -> Result:
+    data = result.data.with_values(result.values[:1, ::16, ::16].copy())
+    noise = result.noise and replace(result.noise, sigmas=np.empty(0))
+    return replace(result, data=data, noise=noise, reports=(), factorizations=(), compute_std=lambda: None)
 
 
 def _faded_in(tail: Array, values: Array) -> Array:

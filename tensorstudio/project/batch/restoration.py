@@ -13,6 +13,7 @@ from tensorstudio.files import check_destination, load, load_mask, save
 from tensorstudio.methods.run import Run
 from tensorstudio.project.batch.plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
+from tensorstudio.project.exports.noise import NoiseFile
 from tensorstudio.project.storage.archive import is_project, load_project
 from tensorstudio.project.work import Recipe, Scene, Trial, needs_denoising
 
@@ -34,16 +35,28 @@ class Restoration:
     missing_seed: int | None = None
     noise_seed: int | None = None
     mask: Path | None = None
+    roi: Path | None = None
     load_options: Mapping[str, Any] = field(default_factory=dict)
     overwrite: bool = False
 
-    def carry_out(self, source: Path, destination: Path, factors: Path | None, drive: Driver) -> Trial:
+    def carry_out(
+        self,
+        source: Path,
+        destination: Path,
+        factors: Path | None,
+        noise_files: Mapping[NoiseFile, Path],
+        drive: Driver,
+    ) -> Trial:
         scene, saved = self._opened(source)
+        for each, path in noise_files.items():
+            each.check(path, scene.data, self.overwrite)
         check_destination(destination, scene.data, self.overwrite)
         damaged = apply_damage(scene.data, scene.damage)
         needed = needs_denoising(scene, damaged)
         if self.mask:
             damaged = damaged.with_missing(damaged.missing | load_mask(self.mask, scene.data))
+        if self.roi:
+            damaged = replace(damaged, roi=load_mask(self.roi, scene.data))
         recipe = self.recipe(saved)
         damaged = self.damage.apply(damaged, *self.seeds(recipe))
         denoise = self.damage.denoises(damaged, self.denoise, bool(self.mask))
@@ -52,15 +65,26 @@ class Restoration:
             whole = replace(scene, damage=scene.damage + self.damage.steps())
             denoise = needs_denoising(whole, damaged, bool(self.mask))
             denoise = saved.denoise if denoise == needed else denoise
+        self.check_denoises(denoise, bool(noise_files))
         run = replace(recipe, denoise=denoise).start(damaged)
         if factors and run.method.family != "models":
             raise InputError(f"{run.method.name} has no factors to export. Choose bcpf, btc or btrd.")
         result = drive(run)
         if factors:  # First, so that a result on disk means that the file is done.
             save_factors(factors, result, self.overwrite)
+        for each, path in noise_files.items():
+            each.save(path, damaged, result, self.overwrite)
         save(destination, result, self.overwrite)
         clean = scene.clean or self.damage.is_random
         return Trial(scene=scene, result=result, scores=score(scene.data, result.values) if clean else None)
+
+    def check_denoises(self, denoise: bool, saves_noise: bool = False) -> None:
+        """Refuse flags that mean nothing if only gaps are filled."""
+        if not denoise and (self.roi or saves_noise):
+            raise InputError(
+                "This run only fills gaps, but --roi, --save-noise and --save-residual are for removing "
+                "noise. Add --denoise, or leave them out."
+            )
 
     def recipe(self, saved: Recipe | None = None) -> Recipe:
         """Return the method, its settings and the seed. A project's settings go with its own method only."""

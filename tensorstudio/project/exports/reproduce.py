@@ -1,7 +1,7 @@
 """The command and the Python that repeat a run of the window exactly.
 
 Flags are used wherever they give the very same input, so that the command also serves other files.
-Painted gaps go to a mask file, and whatever else no flag can say goes to a project file.
+Painted gaps and a region of interest go to mask files, and whatever else no flag can say to a project file.
 """
 
 import os
@@ -28,11 +28,12 @@ from tensorstudio.project.work import Project, Recipe, Scene
 
 
 class Reproduction:
-    """If `needs_folder`, call `write_side_file` before asking for the text."""
+    """If `needs_folder`, call `write_side_files` before asking for the text."""
 
     def __init__(self, scene: Scene, recipe: Recipe, damaged: Damaged) -> None:
         self.scene, self.recipe, self._damaged = scene, recipe, damaged
         self.side_file: Path | None = None
+        self.roi_file: Path | None = None
         self._stem = Path(stem_of(scene.data.name) or "data").name
         self._settings = {name: value for name, value in recipe.settings.items() if value is not None}
         gaps = next((step for step in scene.damage if isinstance(step, RandomGaps)), RandomGaps(share=0))
@@ -44,26 +45,37 @@ class Reproduction:
         planned = self._plan.apply(Damaged.untouched(scene.data), *self._seeds)
         self._as_project = not (_same(planned.values, damaged.values) and _is_on_disk(scene))
         self._as_mask = not self._as_project and not _same(planned.missing, damaged.missing)
-        if self.needs_folder:
+        self._as_roi = not self._as_project and damaged.roi is not None
+        if self._as_project or self._as_mask:
             self._plan = DamagePlan() if self._as_project else DamagePlan(**noisy)
 
     @property
     def needs_folder(self) -> bool:
-        return self._as_project or self._as_mask
+        return self._as_project or self._as_mask or self._as_roi
 
-    def write_side_file(self, folder: Path) -> Path:
-        """Write the mask or the project under a name that is free, so that earlier commands stay true."""
-        data = self.scene.data
-        role, suffix = ("input", SUFFIX) if self._as_project else ("mask", mask_suffix(data))
-        names = (f"{self._stem}-{role}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-        path = next(path for name in names if not (path := folder.absolute() / name).exists())
+    @property
+    def side_files(self) -> list[Path]:
+        return [path for path in (self.side_file, self.roi_file) if path]
+
+    def write_side_files(self, folder: Path) -> list[Path]:
+        """Write the masks or the project under names that are free, so that earlier commands stay true."""
+        data, roi = self.scene.data, self._damaged.roi
+
+        def free(role: str, suffix: str) -> Path:
+            names = (f"{self._stem}-{role}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+            return next(path for name in names if not (path := folder.absolute() / name).exists())
+
         if self._as_project:
+            self.side_file = free("input", SUFFIX)
             hidden = bool(self.scene.true_ranks)  # It may be passed on with the command.
-            save_project(path, Project(scene=self.scene, recipe=self.recipe, truth_hidden=hidden))
-        else:
-            save_mask(path, self._damaged.missing, data)
-        self.side_file = path
-        return path
+            save_project(self.side_file, Project(scene=self.scene, recipe=self.recipe, truth_hidden=hidden))
+        if self._as_mask:
+            self.side_file = free("mask", mask_suffix(data))
+            save_mask(self.side_file, self._damaged.missing, data)
+        if self._as_roi and roi is not None:
+            self.roi_file = free("roi", mask_suffix(data))
+            save_mask(self.roi_file, roi, data)
+        return self.side_files
 
     def command(self) -> str:
         words = ["tensorstudio", "restore", self._source, "-o", self._output]
@@ -93,13 +105,17 @@ class Reproduction:
         if self._as_mask:
             lines.append(f"missing = ts.load_mask({str(self.side_file)!r}, data)")
             gaps = ["observed=~missing"]
+        if self._as_roi:
+            lines.append(f"roi = ts.load_mask({str(self.roi_file)!r}, data)")
+        if self._damaged.roi is not None:
+            gaps.append("roi=roi" if self._as_roi else "roi=damaged.roi")
         choices = {"method": recipe.method, "denoise": recipe.denoise, "seed": recipe.seed, **self._settings}
         lines.append(f"result = ts.restore({', '.join([data, *gaps, *_keywords(choices)])})")
         return "\n".join([*lines, f"ts.save({self._output!r}, result)", ""])
 
     @property
     def _source(self) -> str:
-        assert self.side_file or not self.needs_folder
+        assert self.side_files or not self.needs_folder
         return str(self.side_file if self._as_project else Path(self.scene.path or "").absolute())
 
     @property
@@ -120,6 +136,8 @@ class Reproduction:
                 yield name, f"{value[0]}:{value[1]}" if name == "frames" else value
         if self._as_mask:
             yield "mask", self.side_file
+        if self._as_roi:
+            yield "roi", self.roi_file
         unused = ["pattern"] * (not plan.missing) + ["noise_kind"] * (not plan.noise)
         defaults = asdict(DamagePlan())
         yield from (
@@ -128,7 +146,7 @@ class Reproduction:
         for name, seed in zip(("missing", "noise"), self._seeds, strict=True):
             if getattr(plan, name) and seed != recipe.seed:
                 yield f"{name}_seed", seed
-        if recipe.denoise != plan.denoises(self._damaged):
+        if recipe.denoise != plan.denoises(self._damaged, masked=self._as_mask):
             yield "denoise", recipe.denoise
         if scene.data.kind == "video" and scene.data.shape[0] > default_chunk(scene.data.shape):
             yield "chunk", 0

@@ -65,6 +65,9 @@ class BoundPage(Page):
         chart.setYRange(low, max(high, -falling), padding=0.06)
 
     def _show_noise(self, report: Report) -> None:
+        if report.noise_shape is None:
+            self.noise.begin("No noise posterior: σ was given")
+            return
         chart, (sigma, density) = self.noise, noise_density(report)
         chart.begin("Noise posterior")
         curve = chart.line("density", sigma, density, 1)

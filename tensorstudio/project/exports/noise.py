@@ -1,0 +1,77 @@
+"""The noise map and the residual as files, in formats that keep their true values."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.result import Result
+from tensorstudio.errors import InputError
+from tensorstudio.files import check_destination, save
+from tensorstudio.files.formats import Format, format_of
+from tensorstudio.files.saving import formats_for
+
+# The metadata that says where the values lie. The rest would round them, or add gradients, alpha or sound.
+_GEOMETRY = ("nifti", "mgh", "analyze", "stand_in_affine", "spacing", "interval", "dpi", "tiff")
+
+
+def holds_floats(format: Format, colour: bool = False) -> bool:
+    """What holds a tensor holds floats. So do the formats for scans, but not in colour."""
+    return "n" in format.axes or (format.writer in ("scan", "nrrd") and not colour)
+
+
+@dataclass(frozen=True)
+class NoiseFile:
+    """One of the two things that a run can tell of the noise, place by place."""
+
+    title: str
+    ending: str  # Of a file's stem, beside its result.
+    is_map: bool
+
+    def formats(self, data: Dataset) -> list[Format]:
+        """Return the formats that hold this of `data` exactly, the usual one first."""
+        corner = data.values[tuple(slice(0, 3) for _ in data.shape)]
+        like = self._dataset(corner, data)
+        usual = {"volume": "NIfTI", "tensor": "NumPy array"}.get(data.kind, "TIFF")
+        exact = [each for each in formats_for(like) if holds_floats(each, like.has_colour)]
+        return sorted(exact, key=lambda each: each.name != usual)
+
+    def check(self, path: Path, data: Dataset, overwrite: bool) -> None:
+        """Raise now the InputError that saving would raise after the run."""
+        if format_of(path) not in (formats := self.formats(data)):
+            endings = ", ".join(each.suffixes[0] for each in formats)
+            raise InputError(
+                f"Cannot save the {self.title} as {path}: to keep its true values, "
+                f"end the name in one of {endings}."
+            )
+        check_destination(path, self._dataset(data.values, data), overwrite)
+
+    def save(self, path: Path, given: Damaged, result: Result, overwrite: bool = False) -> None:
+        """Write this of a run on `given`. The residual is zero wherever no value was known."""
+        self.check(path, given.source, overwrite)
+        if self.is_map:
+            if (values := result.noise_map) is None:
+                raise InputError("This run has measured no noise, so it has no map. Run it to the end.")
+        else:
+            known = np.isfinite(given.values) & ~given.missing
+            values = np.subtract(given.values, result.values, out=np.zeros_like(given.values), where=known)
+        save(path, self._dataset(values, given.source), overwrite)
+
+    def _dataset(self, values: Array, like: Dataset) -> Dataset:
+        axes = like.axes
+        if self.is_map:  # One level serves the colours, and the volumes of a series.
+            axes = "ijk" if like.kind == "volume" else axes.removesuffix("c")
+            values = values[..., 0] if values.ndim > len(axes) else values
+        metadata = {name: like.metadata[name] for name in _GEOMETRY if name in like.metadata}
+        if "tiff" in metadata and axes.endswith("c"):  # ImageJ's own layout has no floats in colour.
+            metadata["tiff"] = {key: value for key, value in metadata["tiff"].items() if key != "imagej"}
+        if "order" in like.metadata:
+            metadata["order"] = np.argsort(np.argsort(like.metadata["order"][: len(axes)])).tolist()
+        values = read_only(values.astype(like.values.dtype, copy=False))
+        return Dataset(values, like.kind, like.affine, like.fps, axes=axes, metadata=metadata)
+
+
+NOISE_MAP = NoiseFile("noise map", "noise", is_map=True)
+RESIDUAL = NoiseFile("residual", "residual", is_map=False)
