@@ -18,6 +18,9 @@ _NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark t
 # Of the noise in a repeated scan. A test of activation divides by what varies in time, and with no white
 # noise left, the faintest trace of a neighbour's signal passes it.
 _KEPT = 0.2
+_COUNTS_COARSE = (
+    0.8  # The coarser scale matters under one photon a pixel, where Anscombe's noise is this low.
+)
 _LIGHT_WIDTH = 12  # Pixels, over which the light of photon counts is kept.
 
 
@@ -96,7 +99,12 @@ class TileDenoiser:
         from scipy.ndimage import gaussian_filter
 
         span = (0, float(law.stabilised(np.array(self.noise.span[1]))))
-        even = replace(self.noise, spectra=self.noise.spectra / law.photon, level=Level(), span=span)
+        even = replace(
+            self.noise,
+            spectra=np.where(self.noise.frequencies < 1, _COUNTS_COARSE, 1)[None],
+            level=Level(),
+            span=span,
+        )
         level = np.ones(given.shape[:3], np.float32)
         values, findings = replace(self, noise=even)._filtered(
             law.stabilised(given), level, wide, not self.scan

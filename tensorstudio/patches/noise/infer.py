@@ -82,7 +82,9 @@ class _Inference:
         if np.count_nonzero(cells.live) < max(FEWEST_CELLS, _LIVE_SHARE * np.count_nonzero(cells.intact)):
             return self.none
         noise, widened = self._with_law()
-        if not self.scan:
+        if self.scan:
+            noise = replace(noise, level=scanner.without_masks(noise.level, cells, self.range * noise.unit))
+        else:
             noise = with_blotches(with_white_patches(noise, widened), self.planes)
         levels = noise.level.on(cells)
         typical = float(np.sqrt(np.average(np.square(levels), weights=self.signal * cells.live)))

@@ -1,5 +1,7 @@
 """The noise of a scan. Coils make its level vary smoothly, and the air may have been made quiet."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tensorstudio.patches import Array
@@ -74,6 +76,15 @@ def by_volumes(cells: Cells, signal: Array) -> tuple[Level, Array]:
     spectrum = _spectrum(Floor(floor.flattest, np.sqrt(floor.flattest * floor.typical)), _band_edge(floor))
     level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
     return level, spectrum * usual / band(spectrum, 1, len(RINGS))
+
+
+def without_masks(level: Level, cells: Cells, unit: float) -> Level:
+    """Lower a level, whose 1 is `unit`, where the values hardly vary. No cell there was fit to measure."""
+    from scipy.ndimage import maximum_filter
+
+    assert level.field is not None
+    most = 2 * maximum_filter(cells.values.std((4, 5), np.float64).max(3), 3) / unit
+    return replace(level, field=np.minimum(level.field, most.clip(0.01)).astype(np.float32))
 
 
 def _in_cells(cells: Cells, voxels: float) -> list[float]:
