@@ -65,6 +65,20 @@ def test_a_cameras_noise_is_removed_though_its_finest_frequencies_are_empty(phot
     assert "correlated" in result.noise_account
 
 
+def test_shared_noise_whose_variance_happens_to_be_the_brightness_is_not_taken_for_counts():
+    noisy = (144 + 12 * normal((96, 96, 1)) + normal((96, 96, 3), 1)).round()
+
+    assert rms(restored(noisy).values - 144) < 3
+
+
+def test_white_noise_that_varies_across_a_picture_is_followed(photo):
+    sigma = np.linspace(5, 25, 160)
+
+    result = restored(photo + sigma[:, None] * normal(photo.shape), effort="fast")
+
+    assert np.median(abs(result.noise_map / sigma - 1)) < 0.2
+
+
 def test_film_grain_is_removed_from_a_grey_print(photo):
     clean = photo.mean(2)
     noisy = clean + 14 * grain((160, 160, 1), 0.7)[..., 0]
@@ -92,6 +106,15 @@ def test_quiet_air_does_not_hide_the_noise_in_tissue(head):
     assert np.median(abs(result.noise_map / sigma - 1)[tissue]) < 0.1
     assert result.noise_sigma == pytest.approx(rms(sigma[tissue]), rel=0.1)
     assert result.noise.traits == ("Rician", "uneven")
+
+
+def test_a_scan_in_colour_is_denoised(head):
+    clean = head[20:60, 30:70, :, None] * [1, 0.8, 0.5]
+
+    result = ts.restore(ts.Dataset(clean + 0.05 * normal(clean.shape), "volume", axes="ijkc"), effort="fast")
+
+    assert result.noise_sigma == pytest.approx(0.05, rel=0.1)
+    assert rms(result.values - clean) < 0.025
 
 
 def test_a_zero_filled_scan_is_denoised(head):
@@ -291,7 +314,7 @@ def test_a_box_has_the_noise_of_the_whole_and_predicts_its_result(head):
     list(tried)
     part = tried.result()
 
-    assert part.noise_sigma == whole.noise_sigma
+    assert (part.noise_sigma, part.noise.traits) == (whole.noise_sigma, whole.noise.traits)
     np.testing.assert_allclose(part.noise_map, whole.noise_map[box], rtol=1e-4)
     assert rms(part.values - whole.values[box]) < 0.4 * rms((data.values - whole.values)[box])
 

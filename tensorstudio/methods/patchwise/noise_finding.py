@@ -18,7 +18,6 @@ from tensorstudio.patches.noise.overrule import from_patch, with_sigma
 
 _SMALLEST_PATCH = 6  # Along two axes.
 _MAP_PLACES = 250_000  # The level is smooth, so a result keeps no more of its map.
-_UNEVEN = 1.3  # Between the 10th and the 90th percentile of the level.
 
 
 def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
@@ -78,11 +77,10 @@ def describe_noise(noise: Noise, layout: Layout, stack: Array) -> NoiseFound:
     box = tuple(slice(min(step, length) // 2, length, step) for length in extent)
     # Whole planes, since the brightness that sets the level is a mean over neighbours.
     sigmas = noise.sigmas(stack[box[0]], (box[0], *(slice(0, n) for n in extent[1:])))[:, *box[1:]]
-    low, high = np.quantile(sigmas, (0.1, 0.9))
     traits = [noise.law.name]
     if not noise.is_white:
         traits.append("correlated")
-    if high > _UNEVEN * low:
+    if noise.level.is_uneven:
         traits.append("uneven")
     kept = layout.unstack((sigmas if np.ptp(sigmas) else sigmas[:1, :1, :1])[..., None])
     return NoiseFound(tuple(traits), kept.reshape(kept.shape[: len(layout.places)]).copy())

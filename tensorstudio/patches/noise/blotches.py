@@ -11,11 +11,14 @@ from tensorstudio.patches.noise.model import REDUCTION, Noise
 
 _CELLS = 4000
 _COARSE = REDUCTION - 1  # Rings of the reduced copy that lie below the first of the picture's own.
-_IN_COLOUR = 0.3  # The most of a texture's energy in brightness that is taken to show in its colours.
+_UNSEEN = 30  # Blotches have up to this many times the energy that a cell's first ring shows of them.
+_IN_COLOUR = 0.6  # The most of a texture's energy in brightness that is taken to show in its colours.
 
 
-def with_blotches(noise: Noise, planes: Array) -> Noise:
+def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
     """Return the noise with its spectrum measured at the coarser scale of its `planes` too.
+
+    The `fine_cells` are those of the planes themselves, with their level divided out.
 
     Where noise is correlated it goes on rising, as far as the floor allows. Beyond that only blotches of
     colour are believed: in brightness, any texture is steady at this scale.
@@ -26,17 +29,23 @@ def with_blotches(noise: Noise, planes: Array) -> Noise:
     cells = Cells.of(small, small, None, scan=False, most=_CELLS)
     if np.count_nonzero(cells.live) < FEWEST_CELLS:
         return noise
-    floor, fine = Floor.of(cells.unshared[cells.live]), noise.spectra[:, _COARSE:]
+    floor, fine = Floor.of(cells.unshared[cells.live] / noise.typical_level**2), noise.spectra[:, _COARSE:]
     flattest, first = REDUCTION**2 * floor.flattest[:, :_COARSE], fine[:, :1]
     rise = (first / fine[:, 2:3]).clip(1, 2)
     coarse = np.where(rise > 1, np.minimum(first * rise, np.sqrt(2 * flattest)), first)
     if len(flattest) > 1:
-        # A coloured texture is seldom as strong in both colours.
-        sure = (
-            (flattest * np.c_[steadiness(floor.excess(1, 3))] - _IN_COLOUR * flattest[0])[1:].min(0).clip(0)
+        glimpsed = _in_colour(Floor.of(fine_cells.unshared[fine_cells.live]), 1) - 2 * first[1:].max() ** 2
+        sure = np.maximum(
+            REDUCTION**2 * _in_colour(floor, _COARSE), np.minimum(flattest[1:], _UNSEEN * glimpsed)
         )
-        coarse[1:] = np.where(sure > 2 * coarse[1:] ** 2, np.sqrt(sure), coarse[1:])
+        coarse[1:] = np.where(sure > 2 * coarse[1:] ** 2, np.sqrt(sure.clip(0)), coarse[1:])
     return replace(noise, spectra=np.c_[coarse, fine])
+
+
+def _in_colour(floor: Floor, rings: int) -> Array:
+    """Return the energy in the first rings that is steady in both colours, and not a texture's."""
+    flattest = floor.flattest[:, :rings]
+    return (flattest * np.c_[steadiness(floor.excess(1, rings))] - _IN_COLOUR * flattest[0])[1:].min(0)
 
 
 def _reduced(planes: Array) -> Array:

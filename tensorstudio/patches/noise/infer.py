@@ -85,10 +85,12 @@ class _Inference:
         if self.scan:
             noise = replace(noise, level=scanner.without_masks(noise.level, cells, self.range * noise.unit))
         else:
-            noise = with_blotches(with_white_patches(noise, widened), self.planes)
+            noise = with_white_patches(noise, widened)
         levels = noise.level.on(cells)
+        even = widened.scaled(levels)
         typical = float(np.sqrt(np.average(np.square(levels), weights=self.signal * cells.live)))
-        return replace(noise, typical_level=typical, lasting=_lasting(widened.scaled(levels), noise))
+        noise = replace(noise, typical_level=typical, lasting=_lasting(even, noise))
+        return noise if self.scan else with_blotches(noise, self.planes, even)
 
     @cached_property
     def planes(self) -> Array:
@@ -105,7 +107,7 @@ class _Inference:
     @cached_property
     def cells(self) -> Cells:
         cells = Cells.of(self.stack, self.planes[..., -3:], self.known, self.scan)
-        if self.is_series:
+        if self.is_series or self.scan:  # A scanner's noise is alike in all channels.
             many = self.planes.shape[3] >= series.MANY_VOLUMES
             cells = replace(
                 cells.merged(), variance=series.local_variance(self.planes, cells.grid) if many else None

@@ -138,7 +138,16 @@ def photon_value(cells: Array) -> float | None:
     photon, means = float(np.median(steps[:8])), cells.mean((1, 2, 3))
     if abs(values / photon - np.rint(values / photon)).max() > 0.05:
         return None
-    variances = np.square(np.diff(np.diff(cells, axis=2), axis=3)).mean((1, 2, 3)) / 4
+    finest = np.diff(np.diff(cells, axis=2), axis=3) / 2
+    variances = np.square(finest).mean((1, 2, 3))
+    # Counts are independent: a difference correlates by -1/2 with the next, and by 0 with another colour's.
+    scaled = (
+        finest / np.sqrt(variances + 1e-30)[:, None, None, None] / np.sqrt(np.mean(variances > 0) + 1e-30)
+    )
+    if abs(np.mean(scaled[..., 1:] * scaled[..., :-1]) + 0.5) > 0.1:
+        return None
+    if cells.shape[1] > 1 and abs(np.mean(scaled[:, 0] * scaled[:, 1])) > 0.25:
+        return None
     parts = np.array_split(np.argsort(means), 4)
     ratios = [np.median(variances[each]) / (photon * np.median(means[each]) + 1e-30) for each in parts]
     return photon if min(ratios) > 0.75 and max(ratios) < 1.33 else None

@@ -20,6 +20,13 @@ class Level:
     grid: tuple[Array, ...] = ()  # The field's places along depth, y and x.
     field: Array | None = None
 
+    @property
+    def is_uneven(self) -> bool:
+        """True if the level varies by more than its errors would make it."""
+        levels = self.curve if self.field is None else np.maximum(self.field, np.median(self.curve))
+        low, high = np.quantile(levels, (0.1, 0.9))
+        return bool(high > 1.3 * low)
+
     def at(self, block: Array, box: Box) -> Array:
         """Return the level (depth, y, x) in a `box` of the stack, which holds `block`."""
         level = np.full(block.shape[:3], self.curve[0], np.float32)

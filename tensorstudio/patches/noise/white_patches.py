@@ -21,19 +21,22 @@ def with_white_patches(noise: Noise, cells: Cells) -> Noise:
     """Raise the level where the noise is white and stronger. If that is most of the noise, all is white."""
     from scipy.ndimage import maximum_filter
 
-    expected, sigmas = noise.unit * noise.level.on(cells), _white_sigmas(cells)
-    sigmas *= sigmas > _ABOVE * expected
+    expected, (white, seen) = noise.unit * noise.level.on(cells), _windows(cells)
+    seen *= seen > _ABOVE * expected
+    sigmas = white * seen
     if np.square(sigmas).sum() > np.square(expected[cells.live]).sum():
         noise = replace(noise, spectra=np.full_like(noise.spectra, max(noise.unit, sigmas.max() / 100)))
     if not noise.is_white or np.count_nonzero(sigmas) <= max(_FEWEST[0], _FEWEST[1] * sigmas.size):
         return noise
+    if cells.own.shape[3] > 1:  # The finest colours hold next to no texture, so they tell the level all over.
+        sigmas = np.minimum(seen, sigmas.max())
     # Too low a level leaves the noise as it was, while too high a one costs little.
     field = (maximum_filter(sigmas, (1, 3, 3)) / noise.unit).astype(np.float32)
     return replace(noise, level=replace(noise.level, grid=cells.grid, field=field))
 
 
-def _white_sigmas(cells: Cells) -> Array:
-    """Return the sigma at each cell whose neighbourhood holds white noise, and 0 at the others."""
+def _windows(cells: Cells) -> tuple[Array, Array]:
+    """Say which cells' neighbourhoods hold white noise, and return the sigma of their finest frequencies."""
     from scipy.ndimage import uniform_filter
 
     own, unshared = (
@@ -56,4 +59,4 @@ def _white_sigmas(cells: Cells) -> Array:
     if grey:
         white &= square < 1.1 * mean**2
     # Cells count by their energy, so that a narrow strip of noise is given its full level.
-    return white * np.sqrt(square / mean)
+    return white, cells.live * np.sqrt(square / mean)
