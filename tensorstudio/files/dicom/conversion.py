@@ -21,7 +21,7 @@ from pydicom.pixels import apply_modality_lut
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files import scan
-from tensorstudio.files.dicom.headers import Header, Part, Series
+from tensorstudio.files.dicom.headers import UNCOMPRESSED, Header, Part, Series
 from tensorstudio.files.dicom.pictures import decoded
 from tensorstudio.files.gradients import with_gradients
 from tensorstudio.files.reading import Choice, Entry, check_size, with_notice
@@ -99,11 +99,15 @@ def _offer(header: Header, path: Path) -> None:
         file.PhotometricInterpretation, file.SamplesPerPixel, file.PlanarConfiguration = "RGB", 3, 0
     elif "ModalityLUTSequence" in file:
         frames = apply_modality_lut(frames, file)
+    frames = frames.astype("i2") if frames.dtype == np.int8 else frames
     bits = 8 * frames.itemsize
     file.BitsAllocated, file.BitsStored, file.HighBit = bits, bits, bits - 1
     file.PixelRepresentation = int(frames.dtype.kind == "i")
-    file.add_new("PixelData", "OW", frames.tobytes())
-    file.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    if file.file_meta.TransferSyntaxUID not in UNCOMPRESSED:
+        file.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    order = frames.dtype.newbyteorder("<" if file.file_meta.TransferSyntaxUID.is_little_endian else ">")
+    file.add_new("PixelData", "OB" if bits == 8 else "OW", frames.astype(order, copy=False).tobytes())
+    file.pop("IconImageSequence", None)  # dcm2niix would take a compressed one for the pixels.
     file.preamble = bytes(128)
     file.save_as(path)
 

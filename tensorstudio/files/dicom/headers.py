@@ -18,11 +18,11 @@ from tensorstudio.files.formats import format_of
 from tensorstudio.files.reading import Entry
 
 MAX_FILES = 200_000
+UNCOMPRESSED = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
 # Modalities whose every file is a view of its own: radiographs, mammograms, angiograms, ultrasound, photos.
 _VIEWS = {"CR", "DX", "MG", "IO", "PX", "RG", "XA", "RF", "RTIMAGE", "US", "ES", "XC", "OP", "GM"}
 _FRAME_TIMES = ("FrameTime", "FrameTimeVector")
 _FRAME_RATES = ("CineRate", "RecommendedDisplayFrameRate")
-_PLAIN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
 _TABLES = ("ModalityLUTSequence", "RedPaletteColorLookupTableDescriptor")
 _TAGS = (
     *("SOPInstanceUID", "SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ProtocolName", "Modality"),
@@ -39,7 +39,7 @@ class Header:
 
     path: Path
     tags: dict[str, Any]
-    is_plain: bool  # Its pixels are neither compressed nor indices into a table.
+    is_plain: bool  # dcm2niix can read its pixels as they are.
     is_whole: bool
     is_placed: bool
 
@@ -180,7 +180,7 @@ def _header(path: Path) -> Header | None:
         return Header(
             path,
             _tags(header),
-            is_plain=syntax in _PLAIN and not any(tag in header for tag in _TABLES),
+            is_plain=syntax in UNCOMPRESSED and _holds_plain_greys(header),
             is_whole=has_pixels and (inflated or _pixels_are_whole(file, header)),
             is_placed=_has_a_position(header),
         )
@@ -197,6 +197,12 @@ def _tags(header: Any) -> dict[str, Any]:
         elif tag.endswith(("UID", "Modality", "Interpretation")):
             tags[tag] = str(value)
     return tags
+
+
+def _holds_plain_greys(header: Any) -> bool:
+    """dcm2niix minds the sign and the spare bits only of these depths. Floats state none."""
+    usual = header.get("BitsStored") in (12, 16, 32, None) and header.get("SamplesPerPixel") in (1, None)
+    return usual and not any(tag in header for tag in _TABLES)
 
 
 def _has_a_position(header: Any) -> bool:
