@@ -46,7 +46,11 @@ FORMATS = (
     Format("NRRD with a detached header", (".nhdr",), "nrrd"),
     Format("HEIC", (".heic", ".heif", ".hif"), "picture_reader"),
     Format("Other pictures", (".avif", ".pgm", ".ppm", ".pbm"), "picture_reader"),
-    Format("Other video", (".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".3gp"), "video_reader"),
+    Format(
+        "Other video",
+        (".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".m2t", ".vob", ".wmv", ".3gp"),
+        "video_reader",
+    ),
 )
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 

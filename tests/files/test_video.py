@@ -227,6 +227,7 @@ def write_with_sound(path, video, sound, beats=range(12), **options):
     [
         ("a.mpg", "mpeg2video", "mp2", {}),
         ("a.m2ts", "mpeg2video", "mp2", {}),
+        ("a.ts", "mpeg2video", "mp2", {}),
         ("a.wmv", "wmv2", "wmav2", {}),
         ("a.mkv", "mpeg4", "mp2", {"live": "1"}),
         ("a.mov", "mpeg4", "aac", {}),
