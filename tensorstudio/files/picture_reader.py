@@ -42,6 +42,7 @@ def read(path: Path, choice: Choice) -> Dataset:
         if _lacks_its_end(path, image):
             raise InputError(CUT_SHORT)
         deep = _deep_colour(path, image)  # First, since it goes by what is yet to be decoded.
+        scaled = image.format in ("HEIF", "AVIF") or (image.format == "PPM" and _white(image) < 65535)
         metadata = notes(image) | _compression(image, path)
         turn, frames, durations = orientation(image), [], []
         chosen = numbers[span.start : span.stop]
@@ -50,7 +51,7 @@ def read(path: Path, choice: Choice) -> Dataset:
             frames.append(resized(pixels, choice.size(*pixels.shape[:2])))
             durations.append(duration or _UNTIMED_MS)
         if len(numbers) == 1:
-            return from_frames(frames, metadata, video=False)
+            return from_frames(frames, metadata, video=False, full_range=scaled)
         metadata |= {"times": np.cumsum([0, *durations]) / 1000, "loop": image.info.get("loop")}
     return from_frames(_alike(frames), metadata, video=True, fps=1000 / float(np.mean(durations)))
 
@@ -143,13 +144,15 @@ def _lacks_its_end(path: Path, image: Image.Image) -> bool:
 
 
 def _deep_colour(path: Path, image: Image.Image) -> Array | None:
-    """Decode the 16-bit PNGs and PPMs, and the 10-bit HEICs, that Pillow would cut to 8 bits."""
+    """Decode the 16-bit PNGs and PPMs, and the 10-bit HEICs and AVIFs, that Pillow would cut to 8 bits."""
     if image.format == "HEIF" and image.info["bit_depth"] > 8:
         return np.atleast_3d(np.array(pillow_heif.open_heif(path, convert_hdr_to_8bit=False)))
+    if image.format == "AVIF" and len(_frames(image)) == 1:
+        return _deep_avif(path)
     if image.format not in ("PNG", "PPM") or (image.mode in _GREY[3:] and len(_frames(image)) == 1):
         return None
     tile = image.tile[0]  # type: ignore[attr-defined]
-    if tile.codec_name == "ppm" and (white := tile.args[-1]) > 255:
+    if tile.codec_name == "ppm" and (white := _white(image)) > 255:
         stored = np.fromfile(path, ">u2", 3 * image.height * image.width, offset=tile.offset)
         return np.rint(stored * (65535 / white)).astype("u2").reshape(image.height, image.width, 3)
     if ";16" not in str(tile.args):
@@ -159,6 +162,24 @@ def _deep_colour(path: Path, image: Image.Image) -> Array | None:
     import imagecodecs
 
     return imagecodecs.png_decode(path.read_bytes())
+
+
+def _white(image: Image.Image) -> int:
+    """Return the highest value that a PPM states. Pillow names it only where it has to scale."""
+    tile = image.tile[0]  # type: ignore[attr-defined]
+    return tile.args[-1] if tile.codec_name.startswith("ppm") and image.mode != "1" else 65535
+
+
+def _deep_avif(path: Path) -> Array | None:
+    """Pillow does not show the depth. It is in the third byte of AV1's configuration."""
+    import imagecodecs
+
+    content = path.read_bytes()
+    flags = content[content.index(b"av1C") + 6]
+    if not flags & 0x40:
+        return None
+    white = 4095 if flags & 0x20 else 1023
+    return np.atleast_3d(np.rint(imagecodecs.avif_decode(content) * (65535 / white)).astype("u2"))
 
 
 def _alike(frames: list[Array]) -> list[Array]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.dataset import Array, Dataset, Kind, read_only
 from tensorstudio.errors import InputError
 
 DEFAULT_FPS = 25
@@ -131,12 +131,18 @@ def from_frames(
     video: bool,
     fps: float | None = None,
     name: str = "",
+    full_range: bool = False,
 ) -> Dataset:
-    """Make a dataset of (y, x, channel) frames. A second or fourth channel is alpha, and is kept apart."""
+    """Make a dataset of (y, x, channel) frames. A second or fourth channel is alpha, and is kept apart.
+
+    With `full_range` or a colour profile, white is the type's highest value, however dark the picture is.
+    """
     pixels = np.stack(list(frames))
     pixels = pixels if video else pixels[0]
     if pixels.shape[-1] in (2, 4):
         metadata = metadata | {"alpha": read_only(pixels[..., -1].copy())}
         pixels = pixels[..., :-1]
     values = pixels[..., 0] if pixels.shape[-1] == 1 else pixels
-    return Dataset(read_only(values), "video" if video else "image", fps=fps, name=name, metadata=metadata)
+    depth = 16 if full_range or metadata.keys() & {"icc", "srgb"} else None
+    kind: Kind = "video" if video else "image"
+    return Dataset(read_only(values), kind, fps=fps, name=name, metadata=metadata, depth=depth)
