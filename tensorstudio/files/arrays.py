@@ -142,7 +142,8 @@ def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
     from scipy.io.matlab import MatlabOpaque
 
     def values(source: IO[bytes], name: str, type: str) -> Array:
-        array = loadmat(source, variable_names=[name])[name]
+        with damage_if(ValueError):
+            array = loadmat(source, variable_names=[name])[name]
         array = array.toarray() if hasattr(array, "toarray") else array
         # MATLAB stores doubles that happen to be whole in a smaller type.
         return array.astype(float) if type == "double" and array.dtype.kind in "iu" else array

@@ -171,3 +171,10 @@ def test_matlab_strings_beside_an_array_do_not_matter_and_are_not_saved_over(tmp
     assert np.array_equal(data.values, values)
     with pytest.raises(ts.InputError, match="would be lost"):
         ts.save(path, data, overwrite=True)
+
+
+def test_a_cut_matlab_file_of_version_4_is_called_damaged(tmp_path):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"a": np.ones((9, 9))}, format="4")
+    path.write_bytes(path.read_bytes()[:-80])
+    with pytest.raises(ts.InputError, match="it is damaged"):
+        ts.load(path)

@@ -4,6 +4,7 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
+from pydicom.data import get_testdata_file
 from pydicom.encaps import encapsulate
 
 import tensorstudio as ts
@@ -44,3 +45,8 @@ def test_a_compressed_icon_is_not_taken_for_the_slice(tmp_path):
         icon["PixelData"].is_undefined_length = True
         each.IconImageSequence = [icon]
     assert_is_the_scan(ts.load(write(tmp_path, images)))
+
+
+def test_a_garbled_count_of_frames_is_called_damage():
+    with pytest.raises(ts.InputError, match="it is damaged"):
+        ts.load(get_testdata_file("badVR.dcm"))

@@ -15,7 +15,7 @@ from pydicom.filereader import data_element_generator
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.formats import format_of
-from tensorstudio.files.reading import Entry
+from tensorstudio.files.reading import Entry, damage_if
 
 MAX_FILES = 200_000
 UNCOMPRESSED = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
@@ -186,6 +186,7 @@ def _header(path: Path) -> Header | None:
         )
 
 
+@damage_if(ValueError)
 def _tags(header: Any) -> dict[str, Any]:
     """Numbers are converted here, so that a garbled one marks its own file as unreadable and no other."""
     tags = {tag: value for tag in _TAGS if (value := header.get(tag)) not in (None, "")}
