@@ -77,8 +77,7 @@ def float_notice(data: Dataset) -> str:
 
 def alpha_of(data: Dataset, bits: int) -> Array | None:
     """Return the source's alpha at a depth of `bits`, if it had one that still fits."""
-    alpha = data.metadata.get("alpha")
-    if alpha is None or alpha.shape != data.grid:
+    if (alpha := data.alpha) is None:
         return None
     return Levels(0, np.iinfo(alpha.dtype).max if alpha.dtype.kind in "ui" else 1, bits).whole(
         alpha / 1, bits

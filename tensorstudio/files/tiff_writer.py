@@ -128,8 +128,7 @@ def _typed(data: Dataset) -> Array:
 
 
 def _alpha(data: Dataset, dtype: np.dtype[Any]) -> Array | None:
-    alpha = data.metadata.get("alpha")
-    if alpha is not None and alpha.shape == data.grid and alpha.dtype == dtype:
+    if (alpha := data.alpha) is not None and alpha.dtype == dtype:
         return alpha
     alpha = alpha_of(data, 16)
     if alpha is None:
