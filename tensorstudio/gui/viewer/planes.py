@@ -71,7 +71,7 @@ def first_plane(data: Dataset, planes: Sequence[Plane]) -> int:
 
 def is_oriented(data: Dataset) -> bool:
     """Whether the data says where the subject's left is."""
-    if data.kind != "volume" or data.affine is None:
+    if data.kind != "volume" or data.affine is None or data.metadata.get("stand_in_affine"):
         return False
     steps = np.asarray(data.affine, float)[:3, :3]
     return bool(np.isfinite(steps).all() and np.linalg.matrix_rank(steps) == 3)
@@ -94,7 +94,8 @@ def _tensor_plane(shape: tuple[int, ...], down: int, across: int, depth: int | N
 def _anatomical_planes(data: Dataset, radiological: bool) -> tuple[Plane, ...]:
     """An oblique scan is shown on its own grid, each axis named for the direction that it is nearest."""
     oriented = is_oriented(data)
-    steps = np.asarray(data.affine, float)[:3, :3] if oriented else np.eye(3)
+    sized = oriented or (data.affine is not None and "stand_in_affine" in data.metadata)
+    steps = np.asarray(data.affine, float)[:3, :3] if sized else np.eye(3)
     sizes = np.linalg.norm(steps, axis=0)
     cosines = steps / sizes
     nearest = max(permutations(range(3)), key=lambda axes: (cosines[range(3), axes] ** 2).sum())
