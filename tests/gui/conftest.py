@@ -24,11 +24,13 @@ class User:
         self.questions = 0
         self.destination: Path | None = None  # What the next save dialog is given.
 
-    def wait(self, timeout=120_000):
+    def until(self, condition):
+        """Wait for as long as a busy machine may need, and not pytest-qt's five seconds."""
+        self.qtbot.waitUntil(condition, timeout=120_000)
+
+    def wait(self):
         """Wait until nothing is computing."""
-        self.qtbot.waitUntil(
-            lambda: not self.studio.runner.working and not self.studio.tasks.busy, timeout=timeout
-        )
+        self.until(lambda: not self.studio.runner.working and not self.studio.tasks.busy)
         self.qtbot.wait(40)  # One more tick of the runner's timer.
 
     def open(self, path):
@@ -45,7 +47,7 @@ class User:
         if method:
             self.choose(method)
         self.press_run()
-        self.qtbot.waitUntil(lambda: not self.studio.runner.active, timeout=120_000)
+        self.until(lambda: not self.studio.runner.active)
         self.wait()
         assert not self.studio.notices.is_error, self.studio.notices.text
         return self.studio.display.result

@@ -50,6 +50,8 @@ class Tutor(QObject):
             teaching.present_action.toggled,
         ):
             signal.connect(lambda: self._timer.start(0))
+        # A complaint is held back while a task may still change the outcome.
+        studio.tasks.changed.connect(lambda: studio.tasks.busy or self._timer.start(0))
 
     @property
     def step(self) -> LessonStep:

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from PyQt6.QtCore import Qt
 
@@ -51,6 +53,22 @@ def test_a_student_s_own_clicks_are_checked(user):
     teaching.timeline.reveal_button.click()
     user.wait()
     assert "(true σ 1)" in tutor.card.verdict.text()
+
+
+def test_a_verdict_that_waits_for_a_task_is_given_when_that_ends(user):
+    user.open(LESSONS[1])
+    tutor, release = user.window.teaching.tutor, threading.Event()
+    user.run()
+    tutor.next_action.trigger()
+    settle(user)
+    user.studio.tasks.start(release.wait)
+    try:
+        user.press_run()
+        user.until(lambda: bool(user.studio.display.result) and not user.studio.runner.working)
+        user.qtbot.wait(40)
+    finally:
+        release.set()
+    user.until(lambda: tutor.card.notice.text().startswith("Not as expected"))
 
 
 def test_a_click_in_the_wrong_place_is_answered(user):
