@@ -166,10 +166,10 @@ def test_a_run_under_way_is_asked_about_and_saved_as_it_stands(user, costly_run,
     assert np.array_equal(trial.result.values, seen)
 
 
-def test_other_damage_leaves_a_costly_run_in_the_table(user, costly_run, qtbot):
+def test_other_damage_leaves_a_costly_run_in_the_table(user, costly_run):
     document, display = user.studio.document, user.studio.display
     user.window.sidebar.damage.missing.setValue(10)
-    qtbot.waitUntil(lambda: bool(document.trials))
+    user.until(lambda: bool(document.trials))
     assert (document.trials[0].scene, display.preview) == (costly_run.scene, None)
     user.window.editing.undo_action.trigger()
     assert display.result is document.trials[0].result

@@ -87,7 +87,7 @@ def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
 
     seen = user.studio.display.preview.values
     controls.stop_action.trigger()
-    qtbot.waitUntil(lambda: not user.studio.runner.active)
+    user.until(lambda: not user.studio.runner.active)
     result = user.studio.display.result
     assert not result.finished
     assert np.array_equal(result.values, seen)

@@ -97,7 +97,7 @@ def test_stepping_by_updates_gives_the_result_of_running(user, model):
         user.wait()
         seen.append(report := teaching.playhead.frame.report)
         update.refresh()
-        user.qtbot.waitUntil(lambda: update.equation.outline is not None, timeout=60_000)
+        user.until(lambda: update.equation.outline is not None)
         assert not update.equation.outline.isEmpty()
         assert update.equation.lines == EXPLANATIONS[teaching.playhead.frame.fit.model][report.update].lines
         if len(seen) > 1 and report.update:
@@ -121,7 +121,7 @@ def test_slow_play_steps_to_the_end_and_stops(user, monkeypatch):
     asked, go = [], user.window.controls.go
     monkeypatch.setattr(user.window.controls, "go", lambda pace: (asked.append(pace), go(pace)))
     stepping.play_action.trigger()
-    user.qtbot.waitUntil(lambda: not stepping.play_action.isChecked())
+    user.until(lambda: not stepping.play_action.isChecked())
     # The solver rests after each iteration, and one more step finds that it has finished.
     assert user.studio.display.result.finished and asked == ["iteration"] * 5
 
@@ -270,7 +270,7 @@ def test_a_run_is_exported_frame_by_frame(user, tmp_path, name):
     user.studio.document.change_recipe(settings={"max_iterations": 3, "max_rank": 8})
     result, teaching = user.run(), user.window.teaching
     user.save(teaching.animation_action, tmp_path / name)
-    user.qtbot.waitUntil(lambda: not teaching.animation.busy)
+    user.until(lambda: not teaching.animation.busy)
     user.wait()
     frames = ts.load(tmp_path / name).values
     assert len(frames) >= 3 and not np.array_equal(frames[0], frames[-1])

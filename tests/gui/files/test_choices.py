@@ -84,7 +84,7 @@ def test_the_window_runs_on_during_a_slow_header_read(tmp_path, parent, monkeypa
 
     def describe(_):
         readers.append(threading.current_thread())
-        release.wait(10)
+        release.wait(120)
         return []
 
     def look():

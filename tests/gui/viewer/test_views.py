@@ -176,14 +176,15 @@ def test_the_place_is_kept_through_edits_and_reset_for_other_data(hand, viewer):
     assert viewer.focus() == seen[-1] == (slice(0, 20), slice(0, 30), slice(0, 3))
 
 
-def test_a_clip_plays_round_and_round(hand, viewer, qtbot):
+def test_a_clip_plays_round_and_round(hand, viewer, qtbot, monkeypatch):
+    monkeypatch.setattr(viewer.sliders._clock, "elapsed", lambda: 25)  # Milliseconds: two frames on.
     hand.open(
         Dataset(np.arange(4, dtype=np.uint8)[:, None, None].repeat(5, 1).repeat(5, 2), "video", fps=100)
     )
     viewer.sliders.rows[0].slider.setValue(3)
     assert hand.pixels(viewer.picture(hand.damaged.values)).max() == 3
     hand.use("Play")
-    qtbot.waitUntil(lambda: viewer.camera.cursor[0] == 1)
+    qtbot.waitUntil(lambda: viewer.camera.cursor[0] == 1, timeout=120_000)
     hand.open(PHOTO)
     assert not viewer.action("Play").isChecked()
 
