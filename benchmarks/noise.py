@@ -22,6 +22,8 @@ from benchmarks.measure import Meter, print_header, print_row, psnr
 TUNED = (
     "5dmark3_iso3200_1_", "d600_iso3200_1_", "d800_iso1600_1_", "d800_iso6400_1_", "3200_chair_11_",
     "6400_desk_10_", "1600_waterhouse_10_", "3200_ball_16_", "3200_classroom_15_", "6400_stair_10_",
+    "3200_chair_14_", "6400_desk_4_", "6400_desk_7_", "1600_waterhouse_12_", "3200_ball_2_", "3200_ball_7_",
+    "3200_classroom_6_", "6400_stair_3_", "6400_stair_7_", "6400_waterhouse_10_",
 )  # fmt: skip
 
 

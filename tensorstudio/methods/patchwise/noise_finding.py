@@ -17,7 +17,7 @@ from tensorstudio.patches.noise.model import Noise
 from tensorstudio.patches.noise.overrule import from_patch, with_sigma
 
 _SMALLEST_PATCH = 6  # Along two axes.
-_MAP_PLACES = 250_000  # The level is smooth, so a result keeps no more of its map.
+_MAP_PLACES = 1_000_000  # The level is smooth, so a result keeps no more of its map.
 
 
 def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:

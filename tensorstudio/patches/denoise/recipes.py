@@ -81,8 +81,8 @@ _STAGES = {
         Stage("mix_members", _cubic(4, 80, 6, 4), feedback=0.4, caution=1.6),
     ],
     "series": [
-        Stage("low_rank", _cubic(2, 64, 3, 2), channels=16, caution=1.1),
-        Stage("mix_pixels", _cubic(2, 96, 3, 2), channels=16),
+        Stage("low_rank", _cubic(2, 64, 3, 2), channels=16, caution=1.25),
+        Stage("mix_pixels", _cubic(2, 96, 3, 2), channels=16, caution=1.3),
         Stage("mix_pixels", _cubic(3, 64, 4, 3), channels=3, feedback=0.4, caution=1.5),
     ],
 }

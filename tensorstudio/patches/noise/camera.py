@@ -62,7 +62,7 @@ def _spectrum(floor: Floor) -> Array:
         rise = (spectrum[:, ring + 1] / spectrum[:, ring + 2]).clip(1) ** 0.7
         spectrum[:, ring] = np.minimum(spectrum[:, ring], spectrum[:, ring + 1] * rise)
     # Twins share some of a wide grain, so the steeper a spectrum is, the more of it was missed.
-    spectrum *= (spectrum[:, :1] / spectrum[:, 3:4] / 3).clip(1) ** 0.3
+    spectrum *= (spectrum[:, :1] / spectrum[:, 3:4] / 3).clip(1) ** 0.45
     spectrum = flattened(spectrum, base)
     if (spectrum == base).all(1).any() and base.max() < _UNEQUAL * base.min():
         spectrum[:] = np.median(base)
