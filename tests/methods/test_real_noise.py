@@ -86,6 +86,15 @@ def test_film_grain_is_removed_from_a_grey_print(photo):
     assert gain(noisy - clean, restored(noisy).values - clean) > 3
 
 
+def test_a_compressed_noisy_clip_is_denoised(photo, tmp_path):
+    clean = np.stack([photo[shift : shift + 64, :96] for shift in range(12)])
+    noisy = ts.Dataset(np.uint8((clean + 12 * normal(clean.shape)).clip(0, 255)), "video", fps=25)
+    ts.save(tmp_path / "clip.mp4", noisy)
+    saved = ts.load(tmp_path / "clip.mp4")
+
+    assert gain(saved.values - clean, ts.restore(saved, effort="fast").values - clean) > 3
+
+
 def test_wide_blotches_of_colour_are_removed():
     clean = np.broadcast_to(np.linspace(80, 160, 256)[:, None], (256, 256, 3))
     blotches = 5 * grain(clean.shape, 5)
@@ -106,6 +115,14 @@ def test_quiet_air_does_not_hide_the_noise_in_tissue(head):
     assert np.median(abs(result.noise_map / sigma - 1)[tissue]) < 0.1
     assert result.noise_sigma == pytest.approx(rms(sigma[tissue]), rel=0.1)
     assert result.noise.traits == ("Rician", "uneven")
+
+
+def test_nor_does_it_when_half_the_voxels_are_missing(head):
+    (noisy, sigma), known = under_coils(head, 0.05), np.random.default_rng(2).random(head.shape) > 0.5
+
+    result = restored(noisy, "volume", observed=known, denoise=True, effort="fast")
+
+    assert result.noise_sigma == pytest.approx(rms(sigma[head > 0.2]), rel=0.2)
 
 
 def test_a_scan_in_colour_is_denoised(head):

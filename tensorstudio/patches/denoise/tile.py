@@ -18,9 +18,8 @@ _NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark t
 # Of the noise in a repeated scan. A test of activation divides by what varies in time, and with no white
 # noise left, the faintest trace of a neighbour's signal passes it.
 _KEPT = 0.2
-_COUNTS_COARSE = (
-    0.8  # The coarser scale matters under one photon a pixel, where Anscombe's noise is this low.
-)
+# The coarser scale matters under one photon a pixel, where Anscombe's transform leaves this much noise.
+_COUNTS_COARSE = 0.8
 _LIGHT_WIDTH = 12  # Pixels, over which the light of photon counts is kept.
 
 
@@ -30,9 +29,7 @@ class TileDenoiser:
 
     noise: Noise
     passes: Sequence[Pass]
-    local_passes: Sequence[
-        Pass
-    ] = ()  # If there are any, they take a series' channels that are not widespread.
+    local_passes: Sequence[Pass] = ()  # If any, they take the channels of a series that are not widespread.
     scan: bool = False
 
     def __call__(self, stack: Array, tile: Tile) -> tuple[Array, Findings]:

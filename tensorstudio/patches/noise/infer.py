@@ -19,6 +19,7 @@ from tensorstudio.patches.noise.white_patches import with_white_patches
 from tensorstudio.patches.threads import checkpoint
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
+_GAP_PLACES = 600  # Enough for a level within a few percent, where there are no cells.
 _EXTREME = 4  # A value this many ranges beyond the rest would swamp the sums of its group.
 _PRECISION = 1e-6  # Noise under this share of the range is rounding.
 _LIVE_SHARE = 1 / 50  # With fewer cells clear of flat colour, it is a drawing or a page of text.
@@ -153,7 +154,14 @@ class _Inference:
         rician = self.scan and self.limits[0] >= 0 if self.rician is None else self.rician
         values = self.stack[..., :3]
         seen = np.ones(values.shape, bool) if self.known is None else self.known[..., :3]
-        sigma = white_sigma(values, seen if self.roi is None else seen & self.roi[..., None], 600, rician)
+        if self.roi is not None:
+            seen = seen & self.roi[..., None]
+        if self.scan and self.known is not None:
+            from scipy.ndimage import uniform_filter
+
+            weights = scanner.tissue(uniform_filter(values.mean(3), 5), self.low)
+            seen = seen & (weights >= weights.max() / 2)[..., None]
+        sigma = white_sigma(values, seen, _GAP_PLACES, rician)
         return replace(
             self.none, spectra=self.none.spectra + sigma / self.range, law=Rician() if rician else Gaussian()
         )
