@@ -86,11 +86,13 @@ class TileDenoiser:
         )
 
     def _removed(self, residual: Array, level: Array) -> Array:
-        """Return the sigma whose bias is undone: the residual's, where the level reaches into quiet air."""
+        """Return the sigma whose bias is undone: the residual's, where a field reaches into quiet air."""
         from scipy.ndimage import uniform_filter
 
-        seen = np.sqrt(uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12))
-        return self.noise.unit * np.minimum(level, seen / _NARROWEST)[..., None]
+        if self.noise.level.field is not None:
+            seen = np.sqrt(uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12))
+            level = np.minimum(level, seen / _NARROWEST)
+        return self.noise.unit * level[..., None]
 
     def _counts(self, given: Array, wide: Tile, law: Photons) -> tuple[Array, Findings]:
         from scipy.ndimage import gaussian_filter
