@@ -82,6 +82,7 @@ class Problem:
     outside: Mask | None = None
     roi: Mask | None = None  # The shape of `values`: noise is measured and removed only here.
     part_of: "tuple[Problem, Region] | None" = None  # The whole job, and this one's box in it.
+    ceiling: float | None = None  # White, if it is below the file's own: saving would not clip there.
 
     @classmethod
     def pose(
@@ -120,9 +121,9 @@ class Problem:
                 cover_hidden(values, known, standing, data.axes, black=denoise)
             known |= standing
         seed = SEED.checked("seed", seed)
-        return cls(
-            read_only(values), read_only(known), data.kind, data.axes, denoise, seed, outside, inside, part_of
-        )
+        ceiling = max(data.peak, float(values.max())) if data.depth != data.bits else None
+        values, known = read_only(values), read_only(known)
+        return cls(values, known, data.kind, data.axes, denoise, seed, outside, inside, part_of, ceiling)
 
     @property
     def entire(self) -> "Problem":
@@ -181,6 +182,8 @@ class Problem:
         """Return an estimate held to what is certain. `given` is the data that the problem was posed on."""
         if self.is_magnitude:
             estimate = np.maximum(estimate, 0)
+        if self.ceiling is not None:
+            estimate = np.minimum(estimate, self.ceiling)
         if self.background is not None:
             estimate = np.where(self.background, 0, estimate)
         if not self.denoise:

@@ -177,3 +177,10 @@ def test_a_fill_stopped_at_any_step_leaves_no_zeros(method, kind):
     assert run.estimate().min() > 99
     for _ in run.steps:
         assert run.estimate().min() > 99
+
+
+@pytest.mark.parametrize("depth", [10, 12, 14])
+def test_a_result_reopens_with_the_depth_of_its_source(tmp_path, depth):
+    burnt_out = (ts.sample("astronaut").values[:96:3, :96:3] * 2**depth / 160).clip(0, 2**depth - 1)
+    ts.save(tmp_path / "a.png", ts.restore(ts.Dataset(burnt_out.astype("u2"), "image"), method="bcpf"))
+    assert ts.load(tmp_path / "a.png").depth == depth
