@@ -10,6 +10,7 @@ from tensorstudio.data.strokes import ImportedMask
 from tensorstudio.errors import InputError
 from tensorstudio.files import PathLike, as_path
 from tensorstudio.files.atomic import replacing_together
+from tensorstudio.methods.problem import around_scan
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.storage.archive import check_project, write_draft
 from tensorstudio.project.work import Project, Recipe, Scene
@@ -46,15 +47,17 @@ def _exercise(project: Project, name: str) -> Project:
     source = project.scene.data
     damaged = apply_damage(source, project.scene.damage)
     missing = damaged.missing
-    alpha = source.metadata.get("alpha")
-    if alpha is not None and alpha.shape == source.grid:  # Without the alpha, what it hid would show.
+    if (alpha := source.alpha) is not None:  # Without the alpha, what it hid would show.
         missing = missing | (alpha == 0).reshape(source.grid + (1,) * source.has_colour)
+    blank = np.nan
+    if (around := around_scan(source)) is not None and (around & ~missing).any():
+        missing, blank = missing & ~around, np.inf  # A gap too, but one that is not taken for the surround.
     affine = None
     if source.affine is not None:  # The size and direction of a voxel, without the place in the scanner.
         affine = np.eye(4)
         affine[:3, :3] = source.affine[:3, :3]
     data = Dataset(
-        read_only(np.where(missing, np.nan, damaged.values)),
+        read_only(np.where(missing, blank, damaged.values)),
         source.kind,
         affine=affine,
         fps=source.fps,

@@ -82,3 +82,12 @@ def test_no_hand_out_is_written_without_its_key(exercise, tmp_path, key, message
     with pytest.raises(ts.InputError, match=message):
         ts.save_handout(tmp_path / "sheet.tsproj", exercise, key=tmp_path / key)
     assert [each.name for each in tmp_path.iterdir()] == ["taken.tsproj"]
+
+
+def test_the_class_fills_a_masked_scan_and_not_what_is_around_it(tmp_path):
+    inside = np.square(np.indices((16, 16, 16)) - 7.5).sum(0) < 50
+    scan = ts.Dataset(np.where(inside, 1.0, np.nan), "volume")
+    sheet, _ = handed_out(ts.Project(scene=ts.Scene(data=scan, damage=(ts.RandomGaps(share=0.7),))), tmp_path)
+    list(run := Recipe(method="biharmonic").start(ts.apply_damage(sheet.scene.data, sheet.scene.damage)))
+    for result in (run.result(), ts.restore(sheet.scene.data, method="biharmonic")):
+        np.testing.assert_allclose(result.values, scan.values, atol=1e-3)
