@@ -155,7 +155,7 @@ class Content:
             parts = ["x {2}, y {1}, frame {0}".format(*index)]
         else:
             parts = [("voxel " if data.kind == "volume" else "") + str(list(index))]
-        if data.kind == "volume" and data.affine is not None:
+        if data.kind == "volume" and data.affine is not None and not data.metadata.get("stand_in_affine"):
             place = (np.asarray(data.affine) @ (*index[:3], 1))[:3]
             parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
         hidden = self.damaged.missing[index] & (self.mask_shown and not self.input.translucent)
