@@ -224,7 +224,7 @@ def test_photon_counts_keep_their_light_and_beat_any_blur(photo, mean):
     assert rms(result.values - clean) < min(
         rms(ndimage.gaussian_filter(1.0 * counts, w) - clean) for w in range(1, 6)
     )
-    assert np.median(result.noise_map / np.sqrt(clean)) == pytest.approx(1, abs=0.1)
+    assert np.median(result.noise_map / np.sqrt(clean + 1e-9)) == pytest.approx(1, abs=0.1)
 
 
 def test_a_few_extreme_pixels_blind_nothing_and_are_kept(photo):

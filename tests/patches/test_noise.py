@@ -63,6 +63,16 @@ def test_white_noise_is_found_also_after_clipping_to_8_bits(photo, sigma, saved)
     assert saved or noise.law == Gaussian()
 
 
+def test_colourful_texture_does_not_raise_faint_white_noise():
+    rng = np.random.default_rng(0)
+    texture = 100 * gaussian_filter(rng.normal(size=(1, 128, 128, 3)), (0, 1.4, 1.4, 0))
+    texture[:, 64:] = 0
+
+    assert infer_noise(texture + rng.normal(0, 5, texture.shape), True, False).sigma == pytest.approx(
+        5, rel=0.05
+    )
+
+
 def test_noise_shared_by_the_colours_is_found(photo):
     noise = infer_noise(photo + 20 * normal(photo[..., :1]), True, False)
 

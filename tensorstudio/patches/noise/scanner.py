@@ -13,6 +13,7 @@ _WHOLE_BAND = (6, 8)
 _DROP = 1.7  # How much faster than anatomy's the floor falls at the edge of a zero-filled scan's band.
 _NARROWEST, _SHARE_OF_VIEW = 4, 1 / 30  # The field's smoothing: in voxels, and of the field of view.
 _SERIES_WIDTH = 1.5  # Likewise, where every voxel's volumes tell the level.
+_EVEN = 0.12  # A field that varies by less than this share shows the anatomy, and not the coils.
 _PRIOR = 0.02  # The weight of the whole scan's level, against that of cells which hold only noise.
 
 
@@ -52,6 +53,8 @@ def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
         total, weight = (ndimage.gaussian_filter(each, width) for each in (weights * np.log(seen), weights))
         field = np.exp(total / (weight + prior) / 2)
         spectrum = _spectrum(Floor.of(cells.scaled(field).unshared[inside]), edge)
+    if np.ptp(np.log(np.quantile(field[inside], (0.05, 0.95)))) < _EVEN:
+        field[:] = np.quantile(field[inside], 0.25)
     # Noise cannot exceed all the energy that there is. A mask says nothing, since the rim needs a level too.
     most = np.sqrt(1.5 * nearby(band(energy, *edge), cells.live))
     field = np.where(ndimage.maximum_filter(cells.live, 3), np.minimum(field, most), field).clip(0.01)

@@ -50,7 +50,8 @@ def _windows(cells: Cells) -> tuple[Array, Array]:
         return uniform_filter(each, (3, 5, 5), axes=(0, 1, 2)).clip(TINY)
 
     ranked = np.sort(pooled(own.reshape(*own.shape[:3], -1)))
-    energy = own[..., -1, :].mean(-1)
+    # Texture is faintest in the fine frequencies of some channel, while white noise is in them all.
+    energy = own[..., 0, :].mean(-1) if grey else own[..., 1:].mean(-1).min(-1)
     mean, square = pooled(energy), pooled(energy**2)
     # Colour is the test, so brightness may keep some texture. In grey, the cells must agree within chance.
     white = ranked[..., -1 if grey else -4] < _WHITE_WINDOW * ranked[..., 0]
