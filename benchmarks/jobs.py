@@ -63,11 +63,6 @@ def complete_head(corpus):
     return f"{times}; {psnr(head.values, result.values):.1f} dB"
 
 
-def leave_clean(corpus):
-    scores = [psnr(photo.values, ts.restore(photo).values) for photo in corpus.colour]
-    return f"{min(scores):.1f} dB at worst, {np.median(scores):.1f} dB median"
-
-
 def first_run(corpus):
     """The same command twice, the first time with nothing compiled."""
     times = []
@@ -90,7 +85,6 @@ JOBS = {
     "Denoise 12 megapixels": denoise_photograph,
     "Denoise the whole head, Rician noise 0.05": denoise_head,
     "Complete the whole head by `btc`, 70% missing": complete_head,
-    "Denoise clean photographs, against themselves": leave_clean,
     "The first run ever, with gaps and noise": first_run,
 }
 
