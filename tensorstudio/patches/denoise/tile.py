@@ -80,7 +80,8 @@ class TileDenoiser:
         given = given.clip(*self.noise.span)
         small = coarse.whiten(_mapped(given - given.mean((0, 1, 2)), down, across))
         ys, xs = (np.linspace(0, n - 1, m).astype(int) for n, m in zip(sizes, small.shape[1:3], strict=True))
-        estimate, _ = restore_block(small, self.passes, level[:, ys[:, None], xs])
+        passes = [each for each in self.passes if each.applied]  # No plot shows this scale's survey.
+        estimate, _ = restore_block(small, passes, level[:, ys[:, None], xs])
         return _mapped(
             coarse.coloured(small - estimate), back_down[wide.inner[1]], back_across[wide.inner[2]]
         )

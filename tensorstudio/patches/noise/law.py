@@ -72,12 +72,6 @@ class Photons:
     photon: float  # The value of one.
     name = "photon counts"
 
-    def spread(self, means: Array, sigma: Array) -> Array:
-        return np.ones_like(means)
-
-    def unbiased(self, means: Array, sigma: Array) -> Array:
-        return means
-
     def stabilised(self, values: Array) -> Array:
         return 2 * np.sqrt(values.clip(0) / self.photon + 3 / 8)
 
@@ -97,14 +91,13 @@ def infer_law(
 
     Clipping piles values up at a limit. A magnitude comes near zero, but hardly ever reaches it.
     """
-    loud = (
-        sigma >= np.quantile(sigma, 0.9) / 3
-    )  # Where the noise is fainter, rounding alone reaches the limit.
-    low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
-    if scan and limits[0] >= 0 and not low if rician is None else rician:
-        return Rician(count_coils(cells[loud] / np.quantile(sigma, 0.75)))
     if rician is False:
         return Gaussian()
+    # Where the noise is fainter, rounding alone reaches the limit.
+    loud = sigma >= np.quantile(sigma, 0.9) / 3
+    low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
+    if rician or (scan and limits[0] >= 0 and not low):
+        return Rician(count_coils(cells[loud] / np.quantile(sigma, 0.75)))
     return Gaussian(limits[0] if low else -math.inf, limits[1] if high else math.inf)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tensorstudio.patches import Array, Box
 from tensorstudio.patches.denoise.transforms import cosines
 from tensorstudio.patches.noise.cells import RINGS
-from tensorstudio.patches.noise.law import Gaussian, Photons
+from tensorstudio.patches.noise.law import Gaussian, Law, Photons, Rician
 from tensorstudio.patches.noise.level import Level
 from tensorstudio.patches.noise.model import FREQUENCIES, Noise, mixed, rings
 
@@ -16,14 +16,13 @@ _CHANCE = 3  # Standard errors, within which a patch's spectrum is taken to be w
 
 def with_sigma(noise: Noise, sigma: float) -> Noise:
     """Return noise of the same spectrum whose standard deviation is `sigma` everywhere."""
-    noise = _gaussian(noise)
     spectra = noise.spectra / noise.unit if noise.unit else np.ones_like(noise.spectra)
-    return replace(noise, spectra=sigma * spectra, level=Level(), typical_level=1)
+    return replace(noise, spectra=sigma * spectra, level=Level(), law=_with_level(noise.law), typical_level=1)
 
 
 def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
     """Return the noise that a flat `box` of the stack holds. Its level varies from there as was inferred."""
-    noise, patch = _gaussian(noise), stack[box].astype(np.float64)
+    law, patch = _with_level(noise.law), stack[box].astype(np.float64)
     level = float(np.sqrt(np.square(noise.level.at(patch, box)).mean()))
     # The patch may have been drawn in any plane.
     planes = mixed(patch, noise.basis.T).transpose(*np.argsort(patch.shape[:3], kind="stable"), 3)
@@ -41,8 +40,8 @@ def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
     spectra = np.sqrt([np.interp(FREQUENCIES, RINGS[counts > 0], each) for each in spectra])
     narrowed = sigma = replace(noise, spectra=spectra).unit
     for _ in range(4 * bool(narrowed)):  # Undo the law's narrowing, which depends on the answer.
-        sigma = narrowed / max(float(noise.law.spread(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)
-    return replace(noise, spectra=spectra * (sigma / narrowed if narrowed else 0) / level)
+        sigma = narrowed / max(float(law.spread(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)
+    return replace(noise, spectra=spectra * (sigma / narrowed if narrowed else 0) / level, law=law)
 
 
 def _untilted(planes: Array) -> Array:
@@ -52,6 +51,6 @@ def _untilted(planes: Array) -> Array:
     return (rows - rows @ ramps @ ramps.T).reshape(planes.shape)
 
 
-def _gaussian(noise: Noise) -> Noise:
+def _with_level(law: Law) -> Gaussian | Rician:
     """Counts have no level to set, so they are then treated as any other noise."""
-    return replace(noise, law=Gaussian()) if isinstance(noise.law, Photons) else noise
+    return Gaussian() if isinstance(law, Photons) else law
