@@ -14,7 +14,7 @@ from tensorstudio.gui.app import first_window, set_up
 from tensorstudio.gui.classroom import playhead
 from tensorstudio.gui.run_thread import Moment, RunThread
 from tensorstudio.project.samples import SAMPLES
-from tensorstudio.project.teaching.lessons import bundled_lessons
+from tensorstudio.teaching.lessons import bundled_lessons
 
 _REPEATS = 5
 

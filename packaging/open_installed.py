@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QApplication
 
 from tensorstudio.assets import RESOURCES
 from tensorstudio.gui.app import first_window, set_up
-from tensorstudio.project.teaching.lessons import bundled_lessons
+from tensorstudio.teaching.lessons import bundled_lessons
 
 assert RESOURCES.is_relative_to(sys.prefix), f"{RESOURCES} is not part of the installation"
 app = QApplication([])

@@ -11,9 +11,9 @@ from typing import Any
 from tensorstudio import __version__
 from tensorstudio.cli import compare, restore
 from tensorstudio.cli.terminal import FAILED, REFUSED, complain
+from tensorstudio.compare.experiment import failure_text
 from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.batch.experiment import failure_text
 
 _USAGE = """tensorstudio [FILE]                     open the window
        tensorstudio restore IN... -o OUT       fill gaps, remove noise, or both

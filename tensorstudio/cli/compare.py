@@ -7,12 +7,12 @@ from typing import Any
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import make_folder
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
+from tensorstudio.compare.experiment import Conductor, Experiment
+from tensorstudio.compare.ledger import Ledger
+from tensorstudio.compare.summary import results_table, summary_table
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, check_writable, expand_wildcards
 from tensorstudio.methods.table import find_method
-from tensorstudio.project.batch.experiment import Conductor, Experiment
-from tensorstudio.project.batch.ledger import Ledger
-from tensorstudio.project.batch.summary import results_table, summary_table
 from tensorstudio.project.exports.factors import FACTOR_FORMATS
 from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.project.work import Recipe
@@ -85,7 +85,7 @@ def _described(method: str) -> dict[str, Any]:
 
 
 def _report(ledger: Ledger) -> int:
-    from tensorstudio.project.exports.figures import save_figures  # matplotlib is slow to import.
+    from tensorstudio.compare.figures import save_figures  # matplotlib is slow to import.
 
     folder, results = ledger.folder, results_table(ledger)
     summary = summary_table(results)

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.bayes.multilinear import finish
-from tensorstudio.bayes.rough_fill import remote, rough_fill
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.numerics.multilinear import finish
+from tensorstudio.numerics.rough_fill import remote, rough_fill
 
 # The exponent of each cue before any held-out value is seen, and how many values that belief is worth.
 _EXPECTED = np.array([0.3, 0.6, 0.1, 0.5])

@@ -8,7 +8,7 @@ from typing import Any
 from tensorstudio.errors import InputError, TooLargeError
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Watch
-from tensorstudio.methods.table import METHODS, Method
+from tensorstudio.methods.table import METHODS, Ability, Method
 
 _SURELY_FITS = 256 << 20  # Bytes.
 
@@ -27,7 +27,7 @@ class Alternative:
 def alternatives(problem: Problem) -> Iterator[Alternative]:
     """Yield each method that can do the job, at its quickest. Of the baselines, only interpolation."""
     for method in METHODS.values():
-        if method.family != "baselines" or (method.name == "biharmonic" and not problem.denoise):
+        if method.can(Ability.STD) or (method.name == "biharmonic" and not problem.denoise):
             kind = method.solver.settings_type
             settings = {"effort": "fast"} if "effort" in kind.described() else {}
             with suppress(InputError):

@@ -1,7 +1,8 @@
 """The methods. The API, the command and the window all learn of them here."""
 
 from dataclasses import dataclass
-from importlib import import_module
+from enum import Flag, auto
+from pkgutil import resolve_name
 from typing import Any
 
 from tensorstudio.data.dataset import Kind
@@ -9,36 +10,106 @@ from tensorstudio.errors import InputError
 from tensorstudio.methods.solver import Solver
 
 
+class Ability(Flag):
+    """What a method can do."""
+
+    FILL = auto()
+    DENOISE = auto()
+    ITERATE = auto()  # Its reports count iterations over the same data, and not tiles.
+    STD = auto()  # It has a probabilistic model, and so a predictive variance. A baseline has none.
+    FACTORS = auto()  # It is a tensor model: it has factors, and can be stepped by single updates.
+    GROUPS = auto()  # It fits groups of similar patches, with compiled kernels.
+
+
 @dataclass(frozen=True)
 class Method:
+    """A row of the table of methods.
+
+    Attributes
+    ----------
+    name : str
+        What `restore` and the command call it.
+    title : str
+        What the window and the tables call it.
+    location : str
+        Its `Solver`, as "module:class". It is imported on first use, so that the window opens at once.
+    suits : str
+        A few words on what it is for.
+    abilities : Ability
+        What it can do.
+    reports : tuple of str
+        The fields of `Report` that it fills in and that are plotted.
+    """
+
     name: str
     title: str
-    location: str  # "module:class" within this package; imported on first use, so the window opens at once.
+    location: str
     suits: str
+    abilities: Ability
+    reports: tuple[str, ...] = ()
 
-    @property
-    def family(self) -> str:
-        return self.location.partition(".")[0]
+    def can(self, ability: Ability) -> bool:
+        """Return True if the method has this ability."""
+        return ability in self.abilities
 
     @property
     def solver(self) -> type[Solver[Any]]:
-        module, name = self.location.split(":")
-        return getattr(import_module(f"{__package__}.{module}"), name)
+        """The class that does the work."""
+        return resolve_name(self.location)
 
 
-METHODS = {
-    row[0]: Method(*row)
-    for row in [
-        ("bcpf", "BCPF", "models.bcpf:BCPF", "CP: a sum of simple layers"),
-        ("btc", "BTC", "models.btc:BTC", "Tucker: whole scans and clips"),
-        ("btrd", "BTRD", "models.btrd:BTRD", "Tensor ring: many axes"),
-        ("nonlocal", "Non-local", "patchwise.non_local:NonLocal", "Similar patches: real repairs"),
-        ("nonlocal-bcpf", "Non-local BCPF", "patchwise.bcpf:NonLocalBCPF", "Noise only: CP per group"),
-        ("halrtc", "HaLRTC", "baselines.halrtc:HaLRTC", "Gaps only: low-rank baseline"),
-        ("nonlocal-hosvd", "Non-local HOSVD", "baselines.hosvd:NonLocalHOSVD", "Noise only: baseline"),
-        ("biharmonic", "Biharmonic", "baselines.biharmonic:Biharmonic", "Gaps only: smooth interpolation"),
-    ]
-}
+def model_row(name: str, title: str, location: str, suits: str) -> Method:
+    """Return the row of a Bayesian tensor model. They all do and report the same things."""
+    abilities = Ability.FILL | Ability.DENOISE | Ability.ITERATE | Ability.STD | Ability.FACTORS
+    reports = "lower_bound", "noise_precision", "starting_ranks", "strengths"
+    return Method(name, title, location, suits, abilities, reports)
+
+
+_ROWS = [
+    model_row("bcpf", "BCPF", "tensorstudio.models.bcpf:BCPF", "CP: a sum of simple layers"),
+    model_row("btc", "BTC", "tensorstudio.models.btc:BTC", "Tucker: whole scans and clips"),
+    model_row("btrd", "BTRD", "tensorstudio.models.btrd:BTRD", "Tensor ring: many axes"),
+    Method(
+        "nonlocal",
+        "Non-local",
+        "tensorstudio.patches.non_local:NonLocal",
+        "Similar patches: real repairs",
+        Ability.FILL | Ability.DENOISE | Ability.STD | Ability.GROUPS,
+        ("evidence", "noise_precision", "group_ranks"),
+    ),
+    Method(
+        "nonlocal-bcpf",
+        "Non-local BCPF",
+        "tensorstudio.patches.denoise.bcpf:NonLocalBCPF",
+        "Noise only: CP per group",
+        Ability.DENOISE | Ability.STD | Ability.GROUPS,
+        ("evidence", "noise_precision", "group_ranks"),
+    ),
+    Method(
+        "halrtc",
+        "HaLRTC",
+        "tensorstudio.baselines.halrtc:HaLRTC",
+        "Gaps only: low-rank baseline",
+        Ability.FILL | Ability.ITERATE,
+        ("change",),
+    ),
+    Method(
+        "nonlocal-hosvd",
+        "Non-local HOSVD",
+        "tensorstudio.baselines.hosvd:NonLocalHOSVD",
+        "Noise only: baseline",
+        Ability.DENOISE | Ability.GROUPS,
+        ("noise_precision", "group_ranks"),
+    ),
+    Method(
+        "biharmonic",
+        "Biharmonic",
+        "tensorstudio.baselines.biharmonic:Biharmonic",
+        "Gaps only: smooth interpolation",
+        Ability.FILL,
+    ),
+]
+METHODS = {row.name: row for row in _ROWS}
 
 
 def find_method(name: str, kind: Kind) -> Method:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tensorstudio.bayes.multilinear import Work
 from tensorstudio.data.dataset import Array, Region
-from tensorstudio.methods.blocks import cut_into_blocks, side_within
 from tensorstudio.methods.error_cues import ErrorSize, cues
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Solver, Watch
+from tensorstudio.numerics.blocks import cut_into_blocks, side_within
+from tensorstudio.numerics.multilinear import Work
 
 _COVERAGE, _HALF_WIDTH = 0.95, 1.959964
 _REHEARSED_VALUES, _CROPS = 250_000, 3  # Larger data is rehearsed on crops, each of half this size.

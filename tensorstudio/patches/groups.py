@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
+from tensorstudio.numerics.simd import LANES, kernel, load, spread, store
 from tensorstudio.patches.search import places
-from tensorstudio.patches.simd import LANES, kernel, load, spread, store
 
 
 class Patches:

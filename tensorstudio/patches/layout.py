@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tensorstudio.errors import InputError
-from tensorstudio.patches import Array, Box, Triple
+from tensorstudio.numerics import Array, Box, Triple
 
 
 @dataclass(frozen=True)

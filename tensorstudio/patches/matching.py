@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
 from tensorstudio.patches.search import Search, places
-from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
 _ROWS = 4  # Of the window, summed side by side.
 

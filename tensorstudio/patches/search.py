@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
 
 
 @dataclass(frozen=True)

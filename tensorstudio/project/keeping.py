@@ -12,7 +12,7 @@ from tensorstudio.data.damage import apply_damage
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.table import Ability, find_method
 from tensorstudio.project.work import Scene, Trial
 
 _WORTH_A_FILE = 4 << 20  # Bytes.
@@ -35,7 +35,7 @@ def light_result(run: Run, scene: Scene) -> Result:
 
 
 def std_by_running_again(trial: Trial) -> Array | None:
-    if find_method(trial.result.method, trial.scene.data.kind).family == "baselines":
+    if not find_method(trial.result.method, trial.scene.data.kind).can(Ability.STD):
         return None
     return run_again(trial).result().std
 

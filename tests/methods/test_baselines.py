@@ -3,8 +3,8 @@ import pytest
 from skimage.restoration import inpaint_biharmonic
 
 import tensorstudio as ts
-from tensorstudio.methods.baselines import halrtc
-from tensorstudio.methods.baselines.hosvd import threshold_hosvd
+from tensorstudio.baselines import halrtc
+from tensorstudio.baselines.hosvd import threshold_hosvd
 
 
 def low_rank(shape):

@@ -6,8 +6,8 @@ import pytest
 import tensorstudio as ts
 from tensorstudio.data.damage import Damaged
 from tensorstudio.project.scoring import HeldOut
-from tensorstudio.project.teaching.history import History
 from tensorstudio.project.work import Recipe
+from tensorstudio.teaching.history import History
 
 FILLERS = ["bcpf", "btc", "btrd", "nonlocal", "halrtc", "biharmonic"]
 DENOISERS = ["bcpf", "btc", "btrd", "nonlocal", "nonlocal-bcpf", "nonlocal-hosvd"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 import tensorstudio as ts
-from tensorstudio.patches import threads
+from tensorstudio.numerics import threads
 
 
 def normal(shape, seed=0):

@@ -158,5 +158,5 @@ def test_importing_the_package_and_its_methods_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "tensorstudio.methods.models.bcpf" in loaded
+    assert "tensorstudio.models.bcpf" in loaded
     assert not {"PyQt6", "numba", "scipy", "nibabel", "av", "skimage", "matplotlib"} & set(loaded)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import tensorstudio as ts
-from tensorstudio.patches import threads
+from tensorstudio.numerics import threads
 from tensorstudio.patches.fill import coarse_to_fine
 
 CROPS = {

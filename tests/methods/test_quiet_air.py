@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 
 import tensorstudio as ts
-from tensorstudio.methods.models.tissue_noise import tissue_noise
+from tensorstudio.models.tissue_noise import tissue_noise
 
 MODELS = ["bcpf", "btc", "btrd"]
 SIGMA = 0.1

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensorstudio.patches.algebra import gram, invert, product
-from tensorstudio.patches.denoise.transforms import cosines, haar
+from tensorstudio.numerics.algebra import gram, invert, product
+from tensorstudio.numerics.transforms import cosines, haar
 
 sizes = st.integers(1, 40)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tensorstudio.patches.fill.pyramid import Level, pyramid, smooth_fill
+from tensorstudio.numerics.pyramid import Level, pyramid, smooth_fill
 
 
 def whole(level):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensorstudio.patches.simd import kernel
+from tensorstudio.numerics.simd import kernel
 
 
 def total(values):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import tensorstudio as ts
+from tensorstudio.numerics.threads import checkpoint, in_background, in_threads, single_blas
+from tensorstudio.numerics.tiles import cut, focus_first
 from tensorstudio.patches.layout import Layout
-from tensorstudio.patches.threads import checkpoint, in_background, in_threads, single_blas
-from tensorstudio.patches.tiles import cut, focus_first
 
 triples = st.tuples(*[st.integers(1, 12)] * 3)
 

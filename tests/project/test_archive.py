@@ -19,7 +19,7 @@ import tensorstudio as ts
 from tensorstudio.data import strokes
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.metrics import Scores
-from tensorstudio.methods.models.rebuild import rebuild
+from tensorstudio.models.rebuild import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.storage import encoding
 from tensorstudio.project.storage.archive import ChangedOnDisk, load_revision, save_revision

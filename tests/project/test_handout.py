@@ -5,8 +5,8 @@ import pytest
 
 import tensorstudio as ts
 from tensorstudio.data.strokes import ImportedMask
-from tensorstudio.project.teaching.staging import Stagehand
 from tensorstudio.project.work import Recipe, Trial
+from tensorstudio.teaching.staging import Stagehand
 
 
 def handed_out(project, folder):

@@ -7,9 +7,9 @@ import tensorstudio as ts
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.data.result import Report
 from tensorstudio.data.synthetic import synthetic
-from tensorstudio.project.teaching.history import History
-from tensorstudio.project.teaching.insight import components_at, errors_at, gains, reliability
 from tensorstudio.project.work import Recipe
+from tensorstudio.teaching.history import History
+from tensorstudio.teaching.insight import components_at, errors_at, gains, reliability
 
 DAMAGE = ts.RandomGaps(share=0.4), ts.RandomNoise(level=0.01)
 

@@ -5,9 +5,9 @@ import pytest
 
 import tensorstudio as ts
 from tensorstudio.assets import RESOURCES
-from tensorstudio.project.teaching.lessons import load_lesson
-from tensorstudio.project.teaching.outcome import MEASURES, Check
-from tensorstudio.project.teaching.staging import Stagehand
+from tensorstudio.teaching.lessons import load_lesson
+from tensorstudio.teaching.outcome import MEASURES, Check
+from tensorstudio.teaching.staging import Stagehand
 
 START = 'title = "Mine"\n[[step]]\nset = { tensor = "cp", shape = [6, 5, 4] }\ndo = "Run."\n'
 NEXT = '[[step]]\ndo = "Again."\n'

@@ -18,7 +18,7 @@ from tensorstudio.gui.classroom.playhead import Playhead, describe
 from tensorstudio.gui.panels.plots import Plots
 from tensorstudio.gui.places import choose_destination
 from tensorstudio.gui.studio import Studio
-from tensorstudio.project.teaching.history import Frame, History
+from tensorstudio.teaching.history import Frame, History
 
 WIDTH, HEIGHT = 1200, 480
 MOST_FRAMES = 60

@@ -9,7 +9,7 @@ from tensorstudio.data.result import Report, Result
 from tensorstudio.gui.run_thread import Job, Moment
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.run import Run
-from tensorstudio.project.teaching.history import BUDGET, Frame, History
+from tensorstudio.teaching.history import BUDGET, Frame, History
 
 _QUICK = 1_000_000  # Values; a larger picture is rebuilt in the background.
 _COPYING_SHARE = 0.02  # Of the time, at most.

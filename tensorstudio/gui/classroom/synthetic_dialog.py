@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFo
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.actions import label
-from tensorstudio.project.teaching.staging import METHOD_FOR, Stagehand, Staging
 from tensorstudio.project.work import Project
+from tensorstudio.teaching.staging import METHOD_FOR, Stagehand, Staging
 
 if TYPE_CHECKING:
     from tensorstudio.gui.window import Window

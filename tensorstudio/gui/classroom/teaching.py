@@ -188,7 +188,7 @@ class Teaching(QObject):
             self.open_lesson(Path(path))
 
     def _list_lessons(self) -> None:
-        from tensorstudio.project.teaching.lessons import bundled_lessons
+        from tensorstudio.teaching.lessons import bundled_lessons
 
         self.lessons_menu.clear()
         for number, (path, title) in enumerate(bundled_lessons().items(), 1):

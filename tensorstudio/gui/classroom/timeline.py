@@ -9,7 +9,7 @@ from tensorstudio.gui.classroom.playhead import Playhead, describe
 from tensorstudio.gui.classroom.stepping import SPEEDS, Stepping
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.studio import Studio
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.table import Ability, find_method
 
 
 class Timeline(QWidget):
@@ -91,7 +91,9 @@ class Timeline(QWidget):
 
     def _follow_document(self) -> None:
         document = self._studio.document
-        self.ard.setVisible(find_method(document.recipe.method, document.scene.data.kind).family == "models")
+        self.ard.setVisible(
+            find_method(document.recipe.method, document.scene.data.kind).can(Ability.FACTORS)
+        )
         with QSignalBlocker(self.ard):
             self.ard.setChecked(document.recipe.settings.get("ard", True))
         self.reveal_button.setVisible(self._studio.display.truth_hidden)

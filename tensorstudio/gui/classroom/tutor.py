@@ -11,10 +11,10 @@ from tensorstudio.data.result import Group, Result
 from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom.lesson_card import LessonCard
 from tensorstudio.gui.places import remember
-from tensorstudio.project.teaching.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
-from tensorstudio.project.teaching.outcome import MEASURES, Outcome, Readings, account
-from tensorstudio.project.teaching.staging import Staging
 from tensorstudio.project.work import Project
+from tensorstudio.teaching.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
+from tensorstudio.teaching.outcome import MEASURES, Outcome, Readings, account
+from tensorstudio.teaching.staging import Staging
 
 if TYPE_CHECKING:
     from tensorstudio.gui.window import Window

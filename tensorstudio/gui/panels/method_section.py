@@ -19,7 +19,7 @@ from tensorstudio.gui import theme
 from tensorstudio.gui.document import Document
 from tensorstudio.gui.form import Form
 from tensorstudio.methods.problem import SEED
-from tensorstudio.methods.table import METHODS, find_method
+from tensorstudio.methods.table import METHODS, Ability, find_method
 from tensorstudio.project.work import for_other_data
 from tensorstudio.settings import Setting
 
@@ -153,7 +153,9 @@ class _TwoLines(QStyledItemDelegate):
         painter.save()
         if chosen:
             painter.fillRect(option.rect, option.palette.color(role.Highlight))
-        elif index.row() and _ROWS[index.row() - 1].family != method.family:
+        elif index.row() and (_ROWS[index.row() - 1].abilities ^ method.abilities) & (
+            Ability.FACTORS | Ability.STD
+        ):
             painter.setPen(option.palette.color(role.Mid))
             painter.drawLine(option.rect.topLeft(), option.rect.topRight())
         inside = option.rect.adjusted(7, 1, -6, -1)

@@ -19,7 +19,7 @@ from tensorstudio.gui.panels.curves import (
     Truth,
 )
 from tensorstudio.gui.theme import is_theme_change
-from tensorstudio.methods.table import Method
+from tensorstudio.methods.table import Ability, Method
 
 # In order from the top: each plot, and the field of a report that it needs.
 _PLOTS: dict[type[ReportPlot], str] = {
@@ -30,11 +30,6 @@ _PLOTS: dict[type[ReportPlot], str] = {
     RankPlot: "starting_ranks",
     GroupRanksPlot: "group_ranks",
     ComponentsPlot: "strengths",
-}
-_BEFORE_A_RUN = {
-    "models": [BoundPlot, NoisePlot, RankPlot, ComponentsPlot],
-    "patchwise": [EvidencePlot, NoisePlot, GroupRanksPlot],
-    "baselines": [],
 }
 
 
@@ -65,11 +60,11 @@ class Plots(QWidget):
         last = reports[-1] if reports else None
         reports = [r for r in reports if last and r.block == last.block and r.update is None]
         wanted = [kind for kind, name in _PLOTS.items() if any(_has(report, name) for report in reports)]
-        wanted = wanted or _BEFORE_A_RUN[method.family]
+        wanted = wanted or [kind for kind, name in _PLOTS.items() if name in method.reports]
         for kind in wanted:
             plot = self._plot(kind)
             if kind is not ComponentsPlot:
-                plot.set_x_label("iteration" if method.family == "models" or kind is ChangePlot else "tile")
+                plot.set_x_label("iteration" if method.can(Ability.ITERATE) else "tile")
             if isinstance(plot, NoisePlot):
                 plot.sigma = sigma
             plot.show_reports(reports, truth)
@@ -77,7 +72,7 @@ class Plots(QWidget):
             plot.setVisible(kind in wanted)
         # One plot alone would be drawn absurdly tall.
         self._column.setStretch(self._column.count() - 1, max(0, 3 - len(wanted)))
-        if method.family == "baselines":
+        if not method.can(Ability.STD):
             self.note.setText(f"{method.title} is a baseline: it has no lower bound to climb.")
         else:
             self.note.setText(f"Block {last.block + 1} of {last.blocks}" if last and last.blocks > 1 else "")

@@ -7,6 +7,7 @@ from tensorstudio.gui.actions import label
 from tensorstudio.gui.run_thread import Moment
 from tensorstudio.gui.runner import Runner
 from tensorstudio.gui.tasks import Tasks
+from tensorstudio.methods.table import Ability
 
 
 def duration(seconds: float) -> str:
@@ -64,7 +65,7 @@ class Progress(QWidget):
             return "Starting…"
         parts = [f"block {last.block + 1} of {last.blocks}"] if last.blocks > 1 else []
         parts.append(
-            f"iteration {last.iteration}" if run.method.family == "models" else f"{last.progress:.0%}"
+            f"iteration {last.iteration}" if run.method.can(Ability.ITERATE) else f"{last.progress:.0%}"
         )
         if self._runner.paused:
             parts.insert(0, "paused")

@@ -26,9 +26,9 @@ from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.run_thread import Job, Pace, TooLong
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.tasks import plain_words
-from tensorstudio.methods.patchwise.non_local import warm_up
 from tensorstudio.methods.problem import has_own_gaps
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.table import Ability, find_method
+from tensorstudio.patches.non_local import warm_up
 
 _PATIENCE = 30  # Seconds.
 _BOX_SIDES = {"image": 640, "video": 256, "volume": 128, "tensor": 64}
@@ -152,9 +152,8 @@ class RunControls(QWidget):
     def _warm_up(self) -> None:
         """Compile the patch kernels while the user is still reaching for Run."""
         document = self._studio.document
-        if (
-            not self._warm
-            and find_method(document.recipe.method, document.scene.data.kind).family == "patchwise"
+        if not self._warm and find_method(document.recipe.method, document.scene.data.kind).can(
+            Ability.GROUPS
         ):
             self._warm = True
             self._studio.tasks.start(warm_up)

@@ -8,10 +8,10 @@ from functools import cache, reduce
 
 import numpy as np
 
-from tensorstudio.patches import Array
-from tensorstudio.patches.algebra import diagonal, gram, invert, product, transposed
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.algebra import diagonal, gram, invert, product, transposed
+from tensorstudio.numerics.transforms import cosines, haar
 from tensorstudio.patches.denoise.passes import Fit, Groups
-from tensorstudio.patches.denoise.transforms import cosines, haar
 
 _SHARPENINGS = 3
 _ROUNDING = 1e-5  # No ridge is less than this share of its matrix's trace, which float32 can still invert.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
+from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.search import Search
-from tensorstudio.patches.threads import checkpoint
 
 _COMPARED_AT_ONCE = 1 << 27  # Pixels a call of the matcher, which cannot be stopped.
 

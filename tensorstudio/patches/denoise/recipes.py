@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from tensorstudio.patches import Triple
+from tensorstudio.numerics import Triple
 from tensorstudio.patches.denoise.passes import Pass
 from tensorstudio.patches.search import Search
 

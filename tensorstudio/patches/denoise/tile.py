@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.tiles import Tile, around
+from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
-from tensorstudio.patches.denoise.transforms import cosines
 from tensorstudio.patches.noise.law import Gaussian, Photons
 from tensorstudio.patches.noise.level import Level
 from tensorstudio.patches.noise.model import REDUCTION, Noise
-from tensorstudio.patches.tiles import Tile, around
 
 _COARSE_MARGIN = (0, 8 * REDUCTION, 8 * REDUCTION)  # A patch at that scale.
 _NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark the filters remove all of it.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.pyramid import Level
+from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.fill.gaps import SAMPLES, some_places
-from tensorstudio.patches.fill.pyramid import Level
-from tensorstudio.patches.threads import checkpoint
 
 _LARGEST = 3
 _NEARBY = 4  # How far from the gaps a regression is fitted.

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.patches import Array, Box
+from tensorstudio.numerics import Array, Box
+from tensorstudio.numerics.pyramid import Level, planar, pyramid, smooth_fill
+from tensorstudio.numerics.threads import in_background
+from tensorstudio.numerics.tiles import Tile, around, focus_first
 from tensorstudio.patches.fill.completion import Completion, PassFindings
 from tensorstudio.patches.fill.gaps import Statistics, any_channel, gap_tiles
 from tensorstudio.patches.fill.plan import FillPlan
-from tensorstudio.patches.fill.pyramid import Level, planar, pyramid, smooth_fill
-from tensorstudio.patches.threads import in_background
-from tensorstudio.patches.tiles import Tile, around, focus_first
 
 # A family's largest block, and the margin in which its patches find their matches.
 _BLOCKS = {

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.patches import Array, Box, Triple
+from tensorstudio.numerics import Array, Box, Triple
+from tensorstudio.numerics.threads import in_order
 from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
 from tensorstudio.patches.fill.gaps import Statistics
 from tensorstudio.patches.fill.plan import FillPass
 from tensorstudio.patches.matching import Matcher
 from tensorstudio.patches.search import Search
-from tensorstudio.patches.threads import in_order
 
 _BATCH = 4e8  # Multiplications in one job of a thread.
 # Each pass learns from the last one's fill and so moves only part of the way. These carry it further.

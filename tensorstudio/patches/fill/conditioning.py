@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
+from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
 from tensorstudio.patches.noise.between_gaps import matern
 from tensorstudio.patches.search import places
-from tensorstudio.patches.simd import LANES, kernel, load, spread, spread_from, store
 
 _PANEL = 8  # Rows summed side by side.
 _PRIOR_LENGTH = 2.0

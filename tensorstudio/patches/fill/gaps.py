@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
-from tensorstudio.patches.threads import checkpoint
-from tensorstudio.patches.tiles import Tile, around, cut
+from tensorstudio.numerics import Array, Triple
+from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.tiles import Tile, around, cut
 
 SAMPLES = 20_000
 _CHUNK = (8, 128, 1024)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
 from tensorstudio.patches.search import Search
 
 

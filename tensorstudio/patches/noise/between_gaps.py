@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tensorstudio.patches import Array, Triple
+from tensorstudio.numerics import Array, Triple
 from tensorstudio.patches.noise.law import Rician
 
 _VALUES = 24  # Around each place.

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tensorstudio.patches import Array, Triple
-from tensorstudio.patches.denoise.transforms import cosines
-from tensorstudio.patches.threads import checkpoint
+from tensorstudio.numerics import Array, Triple
+from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.transforms import cosines
 
 CELL, FRAME = 8, 2  # The side of a cell, and the width of the surroundings by which its twin is found.
 SIDE = CELL + 2 * FRAME

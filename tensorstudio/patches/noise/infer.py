@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tensorstudio.patches import Array
-from tensorstudio.patches.denoise.transforms import channel_basis
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.transforms import channel_basis
 from tensorstudio.patches.noise import camera, scanner, series
 from tensorstudio.patches.noise.between_gaps import patched, white_sigma
 from tensorstudio.patches.noise.blotches import with_blotches
@@ -16,7 +17,6 @@ from tensorstudio.patches.noise.law import Gaussian, Photons, Rician, infer_law,
 from tensorstudio.patches.noise.level import Level
 from tensorstudio.patches.noise.model import REDUCTION, Noise, mixed
 from tensorstudio.patches.noise.white_patches import with_white_patches
-from tensorstudio.patches.threads import checkpoint
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
 _GAP_PLACES = 600  # Enough for a level within a few percent, where there are no cells.

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
 
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.patches import Array, Box
-from tensorstudio.patches.denoise.transforms import cosines, frequencies
+from tensorstudio.numerics import Array, Box
+from tensorstudio.numerics.transforms import cosines, frequencies
 from tensorstudio.patches.noise.cells import CELL, RINGS
 from tensorstudio.patches.noise.law import Gaussian, Law
 from tensorstudio.patches.noise.level import Level

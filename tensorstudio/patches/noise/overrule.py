@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.patches import Array, Box
-from tensorstudio.patches.denoise.transforms import cosines
+from tensorstudio.numerics import Array, Box
+from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.noise.cells import RINGS
 from tensorstudio.patches.noise.law import Gaussian, Law, Photons, Rician
 from tensorstudio.patches.noise.level import Level

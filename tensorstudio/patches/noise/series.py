@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.noise.cells import CELL
-from tensorstudio.patches.threads import checkpoint
 
 MANY_VOLUMES = 12  # Enough for some of a neighbourhood's components to hold nothing but noise.
 _WINDOW, _MOST_COMPONENTS = 5, 16  # A neighbourhood's side, and how many of the faintest are looked at there.

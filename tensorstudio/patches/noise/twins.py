@@ -5,11 +5,11 @@ The match never sees the inside of either cell, so it cannot favour a twin whose
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
+from tensorstudio.numerics.simd import kernel
 from tensorstudio.patches.matching import measure_window
 from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE
 from tensorstudio.patches.search import places
-from tensorstudio.patches.simd import kernel
 
 _APART = CELL + FRAME  # Any nearer, and two cells of one plane would share noise.
 _WITHIN_PLANE, _ACROSS_PLANES = 48, 16  # Places searched along y and x.

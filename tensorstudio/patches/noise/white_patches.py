@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.patches import Array
+from tensorstudio.numerics import Array
 from tensorstudio.patches.noise.cells import COSINES, Cells, band
 from tensorstudio.patches.noise.floor import TINY
 from tensorstudio.patches.noise.model import Noise

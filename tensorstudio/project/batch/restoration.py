@@ -11,6 +11,7 @@ from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_destination, load, load_mask, save
 from tensorstudio.methods.run import Run
+from tensorstudio.methods.table import Ability
 from tensorstudio.project.batch.plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.exports.noise import NoiseFile
@@ -67,7 +68,7 @@ class Restoration:
             denoise = saved.denoise if denoise == needed else denoise
         self.check_denoises(denoise, bool(noise_files))
         run = replace(recipe, denoise=denoise).start(damaged)
-        if factors and run.method.family != "models":
+        if factors and not run.method.can(Ability.FACTORS):
             raise InputError(f"{run.method.name} has no factors to export. Choose bcpf, btc or btrd.")
         result = drive(run)
         if factors:  # First, so that a result on disk means that the file is done.

@@ -3,7 +3,7 @@ import threading
 import pytest
 from PyQt6.QtCore import Qt
 
-from tensorstudio.project.teaching.lessons import bundled_lessons
+from tensorstudio.teaching.lessons import bundled_lessons
 
 LESSONS = list(bundled_lessons())
 

@@ -15,7 +15,7 @@ from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.theme import component_colour
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
-from tensorstudio.project.teaching.insight import Component, components_at, shares_of
+from tensorstudio.teaching.insight import Component, components_at, shares_of
 
 _SIDE, _LEAST_SIDE = 128, 42
 _FLOOR = -8  # The power of ten at which the plot of shares ends.

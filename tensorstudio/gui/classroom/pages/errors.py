@@ -11,7 +11,7 @@ from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.run_thread import Job
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.theme import series_colour
-from tensorstudio.project.teaching.insight import Errors, errors_at
+from tensorstudio.teaching.insight import Errors, errors_at
 
 _SLICE = 0.02  # Seconds of measuring before the window gets a turn.
 _NOTHING_HELD = (

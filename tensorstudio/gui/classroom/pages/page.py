@@ -12,8 +12,8 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.plotting import Plot
 from tensorstudio.gui.studio import Studio
-from tensorstudio.methods.table import Method
-from tensorstudio.project.teaching.history import Frame, History
+from tensorstudio.methods.table import Ability, Method
+from tensorstudio.teaching.history import Frame, History
 
 LEAST_SPAN = 10  # Iterations on an axis, so that the first steps do not rescale it.
 
@@ -33,7 +33,7 @@ class Page(QWidget):
 
     @staticmethod
     def suits(method: Method) -> bool:
-        return method.family == "models"
+        return method.can(Ability.FACTORS)
 
     @staticmethod
     def lack(studio: Studio, playhead: Playhead) -> str:

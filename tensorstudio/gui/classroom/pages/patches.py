@@ -16,7 +16,7 @@ from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.theme import series_colour
 from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
-from tensorstudio.methods.table import Method
+from tensorstudio.methods.table import Ability, Method
 
 _MOST_SHOWN = 32
 
@@ -91,7 +91,7 @@ class PatchesPage(ResultPage):
 
     @staticmethod
     def suits(method: Method) -> bool:
-        return method.name.startswith("nonlocal")
+        return method.can(Ability.GROUPS)
 
     def begin(self) -> None:
         self.studio.viewer.action("Pan").trigger()

@@ -11,9 +11,9 @@ from tensorstudio.gui.classroom.pages.result_page import ResultPage
 from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.solver import Solver
-from tensorstudio.methods.table import Method
+from tensorstudio.methods.table import Ability, Method
 from tensorstudio.methods.uncertainty import predictive_std
-from tensorstudio.project.teaching.insight import Reliability, reliability
+from tensorstudio.teaching.insight import Reliability, reliability
 
 _NAME = "Uncertainty (SD)"
 
@@ -45,7 +45,7 @@ class UncertaintyPage(ResultPage):
 
     @staticmethod
     def suits(method: Method) -> bool:
-        return method.family != "baselines"
+        return method.can(Ability.STD)
 
     def begin(self) -> None:
         job, result = self.studio.display.job, self.result

@@ -10,7 +10,7 @@ from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.classroom.wording import EXPLANATIONS, update_symbol, update_title
 from tensorstudio.gui.studio import Studio
-from tensorstudio.project.teaching.insight import gains
+from tensorstudio.teaching.insight import gains
 
 
 def nats(gain: float) -> str:

@@ -1,0 +1,108 @@
+"""HaLRTC (Liu, Musialski, Wonka and Ye, 2013): the fill whose unfoldings have the least nuclear norm."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.baselines.gaps_only import GapsOnly
+from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.result import Report
+from tensorstudio.methods.solver import Cost, Steps
+from tensorstudio.numerics.blocks import Block, cut_into_blocks
+from tensorstudio.settings import Settings, setting
+
+# A block's unfolding must be shrunk between two yields.
+_LONGEST_SIDE, _MOST_VALUES = 512, 8_000_000
+# The singular values' threshold, 1/ρ, as a share of the centred data's norm.
+_FIRST_THRESHOLD, _LAST_THRESHOLD = 0.3, 2e-4
+_SECONDS_A_VALUE = 3e-8  # In one iteration.
+
+
+@dataclass(frozen=True, kw_only=True)
+class HaLRTCSettings(Settings):
+    iterations: int = setting(
+        int, 60, "Iterations", "More come closer to the least nuclear norm.", minimum=1, maximum=10_000
+    )
+
+
+class HaLRTC(GapsOnly[HaLRTCSettings]):
+    settings_type = HaLRTCSettings
+
+    def cost(self) -> Cost:
+        sizes = [self.problem.observed[block.region].size for block in self._blocks()]
+        working = 4 * max(sizes, default=0) * (self.problem.values.ndim + 6)
+        return Cost(
+            sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE, 3 * self.problem.values.nbytes + working
+        )
+
+    def steps(self) -> Steps:
+        problem, blocks, iterations = self.problem, self._blocks(), self.settings.iterations
+        first = self.values.copy()
+        for number, block in enumerate(blocks):
+            given, known = problem.values[block.region], problem.observed[block.region]
+            centre = _mean(given, known) if known.any() else _mean(problem.values, problem.observed)
+            scale = np.abs(given - centre).max(where=known, initial=0)
+            unit = (known * (given - centre) / (scale or 1)).astype(np.float32)
+            share = (block.weights() * ~known).astype(given.dtype)
+            before = self.values[block.region] - share * first[block.region]
+            completion = _Completion(unit, known, problem.axes)
+            for iteration, threshold in enumerate(
+                np.geomspace(_FIRST_THRESHOLD, _LAST_THRESHOLD, iterations), 1
+            ):
+                change = yield from completion.iterate(threshold)
+                self.values[block.region] = before + share * (centre + scale * completion.estimate)
+                progress = (number + iteration / iterations) / len(blocks)
+                yield Report(
+                    iteration=iteration, progress=progress, block=number, blocks=len(blocks), change=change
+                )
+
+    def _blocks(self) -> list[Block]:
+        shape, side = self.problem.values.shape, _LONGEST_SIDE
+        while side > 3 and math.prod(min(length, side) for length in shape) > _MOST_VALUES:
+            side = 7 * side // 8
+        blocks = cut_into_blocks(shape, side)
+        return [block for block in blocks if not self.problem.observed[block.region].all()]
+
+
+class _Completion:
+    """The alternating directions method on one centred block. Multipliers are kept divided by ρ."""
+
+    def __init__(self, values: Array, known: Mask, axes: str) -> None:
+        self.estimate, self.missing = values, ~known
+        self.norm = float(np.linalg.norm(values)) / math.sqrt(known.mean() or 1)
+        # Three colours are not of low rank, and the paper gives their unfolding next to no weight.
+        modes = [mode for mode, name in enumerate(axes) if name != "c" and values.shape[mode] > 1] or [0]
+        self.multipliers = {mode: np.zeros_like(values) for mode in modes}
+        self.threshold = _FIRST_THRESHOLD
+
+    def iterate(self, threshold: float) -> Generator[None, None, float]:
+        """Make one step, and return the relative change of the estimate."""
+        total = np.zeros_like(self.estimate)
+        for mode, multiplier in self.multipliers.items():
+            multiplier *= np.float32(threshold / self.threshold)
+            low_rank = shrink_singular_values(self.estimate + multiplier, mode, threshold * self.norm)
+            multiplier -= low_rank
+            total -= multiplier
+            yield None
+        step = (total / len(self.multipliers) - self.estimate) * self.missing
+        self.estimate += step
+        for multiplier in self.multipliers.values():
+            multiplier += self.estimate
+        self.threshold = threshold
+        return float(np.linalg.norm(step) / (np.linalg.norm(self.estimate) or 1))
+
+
+def shrink_singular_values(tensor: Array, mode: int, threshold: float) -> Array:
+    """Lower the singular values of one unfolding by `threshold`, through its small Gram matrix."""
+    moved = np.moveaxis(tensor, mode, 0)
+    unfolding = moved.reshape(len(moved), -1)
+    energies, vectors = np.linalg.eigh((unfolding @ unfolding.T).astype(np.float64))
+    kept = energies > threshold**2
+    shrink = (vectors[:, kept] * (1 - threshold / np.sqrt(energies[kept]))) @ vectors[:, kept].T
+    return np.moveaxis((shrink.astype(tensor.dtype) @ unfolding).reshape(moved.shape), 0, mode)
+
+
+def _mean(values: Array, known: Mask) -> Array:
+    return (values.sum(dtype=np.float64) / np.count_nonzero(known)).astype(values.dtype)

@@ -1,0 +1,49 @@
+"""`nonlocal-hosvd` (Rajwade, Rangarajan and Banerjee): threshold the HOSVD core of each group of patches."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.methods.solver import Steps
+from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTensors
+
+
+class NonLocalHOSVD(GroupTensors[GroupSettings]):
+    """It has no probabilistic model, so it reports no evidence and gives no variance."""
+
+    settings_type = GroupSettings
+    picture_patch = 8
+    seconds_a_value = 3e-6
+
+    def steps(self) -> Steps:
+        with closing(super().steps()) as steps:
+            yield from (report and replace(report, evidence=None) for report in steps)
+
+    def variance(self) -> None:
+        return None
+
+    def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
+        size = members * tensors[0, 0].size
+        fitted, ranks = threshold_hosvd(tensors, np.sqrt(2 * np.log(size)))
+        return fitted, ranks, np.ones_like(size), np.zeros_like(size)
+
+
+def threshold_hosvd(tensors: Array, thresholds: Array) -> tuple[Array, Array]:
+    """Zero the small entries of each tensor's core. Return the tensors, and their ranks in the first mode."""
+    from tensorstudio.numerics.algebra import gram, product
+
+    count, *sides = tensors.shape
+    core, bases = tensors, []
+    # Each product takes the first mode and leaves it last, so a round of them restores the order.
+    for side in sides:
+        unfolding = core.reshape(count, side, -1).transpose(0, 2, 1).copy()
+        bases.append(np.linalg.eigh(gram(unfolding))[1])
+        core = product(unfolding, bases[-1])
+    core = core.reshape(count, sides[0], -1)
+    kept = np.abs(core) > thresholds[:, None, None]
+    core *= kept
+    for side, basis in zip(sides, bases, strict=True):
+        core = product(core.reshape(count, side, -1), basis.transpose(0, 2, 1), transpose_left=True)
+    return core.reshape(tensors.shape), np.count_nonzero(kept.any(2), axis=1)

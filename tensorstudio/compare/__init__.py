@@ -1,0 +1,1 @@
+"""Experiments that set methods side by side, with their records, tables and figures."""

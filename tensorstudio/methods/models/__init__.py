@@ -1,1 +1,0 @@
-"""BCPF, BTC and BTRD as methods: sized to the data, and fitted block by block."""

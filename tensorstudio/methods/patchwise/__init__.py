@@ -1,1 +1,0 @@
-"""The methods that work on groups of similar patches."""

@@ -1,0 +1,123 @@
+"""The one Gaussian update: with the rest held, any factor or core enters its model linearly."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from tensorstudio.models.distributions import Gaussian
+from tensorstudio.numerics.multilinear import Array, Work, total
+
+_ANCHOR_WEIGHT = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The data at unit scale. Their type, float32 or float64, is that of the large products."""
+
+    values: Array  # Zero where the weight is.
+    weights: Array  # One where a value is known, and zero in a gap unless it is anchored.
+    count: int  # Of known values.
+    spread: float  # Their variance, which is far below 1 if they sit on a large offset.
+    least_noise: float = 0  # A variance that the inferred one may not fall below.
+    given_noise: float | None = None  # A variance that is known, and so is not inferred.
+
+    @classmethod
+    def of(cls, values: Array, known: Array) -> Self:
+        count = int(np.count_nonzero(known))
+        mean = float(values.sum(dtype=np.float64)) / count
+        return cls(values, known, count, max(total(values, values) / count - mean**2, 1e-6))
+
+    def anchored(self, places: Array, guess: Array) -> Self:
+        """Draw the estimate weakly towards `guess` in `places`.
+
+        Deep in a wide hole the few components that q keeps would add up to ripples, which the true posterior
+        averages away. The pull is a penalty, so the bound stays a lower bound on the evidence.
+        """
+        if not places.any():
+            return self
+        values, weights = self.values.copy("K"), self.weights.copy("K")
+        values[places], weights[places] = guess[places], _ANCHOR_WEIGHT
+        return replace(self, values=values, weights=weights)
+
+    def with_stand_ins(self, places: Array, guess: Array) -> Self:
+        """Take `guess` as known in `places`, which hold no data."""
+        values, weights = self.values.copy("K"), self.weights.copy("K")
+        values[places], weights[places] = guess[places], 1
+        return replace(self, values=values, weights=weights, count=self.count + int(np.count_nonzero(places)))
+
+    def cast(self, array: Array) -> Array:
+        return array.astype(self.values.dtype, copy=False)
+
+
+class Weigh(Protocol):
+    def __call__(self, output: Array, weight: Array, target: Array | None = None, /) -> Array:
+        """Return weight · (output − target). It may overwrite `output`."""
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The expected squared error as a function of one node's entries w:
+
+        ∑ₖ weightₖ · (Fₖ w − targetₖ)² + diagonal · Var(w)
+
+    One term compares the mean prediction with the data. The others have no target, and carry the
+    uncertainty of the other nodes. `gradient(w, weigh)` returns ∑ₖ Fₖᵀ weigh(Fₖ w, weightₖ, targetₖ), and
+    `diagonal` is that of A = ∑ₖ Fₖᵀ weightₖ Fₖ, which is never formed.
+    """
+
+    gradient: Callable[[Array, Weigh], Work[Array]]
+    diagonal: Array
+
+    def error_and_gradient(self, entries: Array) -> Work[tuple[float, Array]]:
+        """Sum the residuals themselves: expanding the square would cancel away float32's digits."""
+        errors = []
+
+        def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
+            if target is not None:
+                output -= target
+            weighted = output * weight
+            errors.append(total(output, weighted))
+            return weighted
+
+        gradient = yield from self.gradient(entries.astype(self.diagonal.dtype), weigh)
+        return sum(errors), gradient
+
+    def product(self, entries: Array) -> Work[Array]:
+        def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
+            return np.multiply(output, weight, out=output)
+
+        return self.gradient(entries.astype(self.diagonal.dtype), weigh)
+
+
+def update_gaussian(
+    old: Gaussian, regression: Regression, prior: Array, noise: float, steps: int
+) -> Work[tuple[Gaussian, float]]:
+    """Return the new q and the expected squared error under it.
+
+        variance = 1 / (prior + τ diag A)        (prior + τ A) mean = τ E[φ]ᵀy
+
+    The mean takes `steps` of conjugate gradients from where it was, each of which raises the bound.
+    """
+    diagonal = old.to_basis(regression.diagonal, power=2)
+    variance = 1 / (prior + noise * diagonal)
+    mean = old.mean
+    error, gradient = yield from regression.error_and_gradient(old.entries)
+    gradient = old.to_basis(gradient)
+    direction, progress = np.zeros_like(mean), 1.0
+    for _ in range(steps):
+        residual = -noise * gradient - prior * mean
+        scaled = variance * residual
+        progress, before = total(residual, scaled), progress
+        if progress < 1e-12:  # About the gain in the bound that is left.
+            break
+        direction = scaled + progress / before * direction
+        product = old.to_basis(
+            (yield from regression.product(old.from_basis(direction.astype(diagonal.dtype))))
+        )
+        curvature = total(direction, product)
+        length = total(residual, direction) / (noise * curvature + total(direction, prior * direction))
+        error += length * (2 * total(direction, gradient) + length * curvature)
+        mean, gradient = mean + length * direction, gradient + length * product
+    return replace(old, mean=mean, variance=variance), max(error, 0) + total(diagonal, variance)

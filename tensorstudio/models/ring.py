@@ -1,0 +1,179 @@
+"""Tensor ring: x = trace(G₁[i₁] ⋯ Gₙ[iₙ]), with a rank index, or bond, between neighbouring cores.
+
+A node is (size, left rank, right rank). E[x²] has a term for each set of cores that give their variance;
+between two of those, the means of an arc of cores are multiplied out and squared.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tensorstudio.models.model import Links, Model
+from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.smoothness import starting_basis
+from tensorstudio.numerics.multilinear import Array, Work, balanced_split, chain, close_ring, unfold
+
+Arc = tuple[int, ...]  # Neighbouring modes, in order round the ring.
+
+
+class Ring(Model):
+    name = "ring"
+
+    @staticmethod
+    def link(order: int) -> list[Links]:
+        return [(None, mode, (mode + 1) % order) for mode in range(order)]
+
+    @staticmethod
+    def start(
+        filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
+    ) -> Work[list[Array]]:
+        """Peel the cores off the data by projections: the first, and then the others from the last back."""
+        cores = Ring.random_start(filled.shape, ranks, rng)
+        basis = starting_basis(unfold(filled, 0), ranks[0] * ranks[1], smooth[0])
+        closing = min(ranks[0], basis.shape[1])
+        basis = basis[:, : basis.shape[1] // closing * closing]
+        peeled = {0: basis.reshape(len(basis), -1, closing).transpose(0, 2, 1)}
+        rest = np.moveaxis(np.tensordot(peeled[0], filled, (0, 0)), 0, -1)
+        for mode in range(filled.ndim - 1, 1, -1):
+            yield
+            matrix = rest.reshape(-1, math.prod(rest.shape[-2:]))
+            basis = starting_basis(matrix.T, ranks[mode], smooth[mode] and rest.shape[-1] == 1)
+            peeled[mode] = basis.reshape(*rest.shape[-2:], -1).transpose(0, 2, 1)
+            rest = (matrix @ basis).reshape(*rest.shape[:-2], -1)
+        peeled[1] = rest.transpose(1, 0, 2)
+        for mode, core in peeled.items():
+            # Ranks that the projections leave unused stay faint and random.
+            cores[mode] *= 0.05 * (np.sqrt(np.mean(core**2)) or 1)
+            cores[mode][tuple(map(slice, core.shape))] = core
+        return cores
+
+    def regression(self, node: int, data: Observations) -> Work[Regression]:
+        arcs, shape = _Arcs(self, data.values.dtype), data.values.shape
+        cut = balanced_split(shape)
+        near, far = tuple(range(cut)), tuple(range(cut, self.order))
+        known, values = (each.reshape(math.prod(shape[:cut]), -1) for each in (data.weights, data.values))
+        if node in far:
+            near, far, known, values = far, near, known.T, values.T
+        own, opposite = _Passage(arcs, near, node), arcs.mean(far)
+        across = unfold(opposite.T, 1)
+        terms = []
+        for arc in arcs.through(node):
+            terms.append((_Passage(arcs, arc, node), arcs.weight(arc, data.weights)))
+            yield
+
+        def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
+            core = entries.transpose(1, 0, 2).copy()
+            prediction = np.matmul(unfold(own.forward(core), 1), across.T, out=np.empty_like(values))
+            pull = own.backward(_as_core(weigh(prediction, known, values) @ across, opposite))
+            for passage, weight in terms:  # The core alone comes last, since that term overwrites it.
+                pull += passage.backward(weigh(passage.forward(core), weight))
+                yield
+            return pull.transpose(1, 0, 2).copy()
+
+        # The rest of the ring meets the core at both ends, so its square does not split in two.
+        rest = tuple((node + step) % self.order for step in range(1, self.order))
+        diagonal = _outside(data.weights, (node,), rest, arcs.mean(rest) ** 2)
+        for passage, weight in terms:
+            diagonal = diagonal + passage.backward(weight, power=2)
+            yield
+        return Regression(gradient, diagonal.transpose(1, 0, 2).copy())
+
+    def variance(self, dtype: np.dtype) -> Array:
+        arcs, shape = _Arcs(self, dtype), [len(q.mean) for q in self.nodes]
+        spread = np.zeros(shape, dtype)
+        for first in range(self.order):
+            for last in range(first, self.order):
+                inside = tuple(range(first, last + 1))
+                if outside := (*range(last + 1, self.order), *range(first)):
+                    term = close_ring(arcs.spread(inside), arcs.mean(outside) ** 2)
+                else:
+                    term = np.sum(
+                        [close_ring(arcs.spread(head), tail).ravel() for head, tail in arcs.endings(inside)],
+                        0,
+                    )
+                modes = inside + outside
+                spread += term.reshape([shape[mode] for mode in modes]).transpose(np.argsort(modes))
+        return spread
+
+
+class _Arcs:
+    """The moments of products of neighbouring cores, each worked out once."""
+
+    def __init__(self, ring: Ring, dtype: np.dtype) -> None:
+        self.order = ring.order
+        self._means: dict[Arc, Array] = {
+            (mode,): _cast(q.entries, dtype) for mode, q in enumerate(ring.nodes)
+        }
+        self._spreads: dict[Arc, Array] = {
+            (mode,): _cast(q.entry_variance, dtype) for mode, q in enumerate(ring.nodes)
+        }
+
+    def mean(self, arc: Arc) -> Array:
+        if arc not in self._means:
+            self._means[arc] = chain([self.mean(arc[:-1]), self.mean(arc[-1:])])
+        return self._means[arc]
+
+    def spread(self, arc: Arc) -> Array:
+        """Sum the terms of an arc in which its first and last cores give their variance."""
+        if arc not in self._spreads:
+            self._spreads[arc] = np.asarray(
+                sum(chain([self.spread(head), tail]) for head, tail in self.endings(arc))
+            )
+        return self._spreads[arc]
+
+    def endings(self, arc: Arc) -> list[tuple[Arc, Array]]:
+        """Split those terms after the last but one core that gives its variance."""
+        last = self.spread(arc[-1:])
+        longer = [(arc[:cut], chain([self.mean(arc[cut:-1]) ** 2, last])) for cut in range(1, len(arc) - 1)]
+        return [*longer, (arc[:-1], last)]
+
+    def through(self, mode: int) -> list[Arc]:
+        """List the arcs that hold a mode, short of the whole ring, longest first."""
+        return [
+            tuple((mode - before + step) % self.order for step in range(length))
+            for length in range(self.order - 1, 0, -1)
+            for before in range(length)
+        ]
+
+    def weight(self, arc: Arc, known: Array) -> Array:
+        """Return what multiplies the arc's squared mean in the expected error."""
+        rest = tuple((arc[-1] + step) % self.order for step in range(1, self.order - len(arc) + 1))
+        return _outside(known, arc, rest, self.spread(rest))
+
+
+class _Passage:
+    """The product of an arc as a linear map of one of its cores."""
+
+    def __init__(self, arcs: _Arcs, arc: Arc, mode: int) -> None:
+        place = arc.index(mode)
+        self.before = [arcs.mean(arc[:place])] if arc[:place] else []
+        self.after = [arcs.mean(arc[place + 1 :])] if arc[place + 1 :] else []
+
+    def forward(self, core: Array) -> Array:
+        return chain([*self.before, core, *self.after])
+
+    def backward(self, pull: Array, power: int = 1) -> Array:
+        for before in self.before:
+            matrix = before.reshape(-1, before.shape[2])
+            matrix = matrix if power == 1 else matrix**power
+            pull = (matrix.T @ pull.reshape(len(matrix), -1)).reshape(before.shape[2], -1, pull.shape[2])
+        for after in self.after:
+            matrix = after.reshape(len(after), -1)
+            matrix = matrix if power == 1 else matrix**power
+            pull = (pull.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(len(pull), -1, len(after))
+        return pull
+
+
+def _cast(node: Array, dtype: np.dtype) -> Array:
+    return node.transpose(1, 0, 2).astype(dtype, order="C")
+
+
+def _as_core(matrix: Array, opposite: Array) -> Array:
+    """Give each row of a matrix the two bonds that close the ring with `opposite`."""
+    return matrix.reshape(-1, opposite.shape[2], len(opposite)).transpose(1, 0, 2).copy()
+
+
+def _outside(known: Array, arc: Arc, rest: Arc, product: Array) -> Array:
+    """Sum the product of the `rest` of the ring over the known entries, for each index of the arc."""
+    return _as_core(known.transpose(arc + rest).reshape(-1, product.shape[1]) @ unfold(product.T, 1), product)

@@ -1,0 +1,113 @@
+"""How large a model is made: its blocks and starting ranks follow from the data's shape."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from tensorstudio.errors import InputError
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Cost
+from tensorstudio.models.model import Model
+from tensorstudio.numerics.blocks import block_layout, side_within
+
+Shape = tuple[int, ...]
+
+_MOST_AXES = 8
+_WHOLE_SIDE, _BLOCK_SIDE = 512, 160  # Along ordered axes.
+_TENSOR_VALUES = 2**24
+_MOST_BYTES = 16e9
+_PRODUCTS_A_SECOND, _NUMBERS_A_SECOND = 5e10, 1e9
+
+
+class Sizing(ABC):
+    """The plan for one problem. Every block has the same `shape`, with at least two axes."""
+
+    model: ClassVar[type[Model]]
+
+    starts_tensors_at_random: ClassVar[bool] = True
+
+    def __init__(self, problem: Problem, max_rank: int | Shape | None, block_size: int | None) -> None:
+        if len(problem.axes) > _MOST_AXES:
+            raise InputError(
+                f"The tensor has {len(problem.axes)} axes, but a model takes up to {_MOST_AXES}. Merge some."
+            )
+        self.is_tensor = problem.kind == "tensor"
+        self.axes = problem.axes.ljust(2, "n")
+        whole = (*problem.values.shape, 1)[: len(self.axes)]
+        self.side = block_size or self._side(whole)
+        self.shape = tuple(block_layout(length, self.side)[1] for length in whole)
+        self.size, self.is_whole = math.prod(self.shape), self.shape == whole
+        # The share of each axis's frequencies that the known values could pin down, and a little more.
+        self.detail = min(1.0, 1.2 * math.sqrt(np.count_nonzero(problem.observed) / problem.observed.size))
+        self.ranks = self.supported(self._wanted(max_rank))
+
+        # Exact ranks are told apart by gains in the bound that float32 would blur.
+        self.dtype = np.dtype(np.float64 if self.size <= (2**20 if self.is_tensor else 2**14) else np.float32)
+        # Factors are handed out exactly, unless there are many blocks of data that is no more exact itself.
+        self.kept_dtype = np.dtype(np.float64) if self.is_whole else problem.values.dtype
+        if (needed := self.cost(1).bytes) > _MOST_BYTES:
+            raise InputError(
+                f"Ranks {self.ranks} on blocks of {self.shape} need about {needed / 1e9:.0f} GB "
+                "of memory. Lower max_rank or block_size."
+            )
+
+    @abstractmethod
+    def most_values(self) -> tuple[float, float]:
+        """Return the most values that get one fit, and the most in a block of anything larger."""
+
+    @abstractmethod
+    def default_ranks(self) -> Shape: ...
+
+    @abstractmethod
+    def supported(self, ranks: Shape) -> Shape:
+        """Lower any rank that is more than a block could use."""
+
+    @abstractmethod
+    def work(self) -> tuple[float, float]:
+        """Return the multiplications in one iteration at the starting ranks, and the numbers held."""
+
+    @property
+    def iterations(self) -> int:
+        """A picture's estimate settles long before its bound, so only a quick fit is given more than ten."""
+        if self.is_tensor:
+            return 300
+        each = self.cost(1).seconds
+        if each > 1:
+            return 6
+        return min(25, max(10, round(1 / each))) if self.is_whole else 10
+
+    @property
+    def is_threaded(self) -> bool:
+        """Small products gain little from more threads, and lose much when the cores are shared."""
+        return self.size > 2**20
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(math.prod, self.model.node_shapes(self.shape, self.ranks)))
+
+    def cost(self, iterations: int) -> Cost:
+        """Forecast one block. A plain tensor sheds most of its rank early, and seldom runs to the limit."""
+        products, numbers = self.work()
+        words = self.dtype.itemsize / 4
+        each = 0.005 + words * (products / _PRODUCTS_A_SECOND + 4 * numbers / _NUMBERS_A_SECOND)
+        each *= 0.65 if self.is_threaded else 1
+        return Cost(each * (min(iterations, 30) if self.is_tensor else iterations), 4 * words * numbers)
+
+    def _side(self, whole: Shape) -> int:
+        if self.is_tensor:
+            return side_within(whole, _TENSOR_VALUES)
+        in_one, in_block = self.most_values()
+        if math.prod(whole) <= in_one and max(whole) <= _WHOLE_SIDE:
+            return max(whole)
+        return min(_BLOCK_SIDE, side_within(whole, in_block))
+
+    def _wanted(self, max_rank: int | Shape | None) -> Shape:
+        default = self.default_ranks()
+        ranks = default if max_rank is None else max_rank if isinstance(max_rank, tuple) else (max_rank,)
+        if len(ranks) not in (1, len(default)):
+            each = "bond" if self.model.name == "ring" else "mode"
+            several = f", or {len(default)}: one for each {each}" if len(default) > 1 else ""
+            raise InputError(f"max_rank has {len(ranks)} numbers, which does not fit. Give one{several}.")
+        return ranks * (len(default) // len(ranks))

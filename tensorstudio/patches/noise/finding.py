@@ -1,0 +1,86 @@
+"""The noise of a job: inferred from the whole of it, overruled by its settings, and told to the user."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.noise_found import NoiseFound
+from tensorstudio.errors import InputError
+from tensorstudio.methods.problem import Problem
+from tensorstudio.numerics import Box
+from tensorstudio.patches.layout import Layout
+from tensorstudio.patches.noise.infer import infer_noise
+from tensorstudio.patches.noise.model import Noise
+from tensorstudio.patches.noise.overrule import from_patch, with_sigma
+from tensorstudio.patches.settings import NoiseSettings
+
+_SMALLEST_PATCH = 6  # Along two axes.
+_MAP_PLACES = 1_000_000  # The level is smooth, so a result keeps no more of its map.
+
+
+def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
+    """Return the noise in the problem's stack. A box has the whole's, so that it predicts the whole run."""
+    whole = problem.entire
+    layout = Layout(whole.axes, whole.values.shape)
+    stack, scan = layout.stack(whole.values), whole.kind == "volume"
+    known = layout.stack(whole.observed) if whole.has_gaps else None
+    counted = whole.roi
+    if whole.outside is not None:
+        counted = ~whole.outside if counted is None else counted & ~whole.outside
+    roi = None if counted is None else layout.stack(counted).max(3)
+    part = layout.box(None) if roi is None else _bounds(roi)  # So that a small region has cells enough.
+    known, roi = (None if each is None else each[part] for each in (known, roi))
+    noise = infer_noise(stack[part], layout.has_colour, scan, known, roi, settings.rician if scan else None)
+    noise = replace(noise, level=noise.level.seen_from(tuple(-span.start for span in part)))
+    if box := flat_patch(whole, settings):
+        noise = from_patch(noise, stack, box)
+    if settings.noise_sigma is not None:
+        noise = with_sigma(noise, settings.noise_sigma)
+    corner = tuple(span.start for span in layout.box(problem.part_of and problem.part_of[1]))
+    return replace(noise, level=noise.level.seen_from(corner))
+
+
+def _bounds(places: Array) -> Box:
+    from scipy.ndimage import find_objects
+
+    return find_objects(places.view(np.uint8))[0]
+
+
+def flat_patch(problem: Problem, settings: NoiseSettings) -> Box | None:
+    """Return the setting `noise_patch` as a box of the stack, or raise InputError."""
+    if (given := settings.noise_patch) is None:
+        return None
+    layout = Layout(problem.axes, problem.values.shape)
+    shape, ends = layout.shape[: len(layout.places)], np.ravel(given).tolist()
+    region = tuple(map(slice, ends[::2], ends[1::2]))
+    if len(ends) != 2 * len(shape) or not all(
+        s.start < s.stop <= n for s, n in zip(region, shape, strict=True)
+    ):
+        raise InputError(
+            f"noise_patch cannot be {given}: give a start and a stop along each axis of {shape}."
+        )
+    if sorted(span.stop - span.start for span in region)[-2] < _SMALLEST_PATCH:
+        raise InputError(
+            f"The flat patch is too small. Give one of at least {_SMALLEST_PATCH} by {_SMALLEST_PATCH}."
+        )
+    if not problem.measured[region].all():
+        raise InputError("Some of the flat patch is missing. Give one that lies clear of the gaps.")
+    return layout.box(region)
+
+
+def describe_noise(noise: Noise, layout: Layout, stack: Array) -> NoiseFound:
+    """Return the noise in a user's terms."""
+    extent = stack.shape[:3]
+    step = math.ceil((math.prod(extent) / _MAP_PLACES) ** (1 / max(1, sum(length > 1 for length in extent))))
+    box = tuple(slice(min(step, length) // 2, length, step) for length in extent)
+    # Whole planes, since the brightness that sets the level is a mean over neighbours.
+    sigmas = noise.sigmas(stack[box[0]], (box[0], *(slice(0, n) for n in extent[1:])))[:, *box[1:]]
+    traits = [noise.law.name]
+    if not noise.is_white:
+        traits.append("correlated")
+    if noise.level.is_uneven:
+        traits.append("uneven")
+    kept = layout.unstack((sigmas if np.ptp(sigmas) else sigmas[:1, :1, :1])[..., None])
+    return NoiseFound(tuple(traits), kept.reshape(kept.shape[: len(layout.places)]).copy())

@@ -1,0 +1,142 @@
+"""What can be read from a run's history: errors, gains in the bound, and the fate of each component."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.result import Factorization, Report
+from tensorstudio.models.rebuild import component, rebuild
+from tensorstudio.teaching.history import Frame, History, region_of
+
+_MOST_SCORED = 250_000
+
+
+def restricted(fit: Factorization, indices: Sequence[Array]) -> Factorization:
+    """Return the fit of the sub-tensor that has these indices along each axis."""
+    axis = 1 if fit.model == "ring" else 0
+    factors = [factor.take(chosen, axis) for factor, chosen in zip(fit.factors, indices, strict=False)]
+    # A vector is fitted as a matrix of one column, and so has a factor more than it has axes.
+    return replace(fit, factors=(*factors, *fit.factors[len(indices) :]), shape=tuple(map(len, indices)))
+
+
+def parameter_count(fit: Factorization) -> int:
+    return sum(array.size for array in (*fit.factors, fit.core) if array is not None)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Root mean square errors of a block's fit, in the data's units."""
+
+    training: float | None  # Against the values that the model was given.
+    held_out: float | None  # Against those under the gaps, noise and all; only in an experiment.
+    true: float | None  # Against the clean data, everywhere; only in an experiment.
+
+
+def errors_at(history: History, fit: Factorization, clean: bool) -> Errors:
+    """Measure a fit; in a large block, on the same random sub-tensor each time."""
+    rng, sizes = np.random.default_rng(0), list(fit.shape)
+    while math.prod(sizes) > _MOST_SCORED:
+        sizes[sizes.index(max(sizes))] = 3 * max(sizes) // 4
+    indices = [np.sort(rng.permutation(whole)[:size]) for whole, size in zip(fit.shape, sizes, strict=True)]
+    chosen = () if tuple(sizes) == fit.shape else np.ix_(*indices)
+    damaged = history.damaged
+    given, missing, truth = (
+        array[history.box][region_of(fit)][chosen]
+        for array in (damaged.values, damaged.missing, damaged.source.values)
+    )
+    estimate = rebuild(restricted(fit, indices))
+    misfit = estimate - given
+    if not clean:
+        return Errors(root_mean_square(misfit[~missing]), None, None)
+    return Errors(*map(root_mean_square, (misfit[~missing], misfit[missing], estimate - truth)))
+
+
+def root_mean_square(values: Array) -> float | None:
+    values = values[np.isfinite(values)]
+    return math.sqrt(np.mean(np.square(values, dtype=np.float64))) if values.size else None
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """How a map of standard deviations fared, on the values under the gaps if there are any."""
+
+    in_gaps: bool
+    coverage: float  # The share of the values that lie within their 95% intervals.
+    predicted: Array  # For each tenth of the values, from the surest: the RMS of their standard deviations,
+    found: Array  # and of their errors.
+
+
+def reliability(damaged: Damaged, estimate: Array, std: Array) -> Reliability | None:
+    in_gaps = bool(damaged.missing_share)
+    places = np.flatnonzero((damaged.missing == in_gaps) & np.isfinite(damaged.values) & np.isfinite(std))
+    if len(places) < 10:
+        return None
+    places = places[:: 1 + 3 * (len(places) // (3 * _MOST_SCORED))]  # A step that visits every colour.
+    places = places[np.argsort(std.flat[places], kind="stable")]
+    spread, error = std.flat[places], estimate.flat[places] - damaged.values.flat[places]
+    tenths = [
+        np.array([root_mean_square(part) for part in np.array_split(each, 10)]) for each in (spread, error)
+    ]
+    return Reliability(in_gaps, float(np.mean(np.abs(error) <= 1.96 * spread)), *tenths)
+
+
+def gains(reports: Sequence[Report]) -> list[tuple[Report, float]]:
+    """Pair a block's reports, after the first, with the rise of the bound.
+
+    A single update is measured from the report before it, and a whole iteration from the end of the last.
+    """
+    found, last_end = [], reports[0] if reports else None
+    for before, report in pairwise(reports):
+        since = before if report.update else last_end
+        assert since and report.lower_bound is not None and since.lower_bound is not None
+        found.append((report, report.lower_bound - since.lower_bound))
+        last_end = last_end if report.update else report
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    index: int  # Of its rank: the mode or bond.
+    number: int  # Among that rank's components at the start.
+    share: float  # Of the energy; 0 once it is pruned.
+    seen: Frame | None  # The present frame or, for a ghost, the one in which it was strongest.
+    last: Report  # The last report in which it was alive.
+    pruned_at: int | None  # The iteration in which it went.
+
+    def values(self, indices: Sequence[Array]) -> Array | None:
+        """Return its part of the estimate at these indices of the block, if a frame still holds it."""
+        if not (self.seen and self.seen.fit):
+            return None
+        position = self.seen.report.components[self.index].index(self.number)
+        return component(restricted(self.seen.fit, indices), self.index, position)
+
+
+def components_at(history: History, frame: Frame, index: int) -> list[Component]:
+    """List, by number, every component that one rank of the frame's block began with."""
+    reports = history.block_reports(frame)
+    # One that is missing from the very first report went within the first iteration.
+    ends = dict.fromkeys(range(frame.report.starting_ranks[index]), (reports[0], reports[0]))
+    for before, after in pairwise(reports):
+        if before.ranks[index] != after.ranks[index]:
+            ends |= dict.fromkeys(
+                set(before.components[index]) - set(after.components[index]), (before, after)
+            )
+    earlier = [(each, shares_of(each.report, index)) for each in history.block_frames(frame)]
+    shares, found = shares_of(frame.report, index), []
+    for number, (last, after) in ends.items():
+        if number in shares:
+            found.append(Component(index, number, shares[number], frame, frame.report, None))
+        else:
+            alive = [(held[number], each) for each, held in earlier if number in held]
+            seen = max(alive, key=lambda pair: pair[0])[1] if alive else None
+            found.append(Component(index, number, 0.0, seen, last, after.iteration))
+    return found
+
+
+def shares_of(report: Report, index: int) -> dict[int, float]:
+    return dict(zip(report.components[index], report.strengths[index], strict=True))
