@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import QApplication
 from benchmarks.measure import print_header, print_row
 from benchmarks.waits import Watcher
 from tensorstudio.gui.app import first_window, set_up
-from tensorstudio.gui.classroom import playhead
-from tensorstudio.gui.run_thread import Moment, RunThread
+from tensorstudio.gui.state import shown as playhead
+from tensorstudio.gui.state.inference import Moment, RunThread
 from tensorstudio.project.samples import SAMPLES
 from tensorstudio.teaching.lessons import bundled_lessons
 

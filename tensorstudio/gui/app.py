@@ -11,9 +11,9 @@ from PyQt6.QtWidgets import QApplication
 
 from tensorstudio.assets import RESOURCES
 from tensorstudio.errors import InputError
-from tensorstudio.gui import theme
-from tensorstudio.gui.recovery import recovery_folder
-from tensorstudio.gui.tasks import plain_words
+from tensorstudio.gui.files.recovery import recovery_folder
+from tensorstudio.gui.state.tasks import plain_words
+from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project

@@ -9,9 +9,9 @@ from PyQt6.QtCore import QSettings, QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import action
-from tensorstudio.gui.help import show_about, show_keys
+from tensorstudio.gui.panels.help import show_about, show_keys
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import action
 
 if TYPE_CHECKING:
     from tensorstudio.gui.window import Window

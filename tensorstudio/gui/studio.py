@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from tensorstudio.gui.display import Display
-from tensorstudio.gui.document import Document
-from tensorstudio.gui.panels.notices import Notices
-from tensorstudio.gui.panels.plots import Plots
-from tensorstudio.gui.runner import Runner
-from tensorstudio.gui.tasks import Tasks
+from tensorstudio.gui.panels.display import Display
+from tensorstudio.gui.plots.column import Plots
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
+from tensorstudio.gui.widgets.notices import Notices
 
 
 @dataclass(frozen=True)

@@ -4,26 +4,26 @@ from PyQt6.QtCore import QSettings, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QStatusBar, QVBoxLayout, QWidget
 
-from tensorstudio.gui.actions import action, label
 from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
-from tensorstudio.gui.display import Display
-from tensorstudio.gui.document import Document
-from tensorstudio.gui.editing import Editing
+from tensorstudio.gui.files.opening import Opening
+from tensorstudio.gui.files.recovery import Recovery
+from tensorstudio.gui.files.saving import Saving
 from tensorstudio.gui.menus import build_menus, build_toolbar
-from tensorstudio.gui.opening import Opening
+from tensorstudio.gui.panels.display import Display
 from tensorstudio.gui.panels.noise_controls import NoiseControls
-from tensorstudio.gui.panels.notices import Notices
-from tensorstudio.gui.panels.plots import Plots
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.panels.sidebar import Sidebar
-from tensorstudio.gui.recovery import Recovery
-from tensorstudio.gui.runner import Runner
-from tensorstudio.gui.saving import Saving
+from tensorstudio.gui.plots.column import Plots
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.editing import Editing
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
+from tensorstudio.gui.widgets.actions import action, label
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.work import Project
 
 

@@ -7,8 +7,8 @@ from PyQt6.QtWidgets import QFileDialog
 
 import tensorstudio as ts
 from tensorstudio.files import save_mask
-from tensorstudio.gui.panels.curves import NoisePlot
 from tensorstudio.gui.panels.data_section import describe
+from tensorstudio.gui.plots.curves import NoisePlot
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR
 from tensorstudio.project.scoring import HeldOut
 

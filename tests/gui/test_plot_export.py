@@ -12,9 +12,9 @@ from pyqtgraph.functions import ndarray_from_qimage
 
 import tensorstudio as ts
 from tensorstudio.data.result import Report
-from tensorstudio.gui.panels.curves import BoundPlot, Truth
-from tensorstudio.gui.plot_export import save_plot
-from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.plots.curves import BoundPlot, Truth
+from tensorstudio.gui.plots.export import save_plot
+from tensorstudio.gui.plots.plot import Plot
 
 
 def rows_of(path):

@@ -17,8 +17,8 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QGraphicsItem
 
 import tensorstudio as ts
-from tensorstudio.gui.run_thread import RunThread
-from tensorstudio.gui.tasks import Worker
+from tensorstudio.gui.state.inference import RunThread
+from tensorstudio.gui.state.tasks import Worker
 from tensorstudio.methods.table import METHODS
 
 
@@ -75,15 +75,15 @@ class Lockstep:
             start(worker)
             self.until_at_rest(worker)
 
-        monkeypatch.setattr("tensorstudio.gui.run_thread.Condition", Turn)
+        monkeypatch.setattr("tensorstudio.gui.state.inference.Condition", Turn)
         monkeypatch.setattr(RunThread, "_record", record_and_hold)
         monkeypatch.setattr(RunThread, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
         monkeypatch.setattr(Worker, "start", start_and_wait)
-        for module in ("run_thread", "classroom.playhead"):  # Both ration their work by the time it takes.
+        for module in ("state.inference", "state.shown"):  # Both ration their work by the time it takes.
             monkeypatch.setattr(f"tensorstudio.gui.{module}.perf_counter", lambda: 0.0)
-        monkeypatch.setattr("tensorstudio.gui.files.opening._POLL_MS", 10**6)  # Or a slow disk lets news in.
+        monkeypatch.setattr("tensorstudio.gui.files.choosing._POLL_MS", 10**6)  # Or a slow disk lets news in.
         studio.runner._timer.timeout.disconnect()
-        monkeypatch.setattr("tensorstudio.gui.saving._wait_while", self.deliver_while)
+        monkeypatch.setattr("tensorstudio.gui.files.saving._wait_while", self.deliver_while)
 
     @staticmethod
     def until_at_rest(worker):
@@ -173,8 +173,8 @@ def actions(user, rng, files, folder, lockstep):
 @pytest.mark.parametrize("seed", range(2))
 def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     if seed % 2:
-        monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)  # As on large data.
-    monkeypatch.setattr("tensorstudio.gui.runner._WORTH_KEEPING", -1 if seed % 2 else math.inf)
+        monkeypatch.setattr("tensorstudio.gui.state.editing._QUICK", 0)  # As on large data.
+    monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", -1 if seed % 2 else math.inf)
     rng, studio = random.Random(seed), user.studio
     user.open(files[0])
     lockstep = Lockstep(studio, monkeypatch)

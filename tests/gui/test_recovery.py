@@ -20,7 +20,8 @@ from pathlib import Path
 from PyQt6.QtCore import QTimer
 import tensorstudio as ts
 from tensorstudio.data.strokes import Box
-from tensorstudio.gui import app, recovery
+from tensorstudio.gui import app
+from tensorstudio.gui.files import recovery
 
 def first_window():
     data = ts.Dataset(ts.sample("camera").values[:24, :24], "image", name="mine.png")
@@ -132,7 +133,7 @@ def test_recovered_work_knows_its_file_and_that_the_file_has_changed(user, root,
 
 
 def test_a_long_run_is_kept_as_it_stands_at_a_log_out(user, root, monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.runner._WORTH_KEEPING", 0)
+    monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", 0)
     user.window.controls.step()
     user.wait()
     seen = user.studio.display.preview.values

@@ -12,7 +12,7 @@ from tensorstudio.files import load_mask
 
 @pytest.fixture(autouse=True)
 def _large_data(monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.editing._QUICK", 0)
+    monkeypatch.setattr("tensorstudio.gui.state.editing._QUICK", 0)
 
 
 def dab(user, row):

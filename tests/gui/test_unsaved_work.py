@@ -149,7 +149,7 @@ def test_a_hand_out_opens_as_a_repair_that_its_key_can_score(user, tmp_path, mon
 
 @pytest.fixture
 def costly_run(user, monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.runner._WORTH_KEEPING", 0)
+    monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", 0)
     user.window.controls.step()
     user.wait()
     return user.studio.runner.job

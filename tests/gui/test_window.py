@@ -19,8 +19,8 @@ from PyQt6.QtWidgets import (
 import tensorstudio as ts
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.gui.app import first_window
-from tensorstudio.gui.help import show_keys
-from tensorstudio.gui.panels.curves import BoundPlot, ComponentsPlot, EvidencePlot, NoisePlot, RankPlot
+from tensorstudio.gui.panels.help import show_keys
+from tensorstudio.gui.plots.curves import BoundPlot, ComponentsPlot, EvidencePlot, NoisePlot, RankPlot
 from tensorstudio.gui.window import Window
 
 SMALL = {

@@ -14,10 +14,10 @@ from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, replacing, stem_of
-from tensorstudio.gui.classroom.playhead import Playhead, describe
-from tensorstudio.gui.panels.plots import Plots
-from tensorstudio.gui.places import choose_destination
+from tensorstudio.gui.plots.column import Plots
+from tensorstudio.gui.state.shown import Playhead, describe
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.teaching.history import Frame, History
 
 WIDTH, HEIGHT = 1200, 480

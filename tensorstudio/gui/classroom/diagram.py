@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.classroom.wording import node_symbol, subscripted, update_symbol
-from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.widgets.theme import series_colour
 
 _DEPTH = 0.4  # How far a third side reaches up and to the right, against its length.
 

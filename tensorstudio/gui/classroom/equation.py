@@ -7,7 +7,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
-from tensorstudio.gui.tasks import Tasks
+from tensorstudio.gui.state.tasks import Tasks
 
 _EM = 100  # The size at which outlines are made.
 _LEADING = 0.45 * _EM

@@ -6,7 +6,6 @@ from PyQt6.QtCore import QEvent, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.bound import BoundPage
 from tensorstudio.gui.classroom.pages.components import ComponentsPage
 from tensorstudio.gui.classroom.pages.errors import ErrorsPage
@@ -15,9 +14,10 @@ from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.gui.classroom.pages.patches import PatchesPage
 from tensorstudio.gui.classroom.pages.uncertainty import UncertaintyPage
 from tensorstudio.gui.classroom.pages.update import UpdatePage
-from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.theme import is_theme_change
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import is_theme_change
 
 PAGES: dict[str, type[Page]] = {
     "update": UpdatePage,

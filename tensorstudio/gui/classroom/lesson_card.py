@@ -3,7 +3,7 @@
 from PyQt6.QtGui import QAction, QPalette
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
-from tensorstudio.gui.actions import label, tool_button
+from tensorstudio.gui.widgets.actions import label, tool_button
 
 
 class LessonCard(QFrame):

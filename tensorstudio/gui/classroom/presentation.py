@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QFont
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from tensorstudio.gui.actions import action
+from tensorstudio.gui.widgets.actions import action
 
 if TYPE_CHECKING:
     from tensorstudio.gui.window import Window

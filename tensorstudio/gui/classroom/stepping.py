@@ -2,11 +2,11 @@
 
 from PyQt6.QtCore import QObject, QTimer
 
-from tensorstudio.gui.actions import action
-from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.panels.run_controls import RunControls
-from tensorstudio.gui.run_thread import Pace
+from tensorstudio.gui.state.inference import Pace
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import action
 
 SPEEDS: dict[str, tuple[Pace, int]] = {  # What a tick does, and the milliseconds between ticks.
     "An update every 3 s": ("update", 3000),

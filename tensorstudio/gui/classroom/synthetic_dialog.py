@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox
 
 from tensorstudio.errors import InputError
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.widgets.actions import label
 from tensorstudio.project.work import Project
 from tensorstudio.teaching.staging import METHOD_FOR, Stagehand, Staging
 

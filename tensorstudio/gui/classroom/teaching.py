@@ -10,11 +10,11 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QFileDialog, QMenu
 
-from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom import LESSON_FILTER
-from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.classroom.stepping import Stepping
-from tensorstudio.gui.places import last_folder
+from tensorstudio.gui.state.shown import Playhead
+from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import last_folder
 
 if TYPE_CHECKING:
     from tensorstudio.gui.classroom.animation import Animation
@@ -196,6 +196,6 @@ class Teaching(QObject):
             self.lessons_menu.addAction(entry)
 
     def _list_plots(self) -> None:
-        from tensorstudio.gui.plot_export import list_plots
+        from tensorstudio.gui.plots.export import list_plots
 
         list_plots(self.plots_menu, self._window)

@@ -4,11 +4,11 @@ from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QSlider, QToolButton, QWidget
 
-from tensorstudio.gui.actions import action, label, tool_button
-from tensorstudio.gui.classroom.playhead import Playhead, describe
 from tensorstudio.gui.classroom.stepping import SPEEDS, Stepping
 from tensorstudio.gui.panels.run_controls import RunControls
+from tensorstudio.gui.state.shown import Playhead, describe
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import action, label, tool_button
 from tensorstudio.methods.table import Ability, find_method
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import QObject, QTimer
 
 from tensorstudio.data.result import Group, Result
-from tensorstudio.gui.actions import action
 from tensorstudio.gui.classroom.lesson_card import LessonCard
-from tensorstudio.gui.places import remember
+from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import remember
 from tensorstudio.project.work import Project
 from tensorstudio.teaching.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
 from tensorstudio.teaching.outcome import MEASURES, Outcome, Readings, account

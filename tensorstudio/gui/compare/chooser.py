@@ -7,10 +7,10 @@ from PyQt6.QtWidgets import QCheckBox, QFrame, QGridLayout, QPushButton, QWidget
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.errors import InputError
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.compare.series import recipe_for
 from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import label
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Watch
 from tensorstudio.methods.table import METHODS

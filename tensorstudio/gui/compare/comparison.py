@@ -7,12 +7,12 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.actions import action, label
 from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.overlay import Overlay
-from tensorstudio.gui.panels.notices import Notices
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.grid import Grid
+from tensorstudio.gui.widgets.actions import action, label
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.runs import damage_text, method_title, same_input
 from tensorstudio.project.work import Scene, Trial
 

@@ -11,10 +11,10 @@ from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing, stem_of
-from tensorstudio.gui.panels.notices import Notices
-from tensorstudio.gui.places import choose_destination, last_folder
+from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.tasks import plain_words
+from tensorstudio.gui.widgets.dialogs import choose_destination, last_folder
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.runs import runs_table

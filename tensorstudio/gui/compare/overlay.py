@@ -7,10 +7,10 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QVBoxLayout, QWidget
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.panels.curves import settled_range
-from tensorstudio.gui.plotting import Plot
-from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.plots.curves import settled_range
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.project.runs import with_comparable_bounds
 from tensorstudio.project.work import Trial
 

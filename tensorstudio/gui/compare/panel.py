@@ -7,13 +7,13 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from tensorstudio.data.result import Result
-from tensorstudio.gui.actions import action, label, tool_button
 from tensorstudio.gui.compare.chooser import Chooser
 from tensorstudio.gui.compare.comparison import Comparison
 from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.series import Series
 from tensorstudio.gui.compare.table import RunsTable
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import action, label, tool_button
 from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Trial
 

@@ -8,9 +8,9 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
-from tensorstudio.gui.run_thread import Job
+from tensorstudio.gui.state.inference import Job
+from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.tasks import plain_words
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.runs import method_title
 from tensorstudio.project.scoring import HeldOut

@@ -6,9 +6,9 @@ from typing import Any
 from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
 
 from tensorstudio.files.reading import MAX_VALUES, Entry, size_text
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.files.axes_form import AxesForm, has_unclear_axes
 from tensorstudio.gui.files.frames_form import FramesForm, is_large_video
+from tensorstudio.gui.widgets.actions import label
 
 _WIDTH = 400
 

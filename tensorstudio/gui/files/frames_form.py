@@ -7,7 +7,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from tensorstudio.files.reading import Choice, Entry
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.widgets.actions import label
 
 COMFORTABLE_VALUES = 100_000_000  # 400 MB, of which the window and a run keep several copies.
 _SCALES = {"Full size": 1.0, "Half": 0.5, "A third": 1 / 3, "A quarter": 0.25, "An eighth": 0.125}

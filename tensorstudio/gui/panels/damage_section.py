@@ -4,9 +4,9 @@ from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QToolButton, QWidget
 
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.document import Document
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import label
 
 _TITLES = {
     "gaussian": "Gaussian",

@@ -6,8 +6,8 @@ from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Dataset
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.document import Document
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.widgets.actions import label
 
 
 def describe(data: Dataset) -> str:

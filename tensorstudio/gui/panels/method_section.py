@@ -15,9 +15,9 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from tensorstudio.gui import theme
-from tensorstudio.gui.document import Document
-from tensorstudio.gui.form import Form
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.form import Form
 from tensorstudio.methods.problem import SEED
 from tensorstudio.methods.table import METHODS, Ability, find_method
 from tensorstudio.project.work import for_other_data

@@ -7,15 +7,15 @@ from PyQt6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.result import Result
 from tensorstudio.data.strokes import ImportedMask, RegionOfInterest
-from tensorstudio.gui.actions import action, label, tool_button
-from tensorstudio.gui.editing import Editing
 from tensorstudio.gui.files.filters import open_filters
-from tensorstudio.gui.opening import Opening
-from tensorstudio.gui.panels.notices import Offer
-from tensorstudio.gui.places import last_folder
-from tensorstudio.gui.run_thread import Job
+from tensorstudio.gui.files.opening import Opening
+from tensorstudio.gui.state.editing import Editing
+from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR
+from tensorstudio.gui.widgets.actions import action, label, tool_button
+from tensorstudio.gui.widgets.dialogs import last_folder
+from tensorstudio.gui.widgets.notices import Offer
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.work import flat_region
 

@@ -3,10 +3,10 @@
 from PyQt6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
 from tensorstudio.data.result import Report, Result
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.run_thread import Moment
-from tensorstudio.gui.runner import Runner
-from tensorstudio.gui.tasks import Tasks
+from tensorstudio.gui.state.inference import Moment
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Tasks
+from tensorstudio.gui.widgets.actions import label
 from tensorstudio.methods.table import Ability
 
 

@@ -18,14 +18,14 @@ from PyQt6.QtWidgets import (
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError, TooLargeError
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import action, tool_button
-from tensorstudio.gui.editing import Editing
-from tensorstudio.gui.panels.notices import Offer
 from tensorstudio.gui.panels.progress import duration
-from tensorstudio.gui.run_thread import Job, Pace, TooLong
+from tensorstudio.gui.state.editing import Editing
+from tensorstudio.gui.state.inference import Job, Pace, TooLong
+from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.tasks import plain_words
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import action, tool_button
+from tensorstudio.gui.widgets.notices import Offer
 from tensorstudio.methods.problem import has_own_gaps
 from tensorstudio.methods.table import Ability, find_method
 from tensorstudio.patches.non_local import warm_up

@@ -3,11 +3,11 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.document import Document
 from tensorstudio.gui.panels.damage_section import DamageSection
 from tensorstudio.gui.panels.data_section import DataSection
 from tensorstudio.gui.panels.method_section import MethodSection
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.widgets.actions import label
 
 
 class Sidebar(QWidget):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from PyQt6.QtGui import QAction, QActionGroup
 
 from tensorstudio.data.strokes import Clear, Grow, Invert, Shrink, WholeSlice
-from tensorstudio.gui.actions import action
 from tensorstudio.gui.viewer.navigation import ZOOM_STEP
 from tensorstudio.gui.viewer.options import THIS
+from tensorstudio.gui.widgets.actions import action
 
 if TYPE_CHECKING:
     from tensorstudio.gui.viewer.viewer import Viewer

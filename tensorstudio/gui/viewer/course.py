@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PyQt6.QtGui import QColor
 
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.planes import axis_name

@@ -8,7 +8,6 @@ from PyQt6.QtGui import QImage, QPainter, QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.gui.actions import action
 from tensorstudio.gui.viewer import lettering
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import SAMPLE, natural_look, sample
@@ -17,6 +16,7 @@ from tensorstudio.gui.viewer.pane import Pane, Picture
 from tensorstudio.gui.viewer.shading import Layer
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import fill_grid
+from tensorstudio.gui.widgets.actions import action
 from tensorstudio.methods.problem import around_scan
 
 _GUTTER = 6

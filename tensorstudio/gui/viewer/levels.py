@@ -10,13 +10,13 @@ from PyQt6.QtGui import QAction, QColor, QIcon, QPixmap
 from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.actions import label, tool_button
-from tensorstudio.gui.plotting import Plot
-from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
 from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Layer, Look, ramp
 from tensorstudio.gui.viewer.stage import Stage
+from tensorstudio.gui.widgets.actions import label, tool_button
+from tensorstudio.gui.widgets.theme import series_colour
 
 
 class Contrast(QObject):

@@ -13,9 +13,9 @@ from PyQt6.QtWidgets import (
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Span
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.planes import axis_name
+from tensorstudio.gui.widgets.actions import label
 
 W = TypeVar("W", bound=QWidget)
 THIS, RANGE, ALL = range(3)

@@ -4,11 +4,11 @@ from PyQt6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
 
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import action, label, tool_button
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.options import explained, spin_box
 from tensorstudio.gui.viewer.planes import axis_name
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import action, label, tool_button
 
 _SERIES_RATE = 8  # Volumes a second.
 

@@ -10,7 +10,6 @@ from PyQt6.QtWidgets import QVBoxLayout, QWidget
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Group
-from tensorstudio.gui.actions import tool_button
 from tensorstudio.gui.viewer import commands, overlays
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import Content
@@ -23,6 +22,7 @@ from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import Stage
 from tensorstudio.gui.viewer.tools import Tools
+from tensorstudio.gui.widgets.actions import tool_button
 
 
 class Viewer(QWidget):

@@ -13,8 +13,8 @@ from tensorstudio.gui.classroom.pages.bound import noise_density
 from tensorstudio.gui.classroom.pages.patches import noise_edge
 from tensorstudio.gui.classroom.stepping import SPEEDS
 from tensorstudio.gui.classroom.wording import EXPLANATIONS
-from tensorstudio.gui.panels.curves import BoundPlot, NoisePlot, RankPlot
-from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.plots.curves import BoundPlot, NoisePlot, RankPlot
+from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.project.storage.archive import load_project, save_project
 
 

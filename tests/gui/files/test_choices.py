@@ -8,7 +8,8 @@ from PyQt6.QtWidgets import QProgressDialog, QPushButton, QWidget
 
 import tensorstudio as ts
 from tensorstudio.files.reading import Entry
-from tensorstudio.gui.files import frames_form, opening
+from tensorstudio.gui.files import choosing as opening
+from tensorstudio.gui.files import frames_form
 from tensorstudio.gui.files.choice_dialog import ChoiceDialog
 from tensorstudio.gui.files.filters import mask_filters, open_filters, save_filters
 from tests.files.making import noise, smooth, write_video

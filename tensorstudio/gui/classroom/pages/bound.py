@@ -7,10 +7,10 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Report
 from tensorstudio.gui.classroom.pages.page import Chart, Page
-from tensorstudio.gui.classroom.playhead import Playhead
-from tensorstudio.gui.panels.curves import settled_range
+from tensorstudio.gui.plots.curves import settled_range
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.widgets.theme import series_colour
 
 
 def noise_density(report: Report) -> tuple[Array, Array]:

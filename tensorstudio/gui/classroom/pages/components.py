@@ -9,12 +9,12 @@ from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
 from PyQt6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QListView, QVBoxLayout
 
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.theme import component_colour
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import component_colour
 from tensorstudio.teaching.insight import Component, components_at, shares_of
 
 _SIDE, _LEAST_SIDE = 128, 42

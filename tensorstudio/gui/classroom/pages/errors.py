@@ -5,12 +5,12 @@ from time import perf_counter
 
 from PyQt6.QtCore import QTimer
 
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.page import LEAST_SPAN, Chart, Page
-from tensorstudio.gui.classroom.playhead import Playhead
-from tensorstudio.gui.run_thread import Job
+from tensorstudio.gui.state.inference import Job
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.theme import series_colour
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.teaching.insight import Errors, errors_at
 
 _SLICE = 0.02  # Seconds of measuring before the window gets a turn.

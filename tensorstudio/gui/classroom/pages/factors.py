@@ -7,8 +7,8 @@ from PyQt6.QtCore import QRectF
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.classroom.pages.page import Chart, Page
-from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.classroom.wording import node_symbol
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 

@@ -9,8 +9,8 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QHBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.classroom.playhead import Playhead
-from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import Ability, Method
 from tensorstudio.teaching.history import Frame, History

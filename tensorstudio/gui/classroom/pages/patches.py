@@ -10,12 +10,12 @@ from PyQt6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.result_page import ResultPage
-from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.theme import series_colour
 from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.methods.table import Ability, Method
 
 _MOST_SHOWN = 32

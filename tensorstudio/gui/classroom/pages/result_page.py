@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorstudio.data.result import Result
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Solver

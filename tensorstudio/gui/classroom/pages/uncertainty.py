@@ -6,10 +6,10 @@ from typing import Any
 from PyQt6.QtWidgets import QCheckBox, QPushButton, QVBoxLayout
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.pages.result_page import ResultPage
-from tensorstudio.gui.classroom.playhead import Playhead
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import label
 from tensorstudio.methods.solver import Solver
 from tensorstudio.methods.table import Ability, Method
 from tensorstudio.methods.uncertainty import predictive_std

@@ -3,13 +3,13 @@
 from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from tensorstudio.data.result import Factorization, Report
-from tensorstudio.gui.actions import label
 from tensorstudio.gui.classroom.diagram import Diagram
 from tensorstudio.gui.classroom.equation import Equation
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.classroom.playhead import Playhead
 from tensorstudio.gui.classroom.wording import EXPLANATIONS, update_symbol, update_title
+from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import label
 from tensorstudio.teaching.insight import gains
 
 

@@ -10,12 +10,12 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import Scores, psnr_and_rrse, score
 from tensorstudio.data.result import Report, Result, percent
-from tensorstudio.gui.document import Document
-from tensorstudio.gui.panels.curves import Truth
-from tensorstudio.gui.panels.plots import Plots
-from tensorstudio.gui.run_thread import Job, Moment, Preview
-from tensorstudio.gui.runner import Runner
-from tensorstudio.gui.tasks import Tasks
+from tensorstudio.gui.plots.column import Plots
+from tensorstudio.gui.plots.curves import Truth
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.inference import Job, Moment, Preview
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Scene, Trial

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QFont, QKeySequence, QPalette
 from PyQt6.QtWidgets import QLabel, QToolButton
 
-from tensorstudio.gui import theme
+from tensorstudio.gui.widgets import theme
 
 
 def action(

@@ -7,8 +7,8 @@ from typing import Any
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWidget
 
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import label
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import label
 
 Offer = tuple[str, Callable[[], Any]]
 

@@ -12,12 +12,12 @@ from tensorstudio.data.dataset import Dataset
 from tensorstudio.files import save, save_mask, stem_of
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.pixels import float_notice
-from tensorstudio.gui.actions import action
-from tensorstudio.gui.editing import STOPPED_EARLY, Editing
 from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import mask_filters, save_filters
-from tensorstudio.gui.places import choose_destination, remember
+from tensorstudio.gui.state.editing import STOPPED_EARLY, Editing
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import choose_destination, remember
 from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.handout import save_handout
 from tensorstudio.project.storage.archive import SUFFIX, ChangedOnDisk, save_revision

@@ -6,7 +6,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Report, Result
-from tensorstudio.gui.run_thread import Job, Moment
+from tensorstudio.gui.state.inference import Job, Moment
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.run import Run
 from tensorstudio.teaching.history import BUDGET, Frame, History

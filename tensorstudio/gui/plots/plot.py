@@ -19,7 +19,7 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QApplication, QGraphicsTextItem
 
-from tensorstudio.gui.theme import is_theme_change, series_colour
+from tensorstudio.gui.widgets.theme import is_theme_change, series_colour
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
@@ -96,7 +96,7 @@ class Plot(pg.PlotWidget):
         self._show_title()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from tensorstudio.gui.plot_export import pop_up_export
+        from tensorstudio.gui.plots.export import pop_up_export
 
         pop_up_export(self, event.globalPos())
 

@@ -11,11 +11,11 @@ from PyQt6.QtCore import QLockFile, QObject, QStandardPaths, Qt, QTimer
 from PyQt6.QtWidgets import QMessageBox, QWidget
 
 from tensorstudio.errors import InputError
-from tensorstudio.gui.actions import action
-from tensorstudio.gui.opening import Opening
-from tensorstudio.gui.saving import Home, Saving
+from tensorstudio.gui.files.opening import Opening
+from tensorstudio.gui.files.saving import Home, Saving
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.tasks import Tasks
+from tensorstudio.gui.widgets.actions import action
 from tensorstudio.project.storage.contents import CONTENTS
 from tensorstudio.project.storage.snapshots import Snapshots, read_notes, read_snapshot
 from tensorstudio.project.work import Project

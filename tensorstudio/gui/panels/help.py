@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QDialog, QMenu, QMessageBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 import tensorstudio
-from tensorstudio.gui.actions import bold_font, keys_of
+from tensorstudio.gui.widgets.actions import bold_font, keys_of
 
 _GESTURES = [
     ("Pan", "Space-drag, middle-drag, Shift-arrows"),

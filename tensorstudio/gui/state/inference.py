@@ -11,7 +11,7 @@ from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.errors import InputError
-from tensorstudio.gui.tasks import Worker
+from tensorstudio.gui.state.tasks import Worker
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost

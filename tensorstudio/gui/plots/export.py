@@ -11,10 +11,10 @@ from PyQt6.QtWidgets import QMenu, QWidget
 
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing
-from tensorstudio.gui.actions import action
-from tensorstudio.gui.flattening import Flattener
-from tensorstudio.gui.places import choose_destination
-from tensorstudio.gui.plotting import Plot
+from tensorstudio.gui.plots.flattening import Flattener
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.project.exports.tables import Column, Table
 
 _FILTERS = "SVG drawing (*.svg);;PNG picture (*.png);;CSV values (*.csv)"

@@ -10,9 +10,9 @@ from tensorstudio.data.damage import Damage, Step
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.strokes import ImportedMask, RegionOfInterest
-from tensorstudio.gui import theme
-from tensorstudio.gui.actions import action
 from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import action
 from tensorstudio.project.work import Scene
 
 STOPPED_EARLY = "The run was stopped early, so parts may not be restored."

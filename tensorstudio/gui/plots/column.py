@@ -6,8 +6,7 @@ from PyQt6.QtCore import QEvent
 from PyQt6.QtWidgets import QVBoxLayout, QWidget
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.actions import label
-from tensorstudio.gui.panels.curves import (
+from tensorstudio.gui.plots.curves import (
     BoundPlot,
     ChangePlot,
     ComponentsPlot,
@@ -18,7 +17,8 @@ from tensorstudio.gui.panels.curves import (
     ReportPlot,
     Truth,
 )
-from tensorstudio.gui.theme import is_theme_change
+from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.theme import is_theme_change
 from tensorstudio.methods.table import Ability, Method
 
 # In order from the top: each plot, and the field of a report that it needs.

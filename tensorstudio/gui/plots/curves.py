@@ -9,8 +9,8 @@ import pyqtgraph as pg
 from PyQt6.QtGui import QColor
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plotting import Plot
-from tensorstudio.gui.theme import component_colour, series_colour
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.widgets.theme import component_colour, series_colour
 
 _MOST_POINTS = 300  # More are slow to draw, and no clearer.
 

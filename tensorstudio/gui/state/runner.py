@@ -3,7 +3,7 @@
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from tensorstudio.data.dataset import Region
-from tensorstudio.gui.run_thread import Job, Pace, RunThread, TooLong
+from tensorstudio.gui.state.inference import Job, Pace, RunThread, TooLong
 from tensorstudio.methods.run import Run
 
 _WORTH_KEEPING = 5  # Seconds of work.

@@ -1,0 +1,1 @@
+"""The one kind of plot, its export, and the live plots of a run."""
