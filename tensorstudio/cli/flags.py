@@ -9,7 +9,7 @@ from tensorstudio.data.dataset import Kind
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.settings import Setting
 

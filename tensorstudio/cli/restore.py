@@ -6,17 +6,17 @@ from time import perf_counter
 
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import Errand, plan_errands
+from tensorstudio.cli.long_video import LongVideo, can_stream
+from tensorstudio.cli.restoration import Restoration
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
 from tensorstudio.compare.experiment import failure_text
+from tensorstudio.compare.tables import ranks_text
 from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account, percent
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.batch.long_video import LongVideo, can_stream
-from tensorstudio.project.batch.restoration import Restoration
 from tensorstudio.project.exports.reproduce import flag_name
-from tensorstudio.project.exports.tables import ranks_text
 from tensorstudio.project.work import Trial
 
 USAGE = "%(prog)s IN... -o OUT [options]"

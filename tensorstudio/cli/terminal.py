@@ -12,9 +12,9 @@ from rich.table import Column as RichColumn
 from rich.table import Table as RichTable
 
 from tensorstudio.cli import interruption
+from tensorstudio.compare.tables import Table, printable
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
-from tensorstudio.project.exports.tables import Table, printable
 
 DONE, FAILED, REFUSED = 0, 1, 2
 

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tensorstudio import __version__
+from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.compare.ledger import Case, Ledger
 from tensorstudio.compare.pictures import previews
+from tensorstudio.compare.tables import ranks_text
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import score
@@ -18,10 +20,8 @@ from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import load
 from tensorstudio.methods.run import Run
-from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
-from tensorstudio.project.exports.tables import ranks_text
-from tensorstudio.project.scoring import HeldOut
 from tensorstudio.project.work import Recipe
 
 _WARM_UP_SIDE = 16

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tensorstudio.compare.ledger import Case, Ledger
+from tensorstudio.compare.tables import Row, Table, method_text, printable
 from tensorstudio.data.dataset import Array
 from tensorstudio.files import replacing
-from tensorstudio.project.batch.plan import DamagePlan
-from tensorstudio.project.exports.tables import Row, Table, method_text, printable
+from tensorstudio.project.damage_plan import DamagePlan
 
 # Okabe and Ito's colours, each with its own marker for printing in grey.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000", "#8c8c8c")

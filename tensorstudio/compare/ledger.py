@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from tensorstudio.compare.tables import method_text, settings_text
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, replacing
-from tensorstudio.project.batch.plan import DamagePlan
-from tensorstudio.project.exports.tables import method_text, settings_text
+from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.work import Recipe
 
 _RECORDS = "[0-9a-f]" * 16 + ".json"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorstudio.compare.ledger import Ledger
-from tensorstudio.project.exports.tables import Column, Row, Table
+from tensorstudio.compare.tables import Column, Row, Table
 
 _MEASURES = {"psnr": ("PSNR (dB)", ".2f"), "ssim": ("SSIM", ".4f"), "rrse": ("RRSE", ".4f")}
 _MEASURES["seconds"] = ("Time (s)", ".2f")

@@ -88,7 +88,7 @@ class Staging:
     hidden: bool
 
 
-class Stagehand:
+class SceneBuilder:
     """Follows a series of changes. Other data starts undamaged, and another method with its defaults."""
 
     def __init__(self, folder: Path = Path()) -> None:
@@ -135,6 +135,9 @@ class Stagehand:
         return Staging(
             scene, Recipe(method=choice.method, settings=self._settings, denoise=denoise), choice.hidden
         )
+
+
+Stagehand = SceneBuilder
 
 
 def _taking(part: S, values: dict[str, Any]) -> S:

@@ -6,11 +6,11 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog
 
 import tensorstudio as ts
+from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.files import save_mask
 from tensorstudio.gui.panels.data_section import describe
 from tensorstudio.gui.plots.curves import NoisePlot
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR
-from tensorstudio.project.scoring import HeldOut
 
 
 def noisy(shape, sigma=10):

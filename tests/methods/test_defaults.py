@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
+from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.data.damage import Damaged
-from tensorstudio.project.scoring import HeldOut
 from tensorstudio.project.work import Recipe
 from tensorstudio.teaching.history import History
 

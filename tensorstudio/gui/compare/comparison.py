@@ -6,6 +6,7 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
 
+from tensorstudio.compare.runs import damage_text, method_title, same_input
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.overlay import Overlay
@@ -13,7 +14,6 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.grid import Grid
 from tensorstudio.gui.widgets.actions import action, label
 from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.project.runs import damage_text, method_title, same_input
 from tensorstudio.project.work import Scene, Trial
 
 

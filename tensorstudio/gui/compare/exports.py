@@ -8,6 +8,7 @@ from PyQt6 import sip
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 
+from tensorstudio.compare.runs import runs_table
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing, stem_of
@@ -17,7 +18,6 @@ from tensorstudio.gui.widgets.dialogs import choose_destination, last_folder
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.exports.reproduce import Reproduction
-from tensorstudio.project.runs import runs_table
 from tensorstudio.project.work import Recipe, Scene, Trial
 
 

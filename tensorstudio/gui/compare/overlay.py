@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QVBoxLayout, QWidget
 
+from tensorstudio.compare.runs import with_comparable_bounds
 from tensorstudio.data.result import Report
 from tensorstudio.gui.plots.curves import settled_range
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.theme import series_colour
-from tensorstudio.project.runs import with_comparable_bounds
 from tensorstudio.project.work import Trial
 
 

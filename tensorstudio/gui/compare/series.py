@@ -6,14 +6,14 @@ from threading import Event
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
+from tensorstudio.compare.held_out import HeldOut
+from tensorstudio.compare.runs import method_title
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
 from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.studio import Studio
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.runs import method_title
-from tensorstudio.project.scoring import HeldOut
 from tensorstudio.project.work import Recipe, Trial
 
 

@@ -11,9 +11,9 @@ from PyQt6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from tensorstudio.compare.runs import runs_table
+from tensorstudio.compare.tables import Column, Row
 from tensorstudio.data.result import Result
-from tensorstudio.project.exports.tables import Column, Row
-from tensorstudio.project.runs import runs_table
 from tensorstudio.project.work import Trial
 
 _MOST_ROWS = 4  # More scroll, so that the pictures keep their room.

@@ -9,13 +9,13 @@ from PyQt6.QtGui import QImage, QPaintDevice, QPainter
 from PyQt6.QtSvg import QSvgGenerator
 from PyQt6.QtWidgets import QMenu, QWidget
 
+from tensorstudio.compare.tables import Column, Table
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing
 from tensorstudio.gui.plots.flattening import Flattener
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.dialogs import choose_destination
-from tensorstudio.project.exports.tables import Column, Table
 
 _FILTERS = "SVG drawing (*.svg);;PNG picture (*.png);;CSV values (*.csv)"
 _PNG_SCALE = 4

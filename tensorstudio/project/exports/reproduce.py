@@ -4,10 +4,11 @@ Flags are used wherever they give the very same input, so that the command also 
 Painted gaps and a region of interest go to mask files, and whatever else no flag can say to a project file.
 """
 
+import math
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -21,10 +22,13 @@ from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.errors import InputError
 from tensorstudio.files import default_suffix, load, mask_suffix, save_mask, stem_of
-from tensorstudio.project.batch.long_video import default_chunk
-from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.storage.archive import SUFFIX, save_project
 from tensorstudio.project.work import Project, Recipe, Scene
+
+# The command takes a longer video in chunks, which gives other numbers than the window. Rules of thumb:
+_VALUES_AT_ONCE = 32_000_000  # 128 MB of float32, of which a run holds several copies.
+_FEWEST_FRAMES = 16  # So that the frames that two chunks share are a small part of each.
 
 
 class Reproduction:
@@ -150,6 +154,11 @@ class Reproduction:
             yield "denoise", recipe.denoise
         if scene.data.kind == "video" and scene.data.shape[0] > default_chunk(scene.data.shape):
             yield "chunk", 0
+
+
+def default_chunk(shape: Sequence[int]) -> int:
+    """Return how many frames of a video of this shape the command takes at once."""
+    return max(_FEWEST_FRAMES, _VALUES_AT_ONCE // math.prod(shape[1:]))
 
 
 def flag_name(name: str) -> str:

@@ -12,7 +12,7 @@ from tensorstudio.errors import InputError
 from tensorstudio.files import check_destination, load, load_mask, save
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import Ability
-from tensorstudio.project.batch.plan import DamagePlan
+from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.exports.noise import NoiseFile
 from tensorstudio.project.storage.archive import is_project, load_project

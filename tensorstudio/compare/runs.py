@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from tensorstudio.compare.tables import Column, Row, Table, ranks_text, settings_text
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Result
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.exports.tables import Column, Row, Table, ranks_text, settings_text
 from tensorstudio.project.work import Scene, Trial
 
 

@@ -1,7 +1,6 @@
 """A long video restored in overlapping runs of frames, so that memory does not grow with its length."""
 
 import math
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,23 +8,17 @@ from statistics import fmean
 
 import numpy as np
 
+from tensorstudio.cli.restoration import Driver, Restoration
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
-from tensorstudio.project.batch.restoration import Driver, Restoration
+from tensorstudio.project.exports.reproduce import default_chunk
 
-_VALUES_AT_ONCE = 32_000_000
-_FEWEST_FRAMES = 16
 _OVERLAP = 4
 _SEED_STRIDE = 1 << 32  # Each run of frames draws its own damage, unlike that of any other seed.
-
-
-def default_chunk(shape: Sequence[int]) -> int:
-    """Return how many frames of a video of this shape the command takes at once."""
-    return max(_FEWEST_FRAMES, _VALUES_AT_ONCE // math.prod(shape[1:]))
 
 
 def can_stream(job: Restoration, source: Path, destination: Path) -> bool:

@@ -1,1 +1,0 @@
-"""Work from the shell: many files restored, and comparisons that resume."""
