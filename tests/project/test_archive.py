@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, make_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -17,11 +17,9 @@ from hypothesis import strategies as st
 
 import tensorstudio as ts
 from tensorstudio.data import strokes
-from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.metrics import Scores
 from tensorstudio.models.rebuild import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
-from tensorstudio.project.storage import encoding
 from tensorstudio.project.storage.archive import ChangedOnDisk, load_revision, save_revision
 from tensorstudio.project.storage.snapshots import Snapshots, read_notes, read_snapshot
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
@@ -248,19 +246,6 @@ def test_a_file_is_replaced_only_if_it_holds_what_was_opened(project, tmp_path):
         assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
     path.unlink()
     assert save_revision(path, project, True, second) == first
-
-
-def test_a_result_may_gain_fields(project, saved, tmp_path, monkeypatch):
-    added = [("map", Array | None, None), ("marks", Mask | None, None), ("found", str, "none")]
-    wider = make_dataclass("Result", added, bases=(ts.Result,), frozen=True, eq=False, kw_only=True)
-    monkeypatch.setattr(encoding, "Result", wider)
-    monkeypatch.setitem(encoding.known_types(), "Result", wider)
-    run = ts.load_project(saved).trials[0]
-    assert (run.result.map, run.result.found) == (None, "none")
-    result = replace(run.result, map=np.eye(3), marks=np.eye(2, dtype=bool), found="white")
-    work = Project(scene=run.scene, trials=(replace(run, result=result),))
-    ts.save_project(tmp_path / "a.tsproj", work)
-    assert_same(work, ts.load_project(tmp_path / "a.tsproj"))
 
 
 def test_a_snapshot_writes_only_what_is_new_and_drops_what_is_gone(project, tmp_path):

@@ -12,7 +12,7 @@ from tensorstudio.files import PathLike, as_path, replacing
 from tensorstudio.project.storage.arrays import ArrayWriter, read_arrays
 from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading, up_to_date
 from tensorstudio.project.storage.encoding import records
-from tensorstudio.project.work import Project, Scene
+from tensorstudio.project.work import Project
 
 SUFFIX = ".tsproj"
 # Arrays are stored as they are, so only a forged file unpacks to much more than its own size.
@@ -60,7 +60,7 @@ def load_revision(path: PathLike) -> tuple[Project, str]:
         if sum(member.file_size for member in archive.filelist) > path.stat().st_size + _MOST_GROWTH:
             raise ValueError("it unpacks to far more than any project of its size")
         contents = up_to_date(json.loads(archive.read(CONTENTS)))
-        for scene in records(contents["shared"], Scene):
+        for scene in records(contents["shared"], "Scene"):
             scene["path"] = scene.get("path") and str(path.absolute().parent / scene["path"])
         return project_of(contents, read_arrays(archive.open, contents["arrays"])), _revision_of(archive)
 
@@ -79,7 +79,7 @@ def write_draft(draft: Path, path: Path, project: Project) -> str:
                 raise InputError(
                     f"Cannot save {path}: {error}. Give each field the type that it declares."
                 ) from error
-            for scene in records(contents["shared"], Scene):
+            for scene in records(contents["shared"], "Scene"):
                 scene["path"] = scene["path"] and _within(path.parent, scene["path"])
             archive.writestr(CONTENTS, json.dumps(contents, allow_nan=False), ZIP_DEFLATED, compresslevel=1)
         # The wait for the disk belongs here, and not between the look at the old file and its replacement.

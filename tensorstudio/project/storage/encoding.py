@@ -1,54 +1,43 @@
-"""A project's values as JSON and back. Only the types listed here can ever be built from a file."""
+"""A project's values as JSON and back. Only the records of the schema can ever be built from a file."""
 
 import base64
 import math
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache, partial
-from importlib import import_module
-from pkgutil import iter_modules
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-import tensorstudio.data
 from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Array, Dataset, Mask
-from tensorstudio.data.metrics import Scores
-from tensorstudio.data.noise_found import NoiseFound
-from tensorstudio.data.result import Factorization, Report, Result
+from tensorstudio.data.result import Result
 from tensorstudio.project.keeping import std_by_running_again
 from tensorstudio.project.storage.arrays import ArrayTable
-from tensorstudio.project.work import Project, Recipe, Scene, Trial
+from tensorstudio.project.storage.schema import SCHEMA, RecordType
+from tensorstudio.project.work import Scene, Trial
 
 # Runs share these, and the window tells by identity whether two runs had the same data.
 _SHARED = (Dataset, Scene, Step, bytes)
+_hints = cache(get_type_hints)
 
 
-@cache
-def known_types() -> dict[str, type]:
-    for module in iter_modules(tensorstudio.data.__path__):
-        import_module(f"tensorstudio.data.{module.name}")
-    kinds = [Project, Scene, Recipe, Trial, Dataset, Result, Report, Factorization, NoiseFound, Scores]
-    steps: list[type] = [Step]
-    for step in steps:
-        steps.extend(step.__subclasses__())
-    return {kind.__name__: kind for kind in kinds + steps}
-
-
-def records(shared: list[Any], kind: type) -> list[dict[str, Any]]:
-    """Return the encoded fields of each dataset or scene, to be changed in place."""
-    return [each["fields"] for each in shared if each.get("type") == kind.__name__]
+def records(shared: list[Any], name: str) -> list[dict[str, Any]]:
+    """Return the encoded fields of each shared record that the file calls `name`, to be changed in place."""
+    return [each["fields"] for each in shared if each.get("type") == name]
 
 
 class Encoder:
+    """Turns values into JSON. Arrays go to `arrays`, and what may be used twice to `shared`."""
+
     def __init__(self, arrays: ArrayTable) -> None:
         self._arrays = arrays
         self.shared: list[Any] = []
         self._numbers: dict[int, int] = {}
 
     def encode(self, value: Any) -> Any:
+        """Return the JSON for a value. Raise ValueError if the schema has no place for it."""
         if not isinstance(value, _SHARED):
             return self._in_place(value)
         if id(value) not in self._numbers:
@@ -74,20 +63,23 @@ class Encoder:
                 return self._in_place(value.item())
             case np.ndarray():
                 return {"array": self._arrays.add(value)}
-        if type(value) not in known_types().values():
-            raise ValueError(f"it holds a {type(value).__name__}")
-        return self._record(value)
+        for record in SCHEMA:
+            if type(value) is record.cls:
+                return {"type": record.name, "fields": self._fields(record, value)}
+        raise ValueError(f"it holds a {type(value).__name__}")
 
-    def _record(self, value: Any) -> dict[str, Any]:
-        parts = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
-        if isinstance(value, Result):
-            del parts["compute_std"]
-            parts["std"] = vars(value).get("std")  # Only if it has been computed.
-        return {"type": type(value).__name__, "fields": {k: self.encode(v) for k, v in parts.items()}}
+    def _fields(self, record: RecordType, value: Any) -> dict[str, Any]:
+        stored = {}
+        for place, (name, attribute) in enumerate(record.attributes.items()):
+            part = vars(value).get(attribute)  # A result's std is there only if it has been computed.
+            optional = place >= len(record.fields.split())
+            if not optional or isinstance(part, np.ndarray) or part != getattr(record.cls, attribute, ...):
+                stored[name] = self.encode(part)
+        return stored
 
 
 class Decoder:
-    """Raises ValueError, TypeError or LookupError on anything that an Encoder would not have written."""
+    """Builds values from what an `Encoder` wrote."""
 
     def __init__(self, arrays: list[Array], shared: list[Any]) -> None:
         self._arrays = arrays
@@ -96,6 +88,7 @@ class Decoder:
             self._shared.append(self.decode(each))
 
     def decode(self, value: Any) -> Any:
+        """Return the value. What no Encoder would write raises ValueError, TypeError or LookupError."""
         if isinstance(value, list):
             return tuple(map(self.decode, value))
         if not isinstance(value, dict):
@@ -113,16 +106,21 @@ class Decoder:
                 return [self.decode(each) for each in items]
             case {"map": dict(items)}:
                 return {key: self.decode(each) for key, each in items.items()}
-            case {"type": str(name), "fields": dict(parts)} if name in known_types():
-                return _build(known_types()[name], {key: self.decode(each) for key, each in parts.items()})
+            case {"type": str(name), "fields": dict(parts)}:
+                for record in SCHEMA:
+                    if record.name == name:
+                        return _build(record, {key: self.decode(each) for key, each in parts.items()})
         raise ValueError(f"it holds an unknown kind of value, {str(value.get('type', list(value)))[:40]}")
 
 
-def _build(kind: type, parts: dict[str, Any]) -> Any:
-    std = parts.pop("std", None) if kind is Result else None
-    for name, value in parts.items():
-        if name not in _hints(kind) or not _conforms(value, _hints(kind)[name]):
-            raise ValueError(f"a {kind.__name__} has a wrong {name[:40]!r}")
+def _build(record: RecordType, stored: dict[str, Any]) -> Any:
+    kind, parts = record.cls, {}
+    std = stored.pop("std", None) if kind is Result else None
+    for name, value in stored.items():
+        attribute = record.attributes.get(name)
+        if not attribute or not _conforms(value, _hints(kind)[attribute]):
+            raise ValueError(f"a {record.name} has a wrong {name[:40]!r}")
+        parts[attribute] = value
     if kind is Result:
         result = Result(**parts, compute_std=lambda: std)
         if std is not None:
@@ -139,11 +137,6 @@ def _reopened(trial: Trial) -> Trial:
     if "std" in vars(trial.result):
         return trial
     return replace(trial, result=replace(trial.result, compute_std=partial(std_by_running_again, trial)))
-
-
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
 
 
 def _conforms(value: Any, hint: Any) -> bool:

@@ -20,9 +20,9 @@ from tensorstudio.project.work import Project, Scene
 
 def upgrade_records(shared: list[Any]) -> None:
     """Change, in place, what must be right before the records are built."""
-    for dataset in records(shared, Dataset):  # The value range was that of all the bits.
+    for dataset in records(shared, "Dataset"):  # The value range was that of all the bits.
         dataset.setdefault("depth", dataset.get("bits"))
-    for scene in records(shared, Scene):  # Any other path is from another system, or an unknown folder.
+    for scene in records(shared, "Scene"):  # Any other path is from another system, or an unknown folder.
         if scene.get("path") and not Path(scene["path"]).is_absolute():
             scene["path"] = None
 

@@ -1,0 +1,61 @@
+"""Projects that release 0.2 saved, each with every kind of step, and with runs.
+
+digests.json has what that release made of them: a digest of the mask and the values after each step, and
+each run's method, digest and scores.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+import tensorstudio as ts
+
+FOLDER = Path(__file__).with_name("format-2")
+DIGESTS = json.loads((FOLDER / "digests.json").read_text())
+
+
+def digest(*arrays):
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
+
+
+def members(path):
+    with ZipFile(path) as archive:
+        return [(name, archive.read(name)) for name in archive.namelist()]
+
+
+@pytest.mark.parametrize("name", DIGESTS)
+def test_the_damage_and_the_scores_are_the_very_same(name):
+    project = ts.load_project(FOLDER / f"{name}.tsproj")
+    damaged = ts.apply_damage(project.scene.data, ())
+    for step, then in zip(project.scene.damage, DIGESTS[name]["damage"].split(), strict=True):
+        damaged = step.apply(damaged)
+        assert digest(damaged.missing, damaged.values) == then, step
+    for trial, then in zip(project.trials, DIGESTS[name]["runs"], strict=True):
+        result, scores = trial.result, trial.scores
+        assert [result.method, digest(result.values), scores.psnr, scores.ssim, scores.rrse] == then
+        assert trial.scene.data is project.scene.data
+        if not scores.held_out:
+            now = ts.score(trial.scene.data, result)
+            assert [now.psnr, now.ssim, now.rrse] == pytest.approx(then[2:])
+
+
+@pytest.mark.parametrize("name", DIGESTS)
+def test_saving_again_writes_the_same_bytes(name, tmp_path):
+    ts.save_project(tmp_path / "again.tsproj", ts.load_project(FOLDER / f"{name}.tsproj"))
+    assert members(tmp_path / "again.tsproj") == members(FOLDER / f"{name}.tsproj")
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("alpha", ".png"), ("scan", ".nii.gz"), ("clip", ".mkv")])
+def test_what_the_source_file_held_still_reaches_a_saved_one(name, suffix, tmp_path):
+    data = ts.load_project(FOLDER / f"{name}.tsproj").scene.data
+    ts.save(path := tmp_path / f"a{suffix}", data)
+    saved = ts.load(path)
+    for part in ("values", "alpha", "affine", "fps"):
+        np.testing.assert_array_equal(getattr(saved, part), getattr(data, part))
+    assert (saved.alpha is not None, saved.affine is not None, saved.fps == 12.5) == tuple(
+        name == each for each in ("alpha", "scan", "clip")
+    )
