@@ -1,6 +1,5 @@
 """The baseline that fills gaps with the smoothest surface, one plane at a time."""
 
-from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 
@@ -10,14 +9,15 @@ from tensorstudio.baselines.gaps_only import GapsOnly
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Report
 from tensorstudio.methods.solver import Cost, Steps
-from tensorstudio.numerics.pyramid import Level
+from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.threads import in_background
 from tensorstudio.numerics.tiles import Tile, cut
+from tensorstudio.numerics.work import Stream
 from tensorstudio.patches.fill.gaps import bridge
 from tensorstudio.settings import Settings
 
 # One sparse solve cannot be interrupted, so it has to be small.
-_TILE, _MARGIN = (1, 96, 96), (0, 16, 16)
+_TILE, _MARGIN = (96, 96), (16, 16)
 _RIM = 2  # How far the biharmonic stencil reaches.
 _SECONDS_A_GAP = 3e-6
 
@@ -41,7 +41,7 @@ class Biharmonic(GapsOnly[Settings]):
         iteration = 0
         for number, index in enumerate(np.ndindex(filled.shape)):
             if filled[index]:
-                for share in _fill_plane(Level(values[index][None], known[index][None])):
+                for share in coarse_to_fine(Level(values[index], known[index]), _axes_to_halve, _fill_plane):
                     iteration += share is not None
                     done = (number + (share or 0)) / filled.size
                     yield None if share is None else Report(iteration=iteration, progress=0.99 * done)
@@ -57,31 +57,33 @@ class Biharmonic(GapsOnly[Settings]):
         return np.moveaxis(array, (first, first + 1), (-3, -2))
 
 
-def _fill_plane(plane: Level) -> Iterator[float | None]:
-    """Fill in place, and yield the share that is done. A hole wider than a window is solved smaller first."""
-    tiles = [tile for tile in cut(plane.extent, _TILE, _MARGIN) if not plane.known[tile.core].all()]
-    if any(tile.box != tile.core for tile in tiles):
-        coarse = yield from in_background(partial(plane.halved, (1, 2)))
-        yield from (None for _ in _fill_plane(coarse))
-        for core in (tile.core for tile in tiles):
-            np.copyto(plane.values[core], np.moveaxis(coarse.enlarged(core), 0, -1), where=~plane.known[core])
-            yield None
+def _windows(plane: Level) -> list[Tile]:
+    return [tile for tile in cut(plane.known.shape[:2], _TILE, _MARGIN) if not plane.known[tile.core].all()]
+
+
+def _axes_to_halve(plane: Level) -> tuple[int, ...]:
+    """A plane that needs several windows is solved smaller first, since a hole may be wider than one."""
+    return (0, 1) if any(tile.box != tile.core for tile in _windows(plane)) else ()
+
+
+def _fill_plane(plane: Level, *coarser: Level) -> Stream[float]:
+    """Fill a plane (y, x, channel) in place, and yield the share that is done."""
+    from skimage.restoration import inpaint_biharmonic
+
+    tiles = _windows(plane)
+    for tile in tiles if coarser else ():
+        np.copyto(plane.values[tile.core], coarser[0].enlarged(tile.core), where=~plane.known[tile.core])
+        yield None
     # A window is held at its rim by the fill so far, so it joins its neighbours without a step.
     for done, tile in enumerate(tiles, 1):
-        values, held = plane.values[tile.box], plane.known[tile.box][..., 0] | _rim(tile, plane.extent)
-        values[0] = _inpaint(values[0], held[0])
+        values, held = plane.values[tile.box], plane.known[tile.box][..., 0] | _rim(tile, plane.known.shape)
+        values[:] = inpaint_biharmonic(values.astype(np.float64), ~held, channel_axis=-1)
         yield done / len(tiles)
 
 
-def _rim(tile: Tile, extent: tuple[int, ...]) -> Mask:
+def _rim(tile: Tile, shape: tuple[int, ...]) -> Mask:
     """Mark the sides along which a window was cut from the plane."""
     rim = np.ones([span.stop - span.start for span in tile.box], bool)
-    sides = zip(tile.box, extent, strict=True)
+    sides = zip(tile.box, shape, strict=False)
     rim[tuple(slice(_RIM if s.start else 0, -_RIM if s.stop < end else None) for s, end in sides)] = False
     return rim
-
-
-def _inpaint(values: Array, known: Mask) -> Array:
-    from skimage.restoration import inpaint_biharmonic
-
-    return inpaint_biharmonic(values.astype(np.float64), ~known, channel_axis=-1)

@@ -1,8 +1,8 @@
 """HaLRTC (Liu, Musialski, Wonka and Ye, 2013): the fill whose unfoldings have the least nuclear norm."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,24 +10,30 @@ from tensorstudio.baselines.gaps_only import GapsOnly
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Report
 from tensorstudio.methods.solver import Cost, Steps
-from tensorstudio.numerics.blocks import Block, cut_into_blocks
+from tensorstudio.numerics.tiles import Block, Canvas, cut_into_blocks, side_within
+from tensorstudio.numerics.work import Work
 from tensorstudio.settings import Settings, setting
 
 # A block's unfolding must be shrunk between two yields.
 _LONGEST_SIDE, _MOST_VALUES = 512, 8_000_000
-# The singular values' threshold, 1/ρ, as a share of the centred data's norm.
+# The singular values' threshold, 1/ρ, as a share of the centred data's norm. It falls geometrically, from
+# where few components survive to where nearly all do. The two ends are rules of thumb.
 _FIRST_THRESHOLD, _LAST_THRESHOLD = 0.3, 2e-4
 _SECONDS_A_VALUE = 3e-8  # In one iteration.
 
 
 @dataclass(frozen=True, kw_only=True)
 class HaLRTCSettings(Settings):
+    """The settings of `halrtc`."""
+
     iterations: int = setting(
         int, 60, "Iterations", "More come closer to the least nuclear norm.", minimum=1, maximum=10_000
     )
 
 
 class HaLRTC(GapsOnly[HaLRTCSettings]):
+    """Completes each block that has gaps, and blends the blocks."""
+
     settings_type = HaLRTCSettings
 
     def cost(self) -> Cost:
@@ -37,36 +43,39 @@ class HaLRTC(GapsOnly[HaLRTCSettings]):
             sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE, 3 * self.problem.values.nbytes + working
         )
 
+    def estimate(self) -> Array:
+        return np.where(self.problem.observed, self.problem.values, self._canvas.values)
+
     def steps(self) -> Steps:
-        problem, blocks, iterations = self.problem, self._blocks(), self.settings.iterations
-        first = self.values.copy()
+        problem, blocks = self.problem, self._blocks()
+        thresholds = np.geomspace(_FIRST_THRESHOLD, _LAST_THRESHOLD, self.settings.iterations)
         for number, block in enumerate(blocks):
             given, known = problem.values[block.region], problem.observed[block.region]
             centre = _mean(given, known) if known.any() else _mean(problem.values, problem.observed)
             scale = np.abs(given - centre).max(where=known, initial=0)
             unit = (known * (given - centre) / (scale or 1)).astype(np.float32)
-            share = (block.weights() * ~known).astype(given.dtype)
-            before = self.values[block.region] - share * first[block.region]
-            completion = _Completion(unit, known, problem.axes)
-            for iteration, threshold in enumerate(
-                np.geomspace(_FIRST_THRESHOLD, _LAST_THRESHOLD, iterations), 1
-            ):
+            completion = _ADMM(unit, known, problem.axes)
+            self._canvas.open(block)
+            for iteration, threshold in enumerate(thresholds, 1):
                 change = yield from completion.iterate(threshold)
-                self.values[block.region] = before + share * (centre + scale * completion.estimate)
-                progress = (number + iteration / iterations) / len(blocks)
+                self._canvas.paint(centre + scale * completion.estimate)
+                progress = (number + iteration / len(thresholds)) / len(blocks)
                 yield Report(
                     iteration=iteration, progress=progress, block=number, blocks=len(blocks), change=change
                 )
+            self._canvas.close()
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self.problem.first_guess())
 
     def _blocks(self) -> list[Block]:
-        shape, side = self.problem.values.shape, _LONGEST_SIDE
-        while side > 3 and math.prod(min(length, side) for length in shape) > _MOST_VALUES:
-            side = 7 * side // 8
-        blocks = cut_into_blocks(shape, side)
+        shape = self.problem.values.shape
+        blocks = cut_into_blocks(shape, min(_LONGEST_SIDE, side_within(shape, _MOST_VALUES)))
         return [block for block in blocks if not self.problem.observed[block.region].all()]
 
 
-class _Completion:
+class _ADMM:
     """The alternating directions method on one centred block. Multipliers are kept divided by ρ."""
 
     def __init__(self, values: Array, known: Mask, axes: str) -> None:
@@ -77,7 +86,7 @@ class _Completion:
         self.multipliers = {mode: np.zeros_like(values) for mode in modes}
         self.threshold = _FIRST_THRESHOLD
 
-    def iterate(self, threshold: float) -> Generator[None, None, float]:
+    def iterate(self, threshold: float) -> Work[float]:
         """Make one step, and return the relative change of the estimate."""
         total = np.zeros_like(self.estimate)
         for mode, multiplier in self.multipliers.items():

@@ -12,8 +12,8 @@ from tensorstudio.methods.error_cues import ErrorSize, cues
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Solver, Watch
-from tensorstudio.numerics.blocks import cut_into_blocks, side_within
 from tensorstudio.numerics.multilinear import Work
+from tensorstudio.numerics.tiles import cut_into_blocks, side_within
 
 _COVERAGE, _HALF_WIDTH = 0.95, 1.959964
 _REHEARSED_VALUES, _CROPS = 250_000, 3  # Larger data is rehearsed on crops, each of half this size.

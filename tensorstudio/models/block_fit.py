@@ -13,8 +13,8 @@ from tensorstudio.models.distributions import Gamma
 from tensorstudio.models.model import Model
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.sizing import Sizing
-from tensorstudio.numerics.blocks import Block
 from tensorstudio.numerics.multilinear import Work, total
+from tensorstudio.numerics.tiles import Block
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost
 from tensorstudio.models.model import Model
-from tensorstudio.numerics.blocks import block_layout, side_within
+from tensorstudio.numerics.tiles import block_layout, side_within
 
 Shape = tuple[int, ...]
 

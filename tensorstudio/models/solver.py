@@ -21,10 +21,11 @@ from tensorstudio.models.rebuild import rebuild
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.models.tissue_noise import tissue_noise, weighted_quantile
-from tensorstudio.numerics.blocks import Block, Canvas, cut_into_blocks
 from tensorstudio.numerics.multilinear import Work
-from tensorstudio.numerics.rough_fill import Overview, first_noise, remote, rough_fill
+from tensorstudio.numerics.pyramid import Level
+from tensorstudio.numerics.rough_fill import first_noise, overview, remote, rough_fill
 from tensorstudio.numerics.threads import checkpoint, in_background, in_order, thread_count, with_single_blas
+from tensorstudio.numerics.tiles import Block, Canvas, cut_into_blocks
 from tensorstudio.settings import setting
 
 # A given variance, over the block's own. Beyond these, float32 products lose every digit or overflow.
@@ -81,7 +82,7 @@ class BayesianSolver(Solver[ModelSettings]):
         self._smooth = [settings.smooth and name not in "cn" for name in self.sizing.axes]
         self._plan = Plan(settings.max_iterations or self.sizing.iterations, thorough=self._is_tensor)
         self._ordered = [axis for axis, name in enumerate(problem.axes) if name not in "cn"]
-        self._overview: Overview | None = None
+        self._overview: Level | None = None
         self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
         self._fits: list[BlockFit] = []
         self._finished: list[Factorization] = []
@@ -171,9 +172,9 @@ class BayesianSolver(Solver[ModelSettings]):
         """Return what the data as a whole suggests for a block."""
         if self._overview is None:
             values = self.problem.values * self._known
-            self._overview = yield from Overview.of(values, self._known, self._ordered)
+            self._overview = yield from overview(values, self._known, self._ordered)
         yield
-        return self._overview.within(block.region)
+        return self._overview.enlarged(block.region)
 
     def _fill_roughly(
         self, block: Block, data: Observations, units: Units

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
 
 _PANEL = 8  # Rows summed side by side: enough to keep the multipliers busy, and at most `LANES`.

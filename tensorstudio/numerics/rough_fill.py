@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.numerics.multilinear import Array, Work, along, total
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics.multilinear import total
+from tensorstudio.numerics.pyramid import Level, coarse_to_fine
+from tensorstudio.numerics.tiles import whole
+from tensorstudio.numerics.work import Work
 
-_RELAXED_VALUES = 500_000  # Small levels are cheap, and get more passes.
-_UNBENDINGS = 10
-_STIFFNESS = 0.1  # The guess so far counts as this fraction of one known value.
-_REACH = 2
-_FIRST_SNR = 400
-
-_OVERVIEW_VALUES = 250_000
+# These are rules of thumb, set while the models' fills of sample pictures, clips and scans were compared.
+_RELAXED_VALUES = 500_000  # Values times passes at one level: small levels are cheap, and get more passes.
+_SMOOTHING_STEPS = 10  # Of conjugate gradients.
+_GUESS_WEIGHT = 0.1  # The guess so far counts as this fraction of one known value.
+_REACH = 2  # A gap within this many steps of a known value is not remote.
+_FIRST_SNR = 400  # The data's variance over the noise's, at the start of a fit.
+_OVERVIEW_VALUES = 250_000  # Few enough to fill at once.
 
 
 def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Work[Array]:
@@ -25,71 +28,71 @@ def rough_fill(values: Array, known: Array, axes: Sequence[int]) -> Work[Array]:
     """
     if known.all():
         return values
-    axes = [axis for axis in axes if values.shape[axis] > 1]
-    conductances = _conductances(values, known, axes)
-    guess = yield from _local_mean(values, known, axes, conductances)
-    filled = values.copy("K")
-    np.copyto(filled, guess, where=known == 0)
-    return (yield from _unbend(filled, 1 - known, conductances))
+    conductances = _conductances(values, known, [axis for axis in axes if values.shape[axis] > 1])
+
+    def rates(level: Level) -> dict[int, float]:
+        """Halving an axis makes its steps longer, and so it conducts less. The best axis has the rate 1."""
+        scale, shape = np.broadcast_to(level.scale, values.ndim).tolist(), level.values.shape
+        own = {axis: each / scale[axis] ** 2 for axis, each in conductances.items() if shape[axis] > 1}
+        return {axis: each / max(own.values()) for axis, each in own.items()}
+
+    def relax(level: Level, *coarser: Level) -> Work[None]:
+        sums, weights = level.values * level.known, level.known
+        if not coarser:
+            if not (conductances and weights.all()):
+                level.values[...] = sums.sum() / weights.sum()
+            return
+        guess = coarser[0].enlarged(whole(sums.shape))
+        anchored, freedom = sums / (weights + _GUESS_WEIGHT), _GUESS_WEIGHT / (weights + _GUESS_WEIGHT)
+        for _ in range(min(30, max(3, _RELAXED_VALUES // sums.size))):
+            yield
+            guess = anchored + freedom * guess
+            for axis, rate in rates(level).items():
+                _diffuse(guess, axis, rate / 5, guess)
+        level.values[...] = guess
+
+    filled = Level(values.copy("K"), known)
+    yield from coarse_to_fine(filled, lambda at: [axis for axis, r in rates(at).items() if r > 1 / 4], relax)
+    np.copyto(filled.values, values, where=known != 0)
+    return (yield from _biharmonic_smooth(filled.values, 1 - known, conductances))
 
 
-def first_noise(filled: Array, axes: Sequence[int], spread: float) -> float:
+def overview(values: Array, known: Array, axes: Sequence[int]) -> Work[Level]:
+    """Return a reduced copy of large data, roughly filled, so that blocks agree about a hole wider than they.
+
+    `known` is boolean. The result's `enlarged` gives the guess for any box of the data.
+    """
+    step = 2
+    while values.size > _OVERVIEW_VALUES * math.prod(min(step, values.shape[axis]) for axis in axes):
+        step += 1
+    small = yield from Level(values, known).reduced(axes, step)
+    filled = yield from rough_fill(small.values.astype(np.float64), small.known.astype(np.float32), axes)
+    return replace(small, values=filled)
+
+
+def first_noise(filled: Array, axes: Sequence[int], variance: float) -> float:
     """Return a noise variance to start from. It errs low: a high one prunes faint detail for good."""
     axes = [axis for axis in axes if filled.shape[axis] > 1]
     if not axes:
-        return spread / _FIRST_SNR
+        return variance / _FIRST_SNR
     detail = filled
     for axis in axes:
         lined = np.moveaxis(detail, axis, 0)
         detail = np.moveaxis(lined[1::2] - lined[:-1:2], 0, axis) / math.sqrt(2)
     white = float(np.median(np.abs(detail)) / 0.6745) ** 2
     steps = np.diff(filled, axis=axes[0])
-    return max(white / 2, min(spread / _FIRST_SNR, total(steps, steps) / steps.size / 64), spread * 1e-7)
-
-
-@dataclass(frozen=True, eq=False)
-class Overview:
-    """A rough fill of a reduced copy of large data, so that blocks agree about a hole wider than they are."""
-
-    filled: Array
-    axes: Sequence[int]
-    step: int
-
-    @classmethod
-    def of(cls, values: Array, known: Array, axes: Sequence[int]) -> Work[Self]:
-        step = 2
-        while values.size > _OVERVIEW_VALUES * math.prod(min(step, values.shape[axis]) for axis in axes):
-            step += 1
-        for axis in axes:
-            values = _bin(values, axis, step)
-            yield
-            known = _bin(known, axis, step)
-            yield
-        means = np.divide(values, known.clip(1), dtype=np.float64)
-        return cls((yield from rough_fill(means, known.clip(0, 1), axes)), axes, step)
-
-    def within(self, region: Sequence[slice]) -> Array:
-        part = self.filled
-        for axis, span in enumerate(region):
-            part = _enlarge(
-                part, axis, np.arange(span.start, span.stop), self.step if axis in self.axes else 1
-            )
-        return part
+    return max(white / 2, min(variance / _FIRST_SNR, total(steps, steps) / steps.size / 64), variance * 1e-7)
 
 
 def remote(known: Array, axes: Sequence[int]) -> Array:
     """Mark the places that are more than two steps along `axes` from any known value."""
-    near = known > 0
-    for axis in axes:
-        lined = np.moveaxis(near, axis, 0)
-        for _ in range(_REACH):
-            lined[1:] |= lined[:-1]
-            lined[:-1] |= lined[1:]
-    return ~near
+    from scipy.ndimage import maximum_filter
+
+    return ~maximum_filter(known > 0, 2 * _REACH + 1, axes=axes)
 
 
 def _conductances(values: Array, known: Array, axes: Sequence[int]) -> dict[int, float]:
-    """Trust neighbours most along the axis on which they differ least, such as time in a still scene."""
+    """Return a weight for each axis: 1 where neighbours differ least, such as time in a still scene."""
     changes = {}
     for axis in axes:
         lined, weights = np.moveaxis(values, axis, 0), np.moveaxis(known, axis, 0)
@@ -101,36 +104,7 @@ def _conductances(values: Array, known: Array, axes: Sequence[int]) -> dict[int,
     return {axis: max(least / changes[axis], 1e-4) if changes.get(axis) else 1.0 for axis in axes}
 
 
-def _local_mean(
-    sums: Array, weights: Array, axes: Sequence[int], conductances: dict[int, float]
-) -> Work[Array]:
-    yield
-    axes = [axis for axis in axes if sums.shape[axis] > 1]
-    if not axes:
-        if conductances and weights.all():
-            return sums / weights
-        return np.full_like(sums, sums.sum() / weights.sum())
-    # Halving an axis makes its steps longer, and so it conducts less.
-    best = max(conductances[axis] for axis in axes)
-    halved = [axis for axis in axes if conductances[axis] > best / 4]
-    coarse_sums, coarse_weights = sums, weights
-    for axis in halved:
-        coarse_sums, coarse_weights = _bin(coarse_sums, axis, 2), _bin(coarse_weights, axis, 2)
-    coarser = {axis: each / 4 if axis in halved else each for axis, each in conductances.items()}
-    guess = yield from _local_mean(coarse_sums, coarse_weights, axes, coarser)
-    for axis in halved:
-        guess = _enlarge(guess, axis, np.arange(sums.shape[axis]), 2)
-        yield
-    anchored, freedom = sums / (weights + _STIFFNESS), _STIFFNESS / (weights + _STIFFNESS)
-    for _ in range(min(30, max(3, _RELAXED_VALUES // sums.size))):
-        guess = anchored + freedom * guess
-        for axis in axes:
-            _diffuse(guess, axis, conductances[axis] / best / 5, guess)
-        yield
-    return guess
-
-
-def _unbend(filled: Array, free: Array, conductances: dict[int, float]) -> Work[Array]:
+def _biharmonic_smooth(filled: Array, free: Array, conductances: dict[int, float]) -> Work[Array]:
     """Lower the squared Laplacian by conjugate gradients, which carries edges some way into the gaps."""
 
     def laplacian(tensor: Array) -> Array:
@@ -140,7 +114,7 @@ def _unbend(filled: Array, free: Array, conductances: dict[int, float]) -> Work[
         return change
 
     bend, direction, progress = laplacian(filled), np.zeros_like(filled), 1.0
-    for _ in range(_UNBENDINGS):
+    for _ in range(_SMOOTHING_STEPS):
         descent = -free * laplacian(bend)
         progress, before = total(descent, descent), progress
         direction = descent + progress / before * direction
@@ -162,20 +136,3 @@ def _diffuse(tensor: Array, axis: int, rate: float, into: Array) -> None:
     lined = np.moveaxis(into, axis, 0)
     lined[:-1] += flow
     lined[1:] -= flow
-
-
-def _bin(tensor: Array, axis: int, step: int) -> Array:
-    """Sum each run of `step` entries along an axis."""
-    lined = np.moveaxis(tensor, axis, 0)
-    sums = lined[::step].astype(np.promote_types(tensor.dtype, np.float32))
-    for start in range(1, step):
-        sums[: len(lined[start::step])] += lined[start::step]
-    return np.moveaxis(sums, 0, axis)
-
-
-def _enlarge(tensor: Array, axis: int, places: Array, step: int) -> Array:
-    """Interpolate linearly at `places` of an axis that is `step` times as long."""
-    last = tensor.shape[axis] - 1
-    lower, share = np.divmod(((places + 0.5) / step - 0.5).clip(0, last), 1)
-    below, above = (tensor.take(each.astype(int), axis) for each in (lower, np.minimum(lower + 1, last)))
-    return below + along(share.astype(tensor.dtype), axis, tensor.ndim) * (above - below)

@@ -1,22 +1,25 @@
-"""Threads that work through jobs, while the generator that owns them stays free to be stopped."""
+"""Run jobs in worker threads from a generator, which keeps yielding and so can be stopped."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from threading import Event, RLock, Thread, local
 from typing import Any, TypeVar
 
+from tensorstudio.numerics.work import Stream, Work
+
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
-_PATIENCE = 0.05  # Seconds between yields while the threads work.
+_YIELD_EVERY = 0.05  # Seconds, while the threads work.
 _MOST_THREADS = 16  # Each holds a tile's working arrays.
 _worker = local()
 
 
 def thread_count() -> int:
+    """Return how many worker threads to use: one for each core that this process may run on."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, _MOST_THREADS)
 
@@ -29,6 +32,7 @@ class _Blas:
 
     @cached_property
     def libraries(self) -> Any:
+        """The controller of the BLAS libraries that are loaded."""
         from threadpoolctl import ThreadpoolController
 
         return ThreadpoolController().select(user_api="blas")
@@ -38,7 +42,7 @@ class _Blas:
         """Hold BLAS to one thread. The holds of several threads may overlap, and end in any order."""
         with self.lock:
             if not self.holders:
-                _in_passing(lambda: self.limit.enter_context(self.libraries.limit(limits=1)))
+                _in_own_thread(lambda: self.limit.enter_context(self.libraries.limit(limits=1)))
             self.holders += 1
         try:
             with self.libraries.limit(limits=1):  # For the libraries that count by thread.
@@ -47,10 +51,10 @@ class _Blas:
             with self.lock:
                 self.holders -= 1
                 if not self.holders:
-                    _in_passing(self.limit.close)
+                    _in_own_thread(self.limit.close)
 
 
-def _in_passing(call: Callable[[], object]) -> None:
+def _in_own_thread(call: Callable[[], object]) -> None:
     """threadpoolctl lets no other thread undo a limit on OpenBLAS while the one that set it is alive."""
     thread = Thread(target=call)
     thread.start()
@@ -60,8 +64,8 @@ def _in_passing(call: Callable[[], object]) -> None:
 single_blas = _Blas().single
 
 
-def with_single_blas(steps: Generator[Done | None, None, None]) -> Generator[Done | None, None, None]:
-    """Hold BLAS to one thread from each piece of news to the next. With the news, the caller has it back."""
+def with_single_blas(steps: Stream[Done]) -> Stream[Done]:
+    """Run `steps` with BLAS on one thread, lifting the limit whenever they yield something but None."""
     with closing(steps):
         while True:
             with single_blas():
@@ -75,14 +79,12 @@ def with_single_blas(steps: Generator[Done | None, None, None]) -> Generator[Don
 
 
 def checkpoint() -> None:
-    """Leave the work of this thread here if its run has been closed. Call it every few milliseconds."""
+    """Raise CancelledError in a worker thread whose run has been closed. Call it every few milliseconds."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():
         raise CancelledError
 
 
-def in_threads(
-    work: Callable[[Job], Done], jobs: Iterable[Job]
-) -> Generator[tuple[Job, Done] | None, None, None]:
+def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple[Job, Done]]:
     """Yield each job with its outcome as it ends, and None while waiting.
 
     A job is drawn only when a thread is free. Closing the generator ends the work at its next
@@ -98,16 +100,14 @@ def in_threads(
                     running[pool.submit(single_blas()(work), job)] = job
                 if not running:
                     return
-                ended = wait(running, _PATIENCE, FIRST_COMPLETED).done
+                ended = wait(running, _YIELD_EVERY, FIRST_COMPLETED).done
                 future = next(iter(ended), None)
                 yield (running.pop(future), future.result()) if future else None
         finally:
             stop.set()
 
 
-def in_order(
-    work: Callable[[Job], Done], jobs: Iterable[Job]
-) -> Generator[tuple[Job, Done] | None, None, None]:
+def in_order(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple[Job, Done]]:
     """As `in_threads`, but in the jobs' order, so that the threads cannot change how sums are rounded."""
     waiting: dict[int, tuple[Job, Done]] = {}
     due = 0
@@ -122,7 +122,7 @@ def in_order(
             yield None
 
 
-def in_background(work: Callable[[], Done]) -> Generator[None, None, Done]:
+def in_background(work: Callable[[], Done]) -> Work[Done]:
     """Yield None until `work` is done, and return its outcome: `value = yield from in_background(work)`."""
     with closing(in_threads(lambda _: work(), [None])) as steps:
         while (ended := next(steps)) is None:

@@ -1,19 +1,29 @@
-"""Tiles with a margin, and the order in which to do them."""
+"""Cut large data into parts that are worked on one by one, and put the results together.
+
+A `Tile` writes only its core, and reads a margin around it. A `Block` overlaps its neighbours, and is blended
+with them. That suits a low-rank fit, which would otherwise show a seam.
+"""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise, product
 
 import numpy as np
 
-from tensorstudio.numerics import Box, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box
+
+_OVERLAP = 1 / 8  # Of a block's side. A rule of thumb: enough to hide the seams, at little extra work.
 
 
 @dataclass(frozen=True)
 class Tile:
-    core: Box  # What the tile answers for.
-    box: Box  # The core with its margin.
+    """A part of an array, with a margin around it."""
+
+    core: Box  # What the tile writes.
+    box: Box  # What it reads: the core with its margin.
 
     @property
     def inner(self) -> Box:
@@ -23,20 +33,109 @@ class Tile:
 
     @property
     def size(self) -> int:
+        """The number of places in the box."""
         return math.prod(span.stop - span.start for span in self.box)
 
 
-def around(core: Box, margin: Triple, extent: Triple) -> Tile:
-    spans = zip(core, margin, extent, strict=True)
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A part of an array that overlaps its neighbours, with the weights that blend it with them."""
+
+    region: Box
+    ramps: tuple[Array, ...]  # The weights along each axis.
+
+    def weights(self) -> Array:
+        """Return this block's share of each of its values. Over all blocks the shares add up to 1."""
+        return reduce(np.multiply, np.ix_(*self.ramps))
+
+
+class Canvas:
+    """The blend of the blocks' estimates. It starts as a first guess, and each block replaces its share."""
+
+    def __init__(self, first: Array) -> None:
+        self._first, self.values = first, first.copy()
+        self._open: tuple[Box, Array, Array] | None = None
+
+    def open(self, block: Block) -> None:
+        """Make `block` the one that `paint` writes to."""
+        region, weights = block.region, block.weights().astype(self.values.dtype)
+        self._open = region, weights, self.values[region] - weights * self._first[region]
+
+    def paint(self, estimate: Array) -> None:
+        """Blend in the open block's latest estimate, in place of any before it."""
+        assert self._open
+        region, weights, others = self._open
+        self.values[region] = others + weights * estimate
+
+    def close(self) -> None:
+        """Free the open block's working arrays."""
+        self._open = None
+
+
+def whole(shape: Sequence[int]) -> Box:
+    """Return the box that covers an array of this shape."""
+    return tuple(slice(0, length) for length in shape)
+
+
+def around(core: Box, margin: Sequence[int], shape: Sequence[int]) -> Tile:
+    """Return the tile with this core, and as much of the margin as lies within `shape`."""
+    spans = zip(core, margin, shape, strict=True)
     return Tile(core, tuple(slice(max(s.start - by, 0), min(s.stop + by, end)) for s, by, end in spans))
 
 
-def cut(extent: Triple, largest: Triple, margin: Triple) -> list[Tile]:
-    """Cover a stack with cores of nearly equal size, none beyond `largest`."""
-    counts = [-(-length // side) for length, side in zip(extent, largest, strict=True)]
-    edges = [[n * i // count for i in range(count + 1)] for n, count in zip(extent, counts, strict=True)]
+def cut(shape: Sequence[int], largest: Sequence[int], margin: Sequence[int] = ()) -> list[Tile]:
+    """Cover `shape` with tiles whose cores are of nearly equal size, and none beyond `largest`."""
+    counts = [-(-length // side) for length, side in zip(shape, largest, strict=True)]
+    edges = [[n * i // count for i in range(count + 1)] for n, count in zip(shape, counts, strict=True)]
     cores = product(*([slice(*pair) for pair in pairwise(along)] for along in edges))
-    return [around(core, margin, extent) for core in cores]
+    return [around(core, margin or [0] * len(shape), shape) for core in cores]
+
+
+def chunks(shape: Sequence[int], values: float) -> list[Box]:
+    """Cover `shape` with boxes of at most so many values, so that a long job can pause between them."""
+    return [tile.core for tile in cut(shape, [side_within(shape, values)] * len(shape))]
+
+
+def cut_into_blocks(shape: Sequence[int], side: int) -> list[Block]:
+    """Cover `shape` with as few equal blocks as can be, none of whose sides is longer than `side`."""
+    return [
+        Block(*zip(*parts, strict=True)) for parts in product(*(_cut_axis(length, side) for length in shape))
+    ]
+
+
+def side_within(shape: Sequence[int], values: float) -> int:
+    """Return about the longest side for which a part of `shape` holds at most so many values."""
+    side = max(shape)
+    while math.prod(min(length, side) for length in shape) > values:
+        side = int(0.97 * side)
+    return side
+
+
+def halved_while(size: Sequence[int], too_large: Callable[[list[int]], bool]) -> tuple[int, ...]:
+    """Return a tile's size, with its longest side halved again and again while it is `too_large`."""
+    sides = list(size)
+    while too_large(sides):
+        sides[int(np.argmax(sides))] = (max(sides) + 1) // 2
+    return tuple(sides)
+
+
+def block_layout(length: int, limit: int) -> tuple[int, int]:
+    """Return how many blocks there are along one axis, and their size."""
+    if length <= limit:
+        return 1, length
+    overlap = math.ceil(limit * _OVERLAP)
+    count = math.ceil((length - overlap) / (limit - overlap))
+    return count, math.ceil((length - overlap) / count) + overlap
+
+
+def _cut_axis(length: int, limit: int) -> list[tuple[slice, Array]]:
+    count, size = block_layout(length, limit)
+    starts = np.linspace(0, length - size, count).round().astype(int).tolist()
+    spans = [slice(start, start + size) for start in starts]
+    tent, cover = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5, np.zeros(length)
+    for span in spans:
+        cover[span] += tent
+    return [(span, tent / cover[span]) for span in spans]
 
 
 def overlaps(tiles: Iterable[Tile], box: Box) -> list[Box]:
@@ -48,8 +147,8 @@ def overlaps(tiles: Iterable[Tile], box: Box) -> list[Box]:
     return [part for part in parts if all(span.start < span.stop for span in part)]
 
 
-def focus_first(tiles: Sequence[Tile], focus: Callable[[], Box]) -> Generator[Tile, None, None]:
-    """Give out the tiles that touch the focus, from its middle outwards, and then the nearest of the rest.
+def focus_first(tiles: Sequence[Tile], focus: Callable[[], Box]) -> Iterator[Tile]:
+    """Yield the tiles that touch the focus, from its middle outwards, and then the nearest of the rest.
 
     The focus is asked for before each tile, so the order follows it as it moves.
     """

@@ -1,10 +1,11 @@
-"""Orthonormal bases, each as a float32 matrix of rows with the mean first."""
+"""Orthonormal bases, each a matrix of rows with the mean first, in float32 unless asked otherwise."""
 
 from functools import cache
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array, read_only
 
 
 def _normalised(rows: Array) -> Array:
@@ -20,13 +21,16 @@ def frequencies(size: int) -> Array:
 
 
 @cache
-def cosines(size: int) -> Array:
-    return _normalised(np.cos(np.outer(frequencies(size), np.arange(size) + 0.5)))
+def cosines(size: int, dtype: DTypeLike = np.float32) -> Array:
+    """Return the matrix of the DCT-II: row k is the cosine with k half waves. It is shared, so read-only."""
+    from scipy.fft import dct
+
+    return read_only(dct(np.eye(size), norm="ortho", axis=0).astype(dtype))
 
 
 @cache
 def haar(size: int) -> Array:
-    """Each row after the mean sets one half of a run against the other, down to neighbours."""
+    """Return the Haar basis of any size: each row after the mean contrasts the two halves of a run."""
     rows, runs = [np.ones(size)], [(0, size)]
     for start, stop in runs:
         if (middle := (start + stop) // 2) > start:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.numerics.simd import LANES, kernel, load, spread, store
 from tensorstudio.patches.search import places
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
-from tensorstudio.numerics import Array, Box, Triple
+from tensorstudio.numerics import Box, Triple
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from skimage.restoration import inpaint_biharmonic
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
 from tensorstudio.models.rebuild import component, rebuild
-from tensorstudio.numerics.blocks import cut_into_blocks
+from tensorstudio.numerics.tiles import cut_into_blocks
 
 MODELS = ["bcpf", "btc", "btrd"]
 each_model = pytest.mark.parametrize("method", MODELS)

@@ -36,4 +36,4 @@ def test_a_rough_fill_follows_the_axis_along_which_nothing_changes():
 
 def test_the_first_noise_is_half_the_true_variance_whatever_the_slope():
     noisy = np.add.outer(np.arange(90), np.arange(91)) + np.random.default_rng(0).normal(0, 0.2, (90, 91))
-    assert first_noise(noisy, range(2), spread=1) == pytest.approx(0.2**2 / 2, rel=0.2)
+    assert first_noise(noisy, range(2), variance=1) == pytest.approx(0.2**2 / 2, rel=0.2)

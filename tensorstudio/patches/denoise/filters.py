@@ -8,7 +8,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.algebra import diagonal, gram, invert, product, transposed
 from tensorstudio.numerics.transforms import cosines, haar
 from tensorstudio.patches.denoise.passes import Fit, Groups

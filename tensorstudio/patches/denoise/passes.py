@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.search import Search
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.pyramid import Level
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.fill.gaps import SAMPLES, some_places

@@ -1,19 +1,22 @@
 """Fill a stack: its wide holes on smaller copies first, then block by block where the gaps are."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Box
-from tensorstudio.numerics.pyramid import Level, planar, pyramid, smooth_fill
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box
+from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.threads import in_background
 from tensorstudio.numerics.tiles import Tile, around, focus_first
+from tensorstudio.numerics.work import Stream
 from tensorstudio.patches.fill.completion import Completion, PassFindings
 from tensorstudio.patches.fill.gaps import Statistics, any_channel, gap_tiles
 from tensorstudio.patches.fill.plan import FillPlan
+from tensorstudio.patches.fill.smooth import planar, smooth_fill
 
 # A family's largest block, and the margin in which its patches find their matches.
 _BLOCKS = {
@@ -37,47 +40,67 @@ class Filled(NamedTuple):
 
 def fill_stack(
     stack: Level, plan: FillPlan, statistics: Statistics, focus: Callable[[], Box]
-) -> Generator[Filled | None, None, None]:
-    """Yield ever better fills of the tiles that hold gaps, and None while at work. `stack` is only read."""
-    levels = yield from in_background(partial(pyramid, stack, plan.family == "video"))
-    for depth in reversed(range(len(levels) - 1)):
-        with closing(_fill_level(levels[depth:], plan, statistics, None if depth else focus)) as steps:
+) -> Stream[Filled]:
+    """Yield ever better fills of the tiles that hold gaps. `stack` is only read."""
+
+    def fill(level: Level, *coarser: Level) -> Stream[Filled]:
+        if not coarser:
+            return
+        with closing(
+            _fill_level(level, coarser, plan, statistics, focus if level is stack else None)
+        ) as steps:
             for filled in steps:
-                if depth and filled:
-                    levels[depth].values[filled.tile.core] = np.moveaxis(filled.values, 0, -1)
-                yield None if depth else filled
+                if filled and level is not stack:
+                    level.values[filled.tile.core] = np.moveaxis(filled.values, 0, -1)
+                yield filled
+
+    return coarse_to_fine(stack, partial(axes_to_halve, in_time=plan.family == "video"), fill)
+
+
+def axes_to_halve(level: Level, in_time: bool) -> list[int]:
+    """Return the axes along which to halve a stack: none once it has no gaps.
+
+    A clip with missing frames is shortened first, since its other frames say more than a blur would.
+    """
+    if level.known.all():
+        return []
+    if in_time and not level.known.any((1, 2, 3)).all():
+        return [0]
+    return [axis for axis in range(3) if level.known.shape[axis] > 1]
 
 
 def _fill_level(
-    levels: list[Level], plan: FillPlan, statistics: Statistics, focus: Callable[[], Box] | None
-) -> Generator[Filled | None, None, None]:
-    """Fill the first of `levels`, the rest being done. Only the finest has a `focus`."""
-    level, coarser = levels[:2]
+    level: Level,
+    coarser: tuple[Level, ...],
+    plan: FillPlan,
+    statistics: Statistics,
+    focus: Callable[[], Box] | None,
+) -> Stream[Filled]:
+    """Fill one level, the `coarser` ones being done. Only the finest has a `focus`."""
+    extent = level.known.shape[:3]
     colour = plan.family != "volume"  # A scan's channels are volumes, whose contrasts may differ at will.
     tiles = yield from in_background(partial(gap_tiles, level.known, *_BLOCKS[plan.family]))
     for tile in tiles:
-        near = around(tile.core, _BLUR_REACH, level.extent)
-        yield Filled(tile, smooth_fill(level, coarser, near.box, colour)[:, *near.inner])
-    if not focus and (len(levels) < 4 or max(level.extent) < _SMALLEST):
+        near = around(tile.core, _BLUR_REACH, extent)
+        yield Filled(tile, smooth_fill(level, coarser[0], near.box, colour)[:, *near.inner])
+    if not focus and (len(coarser) < 3 or max(extent) < _SMALLEST):
         return
     total, done = sum(level.known[tile.core].size for tile in tiles), 0
     for tile in focus_first(tiles, focus) if focus else tiles:
         # On a smaller copy, patches are worth their cost only in holes that survive two more halvings.
-        gaps = ~level.known[tile.box] if focus else levels[2].covers(tile.box, [coarser])
+        gaps = ~level.known[tile.box] if focus else coarser[1].gaps_over(level, tile.box)
         wanted = _near_core(tile, any_channel(gaps), _BLOCKS[plan.family][1])
         size = level.known[tile.core].size
         if wanted.any():
             known = planar(level.known[tile.box])
-            start = smooth_fill(level, coarser, tile.box, colour)
+            start = smooth_fill(level, coarser[0], tile.box, colour)
             yield None
             block = Completion(start, known, plan.passes(known), statistics)
             yield from _refine(block, tile, wanted, done / total, (done + size) / total)
         done += size
 
 
-def _refine(
-    block: Completion, tile: Tile, wanted: Array, before: float, after: float
-) -> Generator[Filled | None, None, None]:
+def _refine(block: Completion, tile: Tile, wanted: Array, before: float, after: float) -> Stream[Filled]:
     """`before` and `after` are the level's progress at this block's two ends."""
     left = np.linspace(before, after, len(block.passes) + 1).tolist()[1:]
     with closing(block.run(wanted)) as steps:

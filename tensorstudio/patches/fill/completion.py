@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Box, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.threads import in_order
 from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
 from tensorstudio.patches.fill.gaps import Statistics

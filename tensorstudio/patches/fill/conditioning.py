@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
 from tensorstudio.patches.noise.between_gaps import matern
 from tensorstudio.patches.search import places

@@ -5,12 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
-from tensorstudio.numerics.tiles import Tile, around, cut
+from tensorstudio.numerics.tiles import Tile, around, chunks, cut
 
 SAMPLES = 20_000
-_CHUNK = (8, 128, 1024)
+_CHUNK_VALUES = 2_000_000  # Read between two chances to stop.
 
 
 class Statistics(NamedTuple):
@@ -24,9 +25,9 @@ class Statistics(NamedTuple):
     @classmethod
     def of(cls, values: Array, known: Array, sigma: float) -> Self:
         low, high = np.inf, -np.inf
-        for tile in cut(known.shape[:3], _CHUNK, (0, 0, 0)):
+        for chunk in chunks(known.shape, _CHUNK_VALUES):
             checkpoint()
-            part, seen = values[tile.core], known[tile.core]
+            part, seen = values[chunk], known[chunk]
             part = part if seen.all() else np.where(seen, part, np.nan)
             low, high = np.fmin.reduce(part, None, initial=low), np.fmax.reduce(part, None, initial=high)
         places = some_places(known)

@@ -7,11 +7,11 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
-from tensorstudio.numerics.pyramid import planar
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.patches.fill.bundles import Bundle
 from tensorstudio.patches.fill.gaps import Statistics
 from tensorstudio.patches.fill.plan import FillPlan
+from tensorstudio.patches.fill.smooth import planar
 from tensorstudio.patches.layout import Layout
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.patches.noise.law import Rician
 
 _VALUES = 24  # Around each place.

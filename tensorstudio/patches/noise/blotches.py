@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.patches.noise.cells import FEWEST_CELLS, SIDE, Cells
 from tensorstudio.patches.noise.floor import Floor, steadiness
 from tensorstudio.patches.noise.model import REDUCTION, Noise

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.patches.noise.cells import RINGS, Cells, band
 from tensorstudio.patches.noise.floor import Floor, bounded, flattened, telling
 from tensorstudio.patches.noise.level import Level

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tensorstudio.numerics import Array, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.transforms import cosines
 

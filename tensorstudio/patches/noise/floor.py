@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.patches.noise.cells import COSINES, RINGS, band
 
 TINY = 1e-20  # Keeps the ratios of empty rings finite.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.transforms import channel_basis
 from tensorstudio.patches.noise import camera, scanner, series

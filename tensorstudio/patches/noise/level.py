@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Box, Triple
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box, Triple
 from tensorstudio.patches.noise.cells import Cells
 
 _BRIGHTNESS_WINDOW = (1, 7, 7)  # About a patch.

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Box
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box
 from tensorstudio.numerics.transforms import cosines, frequencies
 from tensorstudio.patches.noise.cells import CELL, RINGS
 from tensorstudio.patches.noise.law import Gaussian, Law

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.numerics import Array, Box
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics import Box
 from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.noise.cells import RINGS
 from tensorstudio.patches.noise.law import Gaussian, Law, Photons, Rician

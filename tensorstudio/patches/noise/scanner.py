@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.patches.noise.cells import COSINES, RINGS, Cells, band
 from tensorstudio.patches.noise.floor import TINY, Floor, bounded, flattened
 from tensorstudio.patches.noise.level import Level

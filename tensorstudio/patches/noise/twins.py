@@ -5,7 +5,7 @@ The match never sees the inside of either cell, so it cannot favour a twin whose
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.simd import kernel
 from tensorstudio.patches.matching import measure_window
 from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE

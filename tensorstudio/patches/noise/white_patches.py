@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensorstudio.numerics import Array
+from tensorstudio.data.dataset import Array
 from tensorstudio.patches.noise.cells import COSINES, Cells, band
 from tensorstudio.patches.noise.floor import TINY
 from tensorstudio.patches.noise.model import Noise

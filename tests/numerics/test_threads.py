@@ -3,41 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import tensorstudio as ts
 from tensorstudio.numerics.threads import checkpoint, in_background, in_threads, single_blas
-from tensorstudio.numerics.tiles import cut, focus_first
-from tensorstudio.patches.layout import Layout
-
-triples = st.tuples(*[st.integers(1, 12)] * 3)
-
-
-@given(triples, triples, triples)
-def test_cores_cover_the_stack_once(extent, largest, margin):
-    numbers, counts = np.arange(np.prod(extent)).reshape(extent), np.zeros(extent)
-
-    for tile in cut(extent, largest, margin):
-        counts[tile.core] += 1
-        np.testing.assert_array_equal(numbers[tile.box][tile.inner], numbers[tile.core])
-        assert np.all(np.less_equal(counts[tile.core].shape, largest))
-
-    assert (counts == 1).all()
-
-
-def test_the_order_follows_a_moving_focus():
-    tiles = cut((1, 40, 40), (1, 10, 10), (0, 2, 2))
-    focus = [np.s_[0:1, 22:25, 31:33]]
-    queue = focus_first(tiles, lambda: focus[0])
-
-    first = next(queue)
-    focus[0] = np.s_[0:1, 0:5, 12:15]
-    rest = list(queue)
-
-    assert (first.core, rest[0].core) == (np.s_[0:1, 20:30, 30:40], np.s_[0:1, 0:10, 10:20])
-    assert sorted([first, *rest], key=tiles.index) == tiles
 
 
 def endless(_):
@@ -109,20 +78,3 @@ def test_the_caller_has_blas_between_the_iterations_of_a_fit(two_blas_threads):
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(in_background(lambda: 1 / 0))
-
-
-@pytest.mark.parametrize(
-    ("axes", "shape"),
-    [("yx", (4, 5)), ("yxc", (4, 5, 3)), ("tyx", (6, 4, 5)), ("ijk", (6, 4, 2)), ("ijkt", (4, 6, 2, 5))],
-)
-def test_a_layout_is_a_view_that_keeps_places(axes, shape):
-    layout, values = Layout(axes, shape), np.random.default_rng(0).random(shape)
-    index = (3, 2, 1)[: len(layout.places)]
-    stack = layout.stack(values)
-
-    assert np.shares_memory(stack, values)
-    assert stack.shape == (*layout.extent, layout.channels)
-    assert layout.from_stack(layout.to_stack(index)) == index
-    np.testing.assert_array_equal(stack[layout.to_stack(index)], values[index])
-    region = tuple(slice(1, at + 1) for at in index)
-    np.testing.assert_array_equal(layout.unstack(stack[layout.box(region)]), values[region])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tensorstudio.numerics.multilinear import finish
 from tensorstudio.numerics.rough_fill import rough_fill
+from tensorstudio.numerics.work import finish
 
 
 def filled(values, known):

@@ -1,0 +1,17 @@
+"""Long computations are generators. They yield None now and then, so that they can be paused or stopped."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+T = TypeVar("T")
+Work = Generator[None, None, T]  # Use it as `outcome = yield from work`.
+Stream = Generator[T | None, None, None]  # Work that yields its results as they come, and None in between.
+
+
+def finish(work: Work[T]) -> T:
+    """Do the work without its pauses, and return its outcome."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as done:
+        return done.value
