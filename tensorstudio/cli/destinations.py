@@ -87,7 +87,7 @@ def _suffix_for(source: Path) -> str:
 
 
 def _suffix_for_dicom(source: Path) -> str:
-    from tensorstudio.files.dicom.headers import Series, first_header
+    from tensorstudio.files.formats.dicom.headers import Series, first_header
 
     with suppress(InputError), opening(source):  # Loading will say what is wrong with it.
         header = first_header(source)

@@ -32,7 +32,7 @@ def can_stream(job: Restoration, source: Path, destination: Path) -> bool:
 
 class LongVideo:
     def __init__(self, job: Restoration, source: Path, chunk: int | None) -> None:
-        from tensorstudio.files.video_reader import VideoReader
+        from tensorstudio.files.formats.video.reader import VideoReader
 
         self._job = job
         self._reader = VideoReader(source, **job.load_options)
@@ -55,7 +55,7 @@ class LongVideo:
         return replace(runs[len(runs) // 2], removed=removed)
 
     def restore(self, destination: Path, drive: Driver) -> None:
-        from tensorstudio.files.video_writer import writing_video
+        from tensorstudio.files.formats.video.writer import writing_video
 
         with ExitStack() as files:
             for start, data in self._reader.runs(self.chunk, self._overlap):

@@ -8,13 +8,13 @@ from pathlib import Path
 from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.files.axes import arranged
-from tensorstudio.files.formats import FORMATS, format_of, module
+from tensorstudio.files.format import Format, endings
+from tensorstudio.files.formats import FORMATS, format_of
 from tensorstudio.files.gradients import with_gradients
 from tensorstudio.files.paths import PathLike, as_path
-from tensorstudio.files.reading import Choice, Entry, opening
+from tensorstudio.files.reading import Entry, Selection, opening
 
-_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_FRAME_READERS = ("picture_reader", "tiff_reader", "video_reader")
+_SNIFFED = 512  # How many of its first bytes a format may know a file by.
 
 
 def load(
@@ -37,12 +37,12 @@ def load(
     """
     path = as_path(path)
     with opening(path):
-        choice = Choice(variable, kind, axes, frames, scale)
-        reader = _reader_of(path)
-        if reader not in _FRAME_READERS:
-            choice.refuse_frames()
-        data = module(reader).read(path, choice)
-        data = data if reader == "dicom" else with_gradients(data, path)
+        selection = Selection(variable, kind, axes, frames, scale)
+        format = _detected(path)
+        if not format.frames:
+            selection.refuse_frames()
+        data = format.read(path, selection)
+        data = with_gradients(data, path) if format.gradients_beside else data
         data = replace(arranged(data, kind, axes), name=data.name or path.absolute().name)
     if "notice" in data.metadata:
         warnings.warn(f"{path}: {data.metadata['notice']}", FileNotice, stacklevel=2)
@@ -53,22 +53,21 @@ def describe(path: PathLike) -> list[Entry]:
     """Return what `load` could read from a file, going by its headers."""
     path = as_path(path)
     with opening(path):
-        return module(_reader_of(path)).describe(path)
+        format = _detected(path)
+        if format.describe:
+            return format.describe(path)
+        data = format.read(path, Selection())
+        return [Entry("", data.shape, data.axes, fps=data.fps)]
 
 
-def _reader_of(path: Path) -> str:
-    if path.is_dir():
-        return "dicom"
-    if not path.stat().st_size:
-        raise InputError("it is empty. Copy or download it again.")
-    with path.open("rb") as file:
-        start = file.read(132)
-    if start[128:] == b"DICM" or path.name == "DICOMDIR":
-        return "dicom"
-    known = format_of(path)
-    if known is None:
-        names = ", ".join(each.suffixes[0] for each in FORMATS)
-        raise InputError(f"its format is not one that can be read. Convert it to one of {names}.")
-    if known.reader in ("picture_reader", "tiff_reader"):  # Pictures often have another format's ending.
-        return "tiff_reader" if start.startswith(_TIFF_MARKS) else "picture_reader"
-    return known.reader
+def _detected(path: Path) -> Format:
+    """Return the format that recognises a file's first bytes, or else the one that its ending names."""
+    start, named = b"", format_of(path)
+    if not path.is_dir():
+        if not path.stat().st_size:
+            raise InputError("it is empty. Copy or download it again.")
+        with path.open("rb") as file:
+            start = file.read(_SNIFFED)
+    if format := next((each for each in reversed(FORMATS) if each.recognises(path, start, named)), named):
+        return format
+    raise InputError(f"its format is not one that can be read. Convert it to one of {endings(FORMATS)}.")

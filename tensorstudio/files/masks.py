@@ -6,7 +6,8 @@ from tensorstudio.data.dataset import Array, Dataset, Mask, as_numbers
 from tensorstudio.data.result import as_dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.axes import stored_order
-from tensorstudio.files.formats import FORMATS, Format, format_of
+from tensorstudio.files.format import Format, endings
+from tensorstudio.files.formats import FORMATS, format_of
 from tensorstudio.files.loading import load
 from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.reading import size_text
@@ -24,7 +25,7 @@ def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = No
     """
     path, like = as_path(path), as_dataset(like, "like")
     mask, format = load(path, frames=frames), format_of(path)
-    bare = format is not None and format.reader == "arrays"
+    bare = format is not None and format.group == "Arrays"
     if mask.kind == "volume":
         marks = _on_grid(mask, like, path)
     elif bare:
@@ -47,12 +48,13 @@ def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = Fa
     if marks is None:
         raise InputError(f"Cannot save {path}: the mask's shape {np.shape(missing)} is not {like.shape}.")
     kind, axes, possible = like.kind, like.axes, mask_formats(like)
-    if format and format.name == "PNG" and kind == "video" and (marks == marks[0]).all():
+    if format and format.masks == ("image",) and kind == "video" and (marks == marks[0]).all():
         marks, kind, axes = marks[0], "image", axes[1:]
     elif format is None or format not in possible:
-        endings = ", ".join(each.suffixes[0] for each in possible)
-        raise InputError(f"Cannot save {path}: to keep this mask exactly, end the name in one of {endings}.")
-    if like.has_colour and format.writer != "arrays" and (marks == marks[..., :1]).all():
+        raise InputError(
+            f"Cannot save {path}: to keep this mask exactly, end the name in one of {endings(possible)}."
+        )
+    if like.has_colour and format.group != "Arrays" and (marks == marks[..., :1]).all():
         marks, axes = marks[..., 0], axes[:-1]
     metadata = {"mask": True} | ({"text": _BY_CHANNEL} if axes.endswith("c") else {})
     metadata |= {name: like.metadata[name] for name in ("nifti", "order") if name in like.metadata}
@@ -62,8 +64,7 @@ def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = Fa
 
 def mask_formats(like: Dataset) -> list[Format]:
     """Return the formats that hold any mask of `like` exactly, the usual one first."""
-    names = {"image": ("PNG", "TIFF"), "video": ("TIFF",), "volume": ("NIfTI",), "tensor": ()}[like.kind]
-    return [each for each in FORMATS if each.name in (*names, "NumPy array")]
+    return [each for each in FORMATS if like.kind in each.masks]
 
 
 def mask_suffix(like: Dataset) -> str:
@@ -108,7 +109,7 @@ def _on_grid(mask: Dataset, like: Dataset, path: PathLike) -> Mask:
     """Return a scan's marks in the voxel order of `like`."""
     from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
 
-    from tensorstudio.files.scan import is_placed
+    from tensorstudio.files.formats.scans.nifti import is_placed
 
     marks = _non_zero(mask.values)
     if mask.affine is None or like.affine is None or not (is_placed(mask) and is_placed(like)):

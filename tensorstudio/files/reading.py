@@ -1,4 +1,4 @@
-"""What every reader shares: the user's choice, the size limit, and the wording of failures."""
+"""What every reader shares: the user's selection, the size limit, and the wording of failures."""
 
 import errno
 import math
@@ -30,7 +30,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     """The part of a file to read, and how to take it. The fields are the options of `load`."""
 
     variable: str | None = None
@@ -162,3 +162,6 @@ def _cause(error: Exception, path: Path) -> str:
         f"Tensor Studio or one of its libraries failed while reading it ({type(error).__name__}: {detail}). "
         "If other programs open the file, please report this."
     )
+
+
+Choice = Selection  # TRANSITION

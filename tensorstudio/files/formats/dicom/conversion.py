@@ -20,11 +20,11 @@ from pydicom.pixels import apply_modality_lut
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files import scan
-from tensorstudio.files.dicom.headers import UNCOMPRESSED, Header, Part, Series
-from tensorstudio.files.dicom.pictures import decoded
+from tensorstudio.files.formats.dicom.headers import UNCOMPRESSED, Header, Part, Series
+from tensorstudio.files.formats.dicom.pictures import decoded
+from tensorstudio.files.formats.scans import nifti
 from tensorstudio.files.gradients import with_gradients
-from tensorstudio.files.reading import Choice, Entry, check_size, with_notice
+from tensorstudio.files.reading import Entry, Selection, check_size, with_notice
 
 # The endings of dcm2niix's file names, from its FILENAMING.md.
 _BY_PRODUCT = re.compile(r"_(ADC|ROI\d+|Tilt|Eq)")
@@ -135,7 +135,7 @@ def _part(series: Series, path: Path, named: bool) -> Part:
     words = path.stem.split("_")[1:] if named else []
     for ending, meaning in _WORDS.items():
         words = [re.sub(f"^{ending}$", meaning, word) for word in words]
-    (entry,) = scan.describe(even or path)
+    (entry,) = nifti.describe(even or path)
     note = ", ".join(filter(None, [series.description, *words]))
     return Part(Entry("", entry.shape, entry.axes, note), partial(_read, series, path, even))
 
@@ -145,14 +145,14 @@ def _beside(path: Path, ending: str) -> Path | None:
 
 
 def _read(series: Series, path: Path, even: Path | None) -> Dataset:
-    gaps = _uneven_gaps(series, scan.describe(path)[0].shape)
+    gaps = _uneven_gaps(series, nifti.describe(path)[0].shape)
     if gaps or even:
         cause = f"its slices are {gaps or 'unevenly far'} apart"
         if not _is_uneven_by_design(series):
             raise InputError(f"{cause}. {_MISSING}")
         if not even:
             raise InputError(f"{cause}, and dcm2niix could not resample them. Export an even series.")
-    data = scan.from_scanner(scan.read(even or path, Choice()), _affine(path, even))
+    data = nifti.from_scanner(nifti.read(even or path, Selection()), _affine(path, even))
     return with_notice(with_gradients(data, path), _RESAMPLED if even else "")
 
 
@@ -167,7 +167,7 @@ def _affine(path: Path, even: Path | None) -> Array:
     if upright := _beside(path, "_Tilt_[0-9]"):  # The slices stay sheared, so that no value changes.
         affine[:, 2] = along_the_table(_stated_affine(upright)[:, 2])
     elif even and not np.allclose(affine[:, 3], origin):  # The slices were shifted into line with the last.
-        depth = affine[:, 2] * (scan.describe(even)[0].shape[2] - 1)
+        depth = affine[:, 2] * (nifti.describe(even)[0].shape[2] - 1)
         affine[:, 3] = origin + along_the_table(depth) - depth
     return affine
 

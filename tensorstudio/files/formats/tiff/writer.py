@@ -11,8 +11,8 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.files.axes import LABEL, label, stored_order
+from tensorstudio.files.formats.tiff.calibration import imagej_metadata
 from tensorstudio.files.pixels import alpha_of, profile_of, with_alpha
-from tensorstudio.files.tiff_calibration import imagej_metadata
 
 _CLASSIC_BYTES = 2**32 - 2**25  # Beyond this a file needs BigTIFF's offsets.
 _NESTED = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)

@@ -8,16 +8,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 import numpy as np
 from numpy.lib import format as npy
 
-from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.dataset import Array, Dataset, Kind, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.files.axes import LABEL, arranged, label, labelled, stored_order, usual_axes
-from tensorstudio.files.formats import suffix_of
-from tensorstudio.files.reading import Choice, Entry, check_size, damage_if
+from tensorstudio.files.format import ANYTHING, Format
+from tensorstudio.files.reading import Entry, Selection, check_size, damage_if
 
 _MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
 _OBJECTS = "strings, tables or other objects"
@@ -32,53 +32,55 @@ class _Variable:
     numeric: bool = True
 
 
-def describe(path: Path) -> list[Entry]:
+def _describe(path: Path) -> list[Entry]:
     with _variables(path) as variables:
         return _main(_entries(variables))
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def _read(path: Path, selection: Selection) -> Dataset:
     with _variables(path) as variables:
         entries = _entries(variables)
-        entries = _main(entries) if choice.variable is None else entries
-        entry = entries[choice.among(entries, "arrays")]
+        entries = _main(entries) if selection.variable is None else entries
+        entry = entries[selection.among(entries, "arrays")]
         check_size(entry.shape)
         values = variables[entry.name].read()
         text = _label(variables) if entry.axes else ""
     values = np.abs(values) if values.dtype.kind == "c" else values
     data = Dataset(read_only(values), metadata={"variable": entry.name, "dtype": values.dtype.name})
-    if choice.axes or (choice.kind and not text):
+    if selection.axes or (selection.kind and not text):
         return data
     return labelled(data, text) if text else arranged(data, None, usual_axes(data.shape))
 
 
-def names_in(path: Path) -> list[str]:
-    """Return the variables of a file, or none if it cannot be read."""
-    with suppress(Exception), _variables(path) as variables:
-        return [name for name in variables if name != LABEL]
-    return []
-
-
-def write(path: Path, data: Dataset) -> None:
-    order, suffix = stored_order(data), suffix_of(path)
+def _stored(data: Dataset) -> tuple[str, Array, str]:
+    """Return the name of the variable to write, its values in the source's order, and their label."""
+    order, name = stored_order(data), data.metadata.get("variable", "")
     values = data.values.transpose(order)
-    values = values != 0 if "mask" in data.metadata else values
-    name = data.metadata.get("variable", "")
     name = name if re.fullmatch(r"[A-Za-z]\w{0,62}", name, re.ASCII) else "values"
-    with path.open("wb") as file:
-        if suffix == ".npy":
-            np.save(file, values)
-        elif suffix == ".npz":
-            with zipfile.ZipFile(file, "w") as archive:
-                for key, array in ((name, values), (LABEL, np.array(label(data, order)))):
-                    with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
-                        np.save(member, array)
-        elif values.nbytes < _MAT_BYTES:
-            from scipy.io import savemat
+    return name, values != 0 if "mask" in data.metadata else values, label(data, order)
 
-            savemat(file, {name: values} | ({LABEL: label(data, order)} if values.ndim > 1 else {}))
-        else:
-            raise InputError("it is over 2 GB, which MATLAB cannot read from this format. Save as .npy.")
+
+def _write_npy(path: Path, data: Dataset) -> None:
+    with path.open("wb") as file:
+        np.save(file, _stored(data)[1])
+
+
+def _write_npz(path: Path, data: Dataset) -> None:
+    name, values, text = _stored(data)
+    with zipfile.ZipFile(path, "w") as archive:  # `savez` cannot take an array named "file".
+        for key, array in ((name, values), (LABEL, np.array(text))):
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
+
+
+def _write_mat(path: Path, data: Dataset) -> None:
+    from scipy.io import savemat
+
+    name, values, text = _stored(data)
+    if values.nbytes >= _MAT_BYTES:
+        raise InputError("it is over 2 GB, which MATLAB cannot read from this format. Save as .npy.")
+    with path.open("wb") as file:
+        savemat(file, {name: values} | ({LABEL: text} if values.ndim > 1 else {}))
 
 
 def _entries(variables: dict[str, _Variable]) -> list[Entry]:
@@ -111,7 +113,7 @@ def _variables(path: Path) -> Iterator[dict[str, _Variable]]:
         file.seek(0)
         if start.startswith(npy.MAGIC_PREFIX):
             yield {"": _npy(lambda: path.open("rb"))}
-        elif suffix_of(path) != ".mat":
+        elif path.suffix.lower() not in MATLAB.suffixes:
             with zipfile.ZipFile(file) as archive:
                 members = [name for name in archive.namelist() if name.endswith(".npy")]
                 yield {name[:-4]: _npy(partial(archive.open, name)) for name in members}
@@ -206,3 +208,23 @@ def _hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, _Variable]]:
         elif isinstance(item, h5py.Dataset) and name != LABEL:
             numeric = bool(_MATLAB_NUMBERS.fullmatch(type)) and "MATLAB_empty" not in item.attrs
             yield prefix + name, _Variable(item.shape[::-1], type, partial(values, item), numeric)
+
+
+class _Archive(Format):
+    def check_replacing(self, path: Path, data: Dataset) -> None:
+        """Saving one array back into its archive looks like an update, but would replace all the others."""
+        name, held = data.metadata.get("variable"), []
+        if name and path.name == data.name:
+            with suppress(Exception), _variables(path) as variables:  # What cannot be read is no loss.
+                held = list(variables)
+        if name in held and (others := [each for each in held if each not in (name, LABEL)]):
+            raise InputError(
+                f"Cannot save {path}: it also holds {', '.join(others[:5])}, which would be lost. "
+                "Choose another name."
+            )
+
+
+_ARRAYS: dict[str, Any] = {"describe": _describe, "axes": ANYTHING, "floats": ANYTHING}
+NPY = Format("NumPy array", (".npy",), "Arrays", _read, _write_npy, masks=get_args(Kind), **_ARRAYS)
+NPZ = _Archive("NumPy archive", (".npz",), "Arrays", _read, _write_npz, **_ARRAYS)
+MATLAB = _Archive("MATLAB", (".mat",), "Arrays", _read, _write_mat, **_ARRAYS)

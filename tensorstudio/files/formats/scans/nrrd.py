@@ -8,9 +8,9 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files import scan
+from tensorstudio.files.formats.scans import nifti
 from tensorstudio.files.pixels import Levels
-from tensorstudio.files.reading import Choice, Entry, check_size, damage_if
+from tensorstudio.files.reading import Entry, Selection, check_size, damage_if
 from tensorstudio.files.units import millimetres
 
 # The signs that take each anatomical space to RAS. Any other space is taken as it is.
@@ -28,7 +28,7 @@ def describe(path: Path) -> list[Entry]:
     return [Entry("", (*shape[:-1], 3) if axes.endswith("c") else tuple(shape), axes)]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def read(path: Path, selection: Selection) -> Dataset:
     order, axes = _layout(header := _header(path))
     check_size(header["sizes"], "Split it into runs of volumes first.")
     with damage_if(ValueError):
@@ -39,7 +39,7 @@ def read(path: Path, choice: Choice) -> Dataset:
     if axes.startswith("n"):
         return Dataset(values)
     affine = _affine(header, order[:3])
-    metadata = scan.header_notes(values.shape[: len(axes.removesuffix("c"))], affine, 0)
+    metadata = nifti.header_notes(values.shape[: len(axes.removesuffix("c"))], affine, 0)
     metadata |= {} if "space directions" in header else {"stand_in_affine": True}
     metadata |= _gradients(header, affine, values.shape[3]) if axes == "ijkt" else {}
     bits = 8 if axes == "ijkc" and values.dtype == np.uint8 else None
@@ -47,7 +47,7 @@ def read(path: Path, choice: Choice) -> Dataset:
 
 
 def write(path: Path, data: Dataset) -> None:
-    affine, extra = _LPS @ scan.affine_in_mm(data), len(data.shape) - 3
+    affine, extra = _LPS @ nifti.affine_in_mm(data), len(data.shape) - 3
     values = Levels.of(data).whole(data.values, 8) if data.has_colour else data.values
     header = {
         "space": "left-posterior-superior",

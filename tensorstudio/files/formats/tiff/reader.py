@@ -18,10 +18,10 @@ from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
 from tensorstudio.files.axes import LABEL, arranged, labelled
 from tensorstudio.files.exif import portable_exif, portable_xmp
-from tensorstudio.files.picture_reader import pixels_of
+from tensorstudio.files.formats.pictures.reader import pixels_of
+from tensorstudio.files.formats.tiff.calibration import calibration, frame_interval, voxel_sizes
 from tensorstudio.files.pixels import from_frames, resized, upright
-from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size
-from tensorstudio.files.tiff_calibration import calibration, frame_interval, voxel_sizes
+from tensorstudio.files.reading import CUT_SHORT, Entry, Selection, check_size
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
 
@@ -95,24 +95,28 @@ def describe(path: Path) -> list[Entry]:
         return [stack.entry(number) for number, stack in enumerate(_stacks(tiff), 1)]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def read(path: Path, selection: Selection) -> Dataset:
     with tifffile.TiffFile(path) as tiff:
         stacks = _stacks(tiff)
         entries = [stack.entry(number) for number, stack in enumerate(stacks, 1)]
-        place = choice.among(entries, "pictures of different sizes")
+        place = selection.among(entries, "pictures of different sizes")
         stack, entry = stacks[place], entries[place]
-        metadata = _notes(tiff, stack, place, choice)
+        metadata = _notes(tiff, stack, place, selection)
         text = (tiff.shaped_metadata or [{}])[0].get(LABEL)
         if "y" in entry.axes and (not text or "y" in json.loads(text)["axes"]):
             video, fps = "t" in entry.axes, json.loads(text)["fps"] if text else _fps(metadata["tiff"])
-            span = choice.span(entry.shape[0] if video else 1)
+            span = selection.span(entry.shape[0] if video else 1)
             size = entry.shape[video : video + 2]
-            check_size((len(span), *choice.size(*size), *entry.shape[video + 2 :]), "Open a range of frames.")
-            frames = (resized(frame, choice.size(*frame.shape[:2])) for frame in _frames(path, stack, span))
+            check_size(
+                (len(span), *selection.size(*size), *entry.shape[video + 2 :]), "Open a range of frames."
+            )
+            frames = (
+                resized(frame, selection.size(*frame.shape[:2])) for frame in _frames(path, stack, span)
+            )
             return from_frames(frames, metadata, video=video, fps=fps if video else None)
-        choice.refuse_frames()
+        selection.refuse_frames()
         data = Dataset(read_only(stack.values()), metadata=metadata)
-    if choice.axes:
+    if selection.axes:
         return data
     return labelled(data, text) if text else arranged(data, None, stack.letters)
 
@@ -212,7 +216,7 @@ def _as_shown(pixels: Array, page: Any) -> Array:
     return pixels
 
 
-def _notes(tiff: Any, stack: _Stack, place: int, choice: Choice) -> dict[str, Any]:
+def _notes(tiff: Any, stack: _Stack, place: int, selection: Selection) -> dict[str, Any]:
     page = stack.key
     exif = Image.Exif()
     exif.bigtiff, exif.endian = tiff.is_bigtiff, tiff.byteorder
@@ -221,7 +225,7 @@ def _notes(tiff: Any, stack: _Stack, place: int, choice: Choice) -> dict[str, An
     own = (tiff.shaped_metadata or [{}])[0]
     if tiff.is_imagej or tiff.is_ome or tiff.is_shaped:
         exif.pop(270, None)  # The description states the source's layout.
-    (height, width), entry = choice.size(page.imagelength, page.imagewidth), stack.entry(place)
+    (height, width), entry = selection.size(page.imagelength, page.imagewidth), stack.entry(place)
     layout = calibration(tiff, page, place, (page.imagewidth / width, page.imagelength / height))
     layout |= {"axes": stack.axes, "colour": entry.axes.endswith("c")}
     if stack.bands:

@@ -14,23 +14,16 @@ from av.codec.context import Flags
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files import matroska
 from tensorstudio.files.atomic import replacing
-from tensorstudio.files.containers import open_container
 from tensorstudio.files.formats import format_of
+from tensorstudio.files.formats.video import Container, matroska
+from tensorstudio.files.formats.video.containers import open_container
+from tensorstudio.files.formats.video.reader import GREY_TAG, RGB_FORMATS
+from tensorstudio.files.formats.video.sound import SoundCopy
 from tensorstudio.files.paths import PathLike
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
 from tensorstudio.files.saving import check_destination
-from tensorstudio.files.sound import SoundCopy
-from tensorstudio.files.video_reader import GREY_TAG, RGB_FORMATS
 
-_CONTAINERS = {
-    "MP4": ("mp4", "libx264"),
-    "QuickTime": ("mov", "libx264"),
-    "WebM": ("webm", "libvpx-vp9"),
-    "Matroska": ("matroska", "ffv1"),
-    "AVI": ("avi", "ffv1"),
-}
 _OPTIONS: dict[str, dict[str, str]] = {
     "libx264": {"crf": "10", "preset": "veryfast", "tune": "psnr", "chroma_sample_location": "left"},
     "libvpx-vp9": {"crf": "10", "b": "0", "cpu-used": "4", "row-mt": "1", "chroma_sample_location": "left"},
@@ -80,8 +73,8 @@ def _levels(path: PathLike, data: Dataset) -> Levels:
 @contextmanager
 def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
     format = format_of(path)
-    assert format
-    name, codec = _CONTAINERS[format.name]
+    assert isinstance(format, Container)
+    name, codec = format.muxer, format.codec
     tags = like.metadata.get("video", {}).get("tags", {})
     tags = {key: text for key, text in tags.items() if key.lower() not in _CONTAINER_TAGS}
     grey = not like.has_colour and codec != "ffv1"
@@ -97,7 +90,7 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
             container.streams[0].metadata["title"] = matroska.PLACEHOLDER
         if "sound" in like.metadata:
             source = files.enter_context(open_container(io.BytesIO(like.metadata["sound"])))
-            encoder.sound = SoundCopy(source, container, name)
+            encoder.sound = SoundCopy(source, container, format)
         yield encoder
         encoder.finish()
     if patched:

@@ -1,7 +1,4 @@
-"""Reading DICOM: scans through dcm2niix, and pictures and cines through pydicom.
-
-Nothing about the patient is carried over.
-"""
+"""Listing the series under a path, and reading the chosen one."""
 
 import re
 from collections import Counter
@@ -12,10 +9,10 @@ from pathlib import Path
 
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.dicom.conversion import converted
-from tensorstudio.files.dicom.headers import Part, Series, find_series
-from tensorstudio.files.dicom.pictures import picture
-from tensorstudio.files.reading import Choice, Entry, with_notice
+from tensorstudio.files.formats.dicom.conversion import converted
+from tensorstudio.files.formats.dicom.headers import Part, Series, find_series
+from tensorstudio.files.formats.dicom.pictures import picture
+from tensorstudio.files.reading import Entry, Selection, with_notice
 
 
 def describe(path: Path) -> list[Entry]:
@@ -23,16 +20,16 @@ def describe(path: Path) -> list[Entry]:
     return [part.entry for part in _parts(found)]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def read(path: Path, selection: Selection) -> Dataset:
     found, unreadable = find_series(path)
-    wanted = str(choice.variable)
+    wanted = str(selection.variable)
     # Only what may be the chosen one is converted.
     likely = [each for each in found if wanted.partition(".")[0] == str(each.number)]
     if described := [each for each in found if each.description == wanted and not likely]:
-        likely, choice = [e for e in found if e.number in {d.number for d in described}], Choice()
+        likely, selection = [e for e in found if e.number in {d.number for d in described}], Selection()
     with ExitStack() as drafts:
         parts = list(_parts(likely or found, drafts if likely or len(found) == 1 else None))
-        part = parts[choice.among([each.entry for each in parts], "series")]
+        part = parts[selection.among([each.entry for each in parts], "series")]
         try:
             data = part.read()
         except InputError as error:

@@ -15,10 +15,10 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.containers import open_container
+from tensorstudio.files.formats.video.containers import open_container
+from tensorstudio.files.formats.video.ends import ends_within_a_frame, is_cut
 from tensorstudio.files.pixels import DEFAULT_FPS
 from tensorstudio.files.reading import CUT_SHORT
-from tensorstudio.files.video_ends import ends_within_a_frame, is_cut
 
 _CUT_SHORT = CUT_SHORT + " To keep what there is, try `ffmpeg -i FILE -c copy whole.mkv`."
 _MOST_BEATS_A_FRAME = 1.1

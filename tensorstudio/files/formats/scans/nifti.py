@@ -2,10 +2,9 @@
 
 import gzip
 import io
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -13,12 +12,12 @@ from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_s
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.formats import suffix_of
 from tensorstudio.files.pixels import Levels
-from tensorstudio.files.reading import Choice, Entry, check_size
+from tensorstudio.files.reading import Entry, Selection, check_size
 from tensorstudio.files.units import millimetres, seconds
 
 _NIFTI1_LONGEST = 32767
+_PACKED = (".gz", ".mgz")
 
 
 def describe(path: Path) -> list[Entry]:
@@ -26,7 +25,7 @@ def describe(path: Path) -> list[Entry]:
     return [Entry("", shape, "ijkt"[: len(shape)] if len(shape) <= 4 else "n" * len(shape))]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def read(path: Path, selection: Selection) -> Dataset:
     image = _open(path)
     check_size(image.shape, "Split it into runs of volumes first.")
     values = _voxels(image).reshape(_squeezed(image.shape))
@@ -47,18 +46,27 @@ def read(path: Path, choice: Choice) -> Dataset:
     )
 
 
-def write(path: Path, header_path: Path | None = None, *, data: Dataset) -> None:
-    """Write one file, or with `header_path` a pair."""
-    suffix = suffix_of(path)
-    image = _mgh(data) if suffix in (".mgz", ".mgh") else _nifti(data, pair=header_path is not None)
-    with ExitStack() as files:
-        file: IO[bytes] | gzip.GzipFile = files.enter_context(path.open("wb"))
-        if suffix in (".nii.gz", ".mgz"):
-            file = files.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
-        parts = {"image": file} | (
-            {"header": files.enter_context(header_path.open("wb"))} if header_path else {}
-        )
-        image.to_file_map(image.make_file_map(parts))
+def write(path: Path, data: Dataset) -> None:
+    """Write a NIfTI file, with the source's header if it had one."""
+    _store(_nifti(data, pair=False), path)
+
+
+def write_pair(path: Path, header_path: Path, data: Dataset) -> None:
+    """Write NIfTI as a file of voxels and a header."""
+    image = _nifti(data, pair=True)
+    with path.open("wb") as voxels, header_path.open("wb") as header:
+        image.to_file_map(image.make_file_map({"image": voxels, "header": header}))
+
+
+def write_mgh(path: Path, data: Dataset) -> None:
+    """Write FreeSurfer's format, as float32."""
+    block, source = data.metadata.get("mgh"), _header(data)
+    header = nib.freesurfer.mghformat.MGHHeader(block) if block else None
+    image: Any = nib.MGHImage(data.values.astype(np.float32, copy=False), affine_in_mm(data), header)
+    image.set_data_dtype(np.float32)
+    if not block and data.axes == "ijkt":
+        image.header["tr"] = 1000 * source["pixdim"][4] * (seconds(source.get_xyzt_units()[1]) or 1)
+    _store(image, path)
 
 
 def header_notes(shape: tuple[int, ...], affine: Array, repetition_seconds: float) -> dict[str, Any]:
@@ -104,7 +112,7 @@ def _open(path: Path) -> Any:
 
 def _voxels(image: Any) -> Array:
     name = image.file_map["image"].filename
-    if not name.lower().endswith((".gz", ".mgz")):
+    if not name.lower().endswith(_PACKED):
         return np.asanyarray(image.dataobj)
     with gzip.open(name) as file:
         values = np.asanyarray(type(image).from_stream(file).dataobj)
@@ -183,11 +191,8 @@ def _nifti(data: Dataset, pair: bool) -> Any:
     return (nib.Nifti1Pair if pair else nib.Nifti1Image)(values, _affine(data), header, dtype=values.dtype)
 
 
-def _mgh(data: Dataset) -> Any:
-    block, source = data.metadata.get("mgh"), _header(data)
-    header = nib.freesurfer.mghformat.MGHHeader(block) if block else None
-    image = nib.MGHImage(data.values.astype(np.float32, copy=False), affine_in_mm(data), header)
-    image.set_data_dtype(np.float32)
-    if not block and data.axes == "ijkt":
-        image.header["tr"] = 1000 * source["pixdim"][4] * (seconds(source.get_xyzt_units()[1]) or 1)
-    return image
+def _store(image: Any, path: Path) -> None:
+    """Write an image, compressed if the name says so, and with no name or date in the gzip header."""
+    packed = path.name.lower().endswith(_PACKED)
+    with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, 0) if packed else file as stream:
+        image.to_stream(stream)

@@ -11,7 +11,7 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.dicom.headers import Header, Part, Series
+from tensorstudio.files.formats.dicom.headers import Header, Part, Series
 from tensorstudio.files.reading import Entry, check_size
 
 # The compressions for which pydicom needs plugins, and imagecodecs's decoder of each.

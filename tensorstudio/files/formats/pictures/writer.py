@@ -1,7 +1,6 @@
 """Writing PNG, JPEG, WebP, BMP and GIF, still or animated."""
 
 import io
-import struct
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +11,26 @@ from PIL import Image, PngImagePlugin
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.exif import JPEG_SEGMENT
-from tensorstudio.files.formats import format_of
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white, profile_of, with_alpha
 
 _PNG_HEADER = 33  # The signature and the IHDR chunk.
 
 
-def write(path: Path, data: Dataset) -> None:
-    format = format_of(path)
-    assert format
-    # Encoded in memory, because Pillow can miss a short write to a full disk.
-    path.write_bytes(_ENCODERS[format.name](data))
-
-
-def _png(data: Dataset) -> bytes:
+def png(path: Path, data: Dataset) -> None:
+    """Write an exact PNG of 8 or 16 bits."""
     levels = Levels.exact(data)
-    options = _notes(data) | {"pnginfo": _png_chunks(data), "compress_level": 3}
+    options: dict[str, Any] = _notes(data) | {"pnginfo": _png_chunks(data), "compress_level": 3}
     if levels.bits == 8 or data.kind == "video":
-        return _encoded(_eight_bits(data), data, ".png", **options, **_timing(data))
+        _write(path, _eight_bits(data), data, **options, **_timing(data))
+        return
     import imagecodecs
 
     # Pillow cannot write 16-bit colour, so it supplies only the chunks that describe the picture.
     pixels = with_alpha(levels.whole(data.values, 16), alpha_of(data, 16))
     body = bytes(imagecodecs.png_encode(pixels, level=3))
-    described = _encoded(np.zeros((1, 1), "u1"), data, ".png", **options)
-    return body[:_PNG_HEADER] + described[_PNG_HEADER : described.rindex(b"IDAT") - 4] + body[_PNG_HEADER:]
+    described = iio.imwrite("<bytes>", np.zeros((1, 1), "u1"), plugin="pillow", extension=".png", **options)
+    chunks = described[_PNG_HEADER : described.rindex(b"IDAT") - 4]
+    path.write_bytes(body[:_PNG_HEADER] + chunks + body[_PNG_HEADER:])
 
 
 def _png_chunks(data: Dataset) -> PngImagePlugin.PngInfo:
@@ -53,40 +47,32 @@ def _png_chunks(data: Dataset) -> PngImagePlugin.PngInfo:
     return chunks
 
 
-def _jpeg(data: Dataset) -> bytes:
+def jpeg(path: Path, data: Dataset) -> None:
+    """Write a JPEG, with the source's tables if it had them."""
     options = _notes(data) | data.metadata.get("jpeg", {"quality": 95, "subsampling": 0})
     if len(options.get("exif", b"")) > JPEG_SEGMENT or len(options.get("xmp", b"")) > JPEG_SEGMENT:
         raise InputError("its EXIF or XMP data is more than a JPEG holds. Save as .png or .tif.")
-    return _encoded(
-        on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, ".jpg", **options
-    )
+    _write(path, on_white(Levels.of(data).whole(data.values, 8), alpha_of(data, 8)), data, **options)
 
 
-def _webp(data: Dataset) -> bytes:
-    options = _notes(data) | {"icc_profile": profile_of(data, colour=True) or b""}
-    return _encoded(
-        _eight_bits(data),
-        data,
-        ".webp",
-        lossless=True,
-        exact=True,
-        quality=25,
-        method=2,
-        **options,
-        **_timing(data),
-    )
+def webp(path: Path, data: Dataset) -> None:
+    """Write a lossless WebP."""
+    options = _notes(data) | {"icc_profile": profile_of(data, colour=True) or b""} | _timing(data)
+    _write(path, _eight_bits(data), data, lossless=True, exact=True, quality=25, method=2, **options)
 
 
-def _gif(data: Dataset) -> bytes:
+def gif(path: Path, data: Dataset) -> None:
+    """Write a GIF."""
     pixels, options = _eight_bits(data), _timing(data, tick_ms=10)
     if data.metadata.get("loop", 0) is None:  # Played once.
         options.pop("loop", None)
     if pixels.shape == data.shape:
-        return _encoded(pixels, data, ".gif", **options)
+        _write(path, pixels, data, **options)
+        return
     # imageio takes no palette, and with transparency Pillow's own would change a GIF's colours.
     first, *others = map(_indexed, pixels if data.kind == "video" else [pixels])
     first.save(encoded := io.BytesIO(), "GIF", save_all=True, append_images=others, disposal=2, **options)
-    return encoded.getvalue()
+    path.write_bytes(encoded.getvalue())
 
 
 def _indexed(pixels: Array) -> Image.Image:
@@ -103,15 +89,16 @@ def _indexed(pixels: Array) -> Image.Image:
     return indexed
 
 
-def _bmp(data: Dataset) -> bytes:
+def bmp(path: Path, data: Dataset) -> None:
+    """Write a BMP."""
     pixels = _eight_bits(data)
     if pixels.shape == data.shape:
-        return _encoded(pixels, data, ".bmp", dpi=data.metadata.get("dpi", (96, 96)))
+        _write(path, pixels, data, dpi=data.metadata.get("dpi", (96, 96)))
+        return
+    import imagecodecs
+
     # Alpha counts only under the version 4 header, which Pillow reads but does not write.
-    rows = np.asarray(Image.fromarray(pixels).convert("RGBA"))[::-1, :, [2, 1, 0, 3]].tobytes()
-    size, masks = data.grid[::-1], (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
-    header = struct.pack("<IiiHHII16x4I4s48x", 108, *size, 1, 32, 3, len(rows), *masks, b"BGRs")
-    return struct.pack("<2sI4xI", b"BM", 122 + len(rows), 122) + header + rows
+    path.write_bytes(imagecodecs.bmp_encode(np.asarray(Image.fromarray(pixels).convert("RGBA"))))
 
 
 def _eight_bits(data: Dataset) -> Array:
@@ -134,10 +121,7 @@ def _timing(data: Dataset, tick_ms: int = 1) -> dict[str, Any]:
     return {"duration": (ticks * tick_ms).tolist(), "loop": 1 if loop is None else loop}
 
 
-def _encoded(pixels: Array, data: Dataset, suffix: str, **options: Any) -> bytes:
-    return iio.imwrite(
-        "<bytes>", pixels, plugin="pillow", extension=suffix, is_batch=data.kind == "video", **options
-    )
-
-
-_ENCODERS = {"PNG": _png, "JPEG": _jpeg, "WebP": _webp, "GIF": _gif, "BMP": _bmp}
+def _write(path: Path, pixels: Array, data: Dataset, **options: Any) -> None:
+    """Encode in memory first, because Pillow can miss a short write to a full disk."""
+    options |= {"extension": path.suffix.lower(), "is_batch": data.kind == "video"}
+    path.write_bytes(iio.imwrite("<bytes>", pixels, plugin="pillow", **options))

@@ -1,23 +1,15 @@
 """Carrying a video's sound from its source to the saved file."""
 
 import io
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import av
 
-from tensorstudio.files.containers import valid_tags
+from tensorstudio.files.formats.video import MATROSKA, MP4, QUICKTIME, Container
+from tensorstudio.files.formats.video.containers import valid_tags
 
-_COMMON = ("aac", "mp3", "ac3", "eac3", "alac")
-_PCM = ("pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le", "pcm_u8")
-# For each container, the codecs that it holds as they are, and the encoder for any other.
-_CONTAINERS = {
-    "mp4": ((*_COMMON, "opus", "flac"), "aac"),
-    "mov": (_COMMON + _PCM, "aac"),
-    "matroska": ((*_COMMON, *_PCM, "opus", "flac", "vorbis", "mp2", "dts"), "flac"),
-    "webm": (("opus", "vorbis"), "libopus"),
-    "avi": (("mp3", "ac3", "mp2", "pcm_s16le", "pcm_u8"), "pcm_s16le"),
-}
 _RATES = (8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 96000)
 
 
@@ -27,8 +19,8 @@ def extract_sound(source: Any, start: float, stop: float) -> bytes:
     if not tracks:
         return b""
     codecs = set(map(_codec, tracks))
-    format = next((name for name in ("mp4", "mov") if codecs <= set(_CONTAINERS[name][0])), "matroska")
-    with av.open(file := io.BytesIO(), "w", format) as target:
+    format = next((each for each in (MP4, QUICKTIME) if codecs <= set(each.sound_codecs)), MATROSKA)
+    with av.open(file := io.BytesIO(), "w", format.muxer) as target:
         copy = SoundCopy(source, target, format, start, stop)
         copy.until(stop)
     return file.getvalue() if copy.has_written else b""
@@ -37,9 +29,9 @@ def extract_sound(source: Any, start: float, stop: float) -> bytes:
 class SoundCopy:
     """Moves every track into another container, encoding again only those that it cannot hold."""
 
-    def __init__(self, source: Any, target: Any, format: str, start: float = 0, stop: float = float("inf")):
+    def __init__(self, source: Any, target: Any, format: Container, start: float = 0, stop: float = math.inf):
         self._source, self._target, self._start, self._stop = source, target, start, stop
-        self._kept, self._encoder = _CONTAINERS[format]
+        self._kept, self._encoder = format.sound_codecs, format.sound_encoder
         self._outputs = {track.index: self._add(track) for track in _tracks(source)}
         self._latest: dict[int, int] = {}
         self._packets = self._converted()

@@ -14,7 +14,7 @@ from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.exif import SIDEWAYS, portable_exif, portable_xmp
 from tensorstudio.files.pixels import from_frames, resized, upright
-from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Choice, Entry, check_size, damage_if
+from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Entry, Selection, check_size, damage_if
 
 # Pillow's own limit is below a phone's 200 megapixels, and ours is checked from the same header.
 Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.MAX_IMAGE_PIXELS, MAX_VALUES)
@@ -33,12 +33,12 @@ def describe(path: Path) -> list[Entry]:
     return [Entry("", (count, *shape), "t" + axes) if count > 1 else Entry("", shape, axes)]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
+def read(path: Path, selection: Selection) -> Dataset:
     with _open(path) as image:
         numbers, shape = _frames(image), _frame_shape(image)
-        span = choice.span(len(numbers))
+        span = selection.span(len(numbers))
         check_size(shape)
-        check_size((len(span), *choice.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
+        check_size((len(span), *selection.size(*shape[:2]), *shape[2:]), "Open a range of frames.")
         if _lacks_its_end(path, image):
             raise InputError(CUT_SHORT)
         deep = _deep_colour(path, image)  # First, since it goes by what is yet to be decoded.
@@ -48,7 +48,7 @@ def read(path: Path, choice: Choice) -> Dataset:
         chosen = numbers[span.start : span.stop]
         for stored, duration in _decoded(path, image, chosen) if deep is None else [(deep, None)]:
             pixels = upright(stored, turn)
-            frames.append(resized(pixels, choice.size(*pixels.shape[:2])))
+            frames.append(resized(pixels, selection.size(*pixels.shape[:2])))
             durations.append(duration or _UNTIMED_MS)
         if len(numbers) == 1:
             return from_frames(frames, metadata, video=False, full_range=scaled)

@@ -16,13 +16,13 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.containers import open_container, valid_tags
+from tensorstudio.files.formats.video.containers import open_container, valid_tags
+from tensorstudio.files.formats.video.ends import is_cut
+from tensorstudio.files.formats.video.sound import extract_sound
+from tensorstudio.files.formats.video.times import frame_index
 from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.pixels import upright
-from tensorstudio.files.reading import CUT_SHORT, Choice, Entry, check_size, opening
-from tensorstudio.files.sound import extract_sound
-from tensorstudio.files.video_ends import is_cut
-from tensorstudio.files.video_times import frame_index
+from tensorstudio.files.reading import CUT_SHORT, Entry, Selection, check_size, opening
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
 _ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
@@ -45,12 +45,12 @@ _ORIENTATIONS = {
 
 
 def describe(path: Path) -> list[Entry]:
-    video = _Video(path, Choice())
+    video = _Video(path, Selection())
     return [Entry("", video.shape, "tyxc"[: len(video.shape)], fps=video.fps)]
 
 
-def read(path: Path, choice: Choice) -> Dataset:
-    video = _Video(path, choice)
+def read(path: Path, selection: Selection) -> Dataset:
+    video = _Video(path, selection)
     check_size(video.shape, "Open a range of frames, or a smaller scale.")
     return video.dataset(list(video.frames()))
 
@@ -61,7 +61,7 @@ class VideoReader:
     def __init__(self, path: PathLike, frames: tuple[int, int] | None = None, scale: float | None = None):
         self._path = as_path(path)
         with opening(self._path):
-            self._video = _Video(self._path, Choice(frames=frames, scale=scale))
+            self._video = _Video(self._path, Selection(frames=frames, scale=scale))
         self.shape, self.fps = self._video.shape, self._video.fps
 
     def runs(self, length: int, overlap: int = 0) -> Iterator[tuple[int, Dataset]]:
@@ -83,7 +83,7 @@ class VideoReader:
 class _Video:
     """What a pass over the packets and the first frame tell of the chosen part of a video."""
 
-    def __init__(self, path: Path, choice: Choice) -> None:
+    def __init__(self, path: Path, selection: Selection) -> None:
         self._path = path
         with _open(path) as container:
             stream = _picture_stream(path, container)
@@ -95,9 +95,9 @@ class _Video:
             self._aspect = Fraction(stream.sample_aspect_ratio or 1)
             self._first = next(self._decoded(container))
             self._first_field = _first_field(self._first, stream.codec_context)
-        self._span, self._to_end = choice.span(len(self._index.stamps)), choice.frames is None
+        self._span, self._to_end = selection.span(len(self._index.stamps)), selection.frames is None
         self._orientation = _orientation(self._first)
-        self._size = choice.size(self._first.height, self._first.width)
+        self._size = selection.size(self._first.height, self._first.width)
         self._depth = max(component.bits for component in self._first.format.components)
         self._tagged_grey = GREY_TAG in map(str.lower, self._tags)
         colour = not (self._first.format.name.startswith(("gray", "mono", "ya")) or self._tagged_grey)

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,8 +15,8 @@ from pydicom.filereader import data_element_generator
 
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.formats import format_of
-from tensorstudio.files.reading import Entry, damage_if
+from tensorstudio.files.formats.dicom import DICOM
+from tensorstudio.files.reading import Entry, damage_if, opening
 
 MAX_FILES = 200_000
 UNCOMPRESSED = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
@@ -129,6 +130,17 @@ def find_series(path: Path) -> tuple[list[Series], list[Path]]:
     return sorted(found, key=lambda series: series.number), list(unreadable)
 
 
+def result_suffix(source: Path) -> str:
+    """Return the ending that suits a cine, a picture or a scan, going by the first header under `source`."""
+    with suppress(InputError), opening(source):  # Loading will say what is wrong with it.
+        header = first_header(source)
+        if header and header.is_cine:
+            return ".mkv"
+        if header and (header.stands_alone or (source.is_file() and Series([header]).is_flat)):
+            return ".tif"
+    return ".nii.gz"
+
+
 def first_header(path: Path) -> Header | None:
     """Return a file's header, or that of the first image under a folder."""
     return next(_headers(path, True, {}), None) if path.is_dir() else _header(path)
@@ -163,9 +175,11 @@ def _files(folder: Path, deep: bool) -> list[Path]:
 def _header(path: Path) -> Header | None:
     """Return an image's header, or None for any other file."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        start, format = file.read(132), format_of(path)
+        start = file.read(132)
         bare = start[:2] in (b"\x02\0", b"\x08\0") and start[2:3] < b" "  # From before files had a preamble.
-        if not (start[128:] == b"DICM" or bare or (format and format.reader == "dicom" and len(start) < 132)):
+        if not (
+            start[128:] == b"DICM" or bare or (path.suffix.lower() in DICOM.suffixes and len(start) < 132)
+        ):
             return None
         file.seek(0)
         header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
