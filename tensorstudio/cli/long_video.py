@@ -121,7 +121,7 @@ class LongVideo:
 def _thinned(result: Result) -> Result:
     data = result.data.with_values(result.values[:1, ::16, ::16].copy())
     noise = result.noise and replace(result.noise, sigmas=np.empty(0))
-    return replace(result, data=data, noise=noise, reports=(), factorizations=(), compute_std=lambda: None)
+    return replace(result, data=data, noise=noise, reports=(), factorizations=(), uncertainty=None)
 
 
 def _faded_in(tail: Array, values: Array) -> Array:

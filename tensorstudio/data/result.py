@@ -1,9 +1,9 @@
 """What a run reports as it goes, and what it leaves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,33 +16,59 @@ _VISIBLE = 0.5 / 255  # Of the data's range: half a grey level of a screen.
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """The state after one iteration, tile or single update. What a method does not have is left empty."""
+    """The state after one iteration, tile or single update. What a method does not have is left empty.
 
-    iteration: int  # From 1, within its block.
-    progress: float  # The share of the whole run that is done; it never falls.
+    Attributes
+    ----------
+    iteration : int
+        From 1, within its block.
+    progress : float
+        The share of the whole run that is done. It never falls.
+    block, blocks : int
+        Which block this is, from 0, and how many there are.
+    noise_precision : float
+        1/σ², in the data's units.
+    lower_bound, fit : float
+        A model's bound on the log evidence, and its expected log likelihood. It is fit less complexity.
+    noise_shape : float
+        The shape of the Gamma q(τ); None if τ was given.
+    ranks, starting_ranks : tuple of int
+        A model's ranks, now and at the start.
+    strengths, components : tuple of tuples
+        For each rank, its live components' shares of the energy, and the numbers that they had at the start.
+    update, mode
+        Within an iteration, the name of the update just made, and its mode or bond where it has one.
+    evidence : float
+        A patch method's log evidence per value, over the groups just fitted.
+    group_ranks : tuple of float
+        The 10th, 50th and 90th percentile of those groups' ranks.
+    change : float
+        The relative change of the estimate, for a baseline that iterates.
+
+    Examples
+    --------
+    >>> result = ts.restore(ts.Dataset(np.outer(np.arange(8.0), np.arange(6.0))), method="bcpf")
+    >>> result.reports[-1].lower_bound > result.reports[0].lower_bound
+    True
+    """
+
+    iteration: int
+    progress: float
     block: int = 0
     blocks: int = 1
-    noise_precision: float | None = None  # 1/σ², in the data's units.
-
-    # The three models
+    noise_precision: float | None = None
     lower_bound: float | None = None
-    fit: float | None = None  # The expected log likelihood; the bound is fit minus complexity.
-    noise_shape: float | None = None  # q(τ) is a Gamma with this shape; None if τ was given.
+    fit: float | None = None
+    noise_shape: float | None = None
     ranks: tuple[int, ...] = ()
     starting_ranks: tuple[int, ...] = ()
-    # For each rank, its live components' shares of the energy, and the numbers that they had at the start.
     strengths: tuple[tuple[float, ...], ...] = ()
     components: tuple[tuple[int, ...], ...] = ()
-    # A report within an iteration names the update just made, and its mode or bond where it has one.
     update: str | None = None
     mode: int | None = None
-
-    # Patch methods
-    evidence: float | None = None  # Log evidence per value, over the groups just fitted.
-    group_ranks: tuple[float, float, float] | None = None  # Their 10th, 50th and 90th percentile.
-
-    # Baselines that iterate
-    change: float | None = None  # The relative change of the estimate.
+    evidence: float | None = None
+    group_ranks: tuple[float, float, float] | None = None
+    change: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +79,18 @@ class Factorization:
     (size, rank); ring cores are (left rank, size, right rank).
     """
 
-    model: Literal["cp", "tucker", "ring"]
+    model: str  # "cp", "tucker" or "ring".
     factors: tuple[Array, ...]
     core: Array | None
     offset: float
     block: int
     start: tuple[int, ...]  # The block's first index along each axis.
     shape: tuple[int, ...]
+
+    @property
+    def nodes(self) -> tuple[Array, ...]:
+        """The factors, and then the core if there is one."""
+        return self.factors if self.core is None else (*self.factors, self.core)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,25 +106,63 @@ class Group:
     noise_sigma: float
 
 
+class Uncertainty(Protocol):
+    """Plain values from which a result's standard deviation can be worked out."""
+
+    def std(self) -> Array | None:
+        """Work it out, which may take as long as the run did."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result:
-    """A restored dataset, and how it came about."""
+    """A restored dataset, and how it came about.
+
+    Attributes
+    ----------
+    data : Dataset
+        The restored data, with its source's metadata.
+    method, settings, denoise, seed
+        What was run. `settings` holds those that are not the defaults.
+    noise_sigma : float or None
+        The noise level, inferred or given, in the data's units.
+    removed : float or None
+        The root mean square of the change to the known values, when denoising.
+    filled : int or None
+        How many values were gaps.
+    ranks : tuple of int
+        One for CP, one for each mode of Tucker, one for each bond of the ring; the largest over the blocks.
+    reports : tuple of Report
+        One for each iteration or tile.
+    factorizations : tuple of Factorization
+        One for each block of a tensor model; none for other methods.
+    seconds : float
+        The time spent in the method.
+    finished : bool
+        False if the run was stopped.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(0, 0.1, (40, 30))
+    >>> result = ts.restore(ts.Dataset(np.outer(np.cos(range(40)), np.sin(range(30))) + noise), method="bcpf")
+    >>> result.ranks, round(result.noise_sigma, 1), result.std.shape
+    ((1,), 0.1, (40, 30))
+    """
 
     data: Dataset
     method: str
-    settings: Mapping[str, Any]  # Those that are not the defaults.
+    settings: Mapping[str, Any]
     denoise: bool
     seed: int
     noise_sigma: float | None
     noise: NoiseFound | None = field(default=None, repr=False)
-    removed: float | None = None  # The root mean square of the change to the known values, when denoising.
-    filled: int | None = None  # How many values were gaps.
+    removed: float | None = None
+    filled: int | None = None
     ranks: tuple[int, ...]
     reports: tuple[Report, ...] = field(repr=False)
-    factorizations: tuple[Factorization, ...] = field(repr=False)  # One per block; none for other methods.
+    factorizations: tuple[Factorization, ...] = field(repr=False)
     seconds: float
-    finished: bool  # False if the run was stopped.
-    compute_std: Callable[[], Array | None] = field(repr=False)
+    finished: bool
+    uncertainty: Uncertainty | None = field(default=None, repr=False)
 
     @property
     def values(self) -> Array:
@@ -143,7 +212,7 @@ class Result:
     @cached_property
     def std(self) -> Array | None:
         """The predictive standard deviation, noise included; None for a baseline."""
-        return self.compute_std()
+        return self.uncertainty.std() if self.uncertainty else None
 
 
 def gaps_account(count: int, size: int) -> str:

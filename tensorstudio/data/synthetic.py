@@ -21,7 +21,27 @@ def synthetic(
 ) -> Dataset:
     """Return a clean tensor with standard normal factors, scaled to a mean square of 1.
 
-    `ranks` is one number, or one for each mode (Tucker) or bond (ring).
+    Parameters
+    ----------
+    model : {"cp", "tucker", "ring"}
+        How the factors are multiplied.
+    shape : sequence of int
+        The sizes of 2 to 8 modes.
+    ranks : int or sequence of int
+        One number, or one for each mode (Tucker) or bond (ring).
+    seed : int
+        The same seed gives the same tensor.
+
+    Returns
+    -------
+    Dataset
+        Of the kind "tensor".
+
+    Examples
+    --------
+    >>> from tensorstudio.data.synthetic import synthetic
+    >>> int(np.linalg.matrix_rank(synthetic("cp", (10, 12), 3).values))
+    3
     """
     _MODEL.checked("model", model)
     shape = tuple(np.atleast_1d(_SIZES.checked("shape", shape)).tolist())

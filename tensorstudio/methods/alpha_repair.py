@@ -14,7 +14,7 @@ from tensorstudio.methods.table import find_method
 
 
 class AlphaRepair:
-    """Alpha is filled as a grey picture of its own, and always by the best method: it is not compared."""
+    """Fills alpha as a grey picture of its own, by the default method whichever one fills the colours."""
 
     def __init__(self, alpha: Array, gaps: Mask, colours: Problem) -> None:
         self._alpha, self._gaps = alpha, gaps
@@ -35,11 +35,13 @@ class AlphaRepair:
         return _rim_limits(self._alpha, self._gaps)
 
     def steps(self) -> Iterator[None]:
+        """Do the work, unless the alpha around each hole is even and so settles it."""
         if not np.array_equal(*self._limits):
             with closing(self._solver.steps()) as steps:
                 yield from (None for _ in steps)
 
     def estimate(self) -> Array:
+        """Return the alpha with its gaps filled."""
         alpha, filled = self._alpha.copy(), self._solver.estimate()[self._gaps].clip(*self._limits)
         alpha[self._gaps] = filled if alpha.dtype.kind == "f" else np.rint(filled)
         return alpha

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
-from tensorstudio.numerics.multilinear import finish
 from tensorstudio.numerics.rough_fill import remote, rough_fill
+from tensorstudio.numerics.work import finish
 
 # The exponent of each cue before any held-out value is seen, and how many values that belief is worth.
 _EXPECTED = np.array([0.3, 0.6, 0.1, 0.5])
@@ -16,7 +16,7 @@ _BELIEF = 100
 
 def cues(values: Array, observed: Mask, estimate: Array, std: Array, axes: str, unit: float) -> Array:
     """Return, on a last axis, the logs of four cues: the method's own standard deviation, the detail nearby,
-    the misfit to the known values nearby, and the distance to one. `unit` is the data's spread.
+    the misfit to the known values nearby, and the distance to one. `unit` is the data's SD.
     """
     from scipy import ndimage
 

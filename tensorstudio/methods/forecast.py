@@ -15,19 +15,26 @@ _SURELY_FITS = 256 << 20  # Bytes.
 
 @dataclass(frozen=True)
 class Alternative:
+    """A method and settings that could do the job, with their cost."""
+
     method: Method
     settings: Mapping[str, Any]
     cost: Cost
 
     @property
     def title(self) -> str:
+        """The method's title, with the settings' values."""
         return self.method.title + "".join(f" ({value})" for value in self.settings.values())
 
 
 def alternatives(problem: Problem) -> Iterator[Alternative]:
-    """Yield each method that can do the job, at its quickest. Of the baselines, only interpolation."""
+    """Yield each method that can do the job, at its quickest. A baseline counts only if it takes one pass."""
+    needed = Ability.DENOISE if problem.denoise else Ability(0)
+    if problem.has_gaps:
+        needed |= Ability.FILL
     for method in METHODS.values():
-        if method.can(Ability.STD) or (method.name == "biharmonic" and not problem.denoise):
+        is_quick = not (method.can(Ability.ITERATE) or method.can(Ability.GROUPS))
+        if method.can(needed) and (method.can(Ability.STD) or is_quick):
             kind = method.solver.settings_type
             settings = {"effort": "fast"} if "effort" in kind.described() else {}
             with suppress(InputError):

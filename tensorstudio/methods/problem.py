@@ -37,7 +37,7 @@ def _remembered(find: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
 
 
 def denoises_by_default(data: Dataset, masked: bool, noise_added: bool = False) -> bool:
-    """The one rule: known values stay if a mask is given or anything is missing, unless noise was added."""
+    """Say whether to denoise: yes if noise was added, or else if no mask is given and nothing is missing."""
     return noise_added or not (masked or has_own_gaps(data))
 
 
@@ -71,6 +71,8 @@ def _outside(data: Dataset, unmarked: Mask | np.bool_) -> Mask | None:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """A checked job: the known values, where they are, and what is to be done."""
+
     values: Array  # Zero in the gaps.
     observed: Mask  # The shape of `values`.
     kind: Kind
@@ -132,6 +134,7 @@ class Problem:
 
     @cached_property
     def has_gaps(self) -> bool:
+        """True if any value is not observed."""
         return not self.observed.all()
 
     @property
@@ -145,6 +148,13 @@ class Problem:
         return self.observed if self.outside is None else self.observed & ~self.outside
 
     @cached_property
+    def counted(self) -> Mask | None:
+        """Where noise is measured: within `roi`, and not outside the data. None for everywhere."""
+        if self.outside is None:
+            return self.roi
+        return ~self.outside if self.roi is None else self.roi & ~self.outside
+
+    @cached_property
     def background(self) -> Mask | None:
         """Where a scan was set to zero around its subject, gaps there included."""
         around = zeros_around(self.values, self.observed, self.outside) if self.kind == "volume" else None
@@ -152,6 +162,7 @@ class Problem:
 
     @cached_property
     def is_magnitude(self) -> bool:
+        """True for a scan with no negative value."""
         return self.kind == "volume" and bool(self.values.min() >= 0)
 
     def within(self, region: Region) -> Self:
@@ -173,8 +184,10 @@ class Problem:
             np.random.default_rng(0).integers(self.values.size, size=_SAMPLED), estimate.shape
         )
         counted = self.observed[at]
-        for excluded in (self.outside, self.background, None if self.roi is None else ~self.roi):
-            counted &= excluded is None or ~excluded[at]
+        if self.counted is not None:
+            counted &= self.counted[at]
+        if self.background is not None:
+            counted &= ~self.background[at]
         change = (estimate[at] - self.values[at])[counted].astype(np.float64)
         return float(np.sqrt(np.square(change).mean())) if change.size else 0.0
 

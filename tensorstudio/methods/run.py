@@ -1,7 +1,6 @@
 """One Run serves the API, the command, the window's thread and the lessons."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -15,16 +14,37 @@ from tensorstudio.methods.alpha_repair import AlphaRepair
 from tensorstudio.methods.forecast import check_memory
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Steps, Watch
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.table import Ability, Method, find_method
 from tensorstudio.methods.transparency import cropped, with_alpha
-from tensorstudio.methods.uncertainty import predictive_std
+from tensorstudio.methods.uncertainty import Calibration
 
 
 class Run:
     """A restoration in progress: iterate it for reports, and ask for the estimate or the result at any time.
 
-    The arguments are those of `restore`. `box`, a slice for each axis, tries a part of the data alone,
-    with the noise of the whole.
+    Parameters
+    ----------
+    data, observed, method, denoise, seed, roi, **settings
+        As for `restore`.
+    box : tuple of slices, optional
+        Restore only this part of the data, with the noise of the whole.
+
+    Attributes
+    ----------
+    reports : list of Report
+        One for each iteration or tile so far.
+    seconds : float
+        The time spent in the method.
+    finished : bool
+        True once it has run to its end.
+
+    Examples
+    --------
+    >>> run = ts.Run(ts.Dataset(np.random.default_rng(0).random((9, 9, 9))), method="bcpf")
+    >>> next(iter(run)).iteration
+    1
+    >>> run.result().finished
+    False
     """
 
     def __init__(
@@ -47,6 +67,7 @@ class Run:
         self.method = find_method(method, data.kind)
         self.settings = self.method.solver.settings_type.build(self.method.name, settings)
         self.problem = Problem.pose(data, observed, denoise, seed, box, roi)
+        _check_able(self.method, self.problem)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
         check_memory(self.solver, self.method.title)
@@ -107,7 +128,21 @@ class Run:
             factorizations=self.solver.factorizations(),
             seconds=self.seconds,
             finished=self.finished,
-            compute_std=partial(predictive_std, self.solver),
+            uncertainty=Calibration.of(self.solver) if self.method.can(Ability.STD) else None,
+        )
+
+
+def _check_able(method: Method, problem: Problem) -> None:
+    """Refuse a job that the method cannot do. One that only fills may be compared on noisy data with gaps."""
+    if problem.has_gaps and not method.can(Ability.FILL):
+        raise InputError(
+            "This method only removes noise, and some values are missing or not finite. "
+            "Use nonlocal, which also fills gaps."
+        )
+    if problem.denoise and not (problem.has_gaps or method.can(Ability.DENOISE)):
+        raise InputError(
+            f"{method.title} only fills gaps, and nothing is missing. "
+            "Mark some values as missing, or remove noise with nonlocal."
         )
 
 
@@ -124,11 +159,42 @@ def restore(
 ) -> Result:
     """Fill the gaps in `data`, remove its noise, or both.
 
-    `observed` is True where a value is known; without the colour axis it applies to every channel.
-    If it is given, or the data has gaps of NaN, the gaps are filled and the known values come back bit
-    for bit. Otherwise the data is denoised. `denoise` overrides that. NaN around a scan is no gap, and
-    stays NaN. `roi`, a mask such as a brain's, limits where noise is measured and removed. Other keywords
-    are settings of the method, such as `noise_sigma`.
+    Parameters
+    ----------
+    data : Dataset
+        What to restore. NaN and infinity in it are gaps, but NaN around a scan is none, and stays NaN.
+    observed : array of bool, optional
+        True where a value is known. Without the colour axis it applies to every channel.
+    method : str
+        "auto" (nonlocal, or btc for a plain tensor), or the name of a method, such as "bcpf".
+    denoise : bool, optional
+        Whether the known values are replaced by their estimates too. By default they are if `observed` is not
+        given and nothing is missing; otherwise they come back bit for bit.
+    seed : int
+        The same seed gives the same result.
+    roi : array of bool, optional
+        Noise is measured and removed only where this is True, as in a brain's mask.
+    on_report : callable, optional
+        Called with each `Report` as it is made.
+    **settings
+        Those of the method, such as `noise_sigma` or `max_rank`. None is needed.
+
+    Returns
+    -------
+    Result
+        The restored data, and how it came about.
+
+    Raises
+    ------
+    InputError
+        If an argument is wrong, the method cannot do the job, or the run would not fit in memory.
+
+    Examples
+    --------
+    >>> table = np.outer(np.arange(1.0, 11), np.arange(1.0, 11))
+    >>> table[6, 7] = np.nan
+    >>> round(ts.restore(ts.Dataset(table)).values[6, 7])
+    56
     """
     if on_report is not None and not callable(on_report):
         raise InputError("on_report cannot be called. Give a function that takes one report.")

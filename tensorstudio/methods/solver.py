@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from types import SimpleNamespace
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.noise_found import NoiseFound
@@ -31,6 +32,13 @@ class Cost:
     bytes: float
 
 
+class Posterior(Protocol):
+    """What a run has learned of its own uncertainty, as plain values that hold no solver."""
+
+    def variance(self, problem: Problem) -> Array:
+        """Return the predictive variance, noise included, before calibration."""
+
+
 class Solver(ABC, Generic[S]):
     """One run of one method. Making it is quick, and refuses with InputError what the method cannot do."""
 
@@ -43,7 +51,8 @@ class Solver(ABC, Generic[S]):
         self.ranks: tuple[int, ...] = ()
 
     @abstractmethod
-    def cost(self) -> Cost: ...
+    def cost(self) -> Cost:
+        """Forecast the run."""
 
     @abstractmethod
     def steps(self) -> Steps:
@@ -53,9 +62,10 @@ class Solver(ABC, Generic[S]):
     def estimate(self) -> Array:
         """Return the finite estimate so far, at any yield or before the first. It may be a live buffer."""
 
-    def variance(self) -> Array | None:
-        """Return the predictive variance, noise included, before calibration."""
-        return None
+    def posterior(self) -> Posterior | None:
+        """Return what the variance follows from, if the method has one. This must be cheap."""
+        variance = getattr(self, "variance", None)
+        return variance and SimpleNamespace(variance=lambda _: variance())
 
     def factorizations(self) -> tuple[Factorization, ...]:
         """Return the fit of every block begun so far, the current one last. Cheap enough for every report."""

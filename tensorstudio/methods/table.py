@@ -49,7 +49,7 @@ class Method:
     reports: tuple[str, ...] = ()
 
     def can(self, ability: Ability) -> bool:
-        """Return True if the method has this ability."""
+        """Return True if the method has this ability, or all of several."""
         return ability in self.abilities
 
     @property
@@ -66,9 +66,9 @@ def model_row(name: str, title: str, location: str, suits: str) -> Method:
 
 
 _ROWS = [
-    model_row("bcpf", "BCPF", "tensorstudio.models.bcpf:BCPF", "CP: a sum of simple layers"),
-    model_row("btc", "BTC", "tensorstudio.models.btc:BTC", "Tucker: whole scans and clips"),
-    model_row("btrd", "BTRD", "tensorstudio.models.btrd:BTRD", "Tensor ring: many axes"),
+    model_row("bcpf", "BCPF", "tensorstudio.models.cp:BCPF", "CP: a sum of simple layers"),
+    model_row("btc", "BTC", "tensorstudio.models.tucker:BTC", "Tucker: whole scans and clips"),
+    model_row("btrd", "BTRD", "tensorstudio.models.ring:BTRD", "Tensor ring: many axes"),
     Method(
         "nonlocal",
         "Non-local",

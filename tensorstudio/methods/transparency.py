@@ -11,6 +11,7 @@ _MIRRORED = 8  # Pixels: the side of a patch.
 
 
 def with_alpha(data: Dataset, alpha: Array) -> Dataset:
+    """Return the data with another alpha."""
     return replace(data, metadata={**data.metadata, "alpha": read_only(alpha)})
 
 

@@ -1,1 +1,1 @@
-"""The variational mathematics of the three models: arrays in, arrays out."""
+"""The Bayesian tensor models: one loop, and a file for each of CP, Tucker and the ring."""

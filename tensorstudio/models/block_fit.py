@@ -13,8 +13,9 @@ from tensorstudio.models.distributions import Gamma
 from tensorstudio.models.model import Model
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.sizing import Sizing
-from tensorstudio.numerics.multilinear import Work, total
+from tensorstudio.numerics.multilinear import total
 from tensorstudio.numerics.tiles import Block
+from tensorstudio.numerics.work import Work
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,17 @@ def standardise(values: Array, observed: Mask, sizing: Sizing) -> Work[tuple[Obs
     return Observations.of(*arrays), Units(offset, scale)
 
 
-def _wants_centring(shape: Sequence[int], count: int, mean: float, spread: float) -> bool:
+def _wants_centring(shape: Sequence[int], count: int, mean: float, std: float) -> bool:
     """A plain tensor is centred only if it has no rank to find, or its mean would drown all else."""
     is_vector = sum(size > 1 for size in shape) < 2
     too_sparse = count < min(5 * sum(shape), math.prod(shape) / 4)
-    return is_vector or too_sparse or abs(mean) > 20 * spread
+    return is_vector or too_sparse or abs(mean) > 20 * std
 
 
 @dataclass(eq=False)
 class BlockFit:
+    """A model fitted to one block, with what takes it back to the data's units."""
+
     number: int
     block: Block
     units: Units
@@ -64,30 +67,35 @@ class BlockFit:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The block's shape in the data."""
         return tuple(span.stop - span.start for span in self.block.region)
 
     @property
     def inferred_sigma(self) -> float:
-        return self.units.scale / math.sqrt(self.model.noise.mean.item())
+        """1/√E[τ]."""
+        return self.units.scale / math.sqrt(self.model.noise_precision.mean.item())
 
     @property
     def noise_sigma(self) -> float:
-        """The model's one level is a mean over the block, which quiet places lower."""
+        """The larger of the inferred and the measured level, since quiet places lower the inferred one."""
         return max(self.inferred_sigma, self.measured_sigma)
 
-    def shed(self, dtype: np.dtype) -> Self:
-        return replace(self, model=self.model.shed(dtype))
+    def for_prediction(self, dtype: np.dtype) -> Self:
+        """Return a copy with only what predictions need."""
+        return replace(self, model=self.model.for_prediction(dtype))
+
+    def mean(self, dtype: np.dtype) -> Array:
+        """Return the estimate of the block."""
+        return self.model.product(self._nodes(dtype)).reshape(self.shape) + self.units.offset
 
     def variance(self, dtype: np.dtype) -> Array:
-        spread = self.model.variance(dtype).reshape(self.shape)
-        return np.multiply(spread, self.units.scale**2, dtype=np.float64) + self.noise_sigma**2
+        """Return the predictive variance, Var(x) + σ²."""
+        variance = self.model.variance(dtype).reshape(self.shape)
+        return np.multiply(variance, self.units.scale**2, dtype=np.float64) + self.noise_sigma**2
 
     def factorization(self, dtype: np.dtype) -> Factorization:
-        model = self.model
-        nodes = [q.entries.astype(dtype, copy=False) for q in model.nodes]
-        nodes[0] = nodes[0] * self.units.scale
-        if model.name == "ring":
-            nodes = [node.transpose(1, 0, 2) for node in nodes]
+        """Return the posterior means as a user gets them."""
+        model, nodes = self.model, self._nodes(dtype)
         return Factorization(
             model=model.name,
             factors=tuple(map(read_only, nodes[: model.order])),
@@ -101,6 +109,7 @@ class BlockFit:
     def report(
         self, iteration: int, progress: float, blocks: int, update: str | None, mode: int | None
     ) -> Report:
+        """Describe the fit after an update, or after an iteration if `update` is None."""
         model = self.model
         change_of_units = model.count * math.log(self.units.scale)
         energies = [model.energies(index) + 1e-300 for index in range(len(model.ranks))]
@@ -112,7 +121,7 @@ class BlockFit:
             noise_precision=self.inferred_sigma**-2,
             lower_bound=model.lower_bound() - change_of_units,
             fit=model.fit() - change_of_units,
-            noise_shape=model.noise.shape if isinstance(model.noise, Gamma) else None,
+            noise_shape=model.noise_precision.shape if isinstance(model.noise_precision, Gamma) else None,
             ranks=model.ranks,
             starting_ranks=tuple(self.starting_ranks),
             strengths=tuple(tuple((each / each.sum()).tolist()) for each in energies),
@@ -120,3 +129,7 @@ class BlockFit:
             update=update,
             mode=mode,
         )
+
+    def _nodes(self, dtype: np.dtype) -> list[Array]:
+        first, *rest = (q.entries.astype(dtype, copy=False) for q in self.model.nodes)
+        return self.model.exported([first * self.units.scale, *rest], self.model.order)

@@ -1,22 +1,43 @@
-"""CP: x = ∑ᵣ ∏ₙ Uₙ[iₙ, r], with one rank index that joins every factor."""
+"""BCPF, the CP model: x = ∑ᵣ ∏ₙ Uₙ[iₙ, r]."""
 
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
+from tensorstudio.models.notation import Notation
 from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
-from tensorstudio.numerics.multilinear import Array, Work, cp_contract, cp_tensor, unfold
+from tensorstudio.models.solver import BayesianSolver
+from tensorstudio.numerics.multilinear import cp_contract, cp_tensor, unfold
+from tensorstudio.numerics.work import Work
 
 
 class CP(Model):
+    """Bayesian CP factorization, with one rank that joins every factor.
+
+    Gui's thesis gives the likelihood (2.3), the priors (2.4) to (2.6), and the updates of the factors (2.12),
+    λ (2.15) and τ (2.18). Those are for a complete tensor; here the sums run over the known values.
+    """
+
     name = "cp"
+    notation = Notation(r"\Sigma_r\,\Pi_n\,U_n[i_n,r]")
 
     @staticmethod
-    def link(order: int) -> list[Links]:
+    def links(order: int) -> list[Links]:
         return [(None, 0)] * order
+
+    @staticmethod
+    def product(nodes: Sequence[Array]) -> Array:
+        return cp_tensor(nodes)
+
+    @staticmethod
+    def tensorly_extras(nodes: Sequence[Array]) -> dict[str, Array]:
+        return {"weights": np.ones(nodes[0].shape[1])}
 
     @staticmethod
     def start(
@@ -41,13 +62,15 @@ class CP(Model):
             columns = [each[best // len(parts[0])] for each in columns] + [np.concatenate(vectors)[best]]
             rests = candidates[best].reshape(len(best), *rests.shape[2:])
         columns.append(rests)
-        spare = [0.05 * rng.standard_normal((rank - len(each), each.shape[1])) for each in columns]
+        spare = [
+            tuned.SPARE_SCALE * rng.standard_normal((rank - len(each), each.shape[1])) for each in columns
+        ]
         return [np.vstack([columns[place], spare[place]]).T.copy() for place in np.argsort(order)]
 
     def regression(self, node: int, data: Observations) -> Work[Regression]:
         means = [data.cast(q.entries) for q in self.nodes]
         ridge = np.zeros_like(means[node])
-        for term in self._spread(data.values.dtype, node):
+        for term in self._variance_terms(data.values.dtype, node):
             ridge += cp_contract(data.weights, term, node)
             yield
 
@@ -60,9 +83,9 @@ class CP(Model):
         return Regression(gradient, ridge + cp_contract(data.weights, [mean**2 for mean in means], node))
 
     def variance(self, dtype: np.dtype) -> Array:
-        return np.asarray(sum(map(cp_tensor, self._spread(dtype))))
+        return np.asarray(sum(map(cp_tensor, self._variance_terms(dtype))))
 
-    def _spread(self, dtype: np.dtype, skip: int | None = None) -> Iterator[list[Array]]:
+    def _variance_terms(self, dtype: np.dtype, skip: int | None = None) -> Iterator[list[Array]]:
         """Write ∏ E[u²] − ∏ E[u]² as a sum of positive products, one for each mode but `skip`."""
         squares = [(q.entries**2).astype(dtype) for q in self.nodes]
         for mode, q in enumerate(self.nodes):
@@ -70,3 +93,31 @@ class CP(Model):
                 variance = q.entry_variance.astype(dtype)
                 yield [*squares[:mode], variance, *squares[mode + 1 :]]
                 squares[mode] = squares[mode] + variance
+
+
+class _CPSizing(Sizing):
+    def default_ranks(self) -> Shape:
+        if self.is_tensor:
+            return (min(60, max(15, self.size // (8 * sum(self.shape)))),)
+        colour = self.axes.endswith("c")
+        *shorter, _ = sorted(self.shape[:-1] if colour else self.shape)
+        # Enough for a layer at each frequency of the shorter axes, in each colour.
+        layers = math.prod(shorter) * self.detail * (3 if colour else 1.1)
+        return (max(4, round(min(layers, max(400, 2 * shorter[-1])))),)
+
+    def supported(self, ranks: Shape) -> Shape:
+        return (min(ranks[0], self.size // max(self.shape)),)
+
+    def work(self) -> tuple[float, float]:
+        order, (rank,) = len(self.shape), self.ranks
+        halves = self.size ** (1 - order // 2 / order)
+        return order * (6 + order) * self.size * rank, 6 * self.size + 4 * rank * (
+            halves + 8 * sum(self.shape)
+        )
+
+
+class BCPF(BayesianSolver):
+    """`bcpf`: the CP model as a method."""
+
+    model_type = CP
+    sizing_type = _CPSizing

@@ -7,22 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
 from tensorstudio.models.smoothness import cosine_basis
-from tensorstudio.numerics.multilinear import Array, along, mode_product
+from tensorstudio.numerics.multilinear import along, mode_product
 
-PRIOR_SHAPE = PRIOR_RATE = 1e-6
-
-
-def digamma(x: float) -> float:
-    """Shift upwards, then sum the asymptotic series; SciPy takes longer to import than a small fit to run."""
-    shift = sum(1 / (x + step) for step in range(12))
-    x += 12
-    return (
-        math.log(x)
-        - 1 / (2 * x)
-        - (1 / 12 - (1 / 120 - (1 / 252 - x**-2 / 240) / x**2) / x**2) / x**2
-        - shift
-    )
+PRIOR_SHAPE = PRIOR_RATE = 1e-6  # Of every precision: broad, as in the papers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +29,28 @@ class Gamma:
 
     @cached_property
     def mean(self) -> Array:
+        """E[x]."""
         return self.shape / self.rate
 
     @cached_property
     def mean_log(self) -> Array:
+        """E[ln x]."""
+        from scipy.special import digamma
+
         return digamma(self.shape) - np.log(self.rate)
 
     @cached_property
     def divergence(self) -> float:
         """KL(q ‖ prior), summed."""
+        from scipy.special import digamma
+
         shape, rate = self.shape, self.rate
         constant = (shape - PRIOR_SHAPE) * digamma(shape) - math.lgamma(shape) + math.lgamma(PRIOR_SHAPE)
-        return float(
-            np.sum(constant + PRIOR_SHAPE * np.log(rate / PRIOR_RATE) + shape * (PRIOR_RATE / rate - 1))
-        )
+        by_rate = PRIOR_SHAPE * np.log(rate / PRIOR_RATE) + shape * (PRIOR_RATE / rate - 1)
+        return float(np.sum(constant + by_rate))
 
     def keeping(self, kept: Array) -> Self:
+        """Return the precisions that are `kept`."""
         return replace(self, rate=self.rate[kept])
 
 
@@ -68,9 +63,11 @@ class Fixed:
 
     @property
     def mean_log(self) -> Array:
+        """ln x."""
         return np.log(self.mean)
 
     def keeping(self, kept: Array) -> Self:
+        """Return the precisions that are `kept`."""
         return replace(self, mean=self.mean[kept])
 
 
@@ -88,37 +85,41 @@ class Gaussian:
 
     @cached_property
     def entries(self) -> Array:
+        """The mean of each entry, as opposed to each coefficient."""
         return self.from_basis(self.mean)
 
     @cached_property
     def entry_variance(self) -> Array:
+        """The variance of each entry."""
         if self.spectrum is None:
             return self.variance
         return mode_product(self.variance, cosine_basis(len(self.mean), power=2), 0)
 
     @cached_property
-    def squares(self) -> Array:
-        """What each coefficient costs under a prior of precision 1, doubled."""
+    def second_moments(self) -> Array:
+        """E[w²] for each coefficient, weighted by its smoothness spectrum. The update of λ sums these."""
         moments = self.mean**2 + self.variance
         return moments if self.spectrum is None else moments * self.spectrum
 
     @cached_property
     def entropy(self) -> float:
-        """Without the ln 2π of each coefficient, which the prior cancels."""
+        """The entropy, less ½ ln 2π for each coefficient, which cancels against the prior's in the bound."""
         return float(np.log(self.variance).sum() + self.variance.size) / 2
 
     def from_basis(self, coefficients: Array) -> Array:
+        """Turn coefficients into entries."""
         if self.spectrum is None:
             return coefficients
         return mode_product(coefficients, cosine_basis(len(self.mean), coefficients.dtype), 0)
 
     def to_basis(self, entries: Array, power: int = 1) -> Array:
-        """Transform a vector or, with `power` 2, the diagonal of a matrix that does not couple rows."""
+        """Turn entries into coefficients or, with `power` 2, do so for the diagonal of a diagonal matrix."""
         if self.spectrum is None:
             return entries
         return mode_product(entries, cosine_basis(len(self.mean), entries.dtype, power).T, 0)
 
     def scaled(self, axis: int, scales: Array) -> Self:
+        """Multiply each slice along one axis by its scale."""
         scales = along(scales, axis, self.mean.ndim)
         return replace(self, mean=self.mean * scales, variance=self.variance * scales**2)
 
@@ -128,5 +129,6 @@ class Gaussian:
         return replace(self, mean=mode_product(self.mean, matrix, axis), variance=variance)
 
     def keeping(self, axis: int, kept: Array) -> Self:
+        """Return the slices along one axis that are `kept`."""
         spectrum = None if self.spectrum is None else self.spectrum.compress(kept, axis)
         return type(self)(self.mean.compress(kept, axis), self.variance.compress(kept, axis), spectrum)

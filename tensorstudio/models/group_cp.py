@@ -10,8 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
 from tensorstudio.models.distributions import PRIOR_RATE, PRIOR_SHAPE
-from tensorstudio.numerics.multilinear import Array
 
 _FIRST_NOISE_PRECISION = 30  # High, so that no component dies before it has found something to explain.
 _ROUNDING = 1e-4  # The least ridge, as a share of the diagonal, that keeps float32 inverses sound.

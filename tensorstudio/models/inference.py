@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Model
 from tensorstudio.models.regression import Observations
-
-_FIRST_CAP, _LAST_CAP = 1e3, 1e8
-_TRIAL_SWEEPS = 10
-_TOLERANCE = 5e-5  # Converged when an iteration gains less than this for each known value.
 
 
 class Update(NamedTuple):
@@ -23,18 +20,10 @@ class Update(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """How far a fit is taken."""
+
     iterations: int
     thorough: bool  # Look for the exact ranks, as opposed to a good estimate soon.
-
-    @property
-    def steps(self) -> int:
-        """How many steps of conjugate gradients a Gaussian update takes."""
-        return 4 if self.thorough else 3
-
-    @property
-    def faint(self) -> float:
-        """A component is put up for deletion when its energy in the known values is below this many σ²."""
-        return 0.01 if self.thorough else 30
 
 
 class Inference:
@@ -42,10 +31,11 @@ class Inference:
 
     def __init__(self, model: Model, data: Observations, plan: Plan) -> None:
         self.model, self.data, self.plan = model, data, plan
-        # Unchecked, τ outruns the pruning on noise-free data and freezes surplus components in place.
-        self._highest = 1 / max(data.spread / _LAST_CAP, data.least_noise)
-        gradual = plan.thorough and not data.given_noise
-        self._cap = min(_FIRST_CAP / data.spread, self._highest) if gradual else self._highest
+        self._steps = tuned.THOROUGH_STEPS if plan.thorough else tuned.QUICK_STEPS
+        self._faint = tuned.THOROUGH_FAINT if plan.thorough else tuned.QUICK_FAINT
+        self._highest = 1 / max(data.variance / tuned.LAST_NOISE_CAP, data.least_variance)
+        gradual = plan.thorough and not data.given_variance
+        self._cap = min(tuned.FIRST_NOISE_CAP / data.variance, self._highest) if gradual else self._highest
         self.finished = False
 
     def __iter__(self) -> Iterator[Update | None]:
@@ -56,7 +46,7 @@ class Inference:
                 yield from self._regauge()
                 yield from self._prune()
             gain = self.model.lower_bound() - bound
-            done = gain < _TOLERANCE * self.data.count and not (yield from self._escape())
+            done = gain < tuned.TOLERANCE * self.data.count and not (yield from self._escape())
             bound = self.model.lower_bound()
             self.finished = done or not left
             yield Update(None)
@@ -65,10 +55,10 @@ class Inference:
 
     def _sweep(self, model: Model) -> Iterator[Update | None]:
         if model.has_core:
-            yield from model.update_node(model.order, self.data, self.plan.steps)
+            yield from model.update_node(model.order, self.data, self._steps)
             yield Update("core")
         for mode in range(model.order):
-            yield from model.update_node(mode, self.data, self.plan.steps)
+            yield from model.update_node(mode, self.data, self._steps)
             yield Update("factor", mode)
         if model.ard:
             model.update_spectra()
@@ -78,7 +68,7 @@ class Inference:
             if model.has_core:
                 model.update_core_precision()
                 yield Update("beta")
-        if not self.data.given_noise:
+        if not self.data.given_variance:
             model.update_noise(self._cap)
             yield Update("tau")
 
@@ -103,7 +93,7 @@ class Inference:
         trial = self.model.copy()
         for index in range(len(trial.ranks)):
             energies = trial.energies(index)
-            kept = energies * trial.noise.mean * trial.count / self.data.weights.size > self.plan.faint
+            kept = energies * trial.noise_precision.mean * trial.count / self.data.weights.size > self._faint
             kept[energies.argmax()] = True
             if not kept.all():
                 trial.prune(index, kept)
@@ -118,12 +108,12 @@ class Inference:
             for index in [index for index, rank in enumerate(self.model.ranks) if rank > 1]:
                 trial = self.model.copy()
                 trial.prune(index, np.arange(trial.ranks[index]) != trial.energies(index).argmin())
-                for _ in range(_TRIAL_SWEEPS):
+                for _ in range(tuned.TRIAL_SWEEPS):
                     yield from (None for _ in self._sweep(trial))
                     if self._accept(trial):
                         yield Update("prune")
                         return True
-        if capped := self._cap < self._highest and self.model.noise.mean.item() > 0.999 * self._cap:
+        if capped := self._cap < self._highest and self.model.noise_precision.mean.item() > 0.999 * self._cap:
             self._cap = self._highest
             self.model.update_noise(self._cap)
             yield Update("tau")

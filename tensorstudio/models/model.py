@@ -5,14 +5,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
 from tensorstudio.models.distributions import Fixed, Gamma, Gaussian
+from tensorstudio.models.notation import Notation
 from tensorstudio.models.regression import Observations, Regression, update_gaussian
 from tensorstudio.models.smoothness import best_spectra
-from tensorstudio.numerics.multilinear import Array, Work, along, mode_inner
+from tensorstudio.numerics.multilinear import along, mode_inner
+from tensorstudio.numerics.work import Work
 
 Links = tuple[int | None, ...]  # For each axis of a node, its rank index; None for the axis along the data.
 _BROAD_PRECISION = 1e-4
@@ -23,31 +26,52 @@ class Model(ABC):
     of the precisions λ of its rank indices, times its spectrum if it is smooth, times β in a core.
 
     The distributions are immutable and updates replace them, so a copy is cheap.
+
+    Parameters
+    ----------
+    means : sequence of arrays
+        Where the nodes start. A factor's first axis runs along the data.
+    smooth : sequence of bool
+        For each mode, whether it has the smoothness prior.
+    data : Observations
+        The values to fit.
+    noise_variance : float
+        Where 1/τ starts.
+    ard : bool
+        If False, every λ is fixed at a small value.
     """
 
-    name: ClassVar[Literal["cp", "tucker", "ring"]]
+    name: ClassVar[str]  # As in `Factorization.model`.
+    notation: ClassVar[Notation]
+    data_axis: ClassVar[int] = 0  # Where the axis along the data stands in an exported factor.
+    is_ring: ClassVar[bool] = False  # Its diagram is cut open at the first rank, which is drawn at both ends.
 
     def __init__(
-        self, means: Sequence[Array], smooth: Sequence[bool], data: Observations, noise: float, ard: bool
+        self,
+        means: Sequence[Array],
+        smooth: Sequence[bool],
+        data: Observations,
+        noise_variance: float,
+        ard: bool,
     ) -> None:
         self.order, self.count, self.ard = len(smooth), data.count, ard
-        self.links = self.link(self.order)
+        self.indices = self.links(self.order)
         self.nodes = [
             _nearly_certain(mean, node < self.order and smooth[node]) for node, mean in enumerate(means)
         ]
         sizes = {
             index: size
-            for mean, links in zip(means, self.links, strict=True)
+            for mean, links in zip(means, self.indices, strict=True)
             for index, size in zip(links, mean.shape, strict=True)
             if index is not None
         }
         self.components = [np.arange(sizes[index]) for index in sorted(sizes)]
         self.precisions: list[Gamma | Fixed] = [Fixed(np.ones(rank)) for rank in self.ranks]
         self.core_precision: Gamma | Fixed = Fixed(np.ones(1))
-        self.error = data.count * noise  # The expected squared error over the known values.
-        self.noise: Gamma | Fixed = Gamma.given(self.count, self.error)
-        if data.given_noise:
-            self.noise = Fixed(np.array([1 / data.given_noise]))
+        self.error = data.count * noise_variance  # The expected squared error over the known values.
+        self.noise_precision: Gamma | Fixed = Gamma.given(self.count, self.error)
+        if data.given_variance:
+            self.noise_precision = Fixed(np.array([1 / data.given_variance]))
         for index, rank in enumerate(self.ranks):
             self.balance(index)
             if not ard:
@@ -57,7 +81,23 @@ class Model(ABC):
 
     @staticmethod
     @abstractmethod
-    def link(order: int) -> list[Links]: ...
+    def links(order: int) -> list[Links]:
+        """Return the rank index of each axis of each node, for data with `order` modes."""
+
+    @staticmethod
+    @abstractmethod
+    def product(nodes: Sequence[Array]) -> Array:
+        """Multiply out the nodes, which are laid out as they are exported."""
+
+    @classmethod
+    def exported(cls, nodes: Sequence[Array], order: int) -> list[Array]:
+        """Lay the nodes out as TensorLy does."""
+        return [*(np.moveaxis(node, 0, cls.data_axis) for node in nodes[:order]), *nodes[order:]]
+
+    @staticmethod
+    def tensorly_extras(nodes: Sequence[Array]) -> dict[str, Array]:
+        """Return what TensorLy needs besides the nodes, by name."""
+        return {}
 
     @staticmethod
     @abstractmethod
@@ -68,7 +108,8 @@ class Model(ABC):
 
     @classmethod
     def node_shapes(cls, shape: Sequence[int], ranks: Sequence[int]) -> list[list[int]]:
-        links = cls.link(len(shape))
+        """Return the shape of each node."""
+        links = cls.links(len(shape))
         return [
             [shape[node] if index is None else ranks[index] for index in each]
             for node, each in enumerate(links)
@@ -83,7 +124,8 @@ class Model(ABC):
         return [math.prod(ranks) ** (-0.5 / len(shapes)) * rng.standard_normal(each) for each in shapes]
 
     @abstractmethod
-    def regression(self, node: int, data: Observations) -> Work[Regression]: ...
+    def regression(self, node: int, data: Observations) -> Work[Regression]:
+        """Return the expected squared error as a function of one node, with the others held."""
 
     @abstractmethod
     def variance(self, dtype: np.dtype) -> Array:
@@ -96,18 +138,21 @@ class Model(ABC):
 
     @property
     def ranks(self) -> tuple[int, ...]:
+        """The number of live components of each rank index."""
         return tuple(map(len, self.components))
 
     @property
     def has_core(self) -> bool:
+        """True if a node lies along no mode."""
         return len(self.nodes) > self.order
 
     def copy(self) -> Self:
+        """Return a copy that can be updated by itself."""
         twin = copy.copy(self)
         twin.nodes, twin.precisions, twin.components = self.nodes[:], self.precisions[:], self.components[:]
         return twin
 
-    def shed(self, dtype: np.dtype) -> Self:
+    def for_prediction(self, dtype: np.dtype) -> Self:
         """Return a copy with only what predictions need. It can make no updates."""
         twin = self.copy()
         twin.nodes = [
@@ -117,64 +162,77 @@ class Model(ABC):
 
     def ends(self, index: int) -> list[tuple[int, int]]:
         """Return each node that a rank index joins, with the axis."""
-        return [(node, links.index(index)) for node, links in enumerate(self.links) if index in links]
+        return [(node, links.index(index)) for node, links in enumerate(self.indices) if index in links]
 
     def fit(self) -> float:
         """Return the expected log likelihood."""
-        log_density = self.noise.mean_log.item() - math.log(2 * math.pi)
-        return (self.count * log_density - self.noise.mean.item() * self.error) / 2
+        log_density = self.noise_precision.mean_log.item() - math.log(2 * math.pi)
+        return (self.count * log_density - self.noise_precision.mean.item() * self.error) / 2
 
     def lower_bound(self) -> float:
-        bound = self.fit() - sum(q.divergence for q in (self.noise, self.core_precision, *self.precisions))
+        """Return the expected log likelihood less KL(q ‖ prior): Gui's (2.9)."""
+        bound = self.fit() - sum(
+            q.divergence for q in (self.noise_precision, self.core_precision, *self.precisions)
+        )
         for node, q in enumerate(self.nodes):
-            logs = [self.precisions[index].mean_log.mean() for index in self.links[node] if index is not None]
+            logs = [
+                self.precisions[index].mean_log.mean() for index in self.indices[node] if index is not None
+            ]
             mean_log = sum(logs) + (self.core_precision.mean_log.item() if node == self.order else 0)
-            bound += q.entropy + (q.mean.size * mean_log - np.sum(q.squares * self._precision(node))) / 2
+            bound += (
+                q.entropy + (q.mean.size * mean_log - np.sum(q.second_moments * self._precision(node))) / 2
+            )
         return float(bound)
 
     def energies(self, index: int) -> Array:
         """Return the squared norm of each component's part of the estimate, were the columns orthogonal."""
         operands: list = []
-        for q, links in zip(self.nodes, self.links, strict=True):
+        for q, links in zip(self.nodes, self.indices, strict=True):
             squares = q.mean**2
             operands += [squares.sum(0), links[1:]] if links[0] is None else [squares, links]
         return np.einsum(*operands, [index], optimize="greedy")
 
     def update_node(self, node: int, data: Observations, steps: int) -> Work[None]:
+        """Update one factor or core, with so many steps of conjugate gradients for its mean."""
         q, prior = self.nodes[node], self._precision(node)
         regression = yield from self.regression(node, data)
         prior = prior if q.spectrum is None else prior * q.spectrum
         self.nodes[node], self.error = yield from update_gaussian(
-            q, regression, prior, self.noise.mean.item(), steps
+            q, regression, prior, self.noise_precision.mean.item(), steps
         )
 
     def update_spectra(self) -> None:
+        """Give each smooth column the prior that raises the bound most."""
         for node, q in enumerate(self.nodes):
             if q.spectrum is not None:
                 self.nodes[node] = replace(q, spectrum=best_spectra(q.mean**2 + q.variance))
 
     def update_precision(self, index: int) -> None:
-        counts, squares = self._loads(index)
+        """Update q(λ) of one rank index."""
+        counts, squares = self._governed(index)
         self.precisions[index] = Gamma.given(counts.sum(), squares.sum(0))
 
     def update_core_precision(self) -> None:
+        """Update q(β)."""
         core = self.nodes[self.order]
-        squares = np.sum(core.squares * self._precision(self.order)) / self.core_precision.mean
+        squares = np.sum(core.second_moments * self._precision(self.order)) / self.core_precision.mean
         self.core_precision = Gamma.given(core.mean.size, squares)
 
     def update_noise(self, cap: float) -> None:
-        if isinstance(self.noise, Gamma):
-            self.noise = Gamma.given(self.count, self.error, cap)
+        """Update q(τ), with its mean at most `cap`, unless τ is given."""
+        if isinstance(self.noise_precision, Gamma):
+            self.noise_precision = Gamma.given(self.count, self.error, cap)
 
     def balance(self, index: int) -> None:
         """Share each component's scale between the nodes that it joins, which changes no prediction."""
-        counts, squares = self._loads(index)
+        counts, squares = self._governed(index)
         logs = np.log(counts[:, None] / squares) / 2
         for (node, axis), scales in zip(self.ends(index), np.exp(logs - logs.mean(0)), strict=True):
             self.nodes[node] = self.nodes[node].scaled(axis, scales)
         self.update_precision(index)
 
     def can_rotate(self, index: int) -> bool:
+        """True if mixing a rank's components can leave every prediction as it is."""
         ends = self.ends(index)
         plain = all(self.nodes[node].spectrum is None for node, _ in ends)
         return len(ends) == 2 and plain and self.ranks[index] > 1
@@ -200,26 +258,26 @@ class Model(ABC):
         self.components[index] = self.components[index][kept]
 
     def _precision(self, node: int, without: int | None = None) -> Array:
-        links = self.links[node]
+        links = self.indices[node]
         precision = self.core_precision.mean if node == self.order else np.ones(1)
         for axis, index in enumerate(links):
             if index is not None and index != without:
                 precision = precision * along(self.precisions[index].mean, axis, len(links))
         return precision
 
-    def _loads(self, index: int) -> tuple[Array, Array]:
+    def _governed(self, index: int) -> tuple[Array, Array]:
         """For each end, how many coefficients a component has there, and their weighted squares."""
         counts, squares = [], []
         for node, axis in self.ends(index):
-            weighted = self.nodes[node].squares * self._precision(node, without=index)
+            weighted = self.nodes[node].second_moments * self._precision(node, without=index)
             counts.append(weighted.size / weighted.shape[axis])
             squares.append(np.einsum(weighted, range(weighted.ndim), [axis]))
         return np.array(counts), np.array(squares)
 
     def _moments(self, node: int, axis: int) -> Array:
-        q, weights = self.nodes[node], self._precision(node, without=self.links[node][axis])
-        spread = np.einsum(q.variance * weights, range(q.mean.ndim), [axis])
-        return mode_inner(q.mean * weights, q.mean, axis) + np.diag(spread)
+        q, weights = self.nodes[node], self._precision(node, without=self.indices[node][axis])
+        variances = np.einsum(q.variance * weights, range(q.mean.ndim), [axis])
+        return mode_inner(q.mean * weights, q.mean, axis) + np.diag(variances)
 
 
 def _nearly_certain(entries: Array, smooth: bool) -> Gaussian:

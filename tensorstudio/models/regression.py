@@ -6,10 +6,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
+from tensorstudio.models import tuned
 from tensorstudio.models.distributions import Gaussian
-from tensorstudio.numerics.multilinear import Array, Work, total
-
-_ANCHOR_WEIGHT = 0.25
+from tensorstudio.numerics.multilinear import total
+from tensorstudio.numerics.work import Work
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +20,13 @@ class Observations:
     values: Array  # Zero where the weight is.
     weights: Array  # One where a value is known, and zero in a gap unless it is anchored.
     count: int  # Of known values.
-    spread: float  # Their variance, which is far below 1 if they sit on a large offset.
-    least_noise: float = 0  # A variance that the inferred one may not fall below.
-    given_noise: float | None = None  # A variance that is known, and so is not inferred.
+    variance: float  # Of the known values. It is far below 1 if they sit on a large offset.
+    least_variance: float = 0  # Of the noise: the inferred one may not fall below it.
+    given_variance: float | None = None  # Of the noise, if it is known and so is not inferred.
 
     @classmethod
     def of(cls, values: Array, known: Array) -> Self:
+        """Count and measure the `known` values."""
         count = int(np.count_nonzero(known))
         mean = float(values.sum(dtype=np.float64)) / count
         return cls(values, known, count, max(total(values, values) / count - mean**2, 1e-6))
@@ -38,7 +40,7 @@ class Observations:
         if not places.any():
             return self
         values, weights = self.values.copy("K"), self.weights.copy("K")
-        values[places], weights[places] = guess[places], _ANCHOR_WEIGHT
+        values[places], weights[places] = guess[places], tuned.ANCHOR_WEIGHT
         return replace(self, values=values, weights=weights)
 
     def with_stand_ins(self, places: Array, guess: Array) -> Self:
@@ -48,10 +50,13 @@ class Observations:
         return replace(self, values=values, weights=weights, count=self.count + int(np.count_nonzero(places)))
 
     def cast(self, array: Array) -> Array:
+        """Return an array in the type of the large products."""
         return array.astype(self.values.dtype, copy=False)
 
 
 class Weigh(Protocol):
+    """What `Regression.gradient` applies to each term between the map and its transpose."""
+
     def __call__(self, output: Array, weight: Array, target: Array | None = None, /) -> Array:
         """Return weight · (output − target). It may overwrite `output`."""
 
@@ -71,7 +76,10 @@ class Regression:
     diagonal: Array
 
     def error_and_gradient(self, entries: Array) -> Work[tuple[float, Array]]:
-        """Sum the residuals themselves: expanding the square would cancel away float32's digits."""
+        """Return the error at `entries`, and half its gradient.
+
+        The residuals themselves are summed, since expanding the square would cancel away float32's digits.
+        """
         errors = []
 
         def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
@@ -85,6 +93,8 @@ class Regression:
         return sum(errors), gradient
 
     def product(self, entries: Array) -> Work[Array]:
+        """Return A times `entries`."""
+
         def weigh(output: Array, weight: Array, target: Array | None = None) -> Array:
             return np.multiply(output, weight, out=output)
 
@@ -92,7 +102,7 @@ class Regression:
 
 
 def update_gaussian(
-    old: Gaussian, regression: Regression, prior: Array, noise: float, steps: int
+    old: Gaussian, regression: Regression, prior: Array, tau: float, steps: int
 ) -> Work[tuple[Gaussian, float]]:
     """Return the new q and the expected squared error under it.
 
@@ -101,13 +111,13 @@ def update_gaussian(
     The mean takes `steps` of conjugate gradients from where it was, each of which raises the bound.
     """
     diagonal = old.to_basis(regression.diagonal, power=2)
-    variance = 1 / (prior + noise * diagonal)
+    variance = 1 / (prior + tau * diagonal)
     mean = old.mean
     error, gradient = yield from regression.error_and_gradient(old.entries)
     gradient = old.to_basis(gradient)
     direction, progress = np.zeros_like(mean), 1.0
     for _ in range(steps):
-        residual = -noise * gradient - prior * mean
+        residual = -tau * gradient - prior * mean
         scaled = variance * residual
         progress, before = total(residual, scaled), progress
         if progress < 1e-12:  # About the gain in the bound that is left.
@@ -117,7 +127,7 @@ def update_gaussian(
             (yield from regression.product(old.from_basis(direction.astype(diagonal.dtype))))
         )
         curvature = total(direction, product)
-        length = total(residual, direction) / (noise * curvature + total(direction, prior * direction))
+        length = total(residual, direction) / (tau * curvature + total(direction, prior * direction))
         error += length * (2 * total(direction, gradient) + length * curvature)
         mean, gradient = mean + length * direction, gradient + length * product
     return replace(old, mean=mean, variance=variance), max(error, 0) + total(diagonal, variance)

@@ -1,4 +1,4 @@
-"""Tensor ring: x = trace(G₁[i₁] ⋯ Gₙ[iₙ]), with a rank index, or bond, between neighbouring cores.
+"""BTRD, the tensor ring: x = trace(G₁[i₁] ⋯ Gₙ[iₙ]).
 
 A node is (size, left rank, right rank). E[x²] has a term for each set of cores that give their variance;
 between two of those, the means of an arc of cores are multiplied out and squared.
@@ -9,20 +9,53 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
+from tensorstudio.models.notation import RELEVANCE, Notation, gamma_update, gaussian_update
 from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
-from tensorstudio.numerics.multilinear import Array, Work, balanced_split, chain, close_ring, unfold
+from tensorstudio.models.solver import BayesianSolver
+from tensorstudio.numerics.multilinear import balanced_split, chain, close_ring, ring_tensor, unfold
+from tensorstudio.numerics.work import Work
 
 Arc = tuple[int, ...]  # Neighbouring modes, in order round the ring.
 
 
 class Ring(Model):
+    """Bayesian tensor ring decomposition, with a rank, or bond, between neighbouring cores.
+
+    The priors and updates are those of Tao and Zhao's slides, whose u are the precisions λ here.
+    """
+
     name = "ring"
+    data_axis = 1
+    is_ring = True
+    notation = Notation(
+        r"\mathrm{tr}\,(G_1[i_1]\,G_2[i_2]\cdots G_N[i_N])",
+        {
+            "factor": gaussian_update(r"\langle\lambda_{n,a}\rangle\langle\lambda_{n+1,b}\rangle\,S", "core"),
+            "lambda": gamma_update(
+                r"\lambda_{n,r}",
+                r"(I_{n-1}R_{n-1}+I_n R_{n+1})",
+                r"(\Sigma_a\langle\lambda_{n-1,a}\rangle\langle\Vert g_{n-1,ar}\Vert_S^2\rangle"
+                r"+\Sigma_b\langle\lambda_{n+1,b}\rangle\langle\Vert g_{n,rb}\Vert_S^2\rangle)",
+                RELEVANCE + " It governs one slice in each of the two cores that the bond joins.",
+            ),
+        },
+        letter="G",
+        part="Core",
+        rank_word="bond",
+    )
 
     @staticmethod
-    def link(order: int) -> list[Links]:
+    def links(order: int) -> list[Links]:
         return [(None, mode, (mode + 1) % order) for mode in range(order)]
+
+    @staticmethod
+    def product(nodes: Sequence[Array]) -> Array:
+        return ring_tensor(nodes)
 
     @staticmethod
     def start(
@@ -44,7 +77,7 @@ class Ring(Model):
         peeled[1] = rest.transpose(1, 0, 2)
         for mode, core in peeled.items():
             # Ranks that the projections leave unused stay faint and random.
-            cores[mode] *= 0.05 * (np.sqrt(np.mean(core**2)) or 1)
+            cores[mode] *= tuned.SPARE_SCALE * (np.sqrt(np.mean(core**2)) or 1)
             cores[mode][tuple(map(slice, core.shape))] = core
         return cores
 
@@ -55,46 +88,49 @@ class Ring(Model):
         known, values = (each.reshape(math.prod(shape[:cut]), -1) for each in (data.weights, data.values))
         if node in far:
             near, far, known, values = far, near, known.T, values.T
-        own, opposite = _Passage(arcs, near, node), arcs.mean(far)
+        own, opposite = _ArcMap(arcs, near, node), arcs.mean(far)
         across = unfold(opposite.T, 1)
         terms = []
         for arc in arcs.through(node):
-            terms.append((_Passage(arcs, arc, node), arcs.weight(arc, data.weights)))
+            terms.append((_ArcMap(arcs, arc, node), arcs.weight(arc, data.weights)))
             yield
 
         def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
             core = entries.transpose(1, 0, 2).copy()
             prediction = np.matmul(unfold(own.forward(core), 1), across.T, out=np.empty_like(values))
-            pull = own.backward(_as_core(weigh(prediction, known, values) @ across, opposite))
-            for passage, weight in terms:  # The core alone comes last, since that term overwrites it.
-                pull += passage.backward(weigh(passage.forward(core), weight))
+            adjoint = own.backward(_as_core(weigh(prediction, known, values) @ across, opposite))
+            for arc_map, weight in terms:  # The core alone comes last, since that term overwrites it.
+                adjoint += arc_map.backward(weigh(arc_map.forward(core), weight))
                 yield
-            return pull.transpose(1, 0, 2).copy()
+            return adjoint.transpose(1, 0, 2).copy()
 
         # The rest of the ring meets the core at both ends, so its square does not split in two.
         rest = tuple((node + step) % self.order for step in range(1, self.order))
         diagonal = _outside(data.weights, (node,), rest, arcs.mean(rest) ** 2)
-        for passage, weight in terms:
-            diagonal = diagonal + passage.backward(weight, power=2)
+        for arc_map, weight in terms:
+            diagonal = diagonal + arc_map.backward(weight, power=2)
             yield
         return Regression(gradient, diagonal.transpose(1, 0, 2).copy())
 
     def variance(self, dtype: np.dtype) -> Array:
         arcs, shape = _Arcs(self, dtype), [len(q.mean) for q in self.nodes]
-        spread = np.zeros(shape, dtype)
+        variance = np.zeros(shape, dtype)
         for first in range(self.order):
             for last in range(first, self.order):
                 inside = tuple(range(first, last + 1))
                 if outside := (*range(last + 1, self.order), *range(first)):
-                    term = close_ring(arcs.spread(inside), arcs.mean(outside) ** 2)
+                    term = close_ring(arcs.variance(inside), arcs.mean(outside) ** 2)
                 else:
                     term = np.sum(
-                        [close_ring(arcs.spread(head), tail).ravel() for head, tail in arcs.endings(inside)],
+                        [
+                            close_ring(arcs.variance(head), tail).ravel()
+                            for head, tail in arcs.endings(inside)
+                        ],
                         0,
                     )
                 modes = inside + outside
-                spread += term.reshape([shape[mode] for mode in modes]).transpose(np.argsort(modes))
-        return spread
+                variance += term.reshape([shape[mode] for mode in modes]).transpose(np.argsort(modes))
+        return variance
 
 
 class _Arcs:
@@ -105,7 +141,7 @@ class _Arcs:
         self._means: dict[Arc, Array] = {
             (mode,): _cast(q.entries, dtype) for mode, q in enumerate(ring.nodes)
         }
-        self._spreads: dict[Arc, Array] = {
+        self._variances: dict[Arc, Array] = {
             (mode,): _cast(q.entry_variance, dtype) for mode, q in enumerate(ring.nodes)
         }
 
@@ -114,17 +150,17 @@ class _Arcs:
             self._means[arc] = chain([self.mean(arc[:-1]), self.mean(arc[-1:])])
         return self._means[arc]
 
-    def spread(self, arc: Arc) -> Array:
+    def variance(self, arc: Arc) -> Array:
         """Sum the terms of an arc in which its first and last cores give their variance."""
-        if arc not in self._spreads:
-            self._spreads[arc] = np.asarray(
-                sum(chain([self.spread(head), tail]) for head, tail in self.endings(arc))
+        if arc not in self._variances:
+            self._variances[arc] = np.asarray(
+                sum(chain([self.variance(head), tail]) for head, tail in self.endings(arc))
             )
-        return self._spreads[arc]
+        return self._variances[arc]
 
     def endings(self, arc: Arc) -> list[tuple[Arc, Array]]:
         """Split those terms after the last but one core that gives its variance."""
-        last = self.spread(arc[-1:])
+        last = self.variance(arc[-1:])
         longer = [(arc[:cut], chain([self.mean(arc[cut:-1]) ** 2, last])) for cut in range(1, len(arc) - 1)]
         return [*longer, (arc[:-1], last)]
 
@@ -139,10 +175,10 @@ class _Arcs:
     def weight(self, arc: Arc, known: Array) -> Array:
         """Return what multiplies the arc's squared mean in the expected error."""
         rest = tuple((arc[-1] + step) % self.order for step in range(1, self.order - len(arc) + 1))
-        return _outside(known, arc, rest, self.spread(rest))
+        return _outside(known, arc, rest, self.variance(rest))
 
 
-class _Passage:
+class _ArcMap:
     """The product of an arc as a linear map of one of its cores."""
 
     def __init__(self, arcs: _Arcs, arc: Arc, mode: int) -> None:
@@ -153,16 +189,18 @@ class _Passage:
     def forward(self, core: Array) -> Array:
         return chain([*self.before, core, *self.after])
 
-    def backward(self, pull: Array, power: int = 1) -> Array:
+    def backward(self, adjoint: Array, power: int = 1) -> Array:
         for before in self.before:
             matrix = before.reshape(-1, before.shape[2])
             matrix = matrix if power == 1 else matrix**power
-            pull = (matrix.T @ pull.reshape(len(matrix), -1)).reshape(before.shape[2], -1, pull.shape[2])
+            adjoint = (matrix.T @ adjoint.reshape(len(matrix), -1)).reshape(
+                before.shape[2], -1, adjoint.shape[2]
+            )
         for after in self.after:
             matrix = after.reshape(len(after), -1)
             matrix = matrix if power == 1 else matrix**power
-            pull = (pull.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(len(pull), -1, len(after))
-        return pull
+            adjoint = (adjoint.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(len(adjoint), -1, len(after))
+        return adjoint
 
 
 def _cast(node: Array, dtype: np.dtype) -> Array:
@@ -177,3 +215,46 @@ def _as_core(matrix: Array, opposite: Array) -> Array:
 def _outside(known: Array, arc: Arc, rest: Arc, product: Array) -> Array:
     """Sum the product of the `rest` of the ring over the known entries, for each index of the arc."""
     return _as_core(known.transpose(arc + rest).reshape(-1, product.shape[1]) @ unfold(product.T, 1), product)
+
+
+class _RingSizing(Sizing):
+    def most_values(self) -> tuple[float, float]:
+        return (8e5, 2e5) if self.axes.startswith("yx") else (2e5 if "c" in self.axes else 1e5, 6e4)
+
+    def default_ranks(self) -> Shape:
+        """Bond n lies between modes n − 1 and n."""
+        shape, share = self.shape, min(1, 1.15 * self.detail)
+        if self.is_tensor:
+            return (1, min(100, max(12, min(shape) // 2))) if len(shape) == 2 else (6,) * len(shape)
+        # The bond that closes the ring stays thin: the work grows with its product with each of the others.
+        closing = 2 if self.axes == "yxc" and shape[0] >= 16 else 1
+        sides = [shape[0] / closing, *shape[2:]]
+        return (closing, *(max(8, round(share * side)) for side in sides))
+
+    def supported(self, ranks: Shape) -> Shape:
+        """A bond can use no more than a neighbouring core's size times that core's other bond."""
+        order, lowered = len(ranks), list(ranks)
+        for bond in [*range(order)] * 2:
+            left, right = lowered[bond - 1], lowered[(bond + 1) % order]
+            lowered[bond] = min(lowered[bond], left * self.shape[bond - 1], right * self.shape[bond])
+        return tuple(lowered)
+
+    def work(self) -> tuple[float, float]:
+        """Add up the arcs: each is weighted once, and multiplied out often, for every core in it."""
+        order, shape, ranks = len(self.shape), self.shape * 2, self.ranks * 2
+        products = numbers = 0
+        for first in range(order):
+            for last in range(first + 1, first + order):
+                ends = ranks[first] * ranks[last]
+                size = ends * math.prod(shape[first:last])
+                inner = max(ranks[first + 1 : last], default=0)
+                products += (last - first) * (8 * size * inner + 2 * self.size * ends)
+                numbers += size
+        return products, 4 * numbers + 6 * self.size
+
+
+class BTRD(BayesianSolver):
+    """`btrd`: the ring model as a method."""
+
+    model_type = Ring
+    sizing_type = _RingSizing

@@ -9,6 +9,7 @@ import numpy as np
 from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Model
 from tensorstudio.numerics.tiles import block_layout, side_within
 
@@ -18,29 +19,32 @@ _MOST_AXES = 8
 _WHOLE_SIDE, _BLOCK_SIDE = 512, 160  # Along ordered axes.
 _TENSOR_VALUES = 2**24
 _MOST_BYTES = 16e9
-_PRODUCTS_A_SECOND, _NUMBERS_A_SECOND = 5e10, 1e9
+_OVERHEAD, _HANDLING = 2.5e8, 200  # In multiplications: of an iteration, and of each number that it holds.
+_RATE, _THREADED_RATE = 5e10, 7.7e10  # Operations a second, for the forecast alone.
 
 
 class Sizing(ABC):
     """The plan for one problem. Every block has the same `shape`, with at least two axes."""
 
-    model: ClassVar[type[Model]]
-
     starts_tensors_at_random: ClassVar[bool] = True
 
-    def __init__(self, problem: Problem, max_rank: int | Shape | None, block_size: int | None) -> None:
+    def __init__(
+        self, model: type[Model], problem: Problem, max_rank: int | Shape | None, block_size: int | None
+    ) -> None:
         if len(problem.axes) > _MOST_AXES:
             raise InputError(
                 f"The tensor has {len(problem.axes)} axes, but a model takes up to {_MOST_AXES}. Merge some."
             )
-        self.is_tensor = problem.kind == "tensor"
+        self.model, self.is_tensor = model, problem.kind == "tensor"
         self.axes = problem.axes.ljust(2, "n")
         whole = (*problem.values.shape, 1)[: len(self.axes)]
         self.side = block_size or self._side(whole)
         self.shape = tuple(block_layout(length, self.side)[1] for length in whole)
         self.size, self.is_whole = math.prod(self.shape), self.shape == whole
         # The share of each axis's frequencies that the known values could pin down, and a little more.
-        self.detail = min(1.0, 1.2 * math.sqrt(np.count_nonzero(problem.observed) / problem.observed.size))
+        self.detail = min(
+            1.0, tuned.DETAIL_MARGIN * math.sqrt(np.count_nonzero(problem.observed) / problem.observed.size)
+        )
         self.ranks = self.supported(self._wanted(max_rank))
 
         # Exact ranks are told apart by gains in the bound that float32 would blur.
@@ -53,16 +57,17 @@ class Sizing(ABC):
                 "of memory. Lower max_rank or block_size."
             )
 
-    @abstractmethod
     def most_values(self) -> tuple[float, float]:
         """Return the most values that get one fit, and the most in a block of anything larger."""
+        return (8e5, 2e5) if self.axes.startswith("yx") else (3e5, 1.5e5)
 
     @abstractmethod
-    def default_ranks(self) -> Shape: ...
+    def default_ranks(self) -> Shape:
+        """Return where the ranks start, unless the user says."""
 
-    @abstractmethod
     def supported(self, ranks: Shape) -> Shape:
         """Lower any rank that is more than a block could use."""
+        return ranks
 
     @abstractmethod
     def work(self) -> tuple[float, float]:
@@ -70,30 +75,35 @@ class Sizing(ABC):
 
     @property
     def iterations(self) -> int:
-        """A picture's estimate settles long before its bound, so only a quick fit is given more than ten."""
+        """The most iterations that a block gets by default."""
         if self.is_tensor:
-            return 300
-        each = self.cost(1).seconds
-        if each > 1:
-            return 6
-        return min(25, max(10, round(1 / each))) if self.is_whole else 10
+            return tuned.TENSOR_ITERATIONS
+        if self.operations > tuned.HUGE_ITERATION:
+            return tuned.FEWEST_ITERATIONS
+        affordable = round(tuned.QUICK_FIT / self.operations) if self.is_whole else 0
+        return min(max(affordable, tuned.ITERATIONS), tuned.MOST_ITERATIONS)
+
+    @property
+    def operations(self) -> float:
+        """The work of one iteration, in float32 multiplications."""
+        products, numbers = self.work()
+        return _OVERHEAD + self.dtype.itemsize / 4 * (products + _HANDLING * numbers)
 
     @property
     def is_threaded(self) -> bool:
-        """Small products gain little from more threads, and lose much when the cores are shared."""
+        """True if one block's products use every core. Small ones gain little, and lose on shared cores."""
         return self.size > 2**20
 
     @property
     def parameters(self) -> int:
+        """The number of coefficients at the starting ranks."""
         return sum(map(math.prod, self.model.node_shapes(self.shape, self.ranks)))
 
     def cost(self, iterations: int) -> Cost:
         """Forecast one block. A plain tensor sheds most of its rank early, and seldom runs to the limit."""
-        products, numbers = self.work()
-        words = self.dtype.itemsize / 4
-        each = 0.005 + words * (products / _PRODUCTS_A_SECOND + 4 * numbers / _NUMBERS_A_SECOND)
-        each *= 0.65 if self.is_threaded else 1
-        return Cost(each * (min(iterations, 30) if self.is_tensor else iterations), 4 * words * numbers)
+        each = self.operations / (_THREADED_RATE if self.is_threaded else _RATE)
+        count = min(iterations, 30) if self.is_tensor else iterations
+        return Cost(count * each, self.dtype.itemsize * self.work()[1])
 
     def _side(self, whole: Shape) -> int:
         if self.is_tensor:
@@ -107,7 +117,7 @@ class Sizing(ABC):
         default = self.default_ranks()
         ranks = default if max_rank is None else max_rank if isinstance(max_rank, tuple) else (max_rank,)
         if len(ranks) not in (1, len(default)):
-            each = "bond" if self.model.name == "ring" else "mode"
+            each = self.model.notation.rank_word
             several = f", or {len(default)}: one for each {each}" if len(default) > 1 else ""
             raise InputError(f"max_rank has {len(ranks)} numbers, which does not fit. Give one{several}.")
         return ranks * (len(default) // len(ranks))

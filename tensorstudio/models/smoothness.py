@@ -11,8 +11,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tensorstudio.numerics.multilinear import Array, leading_vectors
+from tensorstudio.data.dataset import Array
+from tensorstudio.numerics.multilinear import leading_vectors
+from tensorstudio.numerics.transforms import cosines
 
+# About 300 priors, evenly spread in the logs of their centres and widths.
 _CENTRES = (0, *np.geomspace(0.03, 1.5, 12))
 _WIDTHS = np.geomspace(0.01, 2, 8)
 _POWERS = (1, 2, 4)
@@ -22,8 +25,7 @@ _RANGE = 1e6  # Of one prior's precisions; it keeps products of factors within f
 @lru_cache(24)
 def cosine_basis(size: int, dtype: DTypeLike = np.float64, power: int = 1) -> Array:
     """Return the eigenvectors of DᵀD as columns, slowest first, each entry raised to `power`."""
-    basis = np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(size)))
-    return ((basis / np.linalg.norm(basis, axis=0)) ** power).astype(dtype)
+    return np.ascontiguousarray(cosines(size, np.float64).T ** power, dtype)
 
 
 @lru_cache(8)

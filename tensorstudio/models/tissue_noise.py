@@ -1,17 +1,33 @@
-"""Measuring noise where the signal is, so that quiet air has no say in it."""
+"""Quick measures of white noise from the finest Haar detail, to start a fit and to bound its τ."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.models import tuned
+from tensorstudio.numerics.multilinear import total
 
-_FLATTEST = 0.25  # With every cell, the anatomy in a scan of thick slices made σ two thirds larger.
 _MEDIAN_OF_NORMAL = 0.6745  # Of its absolute value.
 
 
+def first_noise_variance(filled: Array, axes: Sequence[int], variance: float) -> float:
+    """Return a noise variance to start from, given the data's. It errs low, to spare faint detail."""
+    axes = [axis for axis in axes if filled.shape[axis] > 1]
+    if not axes:
+        return variance / tuned.FIRST_SNR
+    detail = filled
+    for axis in axes:
+        detail = np.subtract(*_pairs(detail, axis)) / math.sqrt(2)
+    white = float(np.median(np.abs(detail)) / _MEDIAN_OF_NORMAL) ** 2
+    steps = np.diff(filled, axis=axes[0])
+    least = min(variance / tuned.FIRST_SNR, total(steps, steps) / steps.size / 64)
+    return max(white / 2, least, variance * 1e-7)
+
+
 def tissue_noise(values: Array, signal: Array, axes: Sequence[int]) -> float:
-    """Return the noise variance, from the finest Haar detail of the cells with the least contrast.
+    """Return the noise variance where the signal is, from the finest Haar detail of the flattest cells.
 
     A cell is two values long on each of `axes`, and counts by its `signal`. Its contrast is the energy of its
     other details over its squared signal. White noise leaves that independent of the finest one, so choosing
@@ -27,11 +43,12 @@ def tissue_noise(values: Array, signal: Array, axes: Sequence[int]) -> float:
         return 0
     mean, detail, squares, signal = (each[whole].astype(float) for each in (mean, detail, squares, signal))
     contrast = (squares - mean**2 - detail**2) / signal**2
-    flat = contrast <= weighted_quantile(contrast, _FLATTEST, signal)
+    flat = contrast <= weighted_quantile(contrast, tuned.FLATTEST, signal)
     return size * (weighted_quantile(np.abs(detail[flat]), 0.5, signal[flat]) / _MEDIAN_OF_NORMAL) ** 2
 
 
 def weighted_quantile(values: Array, share: float, weights: Array) -> float:
+    """Return the value below which `share` of the weight lies."""
     return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
 

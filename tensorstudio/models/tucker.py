@@ -1,41 +1,70 @@
-"""Tucker: x = G ×₁ U₁ ⋯ ×ₙ Uₙ, with a rank index between the core and each factor.
+"""BTC, the Tucker model: x = G ×₁ U₁ ⋯ ×ₙ Uₙ.
 
 E[x²] has a term for each set of modes: the core is multiplied by the means of the modes outside the set,
 squared, and multiplied by the variances of those within it.
 """
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
+from tensorstudio.data.dataset import Array
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
+from tensorstudio.models.notation import COLUMN, RELEVANCE, Notation, gamma_update, gaussian_update
 from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
-from tensorstudio.numerics.multilinear import (
-    Array,
-    Work,
-    mode_inner,
-    mode_product,
-    mode_products,
-    stored_as,
-    unfold,
-)
+from tensorstudio.models.solver import BayesianSolver
+from tensorstudio.numerics.multilinear import mode_inner, mode_product, mode_products, stored_as, unfold
+from tensorstudio.numerics.work import Work
 
 Modes = frozenset[int]
 
 
 class Tucker(Model):
+    """Bayesian Tucker completion, with a rank between the core and each factor.
+
+    Gui's thesis gives the likelihood (3.4), the priors (3.5), and the updates of the core (3.7, 3.8), the
+    factors (3.10, 3.11) and λ (3.15). The last needs the core's second moments, which the thesis leaves out.
+    """
+
     name = "tucker"
+    notation = Notation(
+        r"\Sigma_{r_1\ldots r_N}\,G[r_1\ldots r_N]\,\Pi_n\,U_n[i_n,r_n]",
+        {
+            "core": gaussian_update(r"\langle\beta\rangle\,\Pi_n\langle\lambda_{n r_n}\rangle", "core"),
+            "factor": gaussian_update(r"\langle\lambda_{nr}\rangle\,S", "factor"),
+            "lambda": gamma_update(
+                r"\lambda_{nr}",
+                r"(I_n+\Pi_{k\neq n}R_k)",
+                rf"({COLUMN}+\langle\beta\rangle\,\Sigma_{{r_n=r}}\langle g^2\rangle"
+                r"\,\Pi_{k\neq n}\langle\lambda_{k r_k}\rangle)",
+                RELEVANCE + " It governs a column of the factor and a slice of the core.",
+            ),
+            "beta": gamma_update(
+                r"\beta",
+                r"\Pi_n R_n",
+                r"\Sigma\,\langle g^2\rangle\,\Pi_n\langle\lambda_{n r_n}\rangle",
+                "One precision sets the scale of the whole core, so each λ need only say what is relevant.",
+            ),
+        },
+    )
 
     @staticmethod
-    def link(order: int) -> list[Links]:
+    def links(order: int) -> list[Links]:
         return [*((None, mode) for mode in range(order)), tuple(range(order))]
 
     @staticmethod
     def arrange(tensor: Array) -> Array:
         # A short last axis, such as colour, would break the other products into many thin ones.
         return stored_as(tensor, _short_first(tensor.shape))
+
+    @staticmethod
+    def product(nodes: Sequence[Array]) -> Array:
+        return mode_products(nodes[-1], nodes[:-1])
 
     @staticmethod
     def start(
@@ -55,25 +84,27 @@ class Tucker(Model):
         modes = [mode for mode in layout if mode != node]
         weights = yield from _branches(data.weights, [variance.T for variance in variances], modes)
         seconds = [(mean**2 + variance).T for mean, variance in zip(means, variances, strict=True)]
-        reach = mode_products(data.weights, seconds, skip=node)
+        curvature = mode_products(data.weights, seconds, skip=node)
         yield
         if node == self.order:
-            return Regression(partial(_core_gradient, means, modes, weights, data.values), reach)
+            return Regression(partial(_core_gradient, means, modes, weights, data.values), curvature)
 
         core = self.nodes[-1]
-        ridge = mode_inner(reach, stored_as(data.cast(core.variance), layout), node)
+        ridge = mode_inner(curvature, stored_as(data.cast(core.variance), layout), node)
         designs = yield from _branches(stored_as(data.cast(core.mean), layout), means, modes)
         terms = [
-            (designs[frozenset(modes) - unsure], weight, None if unsure else data.values)
-            for unsure, weight in weights.items()
+            (designs[frozenset(modes) - varying], weight, None if varying else data.values)
+            for varying, weight in weights.items()
         ]
 
         def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
-            pull = weigh(entries.copy(), ridge)
+            adjoint = weigh(entries.copy(), ridge)
             for design, weight, target in terms:
-                pull += mode_inner(weigh(mode_product(design, entries, node), weight, target), design, node)
+                adjoint += mode_inner(
+                    weigh(mode_product(design, entries, node), weight, target), design, node
+                )
                 yield
-            return pull
+            return adjoint
 
         return Regression(
             gradient, sum((mode_inner(weight, design**2, node) for design, weight, _ in terms), ridge)
@@ -83,11 +114,11 @@ class Tucker(Model):
         *means, core = [q.entries.astype(dtype) for q in self.nodes]
         *variances, core_variance = [q.entry_variance.astype(dtype) for q in self.nodes]
 
-        def squares(tensor: Array, mode: int, sure: bool) -> Array:
+        def squares(tensor: Array, mode: int, means_only: bool) -> Array:
             """Sum the terms over the sets of modes from `mode` on, leaving out the empty set."""
             if mode == self.order:
-                return np.zeros_like(tensor) if sure else tensor**2
-            below = squares(mode_product(tensor, means[mode], mode), mode + 1, sure)
+                return np.zeros_like(tensor) if means_only else tensor**2
+            below = squares(mode_product(tensor, means[mode], mode), mode + 1, means_only)
             return below + mode_product(squares(tensor, mode + 1, False), variances[mode], mode)
 
         seconds = [mean**2 + variance for mean, variance in zip(means, variances, strict=True)]
@@ -118,14 +149,43 @@ def _core_gradient(
 ) -> Work[Array]:
     """Walk the tree of subsets, so that terms share the products that they have in common."""
 
-    def descend(tensor: Array, left: list[int], unsure: Modes) -> Work[Array]:
+    def descend(tensor: Array, left: list[int], varying: Modes) -> Work[Array]:
         if not left:
             yield
-            return weigh(tensor, weights[unsure], None if unsure else values)
+            return weigh(tensor, weights[varying], None if varying else values)
         mode, *rest = left
-        pull = yield from descend(mode_product(tensor, means[mode], mode), rest, unsure)
-        pull = mode_product(pull, means[mode].T, mode)
-        pull += yield from descend(tensor, rest, unsure | {mode})  # Last, since it overwrites the tensor.
-        return pull
+        adjoint = yield from descend(mode_product(tensor, means[mode], mode), rest, varying)
+        adjoint = mode_product(adjoint, means[mode].T, mode)
+        adjoint += yield from descend(tensor, rest, varying | {mode})  # Last, since it overwrites the tensor.
+        return adjoint
 
     return descend(stored_as(core, modes), modes[::-1], frozenset())
+
+
+class _TuckerSizing(Sizing):
+    starts_tensors_at_random = False
+
+    def most_values(self) -> tuple[float, float]:
+        return 1.2e7, 2e6
+
+    def default_ranks(self) -> Shape:
+        if self.is_tensor:
+            longest = round(2e5 ** (1 / len(self.shape)))
+            return tuple(min(100, longest, max(12, size // 2)) for size in self.shape)
+        long_axes = max(1, sum(size > tuned.SHORT_MODE for size in self.shape))
+        share = min(self.detail, (tuned.LARGEST_CORE / self.size) ** (1 / long_axes))
+        return tuple(max(tuned.SHORT_MODE, round(share * size)) for size in self.shape)
+
+    def supported(self, ranks: Shape) -> Shape:
+        return tuple(min(rank, size, self.size // size) for rank, size in zip(ranks, self.shape, strict=True))
+
+    def work(self) -> tuple[float, float]:
+        terms = math.prod(size + rank for size, rank in zip(self.shape, self.ranks, strict=True))
+        return 9 * terms * sum(self.ranks), 3 * terms + 4 * self.size + 24 * math.prod(self.ranks)
+
+
+class BTC(BayesianSolver):
+    """`btc`: the Tucker model as a method."""
+
+    model_type = Tucker
+    sizing_type = _TuckerSizing

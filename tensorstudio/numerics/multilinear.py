@@ -1,25 +1,12 @@
 """Products of tensors with matrices, each a few large matrix multiplications."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-T = TypeVar("T")
-Work = Generator[None, None, T]  # A long computation, which pauses now and then so that it can be stopped.
-
-
-def finish(work: Work[T]) -> T:
-    """Do the work without its pauses."""
-    try:
-        while True:
-            next(work)
-    except StopIteration as done:
-        return done.value
+from tensorstudio.data.dataset import Array
 
 
 def total(first: Array, second: Array) -> float:
@@ -36,6 +23,7 @@ def along(vector: Array, axis: int, ndim: int) -> Array:
 
 
 def unfold(tensor: Array, mode: int) -> Array:
+    """Return the matrix that has a row for each index of one mode."""
     return np.moveaxis(tensor, mode, 0).reshape(tensor.shape[mode], -1)
 
 
@@ -92,6 +80,7 @@ def balanced_split(shape: Sequence[int]) -> int:
 
 
 def khatri_rao(factors: Sequence[Array]) -> Array:
+    """Return the column-wise Kronecker product."""
     return reduce(lambda left, right: (left[:, None] * right).reshape(-1, right.shape[1]), factors)
 
 
@@ -136,6 +125,7 @@ def close_ring(first: Array, second: Array) -> Array:
 
 
 def ring_tensor(cores: Sequence[Array]) -> Array:
+    """Return the trace of the product of the cores' slices, at every index."""
     shape = [core.shape[1] for core in cores]
     cut = balanced_split(shape)
     return close_ring(chain(cores[:cut]), chain(cores[cut:])).reshape(shape)

@@ -1,10 +1,9 @@
 """Keeping many runs without keeping their memory."""
 
 import tempfile
-import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,26 +17,32 @@ from tensorstudio.project.work import Scene, Trial
 _WORTH_A_FILE = 4 << 20  # Bytes.
 
 
+@dataclass(frozen=True, eq=False)
+class Rerun:
+    """The uncertainty of a trial that has kept no posterior: it is found by running the trial again."""
+
+    trial: Trial
+
+    def std(self) -> Array | None:
+        """Run the trial again, and return its standard deviation."""
+        method = find_method(self.trial.result.method, self.trial.scene.data.kind)
+        return run_again(self.trial).result().std if method.can(Ability.STD) else None
+
+
+def with_rerun(trial: Trial) -> Trial:
+    """Return a trial that finds its standard deviation by running again."""
+    return replace(trial, result=replace(trial.result, uncertainty=Rerun(trial)))
+
+
 def light_result(run: Run, scene: Scene) -> Result:
-    """Return a run's result with large values in a temporary file, and with no hold on the solver."""
-    result, alive = run.result(), weakref.ref(run)
+    """Return a run's result with large values in a temporary file, and without its posterior."""
+    result = run.result()
     data = result.data
     if data.values.nbytes >= _WORTH_A_FILE:
         with suppress(OSError), tempfile.TemporaryFile() as file:  # With a full disk they stay in memory.
             data.values.tofile(file)
             data = data.with_values(np.memmap(file, data.values.dtype, "r", shape=data.shape))
-    trial = Trial(scene=scene, result=replace(result, data=data, compute_std=lambda: None))
-
-    def compute_std() -> Array | None:
-        return source.result().std if (source := alive()) else std_by_running_again(trial)
-
-    return replace(trial.result, compute_std=compute_std)
-
-
-def std_by_running_again(trial: Trial) -> Array | None:
-    if not find_method(trial.result.method, trial.scene.data.kind).can(Ability.STD):
-        return None
-    return run_again(trial).result().std
+    return with_rerun(Trial(scene=scene, result=replace(result, data=data, uncertainty=None))).result
 
 
 def run_again(trial: Trial, cancelled: Callable[[], bool] = lambda: False) -> Run:

@@ -12,7 +12,7 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.methods.problem import Problem
-from tensorstudio.models.rebuild import rebuild
+from tensorstudio.models.factorization import rebuild
 
 BUDGET = 96 << 20
 _MOST_FRAMES = 2000

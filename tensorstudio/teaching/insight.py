@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,22 +10,15 @@ import numpy as np
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization, Report
-from tensorstudio.models.rebuild import component, rebuild
+from tensorstudio.models.factorization import component, rebuild, restricted
 from tensorstudio.teaching.history import Frame, History, region_of
 
 _MOST_SCORED = 250_000
 
 
-def restricted(fit: Factorization, indices: Sequence[Array]) -> Factorization:
-    """Return the fit of the sub-tensor that has these indices along each axis."""
-    axis = 1 if fit.model == "ring" else 0
-    factors = [factor.take(chosen, axis) for factor, chosen in zip(fit.factors, indices, strict=False)]
-    # A vector is fitted as a matrix of one column, and so has a factor more than it has axes.
-    return replace(fit, factors=(*factors, *fit.factors[len(indices) :]), shape=tuple(map(len, indices)))
-
-
 def parameter_count(fit: Factorization) -> int:
-    return sum(array.size for array in (*fit.factors, fit.core) if array is not None)
+    """Return how many numbers the factors and the core hold."""
+    return sum(node.size for node in fit.nodes)
 
 
 @dataclass(frozen=True)
@@ -57,6 +50,7 @@ def errors_at(history: History, fit: Factorization, clean: bool) -> Errors:
 
 
 def root_mean_square(values: Array) -> float | None:
+    """Return the root mean square of the finite values, or None if there are none."""
     values = values[np.isfinite(values)]
     return math.sqrt(np.mean(np.square(values, dtype=np.float64))) if values.size else None
 
@@ -72,17 +66,18 @@ class Reliability:
 
 
 def reliability(damaged: Damaged, estimate: Array, std: Array) -> Reliability | None:
+    """Check a map of standard deviations against the values that the damage hid."""
     in_gaps = bool(damaged.missing_share)
     places = np.flatnonzero((damaged.missing == in_gaps) & np.isfinite(damaged.values) & np.isfinite(std))
     if len(places) < 10:
         return None
     places = places[:: 1 + 3 * (len(places) // (3 * _MOST_SCORED))]  # A step that visits every colour.
     places = places[np.argsort(std.flat[places], kind="stable")]
-    spread, error = std.flat[places], estimate.flat[places] - damaged.values.flat[places]
+    stds, error = std.flat[places], estimate.flat[places] - damaged.values.flat[places]
     tenths = [
-        np.array([root_mean_square(part) for part in np.array_split(each, 10)]) for each in (spread, error)
+        np.array([root_mean_square(part) for part in np.array_split(each, 10)]) for each in (stds, error)
     ]
-    return Reliability(in_gaps, float(np.mean(np.abs(error) <= 1.96 * spread)), *tenths)
+    return Reliability(in_gaps, float(np.mean(np.abs(error) <= 1.96 * stds)), *tenths)
 
 
 def gains(reports: Sequence[Report]) -> list[tuple[Report, float]]:
@@ -101,10 +96,12 @@ def gains(reports: Sequence[Report]) -> list[tuple[Report, float]]:
 
 @dataclass(frozen=True, eq=False)
 class Component:
+    """One component of a rank, alive or pruned."""
+
     index: int  # Of its rank: the mode or bond.
     number: int  # Among that rank's components at the start.
     share: float  # Of the energy; 0 once it is pruned.
-    seen: Frame | None  # The present frame or, for a ghost, the one in which it was strongest.
+    seen: Frame | None  # The present frame or, if it is pruned, the one in which it was strongest.
     last: Report  # The last report in which it was alive.
     pruned_at: int | None  # The iteration in which it went.
 
@@ -139,4 +136,5 @@ def components_at(history: History, frame: Frame, index: int) -> list[Component]
 
 
 def shares_of(report: Report, index: int) -> dict[int, float]:
+    """Return each live component's share of the energy, by its number."""
     return dict(zip(report.components[index], report.strengths[index], strict=True))

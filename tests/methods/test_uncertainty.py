@@ -32,7 +32,7 @@ def test_intervals_cover_a_photograph_and_follow_the_error(method):
 
 
 def test_large_data_is_calibrated_on_crops_and_mapped_in_tiles(monkeypatch):
-    monkeypatch.setattr(uncertainty, "_REHEARSED_VALUES", 10000)
+    monkeypatch.setattr(uncertainty, "_HOLDOUT_VALUES", 10000)
     monkeypatch.setattr(uncertainty, "_TILE_VALUES", 5000)
     picture = ts.sample("camera").values[40:168, 60:188]
     observed = np.random.default_rng(0).random(picture.shape) < 0.3

@@ -13,7 +13,7 @@ from tensorstudio.models.inference import Inference, Plan
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.ring import Ring
 from tensorstudio.models.tucker import Tucker
-from tensorstudio.numerics.multilinear import finish
+from tensorstudio.numerics.work import finish
 
 # Each model, its ranks, and its definition over a leading axis of samples.
 CASES = {
@@ -63,9 +63,9 @@ def sample(model, formula, count=20000):
         ).sum(1)
         return drawn
 
-    noise, beta = precision(model.noise), precision(model.core_precision)
+    noise, beta = precision(model.noise_precision), precision(model.core_precision)
     lambdas, nodes = [precision(q) for q in model.precisions], []
-    for q, links in zip(model.nodes, model.links, strict=True):
+    for q, links in zip(model.nodes, model.indices, strict=True):
         drawn = rng.normal(q.mean, np.sqrt(q.variance), (count, *q.mean.shape))
         prior = np.ones(drawn.shape) * (1 if q.spectrum is None else q.spectrum)
         factors = [(axis, lambdas[index]) for axis, index in enumerate(links) if index is not None]
@@ -153,7 +153,7 @@ def test_each_gamma_update_maximises_the_bound(case):
             other = model.copy()
             other.precisions[index] = q
             assert other.lower_bound() < model.lower_bound()
-    updates = {"noise": lambda: model.update_noise(np.inf)}
+    updates = {"noise_precision": lambda: model.update_noise(np.inf)}
     if model.has_core:
         updates["core_precision"] = model.update_core_precision
     for name, update in updates.items():

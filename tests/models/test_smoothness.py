@@ -4,8 +4,8 @@ from scipy import special, stats
 
 from tensorstudio.models.distributions import digamma
 from tensorstudio.models.smoothness import best_spectra, cosine_basis, spectra
-from tensorstudio.numerics.multilinear import finish
 from tensorstudio.numerics.rough_fill import first_noise, rough_fill
+from tensorstudio.numerics.work import finish
 
 
 def test_cosines_diagonalise_first_differences():

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import tensorstudio as ts
 from tensorstudio.data import strokes
 from tensorstudio.data.metrics import Scores
-from tensorstudio.models.rebuild import rebuild
+from tensorstudio.models.factorization import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.storage.archive import ChangedOnDisk, load_revision, save_revision
 from tensorstudio.project.storage.snapshots import Snapshots, read_notes, read_snapshot
@@ -81,7 +81,7 @@ def saved(project, tmp_path_factory):
 def assert_same(one, other):
     if is_dataclass(one):
         assert type(one) is type(other)
-        for name in {each.name for each in fields(one)} - {"compute_std"}:
+        for name in {each.name for each in fields(one)} - {"uncertainty"}:
             assert_same(getattr(one, name), getattr(other, name))
     elif isinstance(one, np.ndarray):
         assert (one.dtype, one.shape, one.tobytes()) == (other.dtype, other.shape, other.tobytes())

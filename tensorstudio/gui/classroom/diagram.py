@@ -5,20 +5,24 @@ from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.result import Factorization, Report
-from tensorstudio.gui.classroom.wording import node_symbol, subscripted, update_symbol
 from tensorstudio.gui.widgets.theme import series_colour
+from tensorstudio.models.factorization import linked_nodes, model_of
+from tensorstudio.models.notation import subscripted
 
 _DEPTH = 0.4  # How far a third side reaches up and to the right, against its length.
 
 
-def rank_indices(fit: Factorization, node: int) -> list[int]:
-    order = len(fit.factors)
-    if fit.model == "ring":
-        return [node, (node + 1) % order]
-    return [0] if fit.model == "cp" else [node] if node < order else list(range(order))
+def _rank_indices(fit: Factorization, node: int) -> list[int]:
+    return [index for index in linked_nodes(fit)[node][1] if index is not None]
+
+
+def _symbol(fit: Factorization, node: int) -> str:
+    return model_of(fit).notation.node_symbol(node, len(fit.factors))
 
 
 class Diagram(QWidget):
+    """Draws any model from its links: a box for each node, under the precisions that govern it."""
+
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Factorization, Report] | None = None
@@ -31,10 +35,15 @@ class Diagram(QWidget):
         self.setMinimumWidth(150)
 
     def show_model(self, fit: Factorization, report: Report, ard: bool) -> None:
+        """Draw a fit, with what the report's update changed lit."""
         self._shown, self._ard = (fit, report), ard
-        nodes = {node_symbol(fit, node) for node in range(len(fit.factors) + (fit.core is not None))}
+        nodes = {_symbol(fit, node) for node in range(len(fit.nodes))}
         whole = report.update in ("gauge", "prune")
-        self.lit = nodes | set(_precisions(report)) if whole else {update_symbol(fit, report)} - {""}
+        self.lit = (
+            nodes | set(_precisions(report))
+            if whole
+            else {model_of(fit).notation.update_symbol(report)} - {""}
+        )
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -44,7 +53,7 @@ class Diagram(QWidget):
         painter = QPainter(self)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(self.rect(), self.palette().base())
-        count, radius = len(fit.factors) + (fit.core is not None), 0.75 * line
+        count, radius = len(fit.nodes), 0.75 * line
         step, top, bottom = self.width() / count, radius + 4, self.height() - radius - 4
         captions = [_caption(fit, report, node) for node in range(count)]
         if max(map(self.fontMetrics().horizontalAdvance, captions)) > step - 8:
@@ -54,7 +63,7 @@ class Diagram(QWidget):
         cells = [QRectF(node * step + 6, upper, step - 12, lower - upper) for node in range(count)]
         symbols = _precisions(report) + ["β"] * (fit.core is not None)
         across = [(place + 0.5) * self.width() / len(symbols) for place in range(len(symbols))]
-        if fit.model == "ring":  # Cut open at its first bond, which is drawn at both ends.
+        if is_ring := model_of(fit).is_ring:
             symbols.append(symbols[0])
             across = [radius + 3, *(node * step for node in range(1, count)), self.width() - radius - 3]
         heads = [QPointF(x, top) for x in across]
@@ -62,7 +71,7 @@ class Diagram(QWidget):
         painter.setPen(QPen(self.palette().placeholderText(), line / 16))
         for node, cell in enumerate(cells):
             peak = min(face.boundingRect().top() for face in self._faces(cell, node, report.starting_ranks))
-            joined = [node, node + 1] if fit.model == "ring" else rank_indices(fit, node)
+            joined = [node, node + 1] if is_ring else _rank_indices(fit, node)
             for index in joined + [len(symbols) - 1] * (node == len(fit.factors)):
                 painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.bottom() + peak)))
             painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + words), data))
@@ -92,19 +101,20 @@ class Diagram(QWidget):
         """Return a node's box at these ranks: as high as its mode is long, and as wide as its rank."""
         assert self._shown
         fit, report = self._shown
-        span = min(cell.width() / (1.15 if fit.model == "cp" else 1 + _DEPTH), 0.7 * cell.height())
+        is_deep = any(each.ndim > 2 for each in fit.nodes)
+        span = min(cell.width() / (1 + _DEPTH if is_deep else 1.15), 0.7 * cell.height())
         sides = [
-            max(2.0, span * ranks[index] / max(report.starting_ranks)) for index in rank_indices(fit, node)
+            max(2.0, span * ranks[index] / max(report.starting_ranks)) for index in _rank_indices(fit, node)
         ]
         if node < len(fit.factors):
-            room = cell.height() - _DEPTH * span * (fit.model == "ring")
+            room = cell.height() - (_DEPTH * span if len(sides) > 1 else 0)
             sides.insert(0, max(6.0, room * (_rows(fit, node)[0] / max(fit.shape)) ** 0.5))
         return _cuboid(*[*sides, 0.0][:3])
 
     def _draw_node(self, painter: QPainter, cell: QRectF, node: int) -> None:
         assert self._shown
         fit, report = self._shown
-        symbol, start = node_symbol(fit, node), self._faces(cell, node, report.starting_ranks)
+        symbol, start = _symbol(fit, node), self._faces(cell, node, report.starting_ranks)
         painter.save()
         painter.translate(cell.center().x() - start[-1].boundingRect().right() / 2, cell.bottom())
         painter.setBrush(self.palette().base())
@@ -127,12 +137,12 @@ class Diagram(QWidget):
 
 def _rows(fit: Factorization, node: int) -> list[int]:
     """Return the length of a node's mode; the Tucker core has none."""
-    return [factor.shape[fit.model == "ring"] for factor in fit.factors[node : node + 1]]
+    return [factor.shape[model_of(fit).data_axis] for factor in fit.factors[node : node + 1]]
 
 
 def _caption(fit: Factorization, report: Report, node: int) -> str:
-    sizes = _rows(fit, node) + [report.ranks[index] for index in rank_indices(fit, node)]
-    return f"{node_symbol(fit, node)} {'×'.join(map(str, sizes))}"
+    sizes = _rows(fit, node) + [report.ranks[index] for index in _rank_indices(fit, node)]
+    return f"{_symbol(fit, node)} {'×'.join(map(str, sizes))}"
 
 
 def _precisions(report: Report) -> list[str]:

@@ -8,11 +8,13 @@ from tensorstudio.data.dataset import wrong
 from tensorstudio.data.result import Factorization, Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import PathLike, as_path, replacing, suffix_of
+from tensorstudio.models.factorization import model_of
 
 FACTOR_FORMATS = ("npz", "mat")
 
 
 def factor_format(path: PathLike) -> str:
+    """Return the format that a name asks for, or raise InputError."""
     form = suffix_of(as_path(path))[1:]
     if form not in FACTOR_FORMATS:
         raise InputError(f"{path} cannot hold factors: give a name that ends in .npz or .mat.")
@@ -20,7 +22,29 @@ def factor_format(path: PathLike) -> str:
 
 
 def save_factors(path: PathLike, result: Result, overwrite: bool = False) -> None:
-    """Write the factors of `result`. docs/comparing.md lists the variables."""
+    """Write a model's factors and cores, laid out as TensorLy takes them.
+
+    Parameters
+    ----------
+    path : str or Path
+        A name that ends in .npz or .mat. docs/comparing.md lists the variables.
+    result : Result
+        A run of a tensor model.
+    overwrite : bool
+        Whether a file of that name may be replaced.
+
+    Raises
+    ------
+    InputError
+        If the method has no factors, or the file cannot be written.
+
+    Examples
+    --------
+    >>> result = ts.restore(ts.Dataset(np.outer(np.arange(8.0), np.arange(6.0))), method="bcpf")
+    >>> ts.save_factors("factors.npz", result)
+    >>> np.load("factors.npz")["factor_0"].shape
+    (8, 1)
+    """
     form = factor_format(path)
     if not isinstance(result, Result):
         raise wrong("result", result, "what restore returns")
@@ -43,8 +67,7 @@ def _variables(fit: Factorization) -> dict[str, Any]:
     variables: dict[str, Any] = {f"factor_{mode}": factor for mode, factor in enumerate(fit.factors)}
     if fit.core is not None:
         variables["core"] = fit.core
-    if fit.model == "cp":
-        variables["weights"] = np.ones(fit.factors[0].shape[1])
+    variables |= model_of(fit).tensorly_extras(fit.nodes)
     return variables | {
         "model": fit.model,
         "offset": float(fit.offset),

@@ -3,8 +3,7 @@
 import base64
 import math
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -13,7 +12,7 @@ import numpy as np
 from tensorstudio.data.damage import Step
 from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.data.result import Result
-from tensorstudio.project.keeping import std_by_running_again
+from tensorstudio.project.keeping import with_rerun
 from tensorstudio.project.storage.arrays import ArrayTable
 from tensorstudio.project.storage.schema import SCHEMA, RecordType
 from tensorstudio.project.work import Scene, Trial
@@ -122,7 +121,7 @@ def _build(record: RecordType, stored: dict[str, Any]) -> Any:
             raise ValueError(f"a {record.name} has a wrong {name[:40]!r}")
         parts[attribute] = value
     if kind is Result:
-        result = Result(**parts, compute_std=lambda: std)
+        result = Result(**parts)
         if std is not None:
             vars(result)["std"] = std.reshape(result.data.shape)
         return result
@@ -136,7 +135,7 @@ def _reopened(trial: Trial) -> Trial:
         raise ValueError("a run's result does not fit its data")
     if "std" in vars(trial.result):
         return trial
-    return replace(trial, result=replace(trial.result, compute_std=partial(std_by_running_again, trial)))
+    return with_rerun(trial)
 
 
 def _conforms(value: Any, hint: Any) -> bool:

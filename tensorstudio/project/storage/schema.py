@@ -61,7 +61,7 @@ SCHEMA = [
         Result,
         "data method settings denoise seed noise_sigma noise removed filled ranks reports factorizations "
         "seconds finished std",
-        unstored="compute_std",
+        unstored="uncertainty",
     ),
     RecordType(
         "Report",

@@ -12,9 +12,9 @@ from tensorstudio.data.result import Group, Report
 from tensorstudio.gui.classroom.pages.bound import noise_density
 from tensorstudio.gui.classroom.pages.patches import noise_edge
 from tensorstudio.gui.classroom.stepping import SPEEDS
-from tensorstudio.gui.classroom.wording import EXPLANATIONS
 from tensorstudio.gui.plots.curves import BoundPlot, NoisePlot, RankPlot
 from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.models.factorization import model_of
 from tensorstudio.project.storage.archive import load_project, save_project
 
 
@@ -99,7 +99,10 @@ def test_stepping_by_updates_gives_the_result_of_running(user, model):
         update.refresh()
         user.until(lambda: update.equation.outline is not None)
         assert not update.equation.outline.isEmpty()
-        assert update.equation.lines == EXPLANATIONS[teaching.playhead.frame.fit.model][report.update].lines
+        assert (
+            update.equation.lines
+            == model_of(teaching.playhead.frame.fit).notation.explain(report.update).lines
+        )
         if len(seen) > 1 and report.update:
             shown = float(update.gain.text().split()[1].replace(",", ""))
             assert shown == pytest.approx(report.lower_bound - seen[-2].lower_bound, rel=0.01, abs=0.01)

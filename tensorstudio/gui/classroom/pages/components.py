@@ -15,6 +15,7 @@ from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.theme import component_colour
+from tensorstudio.models.factorization import model_of
 from tensorstudio.teaching.insight import Component, components_at, shares_of
 
 _SIDE, _LEAST_SIDE = 128, 42
@@ -140,7 +141,7 @@ class ComponentsPage(Page):
     def refresh(self) -> None:
         history, frame = self.now
         assert frame.fit
-        word, count = "Bond" if frame.fit.model == "ring" else "Mode", len(frame.report.ranks)
+        word, count = model_of(frame.fit).notation.rank_word.title(), len(frame.report.ranks)
         if (self.rank.count(), self.rank.itemText(0)) != (count, f"{word} 1"):
             self.rank.clear()
             self.rank.addItems([f"{word} {index + 1}" for index in range(count)])

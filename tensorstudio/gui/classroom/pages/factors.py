@@ -7,28 +7,27 @@ from PyQt6.QtCore import QRectF
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.classroom.pages.page import Chart, Page
-from tensorstudio.gui.classroom.wording import node_symbol
 from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
+from tensorstudio.models.factorization import linked_nodes, model_of
 
 _TIP = "Posterior means: red is positive, blue negative. A pruned component leaves a grey column."
 
 
 def matrices(fit: Factorization, report: Report) -> list[tuple[str, Array]]:
     """Return each node as a matrix, with a name for its columns. A factor's columns keep their places."""
-    if fit.model == "ring":
-        return [
-            ("left × right bond", core.transpose(1, 0, 2).reshape(core.shape[1], -1)) for core in fit.factors
-        ]
     found = []
-    for mode, factor in enumerate(fit.factors):
-        index = mode if fit.model == "tucker" else 0
-        spread = np.full((len(factor), report.starting_ranks[index]), np.nan)
-        spread[:, report.components[index]] = factor
-        found.append(("component", spread))
-    if fit.core is not None:
-        found.append(("slices, in a row", fit.core.reshape(len(fit.core), -1, order="F")))
+    for node, (first, *indices) in linked_nodes(fit):
+        if first is not None:
+            found.append(("slices, in a row", node.reshape(len(node), -1, order="F")))
+        elif len(indices) > 1:
+            found.append(("left × right bond", node.reshape(len(node), -1)))
+        else:
+            index = indices[0] or 0
+            placed = np.full((len(node), report.starting_ranks[index]), np.nan)
+            placed[:, report.components[index]] = node
+            found.append(("component", placed))
     return found
 
 
@@ -50,7 +49,11 @@ class FactorsPage(Page):
         for node, chart in enumerate(self.charts):
             chart.setVisible(node < len(nodes))
             if node < len(nodes):
-                _show(chart, node_symbol(frame.fit, node), *nodes[node])
+                _show(
+                    chart,
+                    model_of(frame.fit).notation.node_symbol(node, len(frame.fit.factors)),
+                    *nodes[node],
+                )
 
 
 def _show(chart: Chart, symbol: str, across: str, matrix: Array) -> None:

@@ -6,10 +6,10 @@ from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.classroom.diagram import Diagram
 from tensorstudio.gui.classroom.equation import Equation
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.classroom.wording import EXPLANATIONS, update_symbol, update_title
 from tensorstudio.gui.state.shown import Playhead
 from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.models.factorization import model_of
 from tensorstudio.teaching.insight import gains
 
 
@@ -46,9 +46,10 @@ class UpdatePage(Page):
         history, frame = self.now
         fit, report, job = frame.fit, frame.report, self.studio.display.job
         assert fit and job
-        explanation = EXPLANATIONS[fit.model][report.update]
+        notation = model_of(fit).notation
+        explanation = notation.explain(report.update)
         self.diagram.show_model(fit, report, job.recipe.settings.get("ard", True))
-        self.title.setText(update_title(fit, report))
+        self.title.setText(notation.update_title(report))
         self.equation.show_lines(explanation.lines)
         self.words.setText(explanation.words)
         self.words.setVisible(not self.presenting)
@@ -59,7 +60,7 @@ class UpdatePage(Page):
         sweep = [
             (report, gain) for report, gain in rises if report.update and report.iteration == last.iteration
         ]
-        parts = [f"{update_symbol(fit, report)} {nats(gain)}" for report, gain in sweep]
+        parts = [f"{model_of(fit).notation.update_symbol(report)} {nats(gain)}" for report, gain in sweep]
         while len(parts) > 2 and self.fontMetrics().horizontalAdvance("   ".join(parts)) > self.sweep.width():
             parts[:2] = ["…"]
         self.sweep.setText("   ".join(parts))

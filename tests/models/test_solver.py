@@ -12,7 +12,7 @@ from skimage.restoration import inpaint_biharmonic
 
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
-from tensorstudio.models.rebuild import component, rebuild
+from tensorstudio.models.factorization import component, rebuild
 from tensorstudio.numerics.tiles import cut_into_blocks
 
 MODELS = ["bcpf", "btc", "btrd"]

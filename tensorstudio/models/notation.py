@@ -1,0 +1,135 @@
+"""How a model is written down: its symbols, and each update as an equation and in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tensorstudio.data.result import Report
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """An update's equations, in matplotlib's mathtext, and what they mean."""
+
+    lines: tuple[str, ...]
+    words: str
+
+
+KNOWN = r"\Sigma_{i\in\Omega}\,"
+COLUMN = r"\langle u_{nr}^{\top}S\,u_{nr}\rangle"
+RELEVANCE = "A small component gets a high precision λ, which shrinks it further in the next update: ARD."
+_TAU = r"\langle\tau\rangle "
+
+
+def gaussian_update(prior: str, part: str) -> Explanation:
+    """Explain the update of a factor or core (`part`), whose prior precision is `prior`."""
+    return Explanation(
+        (
+            rf"\mu=(P+{_TAU}A)^{{-1}}\,{_TAU}\,{KNOWN}y_i\langle\phi_i\rangle\qquad P={prior}",
+            rf"v=1\,/\,\mathrm{{diag}}(P+{_TAU}A)\qquad A={KNOWN}\langle\phi_i\,\phi_i^{{\top}}\rangle",
+        ),
+        "A regression on the known values Ω, with features φ from the other parts and prior precision P. "
+        f"The {part}'s means move towards μ by conjugate gradients; v are its variances.",
+    )
+
+
+def gamma_update(symbol: str, count: str, squares: str, words: str) -> Explanation:
+    """Explain the update of the precision of `count` Gaussians, whose second moments sum to `squares`."""
+    mean = rf"\langle {symbol}\rangle =\dfrac{{a_0+{count}\,/\,2}}{{b_0+{squares}\,/\,2}}"
+    return Explanation((mean,), words)
+
+
+_SHARED = {
+    "factor": gaussian_update(r"\langle\lambda_r\rangle\,S", "factor"),
+    "lambda": gamma_update(r"\lambda_r", r"\Sigma_n\,I_n", rf"\Sigma_n\,{COLUMN}", RELEVANCE),
+    "tau": gamma_update(
+        r"\tau",
+        r"|\Omega|",
+        KNOWN + r"\langle (y_i-x_i)^2\rangle",
+        "The noise precision is one over the mean squared error that q expects, its own variance included. "
+        "For a plain tensor it is capped until the fit first settles.",
+    ),
+    "gauge": Explanation(
+        (r"U\,V=(U\,T)\,(T^{-1}V)\qquad T=\mathrm{arg\,max}\ \mathcal{L}",),
+        "Passing a scale or a rotation T between joined parts changes no prediction, but does change the "
+        "complexity. Plain updates crawl along this direction, so the solver jumps, and then updates λ.",
+    ),
+    "prune": Explanation(
+        (r"\mathrm{drop}\ r\quad\mathrm{if}\quad\mathcal{L}(q\ \mathrm{without}\ r)\,\geq\,\mathcal{L}(q)",),
+        "Components that have faded, or at convergence the weakest one, are deleted on a copy. "
+        "The copy is kept only if its bound is no lower.",
+    ),
+}
+
+
+def subscripted(symbol: str, index: int | None) -> str:
+    """Write a symbol with an index that counts from 1, or with none."""
+    return symbol if index is None else symbol + str(index + 1).translate(_SUBSCRIPTS)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A model's symbols and equations.
+
+    Attributes
+    ----------
+    value : str
+        The value at index i, in mathtext.
+    updates : mapping
+        The explanation of each update that is particular to the model, by its name in `Report.update`.
+    letter, part : str
+        The symbol and the word for a node that lies along a mode.
+    rank_word : str
+        What each of several ranks belongs to.
+    """
+
+    value: str
+    updates: Mapping[str, Explanation] = field(default_factory=dict)
+    letter: str = "U"
+    part: str = "Factor"
+    rank_word: str = "mode"
+
+    def explain(self, update: str | None) -> Explanation:
+        """Explain an update or, for None, the model and its bound."""
+        if update is not None:
+            return {**_SHARED, **self.updates}[update]
+        return Explanation(
+            (
+                rf"y_i={self.value}+\mathrm{{noise}}",
+                r"\mathcal{L}(q)=\langle\ln p(Y\,|\,\theta)\rangle-\mathrm{KL}(q\,\Vert\,p(\theta))"
+                r"\ \leq\ \ln p(Y)",
+            ),
+            "The bound is fit minus complexity. An iteration updates each part of q in turn with the rest "
+            "held, so it cannot fall. ⟨·⟩ is a mean under q.",
+        )
+
+    def node_symbol(self, node: int, order: int) -> str:
+        """Name a node of a model with `order` modes. The one after them is the core."""
+        return "G" if node == order else subscripted(self.letter, node)
+
+    def update_symbol(self, report: Report) -> str:
+        """Name what a report's update changed; empty at the end of an iteration."""
+        symbol = {
+            "factor": self.letter,
+            "core": "G",
+            "lambda": "λ",
+            "beta": "β",
+            "tau": "τ",
+            "gauge": "rebalance",
+        }
+        return subscripted(symbol.get(report.update or "", report.update or ""), report.mode)
+
+    def update_title(self, report: Report) -> str:
+        """Give a report's update a heading."""
+        titles = {
+            "factor": self.part + " {}",
+            "core": "Core {}",
+            "lambda": "Relevance {}",
+            "beta": "Core precision {}",
+            "tau": "Noise precision {}",
+            "gauge": "Rebalance",
+            "prune": "Prune",
+            None: f"End of iteration {report.iteration}",
+        }
+        return titles[report.update].format(self.update_symbol(report))
