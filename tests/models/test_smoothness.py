@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 
-from tensorstudio.models.distributions import digamma
 from tensorstudio.models.smoothness import best_spectra, cosine_basis, spectra
-from tensorstudio.numerics.rough_fill import first_noise, rough_fill
+from tensorstudio.models.tissue_noise import first_noise_variance
+from tensorstudio.numerics.rough_fill import rough_fill
 from tensorstudio.numerics.work import finish
 
 
@@ -22,11 +22,6 @@ def test_the_chosen_prior_is_the_likeliest_whatever_the_precision(precision):
     np.testing.assert_array_equal(best_spectra(column**2), spectra(40)[:, likelihoods.argmax()])
 
 
-@pytest.mark.parametrize("x", [1e-6, 0.5, 3, 1e7])
-def test_digamma(x):
-    assert digamma(x) == pytest.approx(special.digamma(x), rel=1e-11)
-
-
 def test_a_rough_fill_follows_the_axis_along_which_nothing_changes():
     still = np.tile(np.random.default_rng(0).random((12, 12)), (7, 1, 1))
     known = np.ones_like(still)
@@ -36,4 +31,4 @@ def test_a_rough_fill_follows_the_axis_along_which_nothing_changes():
 
 def test_the_first_noise_is_half_the_true_variance_whatever_the_slope():
     noisy = np.add.outer(np.arange(90), np.arange(91)) + np.random.default_rng(0).normal(0, 0.2, (90, 91))
-    assert first_noise(noisy, range(2), variance=1) == pytest.approx(0.2**2 / 2, rel=0.2)
+    assert first_noise_variance(noisy, range(2), variance=1) == pytest.approx(0.2**2 / 2, rel=0.2)
