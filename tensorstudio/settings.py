@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -91,5 +91,15 @@ class Settings:
 
     def changed(self) -> dict[str, Any]:
         """Return the values that are not the defaults."""
-        values = {name: getattr(self, name) for name in self.described()}
-        return {name: value for name, value in values.items() if value != self.described()[name].default}
+        values = ((name, getattr(self, name), each.default) for name, each in self.described().items())
+        return {name: value for name, value, default in values if value != default}
+
+
+def setting_of(owner: type[Settings], name: str, **changes: Any) -> Any:
+    """Declare a field like the setting `name` of `owner`, with some attributes of `Setting` changed."""
+    return setting(**vars(replace(owner.described()[name], **changes)))
+
+
+def flag_name(name: str) -> str:
+    """Return the command's flag for a setting: max_rank is --max-rank."""
+    return "--" + name.replace("_", "-")

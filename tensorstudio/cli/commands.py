@@ -11,22 +11,17 @@ from typing import Any
 from tensorstudio import __version__
 from tensorstudio.cli import compare, restore
 from tensorstudio.cli.terminal import FAILED, REFUSED, complain
-from tensorstudio.compare.experiment import failure_text
-from tensorstudio.errors import FileNotice, InputError
+from tensorstudio.errors import FileNotice, InputError, failure_text
 from tensorstudio.methods.table import METHODS
 
 _USAGE = """tensorstudio [FILE]                     open the window
        tensorstudio restore IN... -o OUT       fill gaps, remove noise, or both
        tensorstudio compare FILE... --methods M... -o FOLDER"""
-_EPILOG = "\n".join(
-    [
-        "methods:",
-        f"  {'auto':16}nonlocal for pictures, video and scans; btc for tensors",
-        *(f"  {method.name:16}{method.suits}" for method in METHODS.values()),
-        "",
-        "exit codes: 0 done, 1 a file or run failed, 2 nothing was started, 130 interrupted",
-    ]
-)
+_EPILOG = """methods:
+  auto            nonlocal for pictures, video and scans; btc for tensors
+{}
+
+exit codes: 0 done, 1 a file or run failed, 2 nothing was started, 130 interrupted"""
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -59,14 +54,15 @@ def _notices_as_lines() -> Iterator[None]:
 
 
 def build_parser() -> ArgumentParser:
-    style = {"epilog": _EPILOG, "formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False}
+    epilog = _EPILOG.format("\n".join(f"  {row.name:16}{row.suits}" for row in METHODS.values()))
+    style: Any = {"epilog": epilog, "formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False}
     about = "Restore pictures, video and MRI with Bayesian tensor models."
-    parser = ArgumentParser("tensorstudio", _USAGE, about, **style)  # type: ignore[arg-type]
+    parser = ArgumentParser("tensorstudio", _USAGE, about, **style)
     parser.add_argument("--version", action="version", version=f"Tensor Studio {__version__}")
     commands = parser.add_subparsers(title="commands", prog="tensorstudio", metavar="COMMAND", required=True)
     for name, module in (("restore", restore), ("compare", compare)):
         about = module.__doc__ or ""
-        command = commands.add_parser(name, usage=module.USAGE, help=about, description=about, **style)  # type: ignore[arg-type]
+        command = commands.add_parser(name, usage=module.USAGE, help=about, description=about, **style)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

@@ -7,15 +7,15 @@ from typing import Any
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import make_folder
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
-from tensorstudio.compare.experiment import Conductor, Experiment
+from tensorstudio.compare.experiment import Experiment, ExperimentRunner
 from tensorstudio.compare.ledger import Ledger
-from tensorstudio.compare.summary import results_table, summary_table
+from tensorstudio.compare.summary import results_table, save_report
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, check_writable, expand_wildcards
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.exports.factors import FACTOR_FORMATS
-from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.project.work import Recipe
+from tensorstudio.settings import Settings, flag_name
 
 USAGE = "%(prog)s FILE... --methods M... [--missing P...] [--noise S...] [--seeds N] -o FOLDER [options]"
 
@@ -41,29 +41,36 @@ def run(options: Namespace) -> int:
     check_writable(folder / "results.csv", overwrite=True)
     ledger = Ledger(folder, experiment.cases(lambda error: complain(str(error))), options.overwrite)
     total = len(ledger.cases)
-    conductor = Conductor(experiment, ledger, drive)
-    if done := total - len(conductor.pending):
+    runner = ExperimentRunner(experiment, ledger, drive)
+    if done := total - len(runner.pending):
         say(f"{done} of {total} runs are already done.")
-    for number, (case, outcome) in enumerate(conductor.carry_out(), done + 1):
+    for number, (case, outcome) in enumerate(runner.carry_out(), done + 1):
         results_table(ledger).save(folder / "results.csv", overwrite=True)
         if "error" in outcome:
             complain(f"{number}/{total}  {case.title}: {outcome['error']}")
         else:
             say(f"{number}/{total}  {case.title}: {outcome['psnr']:.2f} dB in {outcome['seconds']:.1f} s")
-    return _report(ledger)
+    summary = save_report(ledger)
+    say("")
+    show_table(summary)
+    say("")
+    say(f"The tables and figures are in {folder}.")
+    if failures := sum(row["failed"] for row in summary.rows):
+        complain(f"{failures} of {total} runs failed; results.csv gives the reasons.")
+    return FAILED if failures else DONE
 
 
 def _experiment(options: Namespace) -> Experiment:
     shared = flags.given_settings(options)
     recipes = [_recipe(text, shared) for text in options.methods]
     for name in shared:
-        if not any(name in _described(recipe.method) for recipe in recipes):
+        if not any(name in _settings_of(recipe.method).described() for recipe in recipes):
             raise InputError(f"None of these methods has the setting {flag_name(name)}. Leave it out.")
     levels = dict.fromkeys(product(options.missing, options.noise))
     return Experiment(
         files=expand_wildcards(options.files),
         recipes=[recipe for place, recipe in enumerate(recipes) if recipe not in recipes[:place]],
-        damages=[flags.damage_plan(options, missing, noise) for missing, noise in levels],
+        damages=[flags.damage_plan(options, missing=missing, noise=noise) for missing, noise in levels],
         seeds=options.seeds,
         denoise=options.denoise,
         load_options=flags.load_options(options),
@@ -73,31 +80,11 @@ def _experiment(options: Namespace) -> Experiment:
 
 def _recipe(text: str, shared: dict[str, Any]) -> Recipe:
     method, *own = text.split(":")
-    settings = {name: value for name, value in shared.items() if name in _described(method)}
+    settings = {name: value for name, value in shared.items() if name in _settings_of(method).described()}
     for name, _, value in (each.partition("=") for each in own):
         settings[name.replace("-", "_")] = flags.value_of(value)
-    checked = find_method(method, "image").solver.settings_type.build(method, settings)
-    return Recipe(method=method, settings=checked.changed())
+    return Recipe(method=method, settings=_settings_of(method).build(method, settings).changed())
 
 
-def _described(method: str) -> dict[str, Any]:
-    return find_method(method, "image").solver.settings_type.described()
-
-
-def _report(ledger: Ledger) -> int:
-    from tensorstudio.compare.figures import save_figures  # matplotlib is slow to import.
-
-    folder, results = ledger.folder, results_table(ledger)
-    summary = summary_table(results)
-    results.save(folder / "results.csv", overwrite=True)
-    for name, table in (("summary", summary), ("summary-by-file", summary_table(results, by_file=True))):
-        for suffix in (".csv", ".md", ".tex"):
-            table.save(folder / (name + suffix), overwrite=True)
-    save_figures(ledger, summary)
-    say("")
-    show_table(summary)
-    say("")
-    say(f"The tables and figures are in {folder}.")
-    if failures := sum("error" in row for row in results.rows):
-        complain(f"{failures} of {len(results.rows)} runs failed; results.csv gives the reasons.")
-    return FAILED if failures else DONE
+def _settings_of(method: str) -> type[Settings]:
+    return find_method(method, "image").solver.settings_type

@@ -2,21 +2,19 @@
 
 import os
 from argparse import Namespace
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tensorstudio.errors import InputError
-from tensorstudio.files import as_path, check_writable, expand_wildcards, stem_of, suffix_of
-from tensorstudio.files.formats import FORMATS, format_of
-from tensorstudio.files.reading import opening
+from tensorstudio.files import as_path, check_writable, expand_wildcards, stem_of
+from tensorstudio.files.formats import FORMATS, format_of, result_suffix
 from tensorstudio.project.exports.factors import FACTOR_FORMATS, factor_format
-from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile, holds_floats
+from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.storage.archive import is_project
 
 
 @dataclass(frozen=True)
-class Errand:
+class FileJob:
     source: Path
     result: Path
     factors: Path | None
@@ -27,7 +25,7 @@ class Errand:
         return [path for path in (self.result, self.factors, *self.noise_files.values()) if path]
 
 
-def plan_errands(options: Namespace) -> list[Errand]:
+def plan_jobs(options: Namespace) -> list[FileJob]:
     sources = [as_path(each) for each in expand_wildcards(options.inputs)]
     output = as_path(options.output)
     if not options.output:  # As from a shell's variable that is not set.
@@ -39,19 +37,21 @@ def plan_errands(options: Namespace) -> list[Errand]:
     if options.format and not to_folder:
         raise InputError(f"--format is for results in a folder; {output} has its own ending. Leave it out.")
     results = [output / name for name in _names(sources, options)] if to_folder else [output]
-    errands = [
-        Errand(source, result, _factors(options.factors, result), _noise_files(options, result, len(sources)))
+    jobs = [
+        FileJob(
+            source, result, _factors(options.factors, result), _noise_files(options, result, len(sources))
+        )
         for source, result in zip(sources, results, strict=True)
     ]
     # Over the whole list, so that the parts of a job array agree.
-    _refuse_clashes(errands, [options.mask, options.roi], in_place=not to_folder)
+    _refuse_clashes(jobs, [options.mask, options.roi], in_place=not to_folder)
     part, parts = options.part
-    errands = errands[part - 1 :: parts]
+    jobs = jobs[part - 1 :: parts]
     if options.skip_existing:
-        errands = [errand for errand in errands if not errand.result.exists()]
-    for errand in errands:
-        _check(errand, to_folder, options.overwrite)
-    return errands
+        jobs = [job for job in jobs if not job.result.exists()]
+    for job in jobs:
+        _check(job, to_folder, options.overwrite)
+    return jobs
 
 
 def make_folder(folder: Path) -> None:
@@ -67,35 +67,13 @@ def _names(sources: list[Path], options: Namespace) -> list[Path]:
     names = []
     for place in places:
         stem = place.stem if is_project(place) else stem_of(place)
-        suffix = "." + options.format.lstrip(".") if options.format else _suffix_for(place)
+        if is_project(place) and not options.format:
+            raise InputError(
+                f"{place} does not say what its result is to be saved as. Add --format, such as png."
+            )
+        suffix = "." + options.format.lstrip(".") if options.format else result_suffix(place)
         names.append((place.parent.relative_to(common) if common else Path()) / (stem + suffix))
     return names
-
-
-def _suffix_for(source: Path) -> str:
-    """The source's own, except that a picture is not compressed with loss a second time."""
-    if is_project(source):
-        raise InputError(
-            f"{source} does not say what its result is to be saved as. Add --format, such as png."
-        )
-    known = format_of(source)
-    if known is None or known.reader == "dicom":
-        return _suffix_for_dicom(source)
-    if known.reader == "picture_reader" and not (known.exact and known.writer):
-        return ".png"
-    return suffix_of(source) if known.writer else ".nrrd" if known.reader == "nrrd" else ".mp4"
-
-
-def _suffix_for_dicom(source: Path) -> str:
-    from tensorstudio.files.formats.dicom.headers import Series, first_header
-
-    with suppress(InputError), opening(source):  # Loading will say what is wrong with it.
-        header = first_header(source)
-        if header and header.is_cine:
-            return ".mkv"
-        if header and (header.stands_alone or (source.is_file() and Series([header]).is_flat)):
-            return ".tif"
-    return ".nii.gz"
 
 
 def _factors(asked: str | None, result: Path) -> Path | None:
@@ -122,7 +100,7 @@ def _noise_files(options: Namespace, result: Path, inputs: int) -> dict[NoiseFil
             )
         else:
             files[each] = as_path(asked)
-        if not ((known := format_of(files[each])) and holds_floats(known)):
+        if not ((known := format_of(files[each])) and known.floats):
             raise InputError(
                 f"Cannot save the {each.title} as {asked!r}: to keep its true values, "
                 "end the name in one such as .tif, .nii.gz or .npy."
@@ -130,39 +108,39 @@ def _noise_files(options: Namespace, result: Path, inputs: int) -> dict[NoiseFil
     return files
 
 
-def _refuse_clashes(errands: list[Errand], masks: list[Path | None], in_place: bool) -> None:
+def _refuse_clashes(jobs: list[FileJob], masks: list[Path | None], in_place: bool) -> None:
     """Even with --overwrite, an input is replaced only `in_place`: where -o gives its very name."""
 
     def place(path: Path) -> str:
         return os.path.realpath(path).casefold()  # Many disks do not tell upper case from lower.
 
-    inputs = {place(path) for path in [*(errand.source for errand in errands), *masks] if path}
-    taken: dict[str, Errand] = {}
-    for errand in errands:
-        for path in errand.outputs:
+    inputs = {place(path) for path in [*(job.source for job in jobs), *masks] if path}
+    taken: dict[str, FileJob] = {}
+    for job in jobs:
+        for path in job.outputs:
             if other := taken.get(place(path)):
                 raise InputError(
-                    f"Two outputs, from {other.source} and {errand.source}, would both be {path}. "
+                    f"Two outputs, from {other.source} and {job.source}, would both be {path}. "
                     "Add --keep-folders, or give them different names."
                 )
-            own = in_place and path is errand.result and place(path) == place(errand.source)
+            own = in_place and path is job.result and place(path) == place(job.source)
             if place(path) in inputs and not own:
                 raise InputError(
-                    f"The result of {errand.source} would replace the input {path}. Save elsewhere."
+                    f"The result of {job.source} would replace the input {path}. Save elsewhere."
                 )
-            taken[place(path)] = errand
+            taken[place(path)] = job
 
 
-def _check(errand: Errand, to_folder: bool, overwrite: bool) -> None:
-    if not ((known := format_of(errand.result)) and known.writer):
+def _check(job: FileJob, to_folder: bool, overwrite: bool) -> None:
+    if not ((known := format_of(job.result)) and known.write):
         raise InputError(
-            f"Cannot save {errand.result}: its ending names no format that can be written. "
+            f"Cannot save {job.result}: its ending names no format that can be written. "
             "End it in one such as .png, .mp4, .nii.gz or .npy."
         )
     if to_folder:
-        make_folder(errand.result.parent)
-    for path in errand.outputs:
+        make_folder(job.result.parent)
+    for path in job.outputs:
         if path.is_file() and not overwrite:
-            skip = ", or --skip-existing to leave what is done" * to_folder
+            skip = ", or --skip-existing to leave what is done" if to_folder else ""
             raise InputError(f"{path} already exists. Choose another name, or add --overwrite{skip}.")
         check_writable(path, overwrite)

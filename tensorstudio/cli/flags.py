@@ -6,24 +6,28 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from tensorstudio.data.dataset import Kind
-from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.damage_plan import DamagePlan
-from tensorstudio.project.exports.reproduce import flag_name
-from tensorstudio.settings import Setting
+from tensorstudio.settings import Setting, flag_name
 
 _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
 _ABOUT_NOISE = ("noise_sigma", "noise_patch", "rician", "strength", "colour_strength")
+# The parts of a DamagePlan that are flags, with what stands for their values in the help.
+_DAMAGE = {"missing": "P", "pattern": "NAME", "noise": "S", "noise_kind": "NAME", "mark_outliers": ""}
+_SEEDS = {"missing_seed": "N", "noise_seed": "N"}
 _SETTING = "setting_"  # Keeps the methods' names apart from the command's own.
 
 
 def number(kind: type, name: str, minimum: float = 0, maximum: float = float("inf")) -> Callable[[str], Any]:
     """Return an argparse type that checks a number as a setting would."""
+    return _parser(name, Setting(kind, minimum, name, "", minimum, maximum))
 
+
+def _parser(name: str, setting: Setting) -> Callable[[str], Any]:
     def parse(text: str) -> Any:
         try:
-            return Setting(kind, minimum, name, "", minimum, maximum).checked(name, value_of(text))
+            return setting.checked(name, value_of(text))
         except InputError as error:
             raise ArgumentTypeError(str(error)) from error
 
@@ -40,27 +44,24 @@ def value_of(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def add_damage(parser: ArgumentParser, several: bool) -> Any:
+def add_damage(parser: ArgumentParser, several: bool) -> None:
+    """Add the flags of a `DamagePlan`. A comparison takes `several` amounts, and sets the seeds itself."""
     group = parser.add_argument_group("damage")
-    count: dict[str, Any] = {"nargs": "+", "default": [0.0]} if several else {"default": 0.0}
-    share, level = number(float, "The share", maximum=1), number(float, "The level")
-    about = "the share to drop at random, such as 0.7"
-    group.add_argument("--missing", type=share, metavar="P", help=about, **count)
-    about = "the shape of those gaps: %(choices)s (default: %(default)s)"
-    group.add_argument("--pattern", choices=PATTERNS, default=RandomGaps.pattern, metavar="NAME", help=about)
-    about = "add noise, for an experiment: its σ as a share of the value range, such as 0.1"
-    group.add_argument("--noise", type=level, metavar="S", help=about, **count)
-    about = "of the added noise: %(choices)s (default: %(default)s)"
-    group.add_argument("--noise-kind", choices=NOISES, default=RandomNoise.kind, metavar="NAME", help=about)
-    group.add_argument("--mark-outliers", action="store_true", help="treat black and white specks as missing")
+    for name, metavar in (_DAMAGE if several else _DAMAGE | _SEEDS).items():
+        setting = DamagePlan.described()[name]
+        form: Any = {"type": _parser(name, setting), "metavar": metavar, "default": setting.default}
+        if several and setting.type is float:
+            form |= {"nargs": "+", "default": [setting.default]}
+        choices = f" [{', '.join(setting.choices)}; default: {setting.default}]" if setting.choices else ""
+        form = {"action": "store_true"} if setting.type is bool else form
+        group.add_argument(flag_name(name), help=setting.help + choices, **form)
     about = "also remove noise (default: when noise is added, or there is no mask and no gap)"
     group.add_argument("--denoise", action=BooleanOptionalAction, help=about)
-    return group
 
 
-def damage_plan(options: Namespace, missing: float, noise: float) -> DamagePlan:
-    shapes = {"pattern": options.pattern, "noise_kind": options.noise_kind}
-    return DamagePlan(missing=missing, noise=noise, mark_outliers=options.mark_outliers, **shapes)
+def damage_plan(options: Namespace, **amounts: Any) -> DamagePlan:
+    """Return the damage that the flags describe, with `amounts` in place of any lists."""
+    return DamagePlan(**{k: value for k, value in vars(options).items() if k in _DAMAGE | _SEEDS} | amounts)
 
 
 def add_load_options(parser: ArgumentParser) -> Any:

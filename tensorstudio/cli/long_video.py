@@ -1,4 +1,4 @@
-"""A long video restored in overlapping runs of frames, so that memory does not grow with its length."""
+"""A long video restored in overlapping chunks of frames, so that memory does not grow with its length."""
 
 import math
 from contextlib import ExitStack
@@ -17,31 +17,31 @@ from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
 from tensorstudio.project.exports.reproduce import default_chunk
 
-_OVERLAP = 4
-_SEED_STRIDE = 1 << 32  # Each run of frames draws its own damage, unlike that of any other seed.
+_OVERLAP = 4  # Frames that neighbouring chunks share and cross-fade. Set by eye.
+_SEED_STRIDE = 1 << 32  # Each chunk draws its own damage, unlike that of any other seed.
 
 
-def can_stream(job: Restoration, source: Path, destination: Path) -> bool:
+def can_stream(task: Restoration, source: Path, destination: Path) -> bool:
     """True from a video file to a video file, unless a mask or an option needs all of it at once."""
     read, written = format_of(source), format_of(destination)
-    videos = read and read.reader == "video_reader" and written and written.writer == "video_writer"
-    masks = [format_of(path) for path in (job.mask, job.roi) if path]
-    whole_mask = any(each and each.reader in ("arrays", "scan") for each in masks)
-    return bool(videos and not whole_mask and job.load_options.keys() <= {"frames", "scale"})
+    videos = read and read.streams and written and written.streams and written.write
+    masks = [format_of(path) for path in (task.mask, task.roi) if path]
+    whole_mask = any(each and not each.frames for each in masks)
+    return bool(videos and not whole_mask and task.load_options.keys() <= {"frames", "scale"})
 
 
 class LongVideo:
-    def __init__(self, job: Restoration, source: Path, chunk: int | None) -> None:
+    def __init__(self, task: Restoration, source: Path, chunk: int | None) -> None:
         from tensorstudio.files.formats.video.reader import VideoReader
 
-        self._job = job
-        self._reader = VideoReader(source, **job.load_options)
+        self._task = task
+        self._reader = VideoReader(source, **task.load_options)
         self.frames = self._reader.shape[0]
         self.chunk = chunk or default_chunk(self._reader.shape)
         self.size, self.filled = math.prod(self._reader.shape), 0
-        self._denoised: list[Result] = []  # Each run of frames, with a mere sample of its values.
+        self._denoised: list[Result] = []  # Each chunk's result, with only a sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
-        self._moving = {path: self._moves(path) for path in (job.mask, job.roi) if path}
+        self._moving = {path: self._moves(path) for path in (task.mask, task.roi) if path}
         self._tail: Array = np.empty(0)
         self._shared: dict[str, Array] = {}
 
@@ -61,13 +61,13 @@ class LongVideo:
             for start, data in self._reader.runs(self.chunk, self._overlap):
                 if not start:
                     like = data.with_values(data.values[:1].copy())
-                    append = files.enter_context(writing_video(destination, like, self._job.overwrite))
+                    append = files.enter_context(writing_video(destination, like, self._task.overwrite))
                 append(self._settled(self._restored(self._damaged(data, start), start, drive)))
                 del data  # Or it would be held while the next frames are read.
             append(self._tail)
 
     def _settled(self, values: Array) -> Array:
-        """Return the frames that no later run shares, and keep the others to fade from."""
+        """Return the frames that no later chunk shares, and keep the others to fade from."""
         values, settled = _faded_in(self._tail, values), len(values) - self._overlap
         self._tail = values[settled:].copy()
         return values[:settled]
@@ -86,15 +86,15 @@ class LongVideo:
         return load_mask(path, data, (start, start + len(data.values)) if self._moving[path] else None)
 
     def _damaged(self, data: Dataset, start: int) -> Damaged:
-        job, damaged = self._job, Damaged.untouched(data)
-        if job.mask:
-            damaged = damaged.with_missing(self._mask(job.mask, data, start))
-        if job.roi:
-            damaged = replace(damaged, roi=self._mask(job.roi, data, start))
-        gaps, noise = (seed + start * _SEED_STRIDE for seed in job.seeds(job.recipe()))
-        damaged = job.damage.apply(damaged, gaps, noise)
-        # Frames that two runs share must have the same random damage in both.
-        for name in ["values"] * bool(job.damage.noise) + ["missing"] * bool(job.damage.missing):
+        task = self._task
+        steps = task.damage.steps(data, task.recipe().seed, offset=start * _SEED_STRIDE)
+        damaged = task.masked(Damaged.untouched(data), lambda path: self._mask(path, data, start)).after(
+            steps
+        )
+        # Frames that two chunks share must have the same random damage in both.
+        for name, amount in (("values", task.damage.noise), ("missing", task.damage.missing)):
+            if not amount:
+                continue
             array = getattr(damaged, name)
             if start:
                 array = np.concatenate([self._shared[name], array[self._overlap :]])
@@ -103,15 +103,15 @@ class LongVideo:
         return damaged
 
     def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
-        job = self._job
-        denoise = job.damage.denoises(damaged, job.denoise, bool(job.mask))
-        job.check_denoises(denoise)
-        if job.roi and self._moving[job.roi] and damaged.roi is not None and not damaged.roi.any():
+        task = self._task
+        denoise = task.damage.denoises(damaged, task.denoise, bool(task.mask))
+        task.check_denoises(denoise)
+        if task.roi and self._moving[task.roi] and damaged.roi is not None and not damaged.roi.any():
             denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
         self.filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
         if not (denoise or damaged.missing_share):
             return damaged.values
-        run = replace(job.recipe(), denoise=denoise).start(damaged)
+        run = replace(task.recipe(), denoise=denoise).start(damaged)
         result = drive(run, (start / self.frames, (start + len(damaged.values)) / self.frames))
         if denoise:
             self._denoised.append(_thinned(result))
@@ -125,7 +125,7 @@ def _thinned(result: Result) -> Result:
 
 
 def _faded_in(tail: Array, values: Array) -> Array:
-    """Blend the first frames with the end of the run before. Where both agree, no bit changes."""
+    """Blend the first frames with the end of the chunk before. Where both agree, no bit changes."""
     if not len(tail):
         return values
     weights = np.linspace(0, 1, len(tail) + 2, dtype=values.dtype)[1:-1].reshape(-1, *[1] * (values.ndim - 1))

@@ -5,19 +5,18 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from time import perf_counter
 
 from tensorstudio.cli import flags
-from tensorstudio.cli.destinations import Errand, plan_errands
+from tensorstudio.cli.destinations import FileJob, plan_jobs
 from tensorstudio.cli.long_video import LongVideo, can_stream
 from tensorstudio.cli.restoration import Restoration
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
-from tensorstudio.compare.experiment import failure_text
 from tensorstudio.compare.tables import ranks_text
 from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account, percent
-from tensorstudio.errors import InputError
+from tensorstudio.errors import InputError, failure_text
 from tensorstudio.files import as_path
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.exports.reproduce import flag_name
 from tensorstudio.project.work import Trial
+from tensorstudio.settings import flag_name
 
 USAGE = "%(prog)s IN... -o OUT [options]"
 _REMEDIES = {"noise_sigma": "give its level", "noise_patch": "point at a flat patch"}
@@ -32,9 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seed", type=seed, metavar="N", help="of the method and the random damage (default: 0)")
     add("--overwrite", action="store_true", help="replace files that exist")
     add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")
-    add = flags.add_damage(parser, several=False).add_argument
-    add("--missing-seed", type=seed, metavar="N", help="of the gaps (default: --seed)")
-    add("--noise-seed", type=seed, metavar="N", help="of the added noise (default: --seed)")
+    flags.add_damage(parser, several=False)
     noise = parser.add_argument_group("removing noise (it is inferred, so none is needed)")
     add = noise.add_argument
     add("--roi", type=as_path, metavar="FILE", help="measure and remove noise only where this is non-zero")
@@ -53,21 +50,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    job = _restoration(options)
-    errands = plan_errands(options)
+    task = _restoration(options)
+    jobs = plan_jobs(options)
     failures = 0
-    for number, errand in enumerate(errands, 1):
-        title = f"{number}/{len(errands)}  " * (len(errands) > 1) + errand.source.name
+    for number, job in enumerate(jobs, 1):
+        title = f"{number}/{len(jobs)}  {job.source.name}" if len(jobs) > 1 else job.source.name
         try:
-            say(f"{errand.result}: {_restore(job, errand, options.chunk, title)}")
+            say(f"{job.result}: {_restore(task, job, options.chunk, title)}")
         except Exception as error:
             failures += 1
             text = failure_text(error)
-            complain(text if str(errand.source) in text else f"{errand.source}: {text}")
-    if not errands:
+            complain(text if str(job.source) in text else f"{job.source}: {text}")
+    if not jobs:
         say("Nothing is left to do.")
-    elif failures and len(errands) > 1:
-        complain(f"{failures} of {len(errands)} files failed.")
+    elif failures and len(jobs) > 1:
+        complain(f"{failures} of {len(jobs)} files failed.")
     return FAILED if failures else DONE
 
 
@@ -78,37 +75,27 @@ def _restoration(options: Namespace) -> Restoration:
     for mask in (options.mask, options.roi):
         if mask and not mask.exists():
             raise InputError(f"Cannot open the mask {mask}: there is no such file. Check the name.")
-    return Restoration(
-        method=options.method,
-        settings=settings,
-        denoise=options.denoise,
-        seed=options.seed,
-        damage=flags.damage_plan(options, options.missing, options.noise),
-        missing_seed=options.missing_seed,
-        noise_seed=options.noise_seed,
-        mask=options.mask,
-        roi=options.roi,
-        load_options=flags.load_options(options),
-        overwrite=options.overwrite,
-    )
+    same = {key: getattr(options, key) for key in ("method", "denoise", "seed", "mask", "roi", "overwrite")}
+    damage, load_options = flags.damage_plan(options), flags.load_options(options)
+    return Restoration(settings=settings, damage=damage, load_options=load_options, **same)
 
 
-def _restore(job: Restoration, errand: Errand, chunk: int | None, title: str) -> str:
+def _restore(task: Restoration, job: FileJob, chunk: int | None, title: str) -> str:
     around: list[str] = []
 
-    def with_bar(run: Run, span: tuple[float, float] = (0, 1)) -> Result:
+    def with_bar(run: Run, span: tuple[float, float]) -> Result:
         around[:] = _left_around(run)
         return drive(run, f"{title}  {run.method.title}", span)
 
-    if chunk != 0 and not errand.factors and can_stream(job, errand.source, errand.result):
-        video, begun = LongVideo(job, errand.source, chunk), perf_counter()
+    if chunk != 0 and not job.factors and can_stream(task, job.source, job.result):
+        video, begun = LongVideo(task, job.source, chunk), perf_counter()
         if video.frames > video.chunk:
-            if errand.noise_files or job.settings.get("noise_patch"):
+            if job.noise_files or task.settings.get("noise_patch"):
                 raise InputError(
                     "--save-noise, --save-residual and --noise-patch need all the frames at once, and this "
                     f"video is taken {video.chunk} at a time. Add --chunk 0, or choose fewer with --frames."
                 )
-            video.restore(errand.result, with_bar)
+            video.restore(job.result, with_bar)
             parts = [f"{video.frames} frames", f"{video.chunk} at a time"]
             if video.filled:
                 parts.append(gaps_account(video.filled, video.size))
@@ -122,7 +109,7 @@ def _restore(job: Restoration, errand: Errand, chunk: int | None, title: str) ->
             "--chunk works from a video file to a video file, with no factors and no array as the mask. "
             "Leave it out."
         )
-    trial = job.carry_out(errand.source, errand.result, errand.factors, errand.noise_files, with_bar)
+    trial = task.carry_out(job, with_bar)
     return _account(trial, around) + _advice(trial.result)
 
 
@@ -139,7 +126,8 @@ def _advice(result: Result | None) -> str:
         return ""
     known = METHODS[result.method].solver.settings_type.described()
     remedies = [f"{words} with {flag_name(name)}" for name, words in _REMEDIES.items() if name in known]
-    return f". If you see noise, {', '.join(remedies)}, or mark the subject with --roi."
+    remedies.append("or mark the subject with --roi" if remedies else "mark the subject with --roi")
+    return f". If you see noise, {', '.join(remedies)}."
 
 
 def _account(trial: Trial, around: list[str]) -> str:

@@ -11,20 +11,20 @@ from typing import Any
 from tensorstudio import __version__
 from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.compare.ledger import Case, Ledger
+from tensorstudio.compare.measures import measures
 from tensorstudio.compare.pictures import previews
-from tensorstudio.compare.tables import ranks_text
-from tensorstudio.data.damage import Damaged
+from tensorstudio.data.damage import Damaged, apply_damage
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import score
 from tensorstudio.data.result import Result
-from tensorstudio.errors import InputError
+from tensorstudio.errors import InputError, failure_text
 from tensorstudio.files import load
 from tensorstudio.methods.run import Run
 from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.work import Recipe
 
-_WARM_UP_SIDE = 16
+_WARM_UP_SIDE = 16  # Values along each axis: a rule of thumb, so that the run takes no time.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,22 +46,13 @@ class Experiment:
             except InputError as error:
                 digest = ""
                 on_unreadable(error)
-            cases += [
-                Case(
-                    path=path,
-                    file=label,
-                    data=digest,
-                    damage=damage,
-                    recipe=replace(recipe, seed=seed),
-                    denoise=self.denoise,
-                    version=__version__,
-                )
-                for damage, seed, recipe in product(self.damages, range(self.seeds), self.recipes)
-            ]
+            for damage, seed, recipe in product(self.damages, range(self.seeds), self.recipes):
+                seeded = replace(recipe, seed=seed)
+                cases.append(Case(path, label, digest, damage, seeded, self.denoise, __version__))
         return cases
 
 
-class Conductor:
+class ExperimentRunner:
     """Carries out the cases that a ledger still lacks. `drive` takes a Run to its end, showing progress."""
 
     def __init__(self, experiment: Experiment, ledger: Ledger, drive: Callable[[Run, str], Result]) -> None:
@@ -85,7 +76,7 @@ class Conductor:
                     self._ledger.record(case, {"error": "The run was interrupted."})
                 try:
                     data = data or load(path, **self._experiment.load_options)
-                    damaged = case.damage.apply(Damaged.untouched(data), case.recipe.seed, case.recipe.seed)
+                    damaged = apply_damage(data, case.damage.steps(data, case.recipe.seed))
                     result, outcome = self._run(case, damaged)
                 except Exception as error:
                     outcome = {"error": failure_text(error)}
@@ -106,16 +97,7 @@ class Conductor:
             held_out = HeldOut(recipe, damaged)
             result = self._drive(held_out.run, case.title)
             scores = held_out.scores()
-        return result, {
-            "psnr": scores.psnr,
-            "ssim": scores.ssim,
-            "rrse": scores.rrse,
-            "seconds": result.seconds,
-            "ranks": ranks_text(result.ranks),
-            "noise_sigma": result.noise_sigma,
-            "scored_on": "held-out" if scores.held_out else "clean",
-            "has_factors": bool(result.factorizations),
-        }
+        return result, measures(result, scores) | {"has_factors": bool(result.factorizations)}
 
     def _warm_up(self, recipe: Recipe, damaged: Damaged) -> None:
         """Run on a corner first, so that loading a method's code is not timed as its first run."""
@@ -132,16 +114,6 @@ class Conductor:
             path = self._ledger.factors_path(case, form)
             path.parent.mkdir(exist_ok=True)
             save_factors(path, result, overwrite=True)
-
-
-def failure_text(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory. Try a smaller part of the data, or another method."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return f"Something went wrong in Tensor Studio ({type(error).__name__}: {error})."
 
 
 def _digest(data: Dataset) -> str:

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tensorstudio.compare.ledger import Case, Ledger
+from tensorstudio.compare.measures import SCORES, SECONDS, scored_on
 from tensorstudio.compare.tables import Row, Table, method_text, printable
 from tensorstudio.data.dataset import Array
 from tensorstudio.files import replacing
@@ -19,7 +20,7 @@ from tensorstudio.project.damage_plan import DamagePlan
 # Okabe and Ito's colours, each with its own marker for printing in grey.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#000000", "#8c8c8c")
 _MARKERS = "osD^vPX*<"
-_PANELS = {"psnr": "PSNR (dB)", "ssim": "SSIM", "seconds": "Time (s)"}
+_PANELS = {column.key: column.title for column in (*SCORES, SECONDS) if column.key != "rrse"}
 _MOST_FILES = 12  # Rows of pictures; a cohort's would be a figure that nobody can read.
 # A name with $ in it is not mathematics, and journals refuse Type 3 fonts.
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "pdf.fonttype": 42}
@@ -62,17 +63,14 @@ def _chart(rows: Sequence[Row]) -> Figure:
         axes.grid(axis="y", color="0.9")
         axes.spines[["top", "right"]].set_visible(False)
     axes.set_ylim(bottom=0)
-    figure.legend(
-        *axes.get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=min(len(methods), 6),
-        frameon=False,
-    )
-    held_out = any(row["scored_on"] == "held-out" for row in rows)
-    failed = sum(row["failed"] for row in rows)
-    notes = ["with no damage added, on held-out values"] * held_out
-    notes += [f"failed runs left out: {failed}"] * bool(failed)
-    figure.suptitle("; ".join(["Mean ± SD over files and seeds", *notes]))
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=min(len(methods), 6), frameon=False)
+    title = "Mean ± SD over files and seeds"
+    if scored_on(rows):
+        title += "; with no damage added, on held-out values"
+    if failed := sum(row["failed"] for row in rows):
+        title += f"; failed runs left out: {failed}"
+    figure.suptitle(title)
     return figure
 
 
@@ -81,7 +79,7 @@ def _sheet(ledger: Ledger, cases: Sequence[Case]) -> Figure:
     rows = [[case for case in cases if case.file == file] for file in files[:_MOST_FILES]]
     columns = len(rows[0]) + 2
     figure = Figure((1.9 * columns + 0.3, 2.2 * len(rows) + 0.4), layout="constrained")
-    some = f", the first {len(rows)} of {len(files)} files" * (len(rows) < len(files))
+    some = f", the first {len(rows)} of {len(files)} files" if len(rows) < len(files) else ""
     figure.suptitle(f"{cases[0].damage.title.capitalize()}, seed 0{some}")
     for row, cells in zip(rows, figure.subplots(len(rows), columns, squeeze=False), strict=True):
         outcomes = [ledger.outcome(case) or {} for case in row]

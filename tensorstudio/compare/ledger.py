@@ -21,7 +21,7 @@ from tensorstudio.project.work import Recipe
 _RECORDS = "[0-9a-f]" * 16 + ".json"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Case:
     """One run of a comparison."""
 
@@ -41,7 +41,7 @@ class Case:
             "file": self.file,
             "data": self.data,
             "method": recipe.method,
-            **asdict(self.damage),
+            **{name: value for name, value in asdict(self.damage).items() if value is not None},
             "seed": recipe.seed,
             "settings": settings_text(dict(sorted(recipe.settings.items()))),
             "denoise": self.denoise,

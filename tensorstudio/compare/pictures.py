@@ -6,7 +6,7 @@ from PIL import Image
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset
 
-_LONGEST = 384
+_LONGEST = 384  # Pixels: about a cell of the sheet, which is 1.9 inches wide at 200 dpi.
 
 
 def previews(damaged: Damaged, estimate: Array) -> Array:

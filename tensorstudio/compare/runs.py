@@ -1,9 +1,11 @@
 """A project's runs, set side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from tensorstudio.compare.tables import Column, Row, Table, ranks_text, settings_text
-from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.compare.measures import SCORES, SECONDS, measures, scored_on
+from tensorstudio.compare.tables import Column, Row, Table, settings_text
+from tensorstudio.data.randomize import RandomGaps
 from tensorstudio.data.result import Result
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.work import Scene, Trial
@@ -12,20 +14,9 @@ from tensorstudio.project.work import Scene, Trial
 def runs_table(trials: Sequence[Trial], among: Sequence[Trial]) -> Table:
     """Tabulate `trials`, each under its number `among` all of them."""
     rows = [_row(trial, among.index(trial) + 1) for trial in trials]
-    columns = [
-        Column("run", "Run", "d"),
-        Column("file", "File"),
-        Column("method", "Method"),
-        Column("settings", "Settings"),
-        Column("damage", "Damage"),
-        Column("psnr", "PSNR (dB)", ".2f"),
-        Column("ssim", "SSIM", ".4f"),
-        Column("rrse", "RRSE", ".4f"),
-        *[Column("scored_on", "Scored on")] * any(row["scored_on"] == "held-out" for row in rows),
-        Column("ranks", "Ranks"),
-        Column("seconds", "Time (s)", ".1f"),
-    ]
-    return Table(columns, rows)
+    texts = [Column(key, key.title()) for key in ("file", "method", "settings", "damage")]
+    rest = [*SCORES, *scored_on(rows), Column("ranks", "Ranks"), replace(SECONDS, style=".1f")]
+    return Table([Column("run", "Run", "d"), *texts, *rest], rows)
 
 
 def method_title(result: Result) -> str:
@@ -38,10 +29,9 @@ def damage_text(scene: Scene) -> str:
     for step in scene.random_damage:
         if isinstance(step, RandomGaps):
             parts.append(f"{100 * step.share:.3g}% {step.pattern}")
-        elif isinstance(step, RandomNoise):
+        else:
             parts.append(f"{'noise' if step.kind == 'gaussian' else step.kind} {step.level:.3g}")
-    seeds = {step.seed for step in scene.damage if isinstance(step, RandomGaps | RandomNoise)}
-    if seeds := seeds - {0}:
+    if seeds := {step.seed for step in scene.random_damage} - {0}:
         parts.append("seed " + "/".join(map(str, sorted(seeds))))
     if edits := len(scene.with_roi(None).damage) - len(scene.random_damage):
         parts.append("1 edit" if edits == 1 else f"{edits} edits")
@@ -70,22 +60,16 @@ def _has_one_bound(result: Result) -> bool:
 
 
 def _row(trial: Trial, number: int) -> Row:
-    result, scores = trial.result, trial.scores
-    settings = [
-        settings_text(result.settings),
-        ("denoise in a mask" if trial.scene.roi else "denoise") if result.denoise else "",
-        f"seed={result.seed}" * bool(result.seed),
-    ]
-    return {
+    result = trial.result
+    settings = [settings_text(result.settings)]
+    if result.denoise:
+        settings.append("denoise in a mask" if trial.scene.roi else "denoise")
+    if result.seed:
+        settings.append(f"seed={result.seed}")
+    return measures(result, trial.scores) | {
         "run": number,
         "file": trial.scene.data.name,
         "method": method_title(result),
         "settings": ", ".join(filter(None, settings)) or "default",
         "damage": damage_text(trial.scene),
-        "psnr": scores and scores.psnr,
-        "ssim": scores and scores.ssim,
-        "rrse": scores and scores.rrse,
-        "scored_on": scores and ("held-out" if scores.held_out else "clean"),
-        "ranks": ranks_text(result.ranks),
-        "seconds": result.seconds,
     }

@@ -1,15 +1,16 @@
 """A comparison's tables: every run, and the mean and SD of each method."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tensorstudio.compare.ledger import Ledger
+from tensorstudio.compare.measures import SCORES, SECONDS, scored_on
 from tensorstudio.compare.tables import Column, Row, Table
 
-_MEASURES = {"psnr": ("PSNR (dB)", ".2f"), "ssim": ("SSIM", ".4f"), "rrse": ("RRSE", ".4f")}
-_MEASURES["seconds"] = ("Time (s)", ".2f")
+_MEASURES = {column.key: replace(column, has_sd=True) for column in (*SCORES, SECONDS)}
 _RESULTS = ("file", "method", "missing", "noise", "seed", *_MEASURES, "ranks", "noise_sigma", "settings")
 _RESULTS += ("pattern", "noise_kind", "scored_on", "version", "error")
 
@@ -21,21 +22,33 @@ def results_table(ledger: Ledger) -> Table:
 
 def summary_table(results: Table, by_file: bool = False) -> Table:
     """Give the mean and sample SD over seeds and, unless `by_file`, over files. Failed runs are counted."""
-    columns = [Column("file", "File")] * by_file + [
-        Column("missing", "Missing", "g"),
-        Column("noise", "Noise", "g"),
-        Column("method", "Method"),
-        *[Column("settings", "Settings")] * any(row["settings"] for row in results.rows),
-    ]
+    columns = [Column("missing", "Missing", "g"), Column("noise", "Noise", "g"), Column("method", "Method")]
+    if by_file:
+        columns.insert(0, Column("file", "File"))
+    if any(row["settings"] for row in results.rows):
+        columns.append(Column("settings", "Settings"))
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in results.rows:
         groups.setdefault(tuple(row[column.key] for column in columns), []).append(row)
     summary = [_summary_row(rows) for rows in groups.values()]
-    columns += [Column(key, title, style, spread=True) for key, (title, style) in _MEASURES.items()]
-    columns += [Column("runs", "Runs", "d")]
-    columns += [Column("failed", "Failed", "d")] * any(row["failed"] for row in summary)
-    columns += [Column("scored_on", "Scored on")] * any(row["scored_on"] == "held-out" for row in summary)
-    return Table(columns, summary)
+    columns += [*_MEASURES.values(), Column("runs", "Runs", "d")]
+    if any(row["failed"] for row in summary):
+        columns.append(Column("failed", "Failed", "d"))
+    return Table(columns + scored_on(summary), summary)
+
+
+def save_report(ledger: Ledger) -> Table:
+    """Write all of a comparison's tables and figures to its folder, and return the summary."""
+    from tensorstudio.compare.figures import save_figures  # matplotlib is slow to import.
+
+    results = results_table(ledger)
+    results.save(ledger.folder / "results.csv", overwrite=True)
+    summary = summary_table(results)
+    for name, table in (("summary", summary), ("summary-by-file", summary_table(results, by_file=True))):
+        for suffix in (".csv", ".md", ".tex"):
+            table.save(ledger.folder / (name + suffix), overwrite=True)
+    save_figures(ledger, summary)
+    return summary
 
 
 def _summary_row(rows: Sequence[Row]) -> Row:
@@ -44,6 +57,6 @@ def _summary_row(rows: Sequence[Row]) -> Row:
     for key in _MEASURES:
         values = np.array([row[key] for row in done if row[key] is not None])
         summary[f"{key}_mean"] = float(values.mean()) if values.size else None
-        spread = values.size > 1 and np.isfinite(values).all()
-        summary[f"{key}_sd"] = float(values.std(ddof=1)) if spread else None
+        has_sd = values.size > 1 and np.isfinite(values).all()
+        summary[f"{key}_sd"] = float(values.std(ddof=1)) if has_sd else None
     return summary

@@ -23,11 +23,11 @@ class Column:
     key: str
     title: str
     style: str = ""  # A number's format; none for text.
-    spread: bool = False  # The row holds key_mean and key_sd.
+    has_sd: bool = False  # The row holds key_mean and key_sd.
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return (f"{self.key}_mean", f"{self.key}_sd") if self.spread else (self.key,)
+        return (f"{self.key}_mean", f"{self.key}_sd") if self.has_sd else (self.key,)
 
     def text(self, row: Row) -> str:
         values = [row[key] for key in self.keys if row.get(key) is not None]

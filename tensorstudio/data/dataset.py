@@ -25,7 +25,7 @@ _SHAPES = {
     "video": "A video is (t, y, x) or (t, y, x, 3)",
     "volume": "A volume is (i, j, k) or (i, j, k, t)",
 }
-_SAMPLED = 20_000
+_SAMPLED = 20_000  # Values from which `shown_range` is taken: about 40 then lie beyond each percentile.
 _DEPTHS = (8, 10, 12, 14, 16)  # Those of cameras and scanners.
 
 
@@ -101,6 +101,10 @@ class Dataset:
     def grid(self) -> tuple[int, ...]:
         """The shape without the colour axis."""
         return self.shape[:-1] if self.has_colour else self.shape
+
+    def over_channels(self, pixels: Array) -> Array:
+        """Return an array that has the shape of `grid` or of the values, so that it broadcasts with them."""
+        return pixels[..., None] if pixels.ndim < self.values.ndim else pixels
 
     @property
     def alpha(self) -> Array | None:

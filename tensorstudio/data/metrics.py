@@ -10,8 +10,8 @@ from tensorstudio.data.dataset import Array, Dataset, Mask, as_numbers
 from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.errors import InputError
 
-_SSIM_WINDOW = 7
-_CHUNK = 1 << 18
+_SSIM_WINDOW = 7  # scikit-image's default.
+_CHUNK = 1 << 18  # Values summed at once, so that float64 copies do not double the memory.
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _visible(data: Dataset) -> Mask | None:
 
 def _compare(clean: Dataset, truth: Array, estimate: Array) -> tuple[float, float]:
     error = energy = count = 0.0
-    for start in range(0, truth.size, _CHUNK):  # Chunks keep float64 sums from doubling the memory.
+    for start in range(0, truth.size, _CHUNK):
         part = truth[start : start + _CHUNK].astype(np.float64)
         difference = estimate[start : start + _CHUNK].clip(*clean.limits) - part
         if not (finite := np.isfinite(part)).all():
@@ -77,7 +77,7 @@ def _ssim(clean: Dataset, estimate: Array) -> float | None:
     last = range(-len(windowed), 0)
     truth, guess = np.moveaxis(clean.values, windowed, last), np.moveaxis(estimate, windowed, last)
     pixels = _visible(clean)
-    visible = np.True_ if pixels is None else pixels.reshape(clean.grid + (1,) * clean.has_colour)
+    visible = np.True_ if pixels is None else clean.over_channels(pixels)
     seen = np.moveaxis(np.broadcast_to(visible, clean.shape), windowed, last)
     inner = (slice(_SSIM_WINDOW // 2, -(_SSIM_WINDOW // 2)),) * len(windowed)  # Where the window fits.
     total, count = 0.0, 0

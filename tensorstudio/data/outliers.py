@@ -8,18 +8,16 @@ from tensorstudio.data.damage import Damaged, Step
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.stream import Stream
 
-# As shares of the value range: how near a limit an outlier is, and how far from its surroundings.
-_NEAR = 0.02
-_CONTRAST = 0.04
+# Both are shares of the value range, set by eye.
+_NEAR = 0.02  # How near to black or white an outlier is.
+_CONTRAST = 0.04  # How far it is from the mean of its neighbours.
 
 
 @dataclass(frozen=True, kw_only=True)
 class MarkOutliers(Step):
     """Mark as missing the specks of black or white that stand out from their surroundings."""
 
-    @property
-    def label(self) -> str:
-        return "Mark outliers as missing"
+    label = "Mark outliers as missing"
 
     def apply(self, before: Damaged) -> Damaged:
         source = before.source

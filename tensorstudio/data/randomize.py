@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
-from tensorstudio.data.dataset import Array, Dataset, read_only
+from tensorstudio.data.dataset import Array, read_only
 from tensorstudio.data.patterns import DRAW
 from tensorstudio.data.stream import Stream
 from tensorstudio.settings import Settings, setting
@@ -14,14 +14,10 @@ PATTERNS = tuple(DRAW)
 NOISES = ("gaussian", "rician", "salt-and-pepper")
 
 
-def _over_channels(where: Array, data: Dataset) -> Array:
-    return where if where.ndim == len(data.shape) else where[..., None]
-
-
 @dataclass(frozen=True, kw_only=True)
 class RandomGaps(Step, Settings):
     pattern: str = setting(str, "entries", "Pattern", "The shape of the gaps.", choices=PATTERNS)
-    share: float = setting(float, 0.5, "Missing", "The share of the values to drop.", maximum=1)
+    share: float = setting(float, 0.5, "Missing", "The share of the values to drop at random.", maximum=1)
     seed: int = setting(int, 0, "Seed", "The same seed gives the same gaps.")
 
     @property
@@ -34,14 +30,14 @@ class RandomGaps(Step, Settings):
 
     def apply(self, before: Damaged) -> Damaged:
         gaps = DRAW[self.pattern](before.source, self.share, self.stream())
-        return before.with_missing(before.missing | _over_channels(gaps, before.source))
+        return before.with_missing(before.missing | before.source.over_channels(gaps))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RandomNoise(Step, Settings):
-    kind: str = setting(str, "gaussian", "Kind", "The distribution of the noise.", choices=NOISES)
+    kind: str = setting(str, "gaussian", "Kind", "The distribution of the added noise.", choices=NOISES)
     level: float = setting(
-        float, 0.1, "Noise", "σ as a share of the value range; for salt and pepper, the share of pixels hit."
+        float, 0.1, "Noise", "Added σ as a share of the value range; for salt and pepper, the share hit."
     )
     seed: int = setting(int, 0, "Seed", "The same seed gives the same noise.")
 
@@ -54,13 +50,16 @@ class RandomNoise(Step, Settings):
             return before
         source, stream = before.source, Stream(self.seed, 2)
         if self.kind == "salt-and-pepper":
-            draws = _over_channels(stream.random(source.grid), source)
+            draws = source.over_channels(stream.random(source.grid))
             low, high = np.array(source.limits, before.values.dtype)
             values = np.where(draws < self.level, np.where(draws < self.level / 2, low, high), before.values)
             return replace(before, values=read_only(values), noise_sigma=None)
         sigma = self.level * source.peak
         values = add_noise(before.values, self.kind, sigma, stream)
         return replace(before, values=read_only(values), noise_sigma=None if before.is_noisy else sigma)
+
+
+RandomStep = RandomGaps | RandomNoise
 
 
 def add_noise(values: Array, kind: str, sigma: float, stream: Stream) -> Array:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
-from tensorstudio.data.dataset import Array, Mask, Region, read_only
+from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only
 from tensorstudio.data.randomize import RandomGaps, add_noise
 from tensorstudio.data.stream import Stream
 from tensorstudio.errors import InputError
@@ -21,6 +21,18 @@ Span = tuple[tuple[int, int], ...]
 Point = tuple[float, ...]
 
 _PIECE = 64  # A long segment is drawn in pieces, so that the work follows its length and not its box.
+
+
+def as_span(name: str, numbers: int | tuple[int, ...], data: Dataset) -> Span:
+    """Pair a user's numbers as a start and a stop for each leading axis. `name` is for the error."""
+    flat = np.atleast_1d(numbers).tolist()
+    span = tuple(zip(flat[::2], flat[1::2], strict=False))
+    inside = all(start < stop <= size for (start, stop), size in zip(span, data.grid, strict=False))
+    if len(flat) % 2 or len(span) > len(data.grid) or not inside:
+        raise InputError(
+            f"{name} cannot be {flat}: give a start and a stop for each axis, within {data.grid}."
+        )
+    return span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +85,8 @@ class Stroke(Edit):
                 region[axis] = slice(low, high)
                 along = (np.arange(low, high) - a) / radius
                 offsets.append(along.reshape(-1, *[1] * (mask.ndim - axis - 1)))
-            np.copyto(mask[tuple(region)], not self.erase, where=_near(offsets, (end - start) / self.radii))
+            under = _near(offsets, (end - start) / self.radii)
+            np.copyto(mask[tuple(region)], not self.erase, where=under)
 
     def touches(self, shape: tuple[int, ...]) -> bool:
         """Whether the stroke comes within its radius of data of this shape."""
@@ -157,19 +170,17 @@ class Grow(Edit):
     """Moves the edge of every gap out by one pixel along `axes`, diagonals included."""
 
     label = "Grow the mask"
+    _join: ClassVar[np.ufunc] = np.logical_or
     axes: tuple[int, ...]
 
     def mark(self, missing: Mask, before: Damaged) -> None:
-        self._spread(missing, np.logical_or)
-
-    def _spread(self, missing: Mask, join: np.ufunc) -> None:
         occupied = np.flatnonzero(missing.any(tuple(range(1, missing.ndim))))
         missing = missing[max(occupied.min(initial=len(missing)) - 1, 0) : occupied.max(initial=0) + 2]
         for axis in self.axes:
             lines = np.moveaxis(missing, axis, 0)
             was = lines.copy(order="K")
-            join(lines[1:], was[:-1], out=lines[1:])
-            join(lines[:-1], was[1:], out=lines[:-1])
+            self._join(lines[1:], was[:-1], out=lines[1:])
+            self._join(lines[:-1], was[1:], out=lines[:-1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,9 +188,7 @@ class Shrink(Grow):
     """Moves it in. A gap does not draw back from the border of the data."""
 
     label = "Shrink the mask"
-
-    def mark(self, missing: Mask, before: Damaged) -> None:
-        self._spread(missing, np.logical_and)
+    _join = np.logical_and
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,8 +245,7 @@ class ImportedMask(Step):
         if shape not in (source.shape, source.grid):
             raise InputError(f"The mask is {shape}, but the data is {source.grid}. Give one of that shape.")
         bits = np.unpackbits(np.frombuffer(zlib.decompress(self.packed), np.uint8), count=math.prod(shape))
-        gaps = bits.view(bool).reshape(shape + (1,) * (len(source.shape) - len(shape)))
-        return before.with_missing(before.missing | gaps)
+        return before.with_missing(before.missing | source.over_channels(bits.view(bool).reshape(shape)))
 
 
 @dataclass(frozen=True, kw_only=True)

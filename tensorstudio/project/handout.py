@@ -48,7 +48,7 @@ def _exercise(project: Project, name: str) -> Project:
     damaged = apply_damage(source, project.scene.damage)
     missing = damaged.missing
     if (alpha := source.alpha) is not None:  # Without the alpha, what it hid would show.
-        missing = missing | (alpha == 0).reshape(source.grid + (1,) * source.has_colour)
+        missing = missing | source.over_channels(alpha == 0)
     blank = np.nan
     if (around := around_scan(source)) is not None and (around & ~missing).any():
         missing, blank = missing & ~around, np.inf  # A gap too, but one that is not taken for the surround.
@@ -56,16 +56,9 @@ def _exercise(project: Project, name: str) -> Project:
     if source.affine is not None:  # The size and direction of a voxel, without the place in the scanner.
         affine = np.eye(4)
         affine[:3, :3] = source.affine[:3, :3]
-    data = Dataset(
-        read_only(np.where(missing, blank, damaged.values)),
-        source.kind,
-        affine=affine,
-        fps=source.fps,
-        name=name,
-        axes=source.axes,
-        bits=source.bits,
-        depth=source.depth,
-    )
+    values = read_only(np.where(missing, blank, damaged.values))
+    kept = {each: getattr(source, each) for each in ("kind", "fps", "axes", "bits", "depth")}
+    data = Dataset(values, affine=affine, name=name, **kept)
     return Project(
         scene=Scene(data=data, damage=(ImportedMask.of(missing),) if missing.any() else ()),
         recipe=Recipe(method=find_method("auto", data.kind).name, denoise=project.recipe.denoise),

@@ -9,7 +9,7 @@ from tensorstudio.data.damage import Damage, Damaged, Step, as_damage
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.outliers import MarkOutliers
-from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.data.randomize import RandomNoise, RandomStep
 from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.data.strokes import ImportedMask, NoiseStroke, RegionOfInterest
 from tensorstudio.errors import InputError
@@ -35,12 +35,12 @@ class Scene:
         object.__setattr__(self, "damage", as_damage(self.damage))
 
     @property
-    def random_damage(self) -> Damage:
-        return tuple(step for step in self.damage if isinstance(step, RandomGaps | RandomNoise))
+    def random_damage(self) -> tuple[RandomStep, ...]:
+        return tuple(step for step in self.damage if isinstance(step, RandomStep))
 
     @property
     def damage_seed(self) -> int:
-        return next((step.seed for step in self.damage if isinstance(step, RandomGaps | RandomNoise)), 0)
+        return next((step.seed for step in self.random_damage), 0)
 
     @property
     def roi(self) -> RegionOfInterest | None:
@@ -53,13 +53,13 @@ class Scene:
 
     def without_marks(self) -> Self:
         """Drop the gaps that were painted or imported."""
-        kept = RandomGaps | RandomNoise | NoiseStroke | RegionOfInterest
+        kept = RandomStep | NoiseStroke | RegionOfInterest
         return replace(self, damage=tuple(step for step in self.damage if isinstance(step, kept)))
 
     def with_step(self, step: Step) -> Self:
         return replace(self, damage=(*self.damage, step))
 
-    def with_random_damage(self, *steps: RandomGaps | RandomNoise) -> Self:
+    def with_random_damage(self, *steps: Step) -> Self:
         """Replace the random steps and keep the painted ones. Random damage makes it an experiment."""
         painted = tuple(step for step in self.damage if step not in self.random_damage)
         return replace(self, damage=steps + painted, clean=self.clean or bool(steps))
@@ -106,6 +106,10 @@ class Recipe:
                 described[name].checked(name, value)
                 kept[name] = value
         return replace(self, settings=kept)
+
+    def with_method(self, method: str) -> Self:
+        """Return the recipe for a method. Its own method keeps its settings; another has its defaults."""
+        return self if method == self.method else replace(self, method=method, settings={})
 
     def start(self, damaged: Damaged, box: Region | None = None) -> Run:
         choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}

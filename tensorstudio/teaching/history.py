@@ -14,9 +14,10 @@ from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.methods.problem import Problem
 from tensorstudio.models.factorization import rebuild
 
-BUDGET = 96 << 20
-_MOST_FRAMES = 2000
-_MOST_PICTURE_VALUES = 1_000_000
+# Limits on what one run keeps, all rules of thumb.
+BUDGET = 96 << 20  # Bytes.
+_MOST_FRAMES = 2000  # More than the timeline has pixels.
+_MOST_PICTURE_VALUES = 1_000_000  # A larger estimate is kept at a lower resolution.
 
 
 @dataclass(frozen=True, eq=False)

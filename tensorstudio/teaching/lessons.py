@@ -10,22 +10,14 @@ from tensorstudio.assets import RESOURCES
 from tensorstudio.errors import InputError
 from tensorstudio.settings import Setting
 from tensorstudio.teaching.outcome import Check
-from tensorstudio.teaching.staging import SOURCES, Stagehand, Staging
+from tensorstudio.teaching.staging import SOURCES, SceneBuilder, Staging
 
 PAGES = ("update", "bound", "errors", "factors", "components", "patches", "uncertainty")
 ACTIONS = ("run", "update", "rewind", "reveal", "pick")
 _MOST_BYTES, _MOST_STEPS = 1 << 20, 100
 _LESSON_KEYS = {"title": str, "step": list}
-_STEP_KEYS = {
-    "set": dict,
-    "ask": dict,
-    "do": str,
-    "action": str,
-    "at": list,
-    "show": str,
-    "notice": str,
-    "expect": list,
-}
+_STEP_KEYS = {"set": dict, "ask": dict, "do": str, "action": str, "at": list, "show": str}
+_STEP_KEYS |= {"notice": str, "expect": list}
 _KINDS: dict[type, str] = {str: "text in quotes", dict: "a table in { }", list: "a list in [ ]"}
 
 
@@ -50,12 +42,8 @@ class Lesson:
     def measures_of(self, number: int) -> set[str]:
         """Return what a step must measure, for its own checks and for those that look back to it."""
         own = self.steps[number - 1].checks
-        others = [
-            c.other
-            for step in self.steps
-            for c in step.checks
-            if c.step == number or (c in own and not c.step)
-        ]
+        checks = (check for step in self.steps for check in step.checks)
+        others = [c.other for c in checks if c.step == number or (c in own and not c.step)]
         return {check.measure for check in own} | set(filter(None, others))
 
 
@@ -73,10 +61,10 @@ def load_lesson(path: Path) -> Lesson:
         tables = content["step"]
         if not 0 < len(tables) <= _MOST_STEPS or not all(isinstance(table, dict) for table in tables):
             raise InputError(f"give 1 to {_MOST_STEPS} steps, each under a line that says [[step]].")
-        stagehand, steps = Stagehand(path.parent), []
+        builder, steps = SceneBuilder(path.parent), []
         for number, table in enumerate(tables, 1):
             place = f"{path.name}, step {number}"
-            steps.append(_step(table, number, stagehand))
+            steps.append(_step(table, number, builder))
     except InputError as error:
         raise InputError(f"Cannot open the lesson {place}: {error}") from error
     return Lesson(_flowed(content["title"]), tuple(steps))
@@ -106,7 +94,7 @@ def _check_keys(table: Mapping[str, Any], kinds: Mapping[str, type], needed: tup
             raise InputError(f"{key} is missing. Add it.")
 
 
-def _step(table: dict[str, Any], number: int, stagehand: Stagehand) -> LessonStep:
+def _step(table: dict[str, Any], number: int, builder: SceneBuilder) -> LessonStep:
     _check_keys(table, _STEP_KEYS, ("do",))
     if number == 1 and not table.get("set", {}).keys() & SOURCES:
         raise InputError(f"the first step must name its data. In set, give one of {', '.join(SOURCES)}.")
@@ -117,7 +105,7 @@ def _step(table: dict[str, Any], number: int, stagehand: Stagehand) -> LessonSte
     checks = tuple(Check.parse(str(text)) for text in table.get("expect", ()))
     if any(check.step is not None and not 0 < check.step < number for check in checks):
         raise InputError("a check can only be compared with an earlier step. Mend the number after @.")
-    opening, asked = stagehand.change(table.get("set", {})), stagehand.change(table.get("ask", {}))
+    opening, asked = builder.change(table.get("set", {})), builder.change(table.get("ask", {}))
     at, grid = tuple(table.get("at", ())), asked.scene.data.grid
     inside = all(isinstance(index, int) and 0 <= index < size for index, size in zip(at, grid, strict=False))
     if action == "pick" and (len(at) != len(grid) or not inside):

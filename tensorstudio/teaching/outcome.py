@@ -139,23 +139,24 @@ class Check:
         words = {"==": "", "<=": "at most ", ">=": "at least ", "<": "below ", ">": "above "}[self.test]
         return f"the {in_words(self.measure)} is {_rounded(value)}, and should be {words}{_rounded(limit)}"
 
-    def yardstick(self, now: Readings, earlier: Mapping[int, Readings]) -> str:
+    def reference_text(self, now: Readings, earlier: Mapping[int, Readings]) -> str:
         """Name the other measure and its value, in the words that tell it from this one."""
         assert self.other
         value = (now if self.step is None else earlier[self.step])[self.other]
         own = in_words(self.measure).split()
         words = [word for word in in_words(self.other).split() if word not in own or word == "σ"]
-        return " ".join([*words, *[f"step {self.step}:"] * bool(self.step), _rounded(value or 0)])
+        if self.step:
+            words.append(f"step {self.step}:")
+        return " ".join([*words, _rounded(value or 0)])
 
 
 def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readings]) -> str:
     """List what some checks that hold have measured, each beside what it was compared with."""
     parts = []
     for name in dict.fromkeys(check.measure for check in checks if check.measure != "revealed"):
-        others = ", ".join(
-            dict.fromkeys(c.yardstick(now, earlier) for c in checks if c.measure == name and c.other)
-        )
-        parts.append(f"{in_words(name)} {_rounded(now[name] or 0)}" + f" ({others})" * bool(others))
+        references = (c.reference_text(now, earlier) for c in checks if c.measure == name and c.other)
+        others, text = ", ".join(dict.fromkeys(references)), f"{in_words(name)} {_rounded(now[name] or 0)}"
+        parts.append(f"{text} ({others})" if others else text)
     return "  ·  ".join(parts)
 
 
@@ -168,8 +169,6 @@ def in_words(measure: str) -> str:
 def _rounded(value: float) -> str:
     if abs(value) >= 100:
         return f"{value:,.0f}"
-    return (
-        np.format_float_positional(value, 3, fractional=False, trim="-")
-        if abs(value) > 1e-7
-        else f"{value:.3g}"
-    )
+    if abs(value) <= 1e-7:
+        return f"{value:.3g}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")

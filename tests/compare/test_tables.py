@@ -41,9 +41,9 @@ def test_names_stay_text(name, markdown, latex):
     assert named(name).latex().splitlines()[4] == rf"{latex} & -0.3 \\"
 
 
-def test_spreads_and_absent_values():
+def test_deviations_and_absent_values():
     rows = [{"x_mean": 1.25, "x_sd": 0.5}, {"x_mean": math.inf}, {}]
-    table = Table([Column("x", "X", ".2f", spread=True)], rows)
+    table = Table([Column("x", "X", ".2f", has_sd=True)], rows)
     assert table.csv().split() == ["x_mean,x_sd", "1.25,0.5", "inf,", ","]
     assert table.latex().splitlines()[4:7] == [r"1.25 $\pm$ 0.50 \\", r"$\infty$ \\", r"– \\"]
 

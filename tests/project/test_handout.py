@@ -6,7 +6,7 @@ import pytest
 import tensorstudio as ts
 from tensorstudio.data.strokes import ImportedMask
 from tensorstudio.project.work import Recipe, Trial
-from tensorstudio.teaching.staging import Stagehand
+from tensorstudio.teaching.staging import SceneBuilder
 
 
 def handed_out(project, folder):
@@ -21,7 +21,7 @@ def members(path):
 
 @pytest.fixture(scope="module")
 def exercise():
-    made = Stagehand().change({"tensor": "cp", "shape": [12] * 3, "ranks": 2, "snr": 20, "missing": 0.4})
+    made = SceneBuilder().change({"tensor": "cp", "shape": [12] * 3, "ranks": 2, "snr": 20, "missing": 0.4})
     return ts.Project(scene=made.scene, recipe=made.recipe, truth_hidden=True)
 
 

@@ -7,7 +7,7 @@ import tensorstudio as ts
 from tensorstudio.assets import RESOURCES
 from tensorstudio.teaching.lessons import load_lesson
 from tensorstudio.teaching.outcome import MEASURES, Check
-from tensorstudio.teaching.staging import Stagehand
+from tensorstudio.teaching.staging import SceneBuilder
 
 START = 'title = "Mine"\n[[step]]\nset = { tensor = "cp", shape = [6, 5, 4] }\ndo = "Run."\n'
 NEXT = '[[step]]\ndo = "Again."\n'
@@ -67,7 +67,7 @@ def test_steps_carry_over_and_a_file_is_found_beside_the_lesson(tmp_path):
 
 
 def test_a_synthetic_scene_has_the_ranks_and_the_snr_asked_for():
-    scene = Stagehand().change({"tensor": "tucker", "ranks": [2, 3, 4], "snr": 6}).scene
+    scene = SceneBuilder().change({"tensor": "tucker", "ranks": [2, 3, 4], "snr": 6}).scene
     values = scene.data.values
     noise = ts.apply_damage(scene.data, scene.damage).values - values
     assert 10 * np.log10(np.mean(values**2) / np.mean(noise**2)) == pytest.approx(6, abs=0.15)

@@ -9,17 +9,13 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
-from tensorstudio.files import check_destination, save
+from tensorstudio.files import check_destination, default_suffix, save
+from tensorstudio.files.format import endings
 from tensorstudio.files.formats import Format, format_of
 from tensorstudio.files.saving import formats_for
 
 # The metadata that says where the values lie. The rest would round them, or add gradients, alpha or sound.
 _GEOMETRY = ("nifti", "mgh", "analyze", "stand_in_affine", "spacing", "interval", "dpi", "tiff")
-
-
-def holds_floats(format: Format, colour: bool = False) -> bool:
-    """What holds a tensor holds floats. So do the formats for scans, but not in colour."""
-    return "n" in format.axes or (format.writer in ("scan", "nrrd") and not colour)
 
 
 @dataclass(frozen=True)
@@ -34,17 +30,15 @@ class NoiseFile:
         """Return the formats that hold this of `data` exactly, the usual one first."""
         corner = data.values[tuple(slice(0, 3) for _ in data.shape)]
         like = self._dataset(corner, data)
-        usual = {"volume": "NIfTI", "tensor": "NumPy array"}.get(data.kind, "TIFF")
-        exact = [each for each in formats_for(like) if holds_floats(each, like.has_colour)]
-        return sorted(exact, key=lambda each: each.name != usual)
+        exact = [each for each in formats_for(like) if each.keeps_floats(like)]
+        return sorted(exact, key=lambda each: default_suffix(like) not in each.suffixes)
 
     def check(self, path: Path, data: Dataset, overwrite: bool) -> None:
         """Raise now the InputError that saving would raise after the run."""
         if format_of(path) not in (formats := self.formats(data)):
-            endings = ", ".join(each.suffixes[0] for each in formats)
             raise InputError(
                 f"Cannot save the {self.title} as {path}: to keep its true values, "
-                f"end the name in one of {endings}."
+                f"end the name in one of {endings(formats)}."
             )
         check_destination(path, self._dataset(data.values, data), overwrite)
 

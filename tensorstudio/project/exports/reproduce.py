@@ -16,15 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from tensorstudio.data.damage import Damaged, Step
+from tensorstudio.data.damage import Damaged, Step, apply_damage
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.outliers import MarkOutliers
-from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.errors import InputError
 from tensorstudio.files import default_suffix, load, mask_suffix, save_mask, stem_of
 from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.storage.archive import SUFFIX, save_project
 from tensorstudio.project.work import Project, Recipe, Scene
+from tensorstudio.settings import flag_name
 
 # The command takes a longer video in chunks, which gives other numbers than the window. Rules of thumb:
 _VALUES_AT_ONCE = 32_000_000  # 128 MB of float32, of which a run holds several copies.
@@ -40,18 +39,15 @@ class Reproduction:
         self.roi_file: Path | None = None
         self._stem = Path(stem_of(scene.data.name) or "data").name
         self._settings = {name: value for name, value in recipe.settings.items() if value is not None}
-        gaps = next((step for step in scene.damage if isinstance(step, RandomGaps)), RandomGaps(share=0))
-        noise = next((step for step in scene.damage if isinstance(step, RandomNoise)), RandomNoise(level=0))
-        self._seeds = gaps.seed, noise.seed
-        noisy: dict[str, Any] = {"noise": noise.level, "noise_kind": noise.kind}
-        outliers = any(isinstance(step, MarkOutliers) for step in scene.damage)
-        self._plan = DamagePlan(missing=gaps.share, pattern=gaps.pattern, mark_outliers=outliers, **noisy)
-        planned = self._plan.apply(Damaged.untouched(scene.data), *self._seeds)
+        self._plan = plan = DamagePlan.of(scene.damage, recipe.seed)
+        planned = apply_damage(scene.data, plan.steps(scene.data, recipe.seed))
         self._as_project = not (_same(planned.values, damaged.values) and _is_on_disk(scene))
         self._as_mask = not self._as_project and not _same(planned.missing, damaged.missing)
         self._as_roi = not self._as_project and damaged.roi is not None
-        if self._as_project or self._as_mask:
-            self._plan = DamagePlan() if self._as_project else DamagePlan(**noisy)
+        if self._as_project:
+            self._plan = DamagePlan()
+        elif self._as_mask:  # The mask has all of the gaps.
+            self._plan = DamagePlan(noise=plan.noise, noise_kind=plan.noise_kind, noise_seed=plan.noise_seed)
 
     @property
     def needs_folder(self) -> bool:
@@ -93,17 +89,17 @@ class Reproduction:
         return " ".join(map(_quoted, words))
 
     def python(self) -> str:
-        recipe, steps = self.recipe, self._plan.steps(*self._seeds)
+        recipe, steps = self.recipe, self._plan.steps(self.scene.data, self.recipe.seed)
         lines = ["import tensorstudio as ts", ""]
         data, gaps = "data", []
         if self._as_project:
             lines.append(f"scene = ts.load_project({self._source!r}).scene")
             lines.append("damaged = ts.apply_damage(scene.data, scene.damage)")
         else:
-            lines.append(
-                f"data = ts.load({', '.join([repr(self._source), *_keywords(self.scene.load_options)])})"
-            )
-            lines += [f"damaged = ts.apply_damage(data, [{', '.join(map(_made, steps))}])"] * bool(steps)
+            arguments = [repr(self._source), *_keywords(self.scene.load_options)]
+            lines.append(f"data = ts.load({', '.join(arguments)})")
+        if steps:
+            lines.append(f"damaged = ts.apply_damage(data, [{', '.join(map(_made, steps))}])")
         if self._as_project or steps:
             data, gaps = "damaged.data", ["observed=~damaged.missing"]
         if self._as_mask:
@@ -142,14 +138,7 @@ class Reproduction:
             yield "mask", self.side_file
         if self._as_roi:
             yield "roi", self.roi_file
-        unused = ["pattern"] * (not plan.missing) + ["noise_kind"] * (not plan.noise)
-        defaults = asdict(DamagePlan())
-        yield from (
-            (k, value) for k, value in asdict(plan).items() if value != defaults[k] and k not in unused
-        )
-        for name, seed in zip(("missing", "noise"), self._seeds, strict=True):
-            if getattr(plan, name) and seed != recipe.seed:
-                yield f"{name}_seed", seed
+        yield from plan.changed().items()
         if recipe.denoise != plan.denoises(self._damaged, masked=self._as_mask):
             yield "denoise", recipe.denoise
         if scene.data.kind == "video" and scene.data.shape[0] > default_chunk(scene.data.shape):
@@ -159,10 +148,6 @@ class Reproduction:
 def default_chunk(shape: Sequence[int]) -> int:
     """Return how many frames of a video of this shape the command takes at once."""
     return max(_FEWEST_FRAMES, _VALUES_AT_ONCE // math.prod(shape[1:]))
-
-
-def flag_name(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _is_on_disk(scene: Scene) -> bool:
@@ -182,7 +167,7 @@ def _same(one: Array, other: Array) -> bool:
 
 def _flag_value(value: Any) -> str:
     if isinstance(value, tuple | list):
-        return ",".join(map(str, value)) + "," * (len(value) == 1)
+        return f"{value[0]}," if len(value) == 1 else ",".join(map(str, value))
     return str(value)
 
 

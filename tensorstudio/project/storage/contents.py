@@ -19,7 +19,7 @@ _FORMAT = "tensorstudio-project"
 _VERSION = 2
 
 
-class _Later(Exception):
+class _LaterFormat(Exception):
     """The file's format is newer than this program."""
 
 
@@ -42,7 +42,7 @@ def up_to_date(contents: dict[str, Any]) -> dict[str, Any]:
     if contents["format"] != _FORMAT:
         raise ValueError("it names another format")
     if contents["version"] > _VERSION:
-        raise _Later(contents["version"])
+        raise _LaterFormat(contents["version"])
     if contents["version"] == 1:
         format_1.upgrade_records(contents["shared"])
     return contents
@@ -68,7 +68,7 @@ def reading(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong in reading the project at `path` into an InputError."""
     try:
         yield
-    except _Later as later:
+    except _LaterFormat as later:
         raise InputError(
             f"{path} was saved by a later Tensor Studio (format {later}; this one reads up to {_VERSION}). "
             "Update Tensor Studio to open it."
