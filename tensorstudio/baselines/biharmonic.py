@@ -1,14 +1,13 @@
 """The baseline that fills gaps with the smoothest surface, one plane at a time."""
 
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 
 import numpy as np
 
-from tensorstudio.baselines.gaps_only import GapsOnly
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Report
-from tensorstudio.methods.solver import Cost, Steps
+from tensorstudio.methods.solver import Cost, Solver, Steps
 from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.threads import in_background
 from tensorstudio.numerics.tiles import Tile, cut
@@ -22,12 +21,19 @@ _RIM = 2  # How far the biharmonic stencil reaches.
 _SECONDS_A_GAP = 3e-6
 
 
-class Biharmonic(GapsOnly[Settings]):
+class Biharmonic(Solver[Settings]):
     """scikit-image's biharmonic inpainting of each picture, frame or slice, in overlapping windows."""
 
     def cost(self) -> Cost:
         gaps = np.count_nonzero(~self.problem.observed)
         return Cost(gaps * _SECONDS_A_GAP, 2 * self.problem.values.nbytes)
+
+    def estimate(self) -> Array:
+        return self._values
+
+    @cached_property
+    def _values(self) -> Array:
+        return self.problem.first_guess()
 
     def steps(self) -> Steps:
         yield from in_background(partial(import_module, "skimage.restoration.inpaint"))
@@ -35,7 +41,7 @@ class Biharmonic(GapsOnly[Settings]):
         together = self.problem.axes[-1] == "c" and all(
             np.array_equal(observed[..., 0], observed[..., channel]) for channel in (1, 2)
         )
-        values, known = self._planes(self.values, together), self._planes(observed, together)
+        values, known = self._planes(self._values, together), self._planes(observed, together)
         measured = self._planes(self.problem.measured, together)
         filled = np.array(measured.any((-3, -2, -1)) | known.all((-3, -2, -1)))
         iteration = 0

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tensorstudio.baselines.gaps_only import GapsOnly
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Report
-from tensorstudio.methods.solver import Cost, Steps
+from tensorstudio.methods.solver import Cost, Solver, Steps
 from tensorstudio.numerics.tiles import Block, Canvas, cut_into_blocks, side_within
 from tensorstudio.numerics.work import Work
 from tensorstudio.settings import Settings, setting
@@ -31,7 +30,7 @@ class HaLRTCSettings(Settings):
     )
 
 
-class HaLRTC(GapsOnly[HaLRTCSettings]):
+class HaLRTC(Solver[HaLRTCSettings]):
     """Completes each block that has gaps, and blends the blocks."""
 
     settings_type = HaLRTCSettings

@@ -11,7 +11,7 @@ from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTenso
 
 
 class NonLocalHOSVD(GroupTensors[GroupSettings]):
-    """It has no probabilistic model, so it reports no evidence and gives no variance."""
+    """Thresholds each group's core at σ √(2 ln size). It has no probabilistic model, and so no evidence."""
 
     settings_type = GroupSettings
     picture_patch = 8
@@ -20,9 +20,6 @@ class NonLocalHOSVD(GroupTensors[GroupSettings]):
     def steps(self) -> Steps:
         with closing(super().steps()) as steps:
             yield from (report and replace(report, evidence=None) for report in steps)
-
-    def variance(self) -> None:
-        return None
 
     def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
         size = members * tensors[0, 0].size

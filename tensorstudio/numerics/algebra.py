@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
+from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, store
 
 _PANEL = 8  # Rows summed side by side: enough to keep the multipliers busy, and at most `LANES`.
 
@@ -23,11 +23,12 @@ def gram(rows: Array) -> Array:
 
 
 def transposed(matrices: Array) -> Array:
+    """Return a contiguous copy with each matrix transposed."""
     return np.ascontiguousarray(matrices.transpose(0, 2, 1))
 
 
 def diagonal(matrices: Array) -> Array:
-    """Return a view that can be written to."""
+    """Return the diagonals, as a view that can be written to."""
     return matrices.reshape(len(matrices), -1)[:, :: matrices.shape[2] + 1]
 
 
@@ -56,7 +57,7 @@ def _multiply(left: Array, down: int, across: int, right: Array, inner: int, out
         e, f, g, h = min(a + 4, last), min(a + 5, last), min(a + 6, last), min(a + 7, last)
         for x in range(0, width, LANES):
             count = width - x
-            sa = sb = sc = sd = se = sf = sg = sh = spread(0)
+            sa = sb = sc = sd = se = sf = sg = sh = broadcast(0)
             if add:
                 sa, sb = load(out, a * width + x, count), load(out, b * width + x, count)
                 sc, sd = load(out, c * width + x, count), load(out, d * width + x, count)
@@ -64,22 +65,14 @@ def _multiply(left: Array, down: int, across: int, right: Array, inner: int, out
                 sg, sh = load(out, g * width + x, count), load(out, h * width + x, count)
             for k in range(inner):
                 row, at = load(right, k * width + x, count), k * across
-                sa, sb = (
-                    sa + spread_from(left, at + a * down) * row,
-                    sb + spread_from(left, at + b * down) * row,
-                )
-                sc, sd = (
-                    sc + spread_from(left, at + c * down) * row,
-                    sd + spread_from(left, at + d * down) * row,
-                )
-                se, sf = (
-                    se + spread_from(left, at + e * down) * row,
-                    sf + spread_from(left, at + f * down) * row,
-                )
-                sg, sh = (
-                    sg + spread_from(left, at + g * down) * row,
-                    sh + spread_from(left, at + h * down) * row,
-                )
+                sa = sa + broadcast_at(left, at + a * down) * row
+                sb = sb + broadcast_at(left, at + b * down) * row
+                sc = sc + broadcast_at(left, at + c * down) * row
+                sd = sd + broadcast_at(left, at + d * down) * row
+                se = se + broadcast_at(left, at + e * down) * row
+                sf = sf + broadcast_at(left, at + f * down) * row
+                sg = sg + broadcast_at(left, at + g * down) * row
+                sh = sh + broadcast_at(left, at + h * down) * row
             store(out, a * width + x, count, sa)
             store(out, b * width + x, count, sb)
             store(out, c * width + x, count, sc)
@@ -102,8 +95,8 @@ def _invert(matrices: Array, pivots: Array, columns: Array, panel: Array) -> Non
                 store(panel, x, height * size - x, load(matrix, first * size + x, height * size - x))
             _eliminate(panel, first, height, pivots[index])
             for row in range(size):
-                store(columns, row * _PANEL, height, spread(0) - load(matrix, row * size + first, height))
-                store(matrix, row * size + first, height, spread(0))
+                store(columns, row * _PANEL, height, broadcast(0) - load(matrix, row * size + first, height))
+                store(matrix, row * size + first, height, broadcast(0))
             _multiply(columns, np.intp(_PANEL), np.intp(1), panel, height, matrix, np.bool_(True))
             for x in range(0, height * size, LANES):
                 store(matrix, first * size + x, height * size - x, load(panel, x, height * size - x))
@@ -118,11 +111,11 @@ def _eliminate(panel: Array, first: int, height: int, pivots: Array) -> None:
         scale = np.float32(1) / pivots[column]
         panel[own, column] = 1
         for x in range(0, size, LANES):
-            store(panel, own * size + x, size - x, spread(scale) * load(panel, own * size + x, size - x))
+            store(panel, own * size + x, size - x, broadcast(scale) * load(panel, own * size + x, size - x))
         for row in range(height):
             if row != own:
                 factor = panel[row, column]
                 for x in range(0, size, LANES):
-                    taken = spread(factor) * load(panel, own * size + x, size - x)
+                    taken = broadcast(factor) * load(panel, own * size + x, size - x)
                     store(panel, row * size + x, size - x, load(panel, row * size + x, size - x) - taken)
                 panel[row, column] = -factor * scale

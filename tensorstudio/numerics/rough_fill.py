@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.multilinear import total
@@ -17,7 +18,6 @@ _RELAXED_VALUES = 500_000  # Values times passes at one level: small levels are 
 _SMOOTHING_STEPS = 10  # Of conjugate gradients.
 _GUESS_WEIGHT = 0.1  # The guess so far counts as this fraction of one known value.
 _REACH = 2  # A gap within this many steps of a known value is not remote.
-_FIRST_SNR = 400  # The data's variance over the noise's, at the start of a fit.
 _OVERVIEW_VALUES = 250_000  # Few enough to fill at once.
 
 
@@ -70,25 +70,9 @@ def overview(values: Array, known: Array, axes: Sequence[int]) -> Work[Level]:
     return replace(small, values=filled)
 
 
-def first_noise(filled: Array, axes: Sequence[int], variance: float) -> float:
-    """Return a noise variance to start from. It errs low: a high one prunes faint detail for good."""
-    axes = [axis for axis in axes if filled.shape[axis] > 1]
-    if not axes:
-        return variance / _FIRST_SNR
-    detail = filled
-    for axis in axes:
-        lined = np.moveaxis(detail, axis, 0)
-        detail = np.moveaxis(lined[1::2] - lined[:-1:2], 0, axis) / math.sqrt(2)
-    white = float(np.median(np.abs(detail)) / 0.6745) ** 2
-    steps = np.diff(filled, axis=axes[0])
-    return max(white / 2, min(variance / _FIRST_SNR, total(steps, steps) / steps.size / 64), variance * 1e-7)
-
-
 def remote(known: Array, axes: Sequence[int]) -> Array:
     """Mark the places that are more than two steps along `axes` from any known value."""
-    from scipy.ndimage import maximum_filter
-
-    return ~maximum_filter(known > 0, 2 * _REACH + 1, axes=axes)
+    return ~scipy.ndimage.maximum_filter(known > 0, 2 * _REACH + 1, axes=axes)
 
 
 def _conductances(values: Array, known: Array, axes: Sequence[int]) -> dict[int, float]:

@@ -88,13 +88,13 @@ def _store_in_pieces(builder: Any, address: Any, count: Any, vector: Any) -> Non
 
 
 @_primitive
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """Return a number in every lane."""
     return _VECTOR(types.float32), lambda _, builder, __, arguments: _repeated(builder, arguments[0])
 
 
 @_primitive
-def spread_from(_: Any, array: Any, at: Any) -> Any:
+def broadcast_at(_: Any, array: Any, at: Any) -> Any:
     """Return the float at a position in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

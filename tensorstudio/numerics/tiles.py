@@ -16,6 +16,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
 
 _OVERLAP = 1 / 8  # Of a block's side. A rule of thumb: enough to hide the seams, at little extra work.
+_FEWEST_TILES, _SMALL_TILE = 4, 96**2  # To keep the cores busy, unless tiles would be mostly margin.
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,15 @@ def side_within(shape: Sequence[int], values: float) -> int:
     return side
 
 
-def halved_while(size: Sequence[int], too_large: Callable[[list[int]], bool]) -> tuple[int, ...]:
-    """Return a tile's size, with its longest side halved again and again while it is `too_large`."""
-    sides = list(size)
-    while too_large(sides):
-        sides[int(np.argmax(sides))] = (max(sides) + 1) // 2
-    return tuple(sides)
+def tile_size(shape: Sequence[int], largest: Sequence[int], places: float) -> list[int]:
+    """Halve the `largest` tile until it has at most so many `places`, and `shape` takes several of it."""
+    size = list(map(min, largest, shape))
+    while max(size) > 16 and (
+        math.prod(size) > places
+        or (math.prod(size) > _SMALL_TILE and np.ceil(np.divide(shape, size)).prod() < _FEWEST_TILES)
+    ):
+        size[int(np.argmax(size))] = (max(size) + 1) // 2
+    return size
 
 
 def block_layout(length: int, limit: int) -> tuple[int, int]:

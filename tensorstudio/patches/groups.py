@@ -4,7 +4,7 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.numerics.simd import LANES, kernel, load, spread, store
+from tensorstudio.numerics.simd import LANES, broadcast, kernel, load, store
 from tensorstudio.patches.search import places
 
 
@@ -58,7 +58,7 @@ class Average(Patches):
 def _gather(block: Array, starts: Array, rows: Array, run: int, gains: Array, groups: Array) -> None:
     at = 0
     for group in range(len(starts)):
-        gain = spread(gains[group])
+        gain = broadcast(gains[group])
         for member in range(starts.shape[1]):
             for x in range(0, run, LANES):
                 start = starts[group, member] + x
@@ -77,7 +77,7 @@ def _scatter(
         for member in range(weights.shape[1]):
             corner, weight = members[group, member], weights[group, member]
             corner_weights[corner] += weight
-            gain = spread(weight * gains[group])
+            gain = broadcast(weight * gains[group])
             for x in range(0, run, LANES):
                 for row in range(len(rows)):
                     to, values = corner * channels + rows[row] + x, load(groups, at + row * run + x, run - x)

@@ -13,11 +13,11 @@ from tensorstudio.numerics import Box, Triple
 
 @dataclass(frozen=True)
 class Layout:
-    """`axes` has a Dataset's letters. Colours, or the volumes of a series, are the channels."""
+    """Maps data with a Dataset's `axes` to a stack. Colours, or the volumes of a series, are the channels."""
 
     axes: str
     shape: tuple[int, ...]
-    whole: tuple[int, ...] | None = None  # The shape of the data that this is a part of, and lies as.
+    whole: tuple[int, ...] | None = None  # For a crop, the whole's shape, which picks the depth axis.
 
     def __post_init__(self) -> None:
         if "n" in self.axes:
@@ -35,19 +35,22 @@ class Layout:
 
     @cached_property
     def extent(self) -> Triple:
+        """The stack's size along depth, y and x."""
         return (1, *(self.shape[axis] for axis in self.places))[-3:]
 
     @property
     def channels(self) -> int:
+        """The number of colours or volumes."""
         return self.shape[-1] if len(self.shape) > len(self.places) else 1
 
     @property
     def has_colour(self) -> bool:
+        """True if the channels are red, green and blue."""
         return self.axes.endswith("c")
 
     @property
-    def family(self) -> Literal["picture", "video", "volume"]:
-        """One frame or one slice is a picture."""
+    def treated_as(self) -> Literal["picture", "video", "volume"]:
+        """Which sizes of patches and tiles suit the data. One frame or one slice counts as a picture."""
         return "picture" if self.extent[0] == 1 else "video" if self.axes[0] == "t" else "volume"
 
     def stack(self, array: Array) -> Array:
@@ -62,6 +65,7 @@ class Layout:
         return array if len(self.shape) > len(self.places) else array[..., 0]
 
     def to_stack(self, index: tuple[int, ...]) -> Triple:
+        """Return the place in the stack of an index into the data."""
         return (0, *(int(index[axis]) for axis in self.places))[-3:]
 
     def from_stack(self, index: Triple) -> tuple[int, ...]:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
+from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, store
 from tensorstudio.patches.search import Search, places
 
 _ROWS = 4  # Of the window, summed side by side.
 
 
 class Matcher:
-    """Searches one guide (depth, y, x, channel), with a search that is `within` its extent."""
+    """Block matching on one guide image (depth, y, x, channel). The `search` must be `within` its extent."""
 
     def __init__(self, guide: Array, search: Search) -> None:
         self.search, self.extent = search, guide.shape[:3]
@@ -62,23 +62,15 @@ def measure_window(
         b, c, d = min(a + width, last), min(a + 2 * width, last), min(a + 3 * width, last)
         for x in range(0, width, LANES):
             count, start = width - x, first + x
-            at_a, at_b, at_c, at_d = (
-                start + window[a],
-                start + window[b],
-                start + window[c],
-                start + window[d],
-            )
-            sum_a = sum_b = sum_c = sum_d = spread(0)
+            at_a, at_b = start + window[a], start + window[b]
+            at_c, at_d = start + window[c], start + window[d]
+            sum_a = sum_b = sum_c = sum_d = broadcast(0)
             for offset in offsets:
-                value = spread_from(guide, reference + offset)
-                gap_a, gap_b = (
-                    load(guide, at_a + offset, count) - value,
-                    load(guide, at_b + offset, count) - value,
-                )
-                gap_c, gap_d = (
-                    load(guide, at_c + offset, count) - value,
-                    load(guide, at_d + offset, count) - value,
-                )
+                value = broadcast_at(guide, reference + offset)
+                gap_a = load(guide, at_a + offset, count) - value
+                gap_b = load(guide, at_b + offset, count) - value
+                gap_c = load(guide, at_c + offset, count) - value
+                gap_d = load(guide, at_d + offset, count) - value
                 sum_a, sum_b = sum_a + gap_a * gap_a, sum_b + gap_b * gap_b
                 sum_c, sum_d = sum_c + gap_c * gap_c, sum_d + gap_d * gap_d
             store(sums, a + x, count, sum_a)

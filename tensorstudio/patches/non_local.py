@@ -1,28 +1,72 @@
-"""`nonlocal`: our best method. It denoises, fills gaps, or does both at once."""
+"""`nonlocal`: our best method. It fills gaps, denoises, or does the one and then the other."""
 
-from typing import Any
+from contextlib import closing
+from dataclasses import replace
+from itertools import count, pairwise
 
 import numpy as np
 
-from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.result import Group
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Solver, Watch
+from tensorstudio.methods.solver import Cost, Posterior, Solver, Steps, Watch
 from tensorstudio.patches.denoise.solver import Denoising
-from tensorstudio.patches.fill import solver as filling
+from tensorstudio.patches.fill.solver import Filling
 from tensorstudio.patches.settings import NonLocalSettings
 
 
 class NonLocal(Solver[NonLocalSettings]):
-    """Making one gives the solver for the job in hand."""
+    """Runs the stages that the job needs, `Filling` and then `Denoising`, and shows the one under way."""
 
     settings_type = NonLocalSettings
 
-    def __new__(cls, problem: Problem, settings: NonLocalSettings, watch: Watch) -> Any:
-        return (filling.Filling if problem.has_gaps else Denoising)(problem, settings, watch)
+    def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
+        super().__init__(problem, settings, watch)
+        first = (Filling if problem.has_gaps else Denoising)(problem, settings, watch)
+        self._stages, self._current, self.noise_sigma = [first], first, first.noise_sigma
+        if problem.has_gaps and problem.denoise:
+            self._stages.append(Denoising(problem, settings, watch))
+
+    def cost(self) -> Cost:
+        costs = [stage.cost() for stage in self._stages]
+        return Cost(sum(each.seconds for each in costs), sum(each.bytes for each in costs))
+
+    def steps(self) -> Steps:
+        ends, iterations = np.cumsum([0, *(stage.cost().seconds for stage in self._stages)]), count(1)
+        for stage, (before, after) in zip(self._stages, pairwise((ends / ends[-1]).tolist()), strict=True):
+            if isinstance(stage, Denoising):
+                stage.start_from(self._current.estimate())
+            self._current = stage
+            with closing(stage.steps()) as steps:
+                for report in steps:
+                    if stage.noise_sigma is not None:
+                        self.noise_sigma, self.noise_found = stage.noise_sigma, stage.noise_found
+                    if report:
+                        progress = after - (after - before) * (1 - report.progress)
+                        report = replace(report, iteration=next(iterations), progress=progress)
+                    yield report
+
+    def estimate(self) -> Array:
+        return self._current.estimate()
+
+    def posterior(self) -> Posterior | None:
+        first = self._stages[0]
+        if isinstance(first, Filling) and first is not self._current:
+            return replace(
+                first.posterior(), noise_sigma=self.noise_sigma, denoised=self._current.posterior()
+            )
+        return first.posterior()
+
+    def group_at(self, index: tuple[int, ...]) -> Group | None:
+        return self._current.group_at(index)
+
+    def local_maps(self) -> dict[str, Array]:
+        return self._current.local_maps()
 
 
 def warm_up() -> None:
     """Compile the kernels, or load them from their cache, so that the first run need not. Any thread may."""
-    noise = Dataset(np.random.default_rng(0).normal(size=(16, 16)), "image")
-    list(Denoising(Problem.pose(noise, None, True, 0), NonLocalSettings(), Watch()).steps())
-    filling.warm_up()
+    values = np.random.default_rng(0).normal(size=(16, 16))
+    for observed in (None, values < values.max()):
+        problem = Problem.pose(Dataset(values, "image"), observed, None, 0)
+        list(NonLocal(problem, NonLocalSettings(), Watch()).steps())

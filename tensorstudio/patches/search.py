@@ -12,6 +12,8 @@ from tensorstudio.numerics import Triple
 
 @dataclass(frozen=True)
 class Search:
+    """How similar patches are looked for. Sizes are along depth, y and x."""
+
     patch: Triple
     members: int  # In a group, the reference included.
     radius: Triple  # Of the window searched. At an edge the window moves inwards, and keeps its size.
@@ -37,6 +39,11 @@ class Search:
             np.arange(-(shift % step), length - side + step, step).clip(0, length - side)
             for length, side, step in sizes
         ]
+
+    def centred_on(self, place: Triple, extent: Triple) -> Triple:
+        """Return the corner of the patch whose centre is as near to `place` as a block allows."""
+        sizes = zip(place, self.patch, extent, strict=True)
+        return tuple(min(max(at - side // 2, 0), length - side) for at, side, length in sizes)
 
     def references(self, extent: Triple, shift: int = 0) -> Array:
         """Return the corners of the grid's patches, as flat indices into (depth, y, x)."""

@@ -1,6 +1,7 @@
 """The settings that the patch methods share, and those of `nonlocal`, for denoising and filling alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.patches.search import Search
@@ -9,7 +10,7 @@ from tensorstudio.settings import setting
 
 @dataclass(frozen=True, kw_only=True)
 class NoiseSettings(NoiseLevelSettings):
-    """The user's last word on what is otherwise inferred."""
+    """The settings that overrule what is inferred of the noise."""
 
     noise_patch: tuple[int, ...] | None = setting(
         tuple,
@@ -27,9 +28,15 @@ class NoiseSettings(NoiseLevelSettings):
         applies="scans",
     )
 
+    def for_holdout(self, noise_sigma: float | None) -> Self:
+        """The flat patch may lie outside a crop, so the level that it gave stands in for it."""
+        return replace(self, noise_patch=None, noise_sigma=noise_sigma) if self.noise_patch else self
+
 
 @dataclass(frozen=True, kw_only=True)
 class NonLocalSettings(NoiseSettings):
+    """The settings of `nonlocal`."""
+
     effort: str = setting(
         str,
         "normal",
@@ -75,6 +82,5 @@ class NonLocalSettings(NoiseSettings):
         patch = along_space(self.patch_size, search.patch)
         sizes = zip(search.step, patch, search.patch, strict=True)
         step = tuple(max(1, step * new // old) for step, new, old in sizes)
-        return Search(
-            patch, self.group_size or search.members, along_space(self.search_radius, search.radius), step
-        )
+        radius = along_space(self.search_radius, search.radius)
+        return Search(patch, self.group_size or search.members, radius, step)

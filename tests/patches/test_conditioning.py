@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from tensorstudio.patches.fill.conditioning import GroupModel
+from tensorstudio.patches.fill.tuned import FillPass
+from tensorstudio.patches.search import Search
 
 SMOOTHNESS, NUGGET, NOISE = 0.2, 0.05, 0.01
 WIDTHS = [2, 3, 4, 5, 7, 8, 9, 17]  # Of a patch: within a vector, and past either width of one.
@@ -23,6 +25,10 @@ def prior(patch, channels):
 def cut(block, corner, patch):
     start = np.unravel_index(corner, block.shape[1:])
     return block[:, *map(slice, start, np.add(start, patch))]
+
+
+def group_model(block, patch, pooled):
+    return GroupModel(block.shape, FillPass(Search(patch, 0, (), ()), 0, pooled, SMOOTHNESS, NUGGET), NOISE)
 
 
 def scene(channels, patch, count, seed):
@@ -44,7 +50,7 @@ def test_members_get_the_textbook_conditional_gaussian(channels, patch, count, p
     known = np.broadcast_to(rng.random(block.shape[pooled:]) < 0.6, block.shape).copy()
     known[:, *np.unravel_index(members[0, 0], block.shape[1:])] = True
     readings = block + rng.normal(size=block.shape).astype(np.float32)
-    model = GroupModel(block.shape, patch, pooled, SMOOTHNESS, NUGGET, NOISE)
+    model = group_model(block, patch, pooled)
     fits = model.condition(block, readings, known, members, 3, every=True)
 
     planes = channels if pooled else 1
@@ -75,7 +81,7 @@ def test_members_are_added_back_weighted_by_their_precision(pooled, width):
     patch = (2, 3, width)
     rng, block, members = scene(3, patch, 12, 0)
     known = np.broadcast_to(rng.random(block.shape[1:]) < 0.5, block.shape).copy()
-    model = GroupModel(block.shape, patch, pooled, SMOOTHNESS, NUGGET, NOISE)
+    model = group_model(block, patch, pooled)
     fits = model.condition(block, block, known, members, 5)
     sums, expected = np.zeros((2, 3, *block.shape), np.float32)
     model.add(fits, sums)

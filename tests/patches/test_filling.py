@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 import tensorstudio as ts
 from tensorstudio.numerics import threads
-from tensorstudio.patches.fill import coarse_to_fine
+from tensorstudio.patches.fill import tuned
 
 CROPS = {
     "astronaut": np.s_[30:110, 80:160],
@@ -38,7 +38,7 @@ def finished(*arguments, **keywords):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setitem(coarse_to_fine._BLOCKS, "picture", ((1, 40, 40), (0, 24, 24)))
+    monkeypatch.setitem(tuned.BLOCKS, "picture", ((1, 40, 40), (0, 24, 24)))
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_the_variance_is_higher_where_the_error_is():
     observed = gaps(data, "pixels", 0.7)
     run = finished(data, observed)
     miss = np.abs(run.estimate() - data.values)[~observed]
-    assert spearmanr(run.solver.variance()[~observed], miss).statistic > 0.4
+    assert spearmanr(run.solver.posterior().variance(run.problem)[~observed], miss).statistic > 0.4
     assert 0.9 < np.mean(miss < 1.96 * run.result().std[~observed]) < 0.98
 
 
@@ -224,5 +224,5 @@ def test_stopping_at_any_step_joins_the_threads_and_keeps_an_estimate(denoise):
         for _ in zip(range(steps), run.steps, strict=False):
             pass
         assert np.isfinite(run.result().values).all()
-        assert np.isfinite(run.solver.variance()).all()
+        assert np.isfinite(run.solver.posterior().variance(run.problem)).all()
         assert threading.active_count() == threads

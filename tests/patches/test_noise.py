@@ -10,7 +10,7 @@ from skimage.data import gravel
 import tensorstudio as ts
 from tensorstudio.patches.noise.cells import SIDE
 from tensorstudio.patches.noise.infer import infer_noise
-from tensorstudio.patches.noise.law import Gaussian, Photons, Rician
+from tensorstudio.patches.noise.law import GaussianLaw, PoissonLaw, RicianLaw
 from tensorstudio.patches.noise.series import widespread_first
 from tensorstudio.patches.noise.twins import find_twins
 
@@ -60,7 +60,7 @@ def test_white_noise_is_found_also_after_clipping_to_8_bits(photo, sigma, saved)
 
     assert noise.is_white
     assert noise.sigma == pytest.approx(sigma, rel=0.07)
-    assert saved or noise.law == Gaussian()
+    assert saved or noise.law == GaussianLaw()
 
 
 def test_colourful_texture_does_not_raise_faint_white_noise():
@@ -140,7 +140,7 @@ def test_a_scan_is_rician_only_if_it_is_a_magnitude(head, magnitude, masked):
 
     noise = infer_noise(noisy * (head > 0) if masked else noisy, False, True)
 
-    assert noise.law == (Rician() if magnitude else Gaussian())
+    assert noise.law == (RicianLaw() if magnitude else GaussianLaw())
     assert noise.sigma == pytest.approx(0.05, rel=0.06)
 
 
@@ -159,12 +159,12 @@ def test_the_coils_are_counted_in_the_air(head, coils):
 def test_dark_tissue_is_not_taken_for_the_air_of_many_coils(head):
     assert (
         infer_noise(np.hypot(head + 0.2 + 0.03 * normal(head), 0.03 * normal(head, 1)), False, True).law
-        == Rician()
+        == RicianLaw()
     )
 
 
 def test_a_scan_clipped_at_zero_is_not_rician(head):
-    assert infer_noise((head + 0.05 * normal(head)).clip(0), False, True).law == Gaussian(low=0)
+    assert infer_noise((head + 0.05 * normal(head)).clip(0), False, True).law == GaussianLaw(low=0)
 
 
 @pytest.mark.parametrize(("mean", "photon"), [(0.5, 1), (5, 1), (40, 0.37)])
@@ -178,13 +178,13 @@ def test_the_laws_undo_the_bias_of_their_distributions():
     clean = np.array([0.5, 1, 2, 4, 20])
     clipped_means = clean * norm.cdf(clean) + norm.pdf(clean)
     four_coils = [ncx2(8, each**2).expect(np.sqrt) for each in clean[:4]]
-    counts, law = np.arange(100), Photons(3)
+    counts, law = np.arange(100), PoissonLaw(3)
     stabilised = poisson.pmf(counts, clean[:, None]) @ law.stabilised(3 * counts)
 
-    np.testing.assert_allclose(Rician().unbiased(3 * rice.mean(clean), 3), 3 * clean, atol=0.02)
-    np.testing.assert_allclose(Rician(4).unbiased(3 * np.array(four_coils), 3), 3 * clean[:4], atol=0.02)
-    np.testing.assert_allclose(Gaussian(low=0).unbiased(3 * clipped_means, 3), 3 * clean, atol=0.02)
-    np.testing.assert_allclose(Gaussian(high=0).unbiased(-3 * clipped_means, 3), -3 * clean, atol=0.02)
+    np.testing.assert_allclose(RicianLaw().unbiased(3 * rice.mean(clean), 3), 3 * clean, atol=0.02)
+    np.testing.assert_allclose(RicianLaw(4).unbiased(3 * np.array(four_coils), 3), 3 * clean[:4], atol=0.02)
+    np.testing.assert_allclose(GaussianLaw(low=0).unbiased(3 * clipped_means, 3), 3 * clean, atol=0.02)
+    np.testing.assert_allclose(GaussianLaw(high=0).unbiased(-3 * clipped_means, 3), -3 * clean, atol=0.02)
     np.testing.assert_allclose(law.expected(stabilised), 3 * clean, rtol=0.02)
 
 

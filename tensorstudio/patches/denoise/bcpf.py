@@ -14,6 +14,8 @@ from tensorstudio.settings import setting
 
 @dataclass(frozen=True, kw_only=True)
 class GroupBCPFSettings(GroupSettings):
+    """The settings of `nonlocal-bcpf`."""
+
     max_rank: int = setting(
         int, 16, "Starting rank", "Each group's rank falls from here.", minimum=1, maximum=64
     )
@@ -21,7 +23,10 @@ class GroupBCPFSettings(GroupSettings):
 
 
 class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
-    """Noise measured beforehand sets only the units and the threshold; `noise_sigma` is the groups'."""
+    """Fits BCPF to each group. The reported `noise_sigma` is the median of what the groups infer.
+
+    The noise that is measured beforehand only scales the groups, and sets the threshold for grouping.
+    """
 
     settings_type = GroupBCPFSettings
     picture_patch = 4

@@ -1,6 +1,6 @@
 """The denoising filters. A group Y has K members as rows of n values, and noise of variance 1.
 
-`caution` scales the noise variance that a filter assumes.
+`noise_scale` scales the noise variance that a filter assumes.
 """
 
 import math
@@ -11,13 +11,13 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.algebra import diagonal, gram, invert, product, transposed
 from tensorstudio.numerics.transforms import cosines, haar
+from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.passes import Fit, Groups
 
-_SHARPENINGS = 3
 _ROUNDING = 1e-5  # No ridge is less than this share of its matrix's trace, which float32 can still invert.
 
 
-def low_rank(groups: Groups, caution: float) -> Fit:
+def low_rank(groups: Groups, noise_scale: float) -> Fit:
     """Keep the principal components that stand above the noise. It needs no pilot.
 
     Noise alone gives YYᵀ eigenvalues up to c = (√K + √n)². T = I - c (YYᵀ + cI)⁻¹ maps those
@@ -26,9 +26,9 @@ def low_rank(groups: Groups, caution: float) -> Fit:
     """
     centred, mean = _centred(groups.given)
     _, members, size = centred.shape
-    edge = caution * (math.sqrt(members) + math.sqrt(size)) ** 2
+    edge = noise_scale * (math.sqrt(members) + math.sqrt(size)) ** 2
     keep, _ = _shrinker(gram(transposed(centred) if members < size else centred), edge)
-    for _ in range(_SHARPENINGS):
+    for _ in range(tuned.SHARPENINGS):
         square = product(keep, keep)
         keep *= -2
         diagonal(keep)[:] += 3
@@ -41,13 +41,13 @@ def low_rank(groups: Groups, caution: float) -> Fit:
     return Fit(values, weights)
 
 
-def shrink_core(groups: Groups, caution: float) -> Fit:
+def shrink_core(groups: Groups, noise_scale: float) -> Fit:
     """Shrink the group's Tucker core in fixed bases, by b²/(b² + 1) where b is the pilot's entry."""
     across = haar(groups.given.shape[1])[None]
     within, back = _patch_basis(groups.shape)
     gains = product(product(across, groups.pilot), within)
     gains *= gains
-    gains /= gains + np.float32(caution)
+    gains /= gains + np.float32(noise_scale)
     gains[:, 0, : groups.shape[3]] = 1  # The mean, so that the result does not depend on where zero is.
     core = product(product(across, groups.given), within)
     core *= gains
@@ -55,12 +55,12 @@ def shrink_core(groups: Groups, caution: float) -> Fit:
     return Fit(product(across, product(core, back), transpose_left=True), weights[:, None])
 
 
-def mix_members(groups: Groups, caution: float) -> Fit:
+def mix_members(groups: Groups, noise_scale: float) -> Fit:
     """Rebuild each member from the others: the Gaussian posterior mean along the group's first mode.
 
     X = TY, with T = I - n (BBᵀ + nI)⁻¹ for the centred pilot B.
     """
-    mixer, _ = _member_shrinker(groups, caution)
+    mixer, _ = _member_shrinker(groups, noise_scale)
     weights = _row_weights(mixer)
     centred, mean = _centred(groups.given)
     values = product(mixer, centred)
@@ -68,29 +68,29 @@ def mix_members(groups: Groups, caution: float) -> Fit:
     return Fit(values, weights)
 
 
-def mix_pixels(groups: Groups, caution: float) -> Fit:
+def mix_pixels(groups: Groups, noise_scale: float) -> Fit:
     """Rebuild each value from the rest of its patch: the same posterior mean along the other mode."""
     centred, mean = _centred(groups.given)
-    mixer, _ = _shrinker(gram(_centred(groups.pilot)[0]), caution * centred.shape[1])
+    mixer, _ = _shrinker(gram(_centred(groups.pilot)[0]), noise_scale * centred.shape[1])
     values = product(centred, mixer)
     values += mean
     return Fit(values, _group_weights(mixer))
 
 
-def shrink_to_zero(groups: Groups, caution: float) -> Fit:
+def shrink_to_zero(groups: Groups, noise_scale: float) -> Fit:
     """The Gaussian posterior mean for members whose mean is zero too: X = Y - Y (BᵀB/K + I)⁻¹.
 
     Nothing is borrowed from the group's mean, so what some of its members share cannot leak into the others.
     """
     _, members, size = groups.given.shape
     if members < size:  # The same map, by the smaller matrix.
-        values = product(_shrinker(gram(transposed(groups.pilot)), caution * members)[0], groups.given)
+        values = product(_shrinker(gram(transposed(groups.pilot)), noise_scale * members)[0], groups.given)
     else:
-        values = product(groups.given, _shrinker(gram(groups.pilot), caution * members)[0])
+        values = product(groups.given, _shrinker(gram(groups.pilot), noise_scale * members)[0])
     return Fit(values, np.ones((len(values), 1), np.float32))
 
 
-def survey(groups: Groups, caution: float) -> Fit:
+def survey(groups: Groups, noise_scale: float) -> Fit:
     """Fit as `mix_members` does, and say how well the group is explained.
 
     The centred columns are taken as draws from N(0, C), C = BBᵀ/n + I. The rank is the effective
@@ -99,7 +99,7 @@ def survey(groups: Groups, caution: float) -> Fit:
     """
     centred, mean = _centred(groups.given)
     _, members, size = centred.shape
-    mixer, log_determinant = _member_shrinker(groups, caution)
+    mixer, log_determinant = _member_shrinker(groups, noise_scale)
     values = product(mixer, centred)
     residual = centred - values  # C⁻¹Y
     rank, freedom = diagonal(mixer).sum(1).clip(0), max(members - 1, 1)
@@ -126,8 +126,8 @@ def _shrinker(grams: Array, ridge: float) -> tuple[Array, Array]:
     return grams, log_determinant
 
 
-def _member_shrinker(groups: Groups, caution: float) -> tuple[Array, Array]:
-    return _shrinker(gram(transposed(_centred(groups.pilot)[0])), caution * groups.pilot.shape[2])
+def _member_shrinker(groups: Groups, noise_scale: float) -> tuple[Array, Array]:
+    return _shrinker(gram(transposed(_centred(groups.pilot)[0])), noise_scale * groups.pilot.shape[2])
 
 
 def _row_weights(mixer: Array) -> Array:

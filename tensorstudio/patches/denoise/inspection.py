@@ -1,33 +1,20 @@
-"""A look inside a patch method: one group with its fit, and maps of what the groups found."""
+"""What a denoiser shows besides its values: one group with its fit, the local ranks, and the variance."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Group
+from tensorstudio.methods.problem import Problem
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.patches.denoise.passes import Findings, Pass, fit_group
+from tensorstudio.patches.inspection import cut_out, describe_group
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.model import Noise
-
-
-def describe_group(
-    layout: Layout, corners: Array, given: Array, fitted: Array, rank: float, sigma: float
-) -> Group:
-    """Take corners (member, 3) and patches (member, depth, y, x, channel) to the data's axes."""
-    rows = np.where(np.isnan(given), fitted, given).reshape(len(given), -1).astype(np.float64)
-    return Group(
-        corners=tuple(layout.from_stack(tuple(corner)) for corner in corners),
-        size=layout.from_stack(given.shape[1:4]),
-        given=np.stack([layout.unstack(patch) for patch in given]),
-        fitted=np.stack([layout.unstack(patch) for patch in fitted]),
-        spectrum=np.linalg.svd(rows - rows.mean(0), compute_uv=False),
-        rank=float(rank),
-        noise_sigma=float(sigma),
-    )
 
 
 def group_around(
@@ -35,26 +22,20 @@ def group_around(
 ) -> Group:
     """Fit the group whose reference is centred on `place`, as the last of the passes does."""
     search = passes[-1].search.within(layout.extent)
-    corner = np.subtract(place, np.array(search.patch) // 2).clip(0, np.subtract(layout.extent, search.patch))
+    corner = search.centred_on(place, layout.extent)
     reference = tuple(slice(start, start + side) for start, side in zip(corner, search.patch, strict=True))
     tile = around(reference, search.radius, layout.extent)
     # Patches on their own cannot be filtered back from white, so the noise is taken to be white as it is.
     even = np.repeat(noise.channel_sigmas[:, None], len(noise.frequencies), 1)
-    noise, given = replace(noise, spectra=even, lasting=0), stack[tile.box]
+    noise, given = replace(noise, spectra=even, plane_correlation=0), stack[tile.box]
     block, level = noise.whiten(given), noise.level.at(given, tile.box)
     pilot = block + noise.whitened(estimate[tile.box] - given) if len(passes) > 1 else block
-    corners, fits, (rank, sigma, _) = fit_group(
-        block, pilot, passes[-1], level, tuple(span.start for span in tile.inner)
-    )
-    patches, whitened = (_cut_out(each, corners, search.patch) for each in (given, block))
+    corner = tuple(span.start for span in tile.inner)
+    corners, fits, (rank, sigma, _) = fit_group(block, pilot, passes[-1], level, corner)
+    patches, whitened = (cut_out(each, corners, search.patch) for each in (given, block))
     fitted = patches + noise.coloured(np.concatenate(fits - whitened)).reshape(patches.shape)
     corners += [span.start for span in tile.box]
     return describe_group(layout, corners, patches, fitted, rank, sigma * noise.unit)
-
-
-def _cut_out(block: Array, corners: Array, patch: Triple) -> Array:
-    windows = np.lib.stride_tricks.sliding_window_view(block, patch, (0, 1, 2))
-    return np.moveaxis(windows[tuple(corners.T)], 1, -1)
 
 
 def local_ranks(layout: Layout, found: Iterable[tuple[Tile, Findings]]) -> Array:
@@ -67,3 +48,22 @@ def local_ranks(layout: Layout, found: Iterable[tuple[Tile, Findings]]) -> Array
         ]
         layout.stack(whole)[..., 0][tile.core] = findings.rank[np.ix_(*nearest)]
     return whole
+
+
+@dataclass(frozen=True, eq=False)
+class DenoisePosterior:
+    """What a denoiser's predictive variance is computed from."""
+
+    layout: Layout
+    found: tuple[tuple[Tile, Findings], ...]
+    noise: NoiseFound | None
+    members: int  # In a group of the last pass.
+
+    def variance(self, problem: Problem) -> Array:
+        """Return the noise's variance, plus the share of it that a group's fit takes up, by its rank."""
+        variance = np.zeros_like(problem.values)
+        if self.noise:
+            rank = local_ranks(self.layout, self.found)
+            local = np.square(self.noise.on(rank.shape), dtype=variance.dtype)
+            self.layout.stack(variance)[...] = self.layout.stack(local * (1 + (1 + rank) / self.members))
+        return variance

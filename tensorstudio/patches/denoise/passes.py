@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.search import Search
 
-_COMPARED_AT_ONCE = 1 << 27  # Pixels a call of the matcher, which cannot be stopped.
+_COMPARED_AT_ONCE = 1 << 27  # Pixels compared in one call of the matcher, which cannot be stopped.
 
 
 class Groups(NamedTuple):
@@ -25,7 +26,7 @@ class Groups(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """What a filter returns. The last pass's also gives the last three, one number a group."""
+    """What a filter returns. In the last pass it also gives each group's rank, sigma and evidence."""
 
     values: Array  # (group, member, value), perhaps of the first few members only.
     weights: Array  # (group, member) or (group, 1).
@@ -36,17 +37,24 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Pass:
-    filter: Callable[[Groups], Fit]
+    """One sweep over the references of a block: a filter, and how its groups are found."""
+
+    filter: str | Callable[[Groups], Fit]  # A name in filters.py, which is slow to import, or a function.
     search: Search
-    channels: int = 3  # How many are filtered together.
-    guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
+    channels: int = 1  # How many are filtered together.
     feedback: float = 1  # The share of what the previous pass removed that this one is given back.
-    applied: bool = True  # If not, the pass only looks, and the estimate stays as it was.
-    batch: int = 1 << 18  # Values a call of the filter: few enough to stay in the processor's cache.
+    noise_scale: float = 1  # On the noise variance that a named filter assumes.
+    guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
+    batch: int = 1 << 18  # Values in one call of the filter: few enough to stay in the processor's cache.
+
+    @property
+    def applied(self) -> bool:
+        """False if the pass only measures the groups, and leaves the estimate as it was."""
+        return self.filter != "survey"
 
 
 class Findings(NamedTuple):
-    """What a pass found at each reference of its grid, (depth, y, x). Some filters say nothing."""
+    """What a pass found at each reference of its grid, (depth, y, x). Empty if it measures nothing."""
 
     centres: list[Array]
     rank: Array = np.empty(0)
@@ -87,9 +95,12 @@ class _Part:
     """Some of a block's channels, during one pass."""
 
     def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array, channels: slice) -> None:
+        from tensorstudio.patches.denoise import filters
         from tensorstudio.patches.groups import Average
 
-        self.filter = each.filter
+        if isinstance(chosen := each.filter, str):
+            chosen = partial(getattr(filters, chosen), noise_scale=each.noise_scale)
+        self.filter = chosen
         self.given = self.pilot = np.ascontiguousarray(block[..., channels])
         if pilot is not block:
             self.pilot = np.ascontiguousarray(pilot[..., channels])
@@ -99,6 +110,7 @@ class _Part:
         self.average = Average(self.given.shape, patch)
 
     def fit(self, members: Array, distances: Array, level: Array) -> Fit:
+        """Gather the groups, divide each by its noise `level`, and filter them."""
         gains = 1 / (level * self.feedback)
         given = self.average.gather(self.given, members, gains)
         pilot = given if self.pilot is self.given else self.average.gather(self.pilot, members, gains)
@@ -114,9 +126,8 @@ def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part
 
 def _pooled(fits: Sequence[Fit], level: Array) -> Array:
     rank, sigma, evidence = np.array([fit[2:] for fit in fits], np.float32).swapaxes(0, 1)
-    return np.stack(
-        [rank.max(0), np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level)]
-    )
+    sigma, evidence = np.sqrt(np.square(sigma).mean(0)) * level, evidence.mean(0) - np.log(level)
+    return np.stack([rank.max(0), sigma, evidence])
 
 
 def _run(
@@ -128,9 +139,7 @@ def _run(
     match, parts = Matcher(pilot[..., : each.guides], search), _parts(each, search, block, pilot)
     batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
     found = []
-    run = max(
-        1, _COMPARED_AT_ONCE // math.prod(search.window(block.shape[:3]) + search.patch) // len(match.planes)
-    )
+    run = max(1, _COMPARED_AT_ONCE // (len(match.candidates) * len(match.offsets)))
     to_centre = np.ravel_multi_index(tuple(side // 2 for side in search.patch), level.shape)
     for start in range(0, len(references), run):
         members, distances = match(references[start : start + run])

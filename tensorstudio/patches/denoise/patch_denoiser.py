@@ -1,8 +1,7 @@
-"""What the methods that denoise by groups of patches share: noise, tiles, reports and the look inside."""
+"""The base of the methods that denoise by groups of patches: it finds the noise and runs the tiles."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar, TypeVar
@@ -13,10 +12,12 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group, Report
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.numerics import Box, Triple
+from tensorstudio.numerics import Box
 from tensorstudio.numerics.threads import in_background, in_threads
-from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps
-from tensorstudio.patches.denoise.inspection import group_around, local_ranks
+from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps, tile_size
+from tensorstudio.numerics.work import Work
+from tensorstudio.patches.denoise import tuned
+from tensorstudio.patches.denoise.inspection import DenoisePosterior, group_around, local_ranks
 from tensorstudio.patches.denoise.passes import Findings, Pass
 from tensorstudio.patches.denoise.tile import TileDenoiser
 from tensorstudio.patches.layout import Layout
@@ -26,15 +27,6 @@ from tensorstudio.patches.settings import NoiseSettings
 
 N = TypeVar("N", bound=NoiseSettings)
 
-# A family's largest tile, and the margin in which its patches find their matches.
-_TILES = {
-    "picture": ((1, 256, 256), (0, 12, 12)),
-    "video": ((24, 96, 96), (3, 6, 6)),
-    "volume": ((64, 64, 64), (4, 4, 4)),
-}
-_MOST_TILE_VALUES = 3_000_000
-_FEWEST_TILES = 4  # To keep the cores busy, unless they would be mostly margin.
-_SMALL_TILE = 96**2
 _WIPED = 0.01  # A group with less than this share of the noise lies in a mask.
 
 
@@ -47,40 +39,37 @@ class PatchDenoiser(Solver[N]):
         super().__init__(problem, settings, watch)
         self.layout = Layout(problem.axes, problem.values.shape, problem.entire.values.shape)
         self.stack = self.layout.stack(problem.values)
-        self.noisy = problem  # What the noise is measured on.
-        flat_patch(problem.entire, settings)
-        self.noise = Noise.white(np.eye(1), 0)  # None, until it has been measured.
-        # For each channel of the noise. Over 1 it scales the level; under 1, what is removed.
-        self.strengths: tuple[float, ...] = (1.0,)
+        flat_patch(problem.entire, settings)  # Refuses a bad one at once.
+        self.noise = Noise.white(np.eye(1), 0)  # No noise, until it has been measured.
         self._estimate = problem.values
         self._found: list[tuple[Tile, Findings]] = []
         self._done = 0
 
     @abstractmethod
     def passes(self) -> Sequence[Pass]:
-        """Return the passes over each tile. Called in a worker thread, once `noise` is known."""
+        """Return the passes over each tile."""
 
     def local_passes(self) -> Sequence[Pass]:
-        """Return those for the components of a series that are not widespread, if they are treated apart."""
+        """Return the passes for a series' components that are not widespread, or none to treat all alike."""
         return ()
 
-    def largest_tile(self) -> Triple:
-        """Return a size that follows from the data alone, since the result depends on it."""
-        extent = self.layout.extent
-        size = list(map(min, _TILES[self.layout.family][0], extent))
-        while max(size) > 16 and (
-            math.prod(size) * self.layout.channels > _MOST_TILE_VALUES
-            or (math.prod(size) > _SMALL_TILE and np.ceil(np.divide(extent, size)).prod() < _FEWEST_TILES)
-        ):
-            size[int(np.argmax(size))] = (max(size) + 1) // 2
-        return tuple(size)
+    def strengths(self) -> tuple[float, ...]:
+        """Return one for each channel of the noise. Over 1 it scales the level; under 1, what is removed."""
+        return (1.0,)
+
+    def start_from(self, filled: Array) -> None:
+        """Denoise these values, whose gaps have been filled. Noise is still measured on the known ones."""
+        self._estimate, self.stack = filled, self.layout.stack(filled)
 
     def tiles(self) -> list[Tile]:
-        return cut(self.layout.extent, self.largest_tile(), _TILES[self.layout.family][1])
+        """Return the tiles. They follow from the data's shape alone, since the result depends on them."""
+        extent, (largest, margin) = self.layout.extent, tuned.TILES[self.layout.treated_as]
+        size = tile_size(extent, largest, tuned.TILE_VALUES / self.layout.channels)
+        return cut(extent, size, margin)
 
     def cost(self) -> Cost:
         values = self.problem.values
-        working = 100 * math.prod(self.largest_tile()) * self.layout.channels
+        working = 100 * self.stack[self.tiles()[-1].core].size
         return Cost(0.1 + self.seconds_a_value * values.size, 2e8 + working + values.nbytes)
 
     def estimate(self) -> Array:
@@ -92,24 +81,24 @@ class PatchDenoiser(Solver[N]):
         if not self.noise.sigma:
             yield Report(iteration=1, progress=1)
             return
-        self._estimate = yield from in_background(self.problem.values.copy)
+        self._estimate = yield from in_background(self._estimate.copy)
         tiles = self.tiles()
-        yield from self._glimpse(tiles)
+        yield from self._preview(tiles)
         with closing(in_threads(self._restore, focus_first(tiles, self._focus))) as ended:
             for news in ended:
                 yield news and self._take(news[0], *news[1], len(tiles))
 
     def _find_noise(self) -> None:
-        self.noise = find_noise(self.noisy, self.settings)
+        self.noise = find_noise(self.problem, self.settings)
         self.noise_found = describe_noise(self.noise, self.layout, self.stack)
         self.noise_sigma = self.settings.noise_sigma or self.noise.sigma
 
     def _focus(self) -> Box:
         return self.layout.box(self.watch.focus)
 
-    def _glimpse(self, tiles: list[Tile]) -> Iterator[None]:
+    def _preview(self, tiles: list[Tile]) -> Work[None]:
         """Do the part on screen by itself first, if it is far smaller than the tiles that hold it."""
-        focus, margin = self._focus(), _TILES[self.layout.family][1]
+        focus, margin = self._focus(), tuned.TILES[self.layout.treated_as][1]
         parts = [around(core, margin, self.layout.extent) for core in overlaps(tiles, focus)]
         size = sum(part.size for part in parts)
         if 1.5 * size > len(parts) * tiles[0].size or 5 * size > len(tiles) * tiles[0].size:
@@ -124,12 +113,13 @@ class PatchDenoiser(Solver[N]):
         given, roi = self.stack[tile.box], self.problem.roi
         if given.min() == given.max() or (roi is not None and not self.layout.stack(roi)[tile.core].any()):
             return given[tile.inner], None
-        assumed = replace(self.noise, spectra=self.noise.spectra * np.c_[np.maximum(self.strengths, 1)])
+        strengths = self.strengths()
+        assumed = replace(self.noise, spectra=self.noise.spectra * np.c_[np.maximum(strengths, 1)])
         denoiser = TileDenoiser(assumed, self.passes(), self.local_passes(), self.problem.kind == "volume")
         values, findings = denoiser(self.stack, tile)
-        if min(self.strengths) < 1:
+        if min(strengths) < 1:
             basis = self.noise.basis.astype(np.float64)
-            values = given + mixed(values - given, basis.T * np.minimum(self.strengths, 1) @ basis)
+            values = given + mixed(values - given, basis.T * np.minimum(strengths, 1) @ basis)
         return values[tile.inner], findings
 
     def _take(self, tile: Tile, values: Array, findings: Findings | None, count: int) -> Report:
@@ -146,15 +136,13 @@ class PatchDenoiser(Solver[N]):
         return replace(report, noise_precision=self.noise_sigma and self.noise_sigma**-2)
 
     def _take_sigma(self, sigma: float) -> None:
-        """Hear of the noise that a tile's groups were left with."""
+        """Called with the median sigma that the groups of a finished tile found."""
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:
         if not self._found:
             return None
-        estimate = self.layout.stack(self._estimate)
-        return group_around(
-            self.layout.to_stack(index), self.layout, self.stack, estimate, self.noise, self.passes()
-        )
+        place, estimate = self.layout.to_stack(index), self.layout.stack(self._estimate)
+        return group_around(place, self.layout, self.stack, estimate, self.noise, self.passes())
 
     def local_maps(self) -> dict[str, Array]:
         if not (self._found and self.noise_found):
@@ -162,12 +150,6 @@ class PatchDenoiser(Solver[N]):
         rank = local_ranks(self.layout, self._found)
         return {"Local rank": rank, "Local noise": self.noise_found.on(rank.shape)}
 
-    def variance(self) -> Array | None:
-        """The noise, and the part of it that a fit of the local rank to a group's members takes up."""
-        variance = np.zeros_like(self.problem.values)
-        if self.noise_found:
-            rank = local_ranks(self.layout, self._found)
-            members = self.passes()[-1].search.members
-            local = np.square(self.noise_found.on(rank.shape), dtype=variance.dtype)
-            self.layout.stack(variance)[...] = self.layout.stack(local * (1 + (1 + rank) / members))
-        return variance
+    def posterior(self) -> DenoisePosterior:
+        members = self.passes()[-1].search.members
+        return DenoisePosterior(self.layout, tuple(self._found), self.noise_found, members)

@@ -1,34 +1,75 @@
-"""`nonlocal` on data with nothing missing."""
+"""The denoising stage of `nonlocal`: which passes it makes, and what they cost."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Cost, Watch
+from tensorstudio.methods.solver import Cost
+from tensorstudio.numerics import Triple
+from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.passes import Pass
 from tensorstudio.patches.denoise.patch_denoiser import PatchDenoiser
-from tensorstudio.patches.denoise.recipes import local_recipe, recipe
+from tensorstudio.patches.search import Search
 from tensorstudio.patches.settings import NonLocalSettings
 
 
 class Denoising(PatchDenoiser[NonLocalSettings]):
-    def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
-        super().__init__(problem, settings, watch)
-        colour = settings.strength if settings.colour_strength is None else settings.colour_strength
-        self.strengths = (
-            (settings.strength, colour, colour) if self.layout.has_colour else (settings.strength,)
-        )
-        stages = recipe(self.layout.family, self.layout.channels, settings.effort)
-        self.stages = [replace(stage, search=settings.resized(stage.search)) for stage in stages]
+    """Denoises with the passes of `tuned.PASSES`, and then surveys the groups of the result."""
+
+    def strengths(self) -> tuple[float, ...]:
+        strength, colour = self.settings.strength, self.settings.colour_strength
+        colour = strength if colour is None else colour
+        return (strength, colour, colour) if self.layout.has_colour else (strength,)
 
     def passes(self) -> Sequence[Pass]:
-        return [stage.build() for stage in self.stages]
+        kind, channels = self.layout.treated_as, self.layout.channels
+        passes = tuned.PASSES[
+            kind if channels == 1 else {"picture": "colour", "volume": "series"}.get(kind, kind)
+        ]
+        if self.settings.effort == "fast":
+            passes = [replace(each, search=_quicker(each.search)) for each in passes[:-1][:3]]
+        elif self.settings.effort == "normal":
+            passes = passes[:-1]
+        survey = Pass("survey", tuned.SURVEYS[kind], channels=3 if channels > 3 else 1)
+        return [replace(each, search=self.settings.resized(each.search)) for each in (*passes, survey)]
 
     def local_passes(self) -> Sequence[Pass]:
-        return [stage.build() for stage in local_recipe(self.layout.family, self.layout.channels)]
+        """Return the passes for the components of a series that hold signal only here and there.
+
+        The first finds the components of each neighbourhood. It dims and smears those that few voxels share,
+        so the others refit each voxel with the few neighbours that are most like it.
+        """
+        radius, channels = (
+            (2, 2, 2) if self.layout.treated_as == "volume" else (0, 5, 5),
+            self.layout.channels,
+        )
+        window = Search((1, 1, 1), math.prod(2 * each + 1 for each in radius), radius, (radius[2],) * 3)
+        nearest = (Search((1, 1, 1), tuned.LOCAL_MEMBERS, radius, (step,) * 3) for step in (2, 1))
+        return [
+            Pass("low_rank", window, channels, noise_scale=tuned.LOCAL_NOISE_SCALE),
+            *(Pass("shrink_to_zero", search, channels, guides=None) for search in nearest),
+        ]
 
     def cost(self) -> Cost:
         tiles = self.tiles()
         extent = self.stack[tiles[len(tiles) // 2].box].shape[:3]
-        each = sum(stage.seconds(extent, self.layout.channels) for stage in self.stages)
-        return replace(super().cost(), seconds=0.05 + each * -(-len(tiles) // 2))
+        seconds = sum(_seconds(each, extent, self.layout.channels) for each in self.passes())
+        return replace(super().cost(), seconds=0.05 + seconds * -(-len(tiles) // 2))
+
+
+def _quicker(search: Search) -> Search:
+    """Return a search for the fast effort: a smaller window and group, and patches that hardly overlap."""
+    radius = tuple(min(reach, 7 if search.radius[0] == 0 else 3) for reach in search.radius)
+    step = tuple(max(side - side // 6, 1) for side in search.patch)
+    return Search(search.patch, min(search.members, 32), radius, step)
+
+
+def _seconds(each: Pass, extent: Triple, channels: int) -> float:
+    """Forecast how long one core takes for a pass over a block."""
+    search = each.search.within(extent)
+    pixels, members = math.prod(search.patch), search.members
+    size = pixels * min(each.channels, channels)
+    side = size if each.filter in ("mix_pixels", "shrink_core") else min(members, size)
+    matching = 4.5e-11 * math.prod(search.window(extent)) * (pixels + 50)
+    filtering = 8e-11 * (members * size * (side + 25) + side**3 / 2) * channels * pixels / size
+    return math.prod(map(len, search.grid(extent))) * (matching + filtering)

@@ -1,26 +1,21 @@
-"""Denoise one tile: its blotches at the coarser scale, then its grain, then the bias of the noise's law."""
+"""Denoise one tile: first a reduced copy, then at full size. Last, undo the bias of the noise's law."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.numerics.transforms import cosines
+from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
-from tensorstudio.patches.noise.law import Gaussian, Photons
-from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.law import GaussianLaw, PoissonLaw
+from tensorstudio.patches.noise.level import NoiseLevel
 from tensorstudio.patches.noise.model import REDUCTION, Noise
 
 _COARSE_MARGIN = (0, 8 * REDUCTION, 8 * REDUCTION)  # A patch at that scale.
-_NARROWEST = 0.55  # No law leaves less of the noise's spread, and in the dark the filters remove all of it.
-# Of the noise in a repeated scan. A test of activation divides by what varies in time, and with no white
-# noise left, the faintest trace of a neighbour's signal passes it.
-_KEPT = 0.2
-# The coarser scale matters under one photon a pixel, where Anscombe's transform leaves this much noise.
-_COUNTS_COARSE = 0.8
-_LIGHT_WIDTH = 12  # Pixels, over which the light of photon counts is kept.
 
 
 @dataclass(frozen=True)
@@ -36,14 +31,14 @@ class TileDenoiser:
         """Return the tile's whole box without its noise, and what the last pass found."""
         wide = around(tile.box, (0, 0, 0) if self.scan else _COARSE_MARGIN, stack.shape[:3])
         given, law = stack[wide.box], self.noise.law
-        if isinstance(law, Photons):
+        if isinstance(law, PoissonLaw):
             return self._counts(given, wide, law)
         outside = zeroed(given) if self.scan else None
         level = self.noise.level.at(given, wide.box)
         coarse = not (self.scan or self.noise.is_white)
         values, findings = self._filtered(_mirrored(given, outside), level, wide, coarse)
-        if law != Gaussian():
-            values = law.unbiased(values, self._removed(given[wide.inner] - values, level[wide.inner]))
+        if law != GaussianLaw():
+            values = law.unbiased(values, self._bias_sigma(given[wide.inner] - values, level[wide.inner]))
         if outside is not None:
             values[outside] = 0
         return values, findings
@@ -70,7 +65,7 @@ class TileDenoiser:
             near = abs(sample - usual) < reach
             usual += ((sample - usual) * near).sum((0, 1, 2)) / near.sum((0, 1, 2)).clip(1)
         estimate = usual + restore_block(block - usual, self.local_passes, level)[0]
-        return estimate + np.float32(_KEPT * self.noise.repeated) * (block - estimate)
+        return estimate + np.float32(tuned.KEPT_IN_REPEATS * self.noise.repeated) * (block - estimate)
 
     def _blotches(self, given: Array, level: Array, wide: Tile) -> Array:
         """Return the noise in the core of `wide` that is too broad for a patch to see."""
@@ -82,37 +77,29 @@ class TileDenoiser:
         ys, xs = (np.linspace(0, n - 1, m).astype(int) for n, m in zip(sizes, small.shape[1:3], strict=True))
         passes = [each for each in self.passes if each.applied]  # No plot shows this scale's survey.
         estimate, _ = restore_block(small, passes, level[:, ys[:, None], xs])
-        return _mapped(
-            coarse.coloured(small - estimate), back_down[wide.inner[1]], back_across[wide.inner[2]]
-        )
+        blotches = coarse.coloured(small - estimate)
+        return _mapped(blotches, back_down[wide.inner[1]], back_across[wide.inner[2]])
 
-    def _removed(self, residual: Array, level: Array) -> Array:
-        """Return the sigma whose bias is undone: the residual's, where a field reaches into quiet air."""
-        from scipy.ndimage import uniform_filter
-
+    def _bias_sigma(self, residual: Array, level: Array) -> Array:
+        """Return the sigma for the bias correction. In quiet air it is no more than the `residual` shows."""
         if self.noise.level.field is not None:
-            seen = np.sqrt(uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12))
-            level = np.minimum(level, seen / _NARROWEST)
+            seen = np.sqrt(
+                scipy.ndimage.uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12)
+            )
+            level = np.minimum(level, seen / tuned.LEAST_RESIDUAL)
         return self.noise.unit * level[..., None]
 
-    def _counts(self, given: Array, wide: Tile, law: Photons) -> tuple[Array, Findings]:
-        from scipy.ndimage import gaussian_filter
-
+    def _counts(self, given: Array, wide: Tile, law: PoissonLaw) -> tuple[Array, Findings]:
+        """Denoise photon counts, through Anscombe's transform."""
         span = (0, float(law.stabilised(np.array(self.noise.span[1]))))
-        even = replace(
-            self.noise,
-            spectra=np.where(self.noise.frequencies < 1, _COUNTS_COARSE, 1)[None],
-            level=Level(),
-            span=span,
-        )
+        spectra = np.where(self.noise.frequencies < 1, tuned.COUNTS_COARSE, 1)[None]
+        even = replace(self, noise=replace(self.noise, spectra=spectra, level=NoiseLevel(), span=span))
         level = np.ones(given.shape[:3], np.float32)
-        values, findings = replace(self, noise=even)._filtered(
-            law.stabilised(given), level, wide, not self.scan
-        )
+        values, findings = even._filtered(law.stabilised(given), level, wide, not self.scan)
         values = law.expected(values)
         # Patches are grouped with darker ones more readily, which loses some of the sparsest light.
         before, after = (
-            gaussian_filter(each.clip(0, self.noise.span[1]), _LIGHT_WIDTH, axes=(1, 2))
+            scipy.ndimage.gaussian_filter(each.clip(0, self.noise.span[1]), tuned.LIGHT_WIDTH, axes=(1, 2))
             for each in (given[wide.inner], values)
         )
         faint = 1e-3 * law.photon
@@ -121,21 +108,19 @@ class TileDenoiser:
 
 def zeroed(block: Array) -> Array | None:
     """Return where a scan was masked: exact zeros, in every volume, near a square of them; or None."""
-    from scipy import ndimage
-
     zero, square = ~block.any(3), np.ones((1, 3, 3), bool)
     if not zero.any():
         return None
-    return ndimage.binary_dilation(ndimage.binary_erosion(zero, square, border_value=1), square, 3, zero)
+    return scipy.ndimage.binary_dilation(
+        scipy.ndimage.binary_erosion(zero, square, border_value=1), square, 3, zero
+    )
 
 
 def _mirrored(block: Array, outside: Array | None) -> Array:
     """Continue the inside across its rim, so that no patch mixes it with the zeros around it."""
-    from scipy.ndimage import distance_transform_edt
-
     if outside is None or outside.all() or not outside.any():
         return block
-    nearest = distance_transform_edt(outside, return_distances=False, return_indices=True)
+    nearest = scipy.ndimage.distance_transform_edt(outside, return_distances=False, return_indices=True)
     mirror = (2 * nearest - np.indices(outside.shape)).clip(0, np.reshape(outside.shape, (3, 1, 1, 1)) - 1)
     return block[tuple(np.where(outside[tuple(mirror)], nearest, mirror))]
 

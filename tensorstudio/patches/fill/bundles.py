@@ -1,4 +1,4 @@
-"""Which channels are filled together, and what the other volumes of a series already say about one."""
+"""Group the volumes of a series into bundles that are filled together, or predict one from the others."""
 
 from dataclasses import dataclass, field
 
@@ -7,11 +7,9 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.pyramid import Level
 from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.gaps import SAMPLES, some_places
 
-_LARGEST = 3
-_NEARBY = 4  # How far from the gaps a regression is fitted.
-_PLACES_A_PREDICTOR = 10
 _ROUNDING = 1e-5  # Directions weaker than this share of the strongest are not fitted.
 
 
@@ -24,6 +22,7 @@ class Bundle:
     weights: Array = field(default_factory=lambda: np.zeros(0))
 
     def trend(self, values: Array) -> Array | float:
+        """Return what the other volumes of a stack predict of the own one, or 0."""
         return values[..., self.predictors] @ self.weights.astype(values.dtype) if self.predictors else 0
 
     def of(self, values: Array, known: Array) -> Level:
@@ -48,7 +47,7 @@ def bundles(values: Array, known: Array, usable: Array) -> list[Bundle]:
         first = int(left.argmax())
         nearest = [each for each in np.argsort(-likeness[first], kind="stable").tolist() if usable[each]]
         bundle = _with_trend(values, known, first, nearest[1:])
-        found.append(bundle or Bundle(tuple(each for each in nearest if left[each])[:_LARGEST]))
+        found.append(bundle or Bundle(tuple(each for each in nearest if left[each])[: tuned.BUNDLE_VOLUMES]))
         left[list(found[-1].own)] = False
     return found
 
@@ -60,12 +59,13 @@ def _with_trend(values: Array, known: Array, own: int, others: list[int]) -> Bun
     candidates = [each for each in others if whole[each]]
     if 2 * len(candidates) < max(len(others), 1):
         return None
-    near = rng.choice(np.transpose(gaps), SAMPLES) + rng.integers(-_NEARBY, _NEARBY + 1, (SAMPLES, 3))
+    reach = tuned.TREND_REACH
+    near = rng.choice(np.transpose(gaps), SAMPLES) + rng.integers(-reach, reach + 1, (SAMPLES, 3))
     places = tuple(np.unique(near.clip(0, np.subtract(known.shape[:3], 1)), axis=0).T)
     # Each further predictor's own gaps leave fewer places to fit on.
     shared = np.logical_and.accumulate(known[places][:, [own, *candidates]], 1)
     counts = shared.sum(0)
-    enough = (2 * counts >= counts[0]) & (counts >= _PLACES_A_PREDICTOR * np.arange(len(counts)))
+    enough = (2 * counts >= counts[0]) & (counts >= tuned.PLACES_A_PREDICTOR * np.arange(len(counts)))
     if not (predictors := candidates[: np.count_nonzero(enough[1:])]):
         return None
     samples = values[places][shared[:, len(predictors)]][:, [own, *predictors]].astype(np.float64)

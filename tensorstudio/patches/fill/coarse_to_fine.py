@@ -13,19 +13,13 @@ from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.threads import in_background
 from tensorstudio.numerics.tiles import Tile, around, focus_first
 from tensorstudio.numerics.work import Stream
+from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.completion import Completion, PassFindings
 from tensorstudio.patches.fill.gaps import Statistics, any_channel, gap_tiles
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.smooth import planar, smooth_fill
 
-# A family's largest block, and the margin in which its patches find their matches.
-_BLOCKS = {
-    "picture": ((1, 384, 384), (0, 24, 24)),
-    "video": ((32, 128, 192), (8, 12, 12)),
-    "volume": ((64, 80, 96), (6, 6, 9)),
-}
 _BLUR_REACH = (3, 3, 3)
-_SMALLEST = 24  # A level shorter than this has no similar patches to offer.
 
 
 class Filled(NamedTuple):
@@ -35,7 +29,7 @@ class Filled(NamedTuple):
     values: Array
     progress: float = 0
     findings: PassFindings | None = None
-    doubt: Array | None = None  # After the last pass.
+    variance: Array | None = None  # After the last pass.
 
 
 def fill_stack(
@@ -46,15 +40,14 @@ def fill_stack(
     def fill(level: Level, *coarser: Level) -> Stream[Filled]:
         if not coarser:
             return
-        with closing(
-            _fill_level(level, coarser, plan, statistics, focus if level is stack else None)
-        ) as steps:
+        steps = _fill_level(level, coarser, plan, statistics, focus if level is stack else None)
+        with closing(steps):
             for filled in steps:
                 if filled and level is not stack:
                     level.values[filled.tile.core] = np.moveaxis(filled.values, 0, -1)
                 yield filled
 
-    return coarse_to_fine(stack, partial(axes_to_halve, in_time=plan.family == "video"), fill)
+    return coarse_to_fine(stack, partial(axes_to_halve, in_time=plan.treated_as == "video"), fill)
 
 
 def axes_to_halve(level: Level, in_time: bool) -> list[int]:
@@ -78,18 +71,19 @@ def _fill_level(
 ) -> Stream[Filled]:
     """Fill one level, the `coarser` ones being done. Only the finest has a `focus`."""
     extent = level.known.shape[:3]
-    colour = plan.family != "volume"  # A scan's channels are volumes, whose contrasts may differ at will.
-    tiles = yield from in_background(partial(gap_tiles, level.known, *_BLOCKS[plan.family]))
+    colour = plan.treated_as != "volume"  # A scan's channels are volumes, whose contrasts may differ at will.
+    largest, margin = tuned.BLOCKS[plan.treated_as]
+    tiles = yield from in_background(partial(gap_tiles, level.known, largest, margin))
     for tile in tiles:
         near = around(tile.core, _BLUR_REACH, extent)
         yield Filled(tile, smooth_fill(level, coarser[0], near.box, colour)[:, *near.inner])
-    if not focus and (len(coarser) < 3 or max(extent) < _SMALLEST):
+    if not focus and (len(coarser) < 3 or max(extent) < tuned.SMALLEST_LEVEL):
         return
     total, done = sum(level.known[tile.core].size for tile in tiles), 0
     for tile in focus_first(tiles, focus) if focus else tiles:
         # On a smaller copy, patches are worth their cost only in holes that survive two more halvings.
         gaps = ~level.known[tile.box] if focus else coarser[1].gaps_over(level, tile.box)
-        wanted = _near_core(tile, any_channel(gaps), _BLOCKS[plan.family][1])
+        wanted = _near_core(tile, any_channel(gaps), margin)
         size = level.known[tile.core].size
         if wanted.any():
             known = planar(level.known[tile.box])
@@ -101,14 +95,14 @@ def _fill_level(
 
 
 def _refine(block: Completion, tile: Tile, wanted: Array, before: float, after: float) -> Stream[Filled]:
-    """`before` and `after` are the level's progress at this block's two ends."""
+    """Run a block's passes. The level's progress goes from `before` to `after` meanwhile."""
     left = np.linspace(before, after, len(block.passes) + 1).tolist()[1:]
     with closing(block.run(wanted)) as steps:
         for findings in steps:
             if findings:
                 progress = left.pop(0)
-                doubt = None if left else block.doubt(tile.inner)
-                yield Filled(tile, block.estimate(tile.inner), progress, findings, doubt)
+                variance = None if left else block.variance(tile.inner)
+                yield Filled(tile, block.estimate(tile.inner), progress, findings, variance)
             else:
                 yield None
 

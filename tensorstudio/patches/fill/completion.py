@@ -1,33 +1,34 @@
 """Fill one block: again and again, match patches on the estimate and condition them on the known values."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.threads import in_order
+from tensorstudio.numerics.work import Stream, Work
+from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
 from tensorstudio.patches.fill.gaps import Statistics
-from tensorstudio.patches.fill.plan import FillPass
+from tensorstudio.patches.fill.tuned import FillPass
 from tensorstudio.patches.matching import Matcher
 from tensorstudio.patches.search import Search
 
 _BATCH = 4e8  # Multiplications in one job of a thread.
-# Each pass learns from the last one's fill and so moves only part of the way. These carry it further.
-_OVERSHOOT, _MOMENTUM = 1.2, 0.6
-_SHIFTS = (0.5, 0.618, 0.57)  # Of the grid from pass to pass, in steps.
-# In units of the data's spread: what counts as no change, and the most whose fourth power is a float32.
+# In standard deviations of the data: what counts as no change, and the most whose fourth power is a float32.
 _FLAT, _LARGEST = 1e-4, 1e6
-_SURROUNDINGS = 9  # In patches.
 _WANTED, _KNOWN, _UNEVEN = np.uint8(1), np.uint8(2), np.uint8(4)
 
 
 class PassFindings(NamedTuple):
+    """What the groups of one pass over a block found."""
+
     references: Array  # Flat indices into the block.
     patch: Triple
     ranks: Array  # Of each reference's group.
@@ -42,67 +43,68 @@ class Completion:
     ) -> None:
         self.known, self.passes, self.statistics, self.extent = known, passes, statistics, start.shape[1:]
         self.centre = np.median(start[..., ::4, ::4], (1, 2, 3), keepdims=True)
-        self.start = ((start - self.centre) / statistics.spread).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        self.start = ((start - self.centre) / statistics.std).clip(-_LARGEST, _LARGEST).astype(np.float32)
         self.guess = self.answer = self.start
-        self.trust = _nearness(known.max(0), max(passes[0].search.patch)) * ~known
+        self.nearness = _nearness(known.max(0), max(passes[0].search.patch)) * ~known
         self.sums = np.zeros((3, *start.shape), np.float32)
 
     def estimate(self, box: Box) -> Array:
-        values = self.in_units(self.answer[:, *box], self.centre)
-        return values.clip(self.statistics.low, self.statistics.high)
+        """Return a box of the fill so far, in the data's units and within its range."""
+        return self._in_units(self.answer[:, *box]).clip(self.statistics.low, self.statistics.high)
 
-    def in_units(self, values: Array, centre: Array) -> Array:
-        return values.astype(centre.dtype) * self.statistics.spread + centre
+    def _in_units(self, values: Array) -> Array:
+        return values.astype(self.centre.dtype) * self.statistics.std + self.centre
 
-    def doubt(self, box: Box) -> Array:
+    def variance(self, box: Box) -> Array:
         """Return the variance in the gaps, as a share of the data's own.
 
         Near known values it is the harmonic mean of the last pass's predictions. Far from them it is the
         variance of the surroundings, and where those are all but empty too, 1.
         """
         precision, _, count = self.sums[:, :, *box]
-        near, trust = count / np.maximum(precision, 1e-20), self.trust[:, *box]
-        if ((trust == 1) | self.known[:, *box]).all():
+        near, nearness = count / np.maximum(precision, 1e-20), self.nearness[:, *box]
+        if ((nearness == 1) | self.known[:, *box]).all():
             return near
-        from scipy.ndimage import uniform_filter
+        size = (1, *(tuned.SURROUNDINGS * side for side in self.passes[0].search.patch))
+        far = (
+            scipy.ndimage.uniform_filter(self.answer**2, size)
+            - scipy.ndimage.uniform_filter(self.answer, size) ** 2
+        )
+        empty = scipy.ndimage.uniform_filter((~self.known).astype(np.float32), size) ** 32
+        return nearness * near + (1 - nearness) * np.maximum(far, empty)[:, *box]
 
-        size = (1, *(_SURROUNDINGS * side for side in self.passes[0].search.patch))
-        far = uniform_filter(self.answer**2, size) - uniform_filter(self.answer, size) ** 2
-        empty = uniform_filter((~self.known).astype(np.float32), size) ** 32
-        return trust * near + (1 - trust) * np.maximum(far, empty)[:, *box]
-
-    def run(self, wanted: Array) -> Generator[PassFindings | None, None, None]:
+    def run(self, wanted: Array) -> Stream[PassFindings]:
         """Fill the `wanted` places. Yield None during a pass, and its findings after it."""
         moved = fitted = self.start
         marks = wanted * _WANTED | self.known.any(0) * _KNOWN | _uneven(self.start) * _UNEVEN
         for number, each in enumerate(self.passes):
             findings = yield from self._run_pass(each, _references(marks, each.search, number))
             precision, total, count = self.sums
-            mean = self.start + self.trust * (total / np.maximum(precision, 1e-20) - self.start)
+            mean = self.start + self.nearness * (total / np.maximum(precision, 1e-20) - self.start)
             before, fitted = fitted, np.where(count > 0, mean, fitted)
             # Passes use shifted grids, so the mean of two is better than either.
             self.answer = (before + fitted) / 2 if number > 2 else fitted
-            earlier, moved = moved, self.guess + _OVERSHOOT * (fitted - self.guess)
-            self.guess = moved + _MOMENTUM * (moved - earlier) if number else fitted
+            earlier, moved = moved, self.guess + tuned.OVERSHOOT * (fitted - self.guess)
+            self.guess = moved + tuned.MOMENTUM * (moved - earlier) if number else fitted
             yield findings
 
     def fit_group(self, place: Triple) -> tuple[Array, Array, float]:
         """Return the group around a place: its corners, fits (member, *patch, channel) and rank."""
         search, match, model = self._prepare(self.passes[-1])
-        corner = np.clip(place - np.array(search.patch) // 2, 0, np.subtract(self.extent, search.patch))
-        members, _ = match(np.ravel_multi_index(tuple(corner[:, None]), self.extent))
+        corner = search.centred_on(place, self.extent)
+        members, _ = match(np.array([np.ravel_multi_index(corner, self.extent)]))
         fits = model.condition(self.guess, self.start, self.known, members, search.members, every=True)
-        fitted = self.in_units(fits.means.reshape(search.members, -1, *search.patch), self.centre)
+        fitted = self._in_units(fits.means.reshape(search.members, -1, *search.patch))
         corners = np.stack(np.unravel_index(members[0], self.extent), -1)
         return corners, np.moveaxis(fitted, 1, -1), float(fits.ranks[0])
 
     def _prepare(self, each: FillPass) -> tuple[Search, Matcher, GroupModel]:
-        search, noise = each.search.within(self.extent), (self.statistics.sigma / self.statistics.spread) ** 2
-        pooled = each.pooled and bool((self.known == self.known[0]).all())
-        model = GroupModel(self.start.shape, search.patch, pooled, each.smoothness, each.nugget, noise)
+        search, pooled = each.search.within(self.extent), each.pooled and (self.known == self.known[0]).all()
+        noise_variance = (self.statistics.sigma / self.statistics.std) ** 2
+        model = GroupModel(self.start.shape, each._replace(search=search, pooled=pooled), noise_variance)
         return search, Matcher(self.guess.sum(0)[..., None], search), model
 
-    def _run_pass(self, each: FillPass, references: Array) -> Generator[None, None, PassFindings]:
+    def _run_pass(self, each: FillPass, references: Array) -> Work[PassFindings]:
         search, match, model = self._prepare(each)
         size, samples = len(model.offsets), search.members
         cost = len(references) * size**2 * (samples + each.conditioned * size / 4)
@@ -122,9 +124,8 @@ class Completion:
                     ranks.append(fits.ranks)
                     evidence += fits.evidence.sum(0)
                 yield None
-        per_value = (
-            float(evidence[0] / evidence[1] - math.log(self.statistics.spread)) if evidence[1] else None
-        )
+        density, count = evidence.tolist()
+        per_value = density / count - math.log(self.statistics.std) if count else None
         return PassFindings(references, search.patch, np.concatenate(ranks), per_value)
 
 
@@ -133,7 +134,7 @@ def _references(marks: Array, search: Search, number: int) -> Array:
     grid, extent = [], marks.shape
     search = search.within(extent)
     for axis, (length, side, step) in enumerate(zip(extent, search.patch, search.step, strict=True)):
-        shift = int(step * (number * _SHIFTS[axis] % 1))
+        shift = int(step * (number * tuned.SHIFTS[axis] % 1))
         grid.append(np.unique(np.arange(-shift, length, step).clip(0, length - side)))
         marks = reduce(np.bitwise_or, (marks.take(grid[-1] + offset, axis) for offset in range(side)))
     return np.ravel_multi_index(np.ix_(*grid), extent)[marks == _WANTED | _KNOWN | _UNEVEN]
@@ -153,11 +154,6 @@ def _nearness(known: Array, reach: int) -> Array:
         if near.all():
             break
         distance += ~near
-        grown = near.copy()
-        for axis in range(3):
-            # Squares and diamonds in turn grow nearly as a circle does.
-            lined, source = grown.swapaxes(0, axis), (near if step % 2 else grown.copy()).swapaxes(0, axis)
-            lined[1:] |= source[:-1]
-            lined[:-1] |= source[1:]
-        near = grown
+        # Squares and diamonds in turn grow nearly as a circle does.
+        near = scipy.ndimage.binary_dilation(near) if step % 2 else scipy.ndimage.maximum_filter(near, 3)
     return (2 - 2 * distance / reach).clip(0, 1)

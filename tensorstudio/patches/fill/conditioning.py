@@ -12,17 +12,19 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.numerics.simd import LANES, kernel, load, spread, spread_from, store
+from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, store
+from tensorstudio.patches.fill import tuned
+from tensorstudio.patches.fill.tuned import FillPass
 from tensorstudio.patches.noise.between_gaps import matern
 from tensorstudio.patches.search import places
 
 _PANEL = 8  # Rows summed side by side.
-_PRIOR_LENGTH = 2.0
-_CHANNEL_CORRELATION = 0.97
 _LEAST_VARIANCE = 1e-12  # Keeps a group of equal patches invertible.
 
 
 class Conditioned(NamedTuple):
+    """The conditional distributions of a batch of groups' members."""
+
     members: Array  # (group, member): corners.
     means: Array  # (group, member, pooled channel, value)
     variances: Array  # (group, member, value); -1 first for a member that was left out.
@@ -33,28 +35,26 @@ class Conditioned(NamedTuple):
 class GroupModel:
     """The model of one pass. With C the group's sample covariance and c its mean diagonal, a patch has
 
-        covariance S = C + c `smoothness` P,    and is observed with noise of variance c `nugget` + `noise`,
+        covariance S = C + c `smoothness` P,    and is observed with variance c `nugget` + `noise_variance`,
 
     P being a Matérn-3/2 kernel. Both extra terms follow the group's contrast, so no unit enters.
+    `shape` is the block's, and the search of the pass must be `within` it.
     """
 
-    def __init__(
-        self,
-        shape: tuple[int, ...],
-        patch: Triple,
-        pooled: bool,
-        smoothness: float,
-        nugget: float,
-        noise: float,
-    ) -> None:
-        joint = 1 if pooled else shape[0]
+    def __init__(self, shape: tuple[int, ...], each: FillPass, noise_variance: float) -> None:
+        patch = each.search.patch
+        joint = 1 if each.pooled else shape[0]
         self.rows = places((joint, *patch[:2], 1), shape)
         self.offsets = (self.rows[:, None] + np.arange(patch[2])).ravel()
         self.planes = np.arange(shape[0] // joint) * np.prod(shape[1:])
         size = len(self.offsets)
         self.prior = _padded(size, size + len(self.planes))
-        self.prior[:size, :size] = smoothness * _smooth_prior(patch, joint)
-        self.nugget, self.noise = np.float32(nugget), np.float32(noise + _LEAST_VARIANCE)
+        matern_prior = _smooth_prior(patch, joint, tuned.PRIOR_LENGTH, tuned.CHANNEL_CORRELATION)
+        self.prior[:size, :size] = each.smoothness * matern_prior
+        self.nugget, self.noise_variance = (
+            np.float32(each.nugget),
+            np.float32(noise_variance + _LEAST_VARIANCE),
+        )
 
     def condition(
         self, estimate: Array, given: Array, known: Array, members: Array, count: int, every: bool = False
@@ -75,7 +75,7 @@ class GroupModel:
         width = self.prior.shape[1]
         _condition_groups(
             estimate.ravel(), given.ravel(), known.ravel(), self.rows, self.offsets, self.planes,
-            self.prior, self.nugget, self.noise, every, *out,
+            self.prior, self.nugget, self.noise_variance, every, *out,
             _padded(pooled, width), _padded(size, width), _padded(max(samples, size + pooled), width),
             np.empty(max(samples, size), np.float32), np.zeros(size + pooled + _PANEL, np.intp),
         )  # fmt: skip
@@ -87,11 +87,11 @@ class GroupModel:
 
 
 @lru_cache(8)
-def _smooth_prior(patch: Triple, channels: int) -> Array:
+def _smooth_prior(patch: Triple, channels: int, length: float, correlation: float) -> Array:
     points = np.indices(patch, np.float32).reshape(3, -1)
     distance = np.sqrt(np.square(points[:, None] - points[..., None]).sum(0))
-    between = np.where(np.eye(channels), 1, _CHANNEL_CORRELATION)
-    return np.kron(between, matern(distance / _PRIOR_LENGTH))
+    between = np.where(np.eye(channels), 1, correlation)
+    return np.kron(between, matern(distance / length))
 
 
 def _padded(rows: int, columns: int) -> Array:
@@ -105,7 +105,7 @@ def _padded(rows: int, columns: int) -> Array:
 @kernel
 def _condition_groups(
     estimate: Array, given: Array, known: Array, rows: Array, offsets: Array, planes: Array,
-    prior: Array, nugget: float, noise: float, every: bool,
+    prior: Array, nugget: float, noise_variance: float, every: bool,
     members: Array, means: Array, variances: Array, ranks: Array, evidence: Array,
     centre: Array, covariance: Array, work: Array, gains: Array, picks: Array,
 ) -> None:  # fmt: skip
@@ -128,10 +128,10 @@ def _condition_groups(
                 for plane in range(len(planes)):
                     value = given[corner + planes[plane] + offsets[picks[row]]]
                     work[row, size + plane] = value - centre[plane, picks[row]]
-            spare = noise + nugget * contrast
-            _eliminate(work, seen, picks, spare, gains)
+            ridge = noise_variance + nugget * contrast
+            _eliminate(work, seen, picks, ridge, gains)
             _predict(
-                work, seen, gains, centre, covariance, spare, means[group, member], variances[group, member]
+                work, seen, gains, centre, covariance, ridge, means[group, member], variances[group, member]
             )
             for row in range(seen if member == 0 else 0):
                 for plane in range(len(planes)):
@@ -154,10 +154,10 @@ def _gather_centred(
                 for row in range(len(rows)):
                     store(out, to + row * run, run - x, load(block, start + rows[row], run - x))
         for x in range(0, width, LANES):
-            total = spread(0)
+            total = broadcast(0)
             for at in range(x, spare, width):
                 total = total + load(out, spare + at, size - x)
-            mean = total * spread(1 / count)
+            mean = total * broadcast(1 / count)
             store(centre, plane * width + x, LANES, mean)
             for at in range(plane * width + x, spare, len(planes) * width):
                 store(out, at, LANES, load(out, spare + at, size - x) - mean)
@@ -174,13 +174,13 @@ def _learn(
     for row in range(size):
         picks[row] = row
         for x in range(0, width, LANES):
-            store(covariance, row * width + x, LANES, spread(0))
+            store(covariance, row * width + x, LANES, broadcast(0))
     for first in range(0, size, _PANEL):
         _add_to_panel(covariance, first, centred, samples, gains, picks)
     trace = squares = np.float32(0)
     for row in range(size):
         trace += covariance[row, row]
-    total, contrast = spread(0), spread(trace / size)
+    total, contrast = broadcast(0), broadcast(trace / size)
     for at in range(0, size * width, LANES):
         values = load(covariance, at, LANES)
         total = total + values * values
@@ -192,7 +192,7 @@ def _learn(
 
 
 @kernel
-def _eliminate(work: Array, seen: int, picks: Array, noise: float, gains: Array) -> None:
+def _eliminate(work: Array, seen: int, picks: Array, ridge: float, gains: Array) -> None:
     """Condition each row on those before it: an LDLᵀ factorisation, which leaves -1/D in `gains`."""
     width = work.shape[1]
     for first in range(0, seen, _PANEL):
@@ -202,32 +202,30 @@ def _eliminate(work: Array, seen: int, picks: Array, noise: float, gains: Array)
             for x in range(0, width, LANES):
                 total = load(work, row * width + x, LANES)
                 for k in range(first, row):
-                    factor = spread_from(work, k * width + pick) * spread_from(gains, k)
+                    factor = broadcast_at(work, k * width + pick) * broadcast_at(gains, k)
                     total = total + factor * load(work, k * width + x, LANES)
                 store(work, row * width + x, LANES, total)
-            gains[row] = np.float32(-1) / (max(work[row, pick], np.float32(0)) + noise)
+            gains[row] = np.float32(-1) / (max(work[row, pick], np.float32(0)) + ridge)
 
 
 @kernel
 def _predict(
-    work: Array, seen: int, gains: Array, centre: Array, covariance: Array, noise: float,
+    work: Array, seen: int, gains: Array, centre: Array, covariance: Array, ridge: float,
     means: Array, variances: Array,
 ) -> None:  # fmt: skip
     size, width = len(variances), work.shape[1]
     for x in range(0, size, LANES):
         for plane in range(len(means)):
-            mean, explained = load(centre, plane * width + x, LANES), spread(0)
+            mean, explained = load(centre, plane * width + x, LANES), broadcast(0)
             for k in range(seen):
                 row = load(work, k * width + x, LANES)
-                scaled = row * spread_from(gains, k)
-                mean, explained = (
-                    mean - scaled * spread_from(work, k * width + size + plane),
-                    explained + scaled * row,
-                )
+                scaled = row * broadcast_at(gains, k)
+                mean = mean - scaled * broadcast_at(work, k * width + size + plane)
+                explained = explained + scaled * row
             store(means, plane * size + x, size - x, mean)
             store(variances, x, size - x, explained)
     for index in range(size):
-        variances[index] = max(variances[index] + covariance[index, index], np.float32(0)) + noise
+        variances[index] = max(variances[index] + covariance[index, index], np.float32(0)) + ridge
 
 
 @kernel
@@ -237,14 +235,14 @@ def _add_to_panel(out: Array, first: int, rows: Array, count: int, gains: Array,
     a, b, c, d = picks[first], picks[first + 1], picks[first + 2], picks[first + 3]
     e, f, g, h = picks[first + 4], picks[first + 5], picks[first + 6], picks[first + 7]
     for x in range(0, width, LANES):
-        sa = sb = sc = sd = se = sf = sg = sh = spread(0)
+        sa = sb = sc = sd = se = sf = sg = sh = broadcast(0)
         for k in range(count):
             at = k * width
-            row = load(rows, at + x, LANES) * spread_from(gains, k)
-            sa, sb = sa + spread_from(rows, at + a) * row, sb + spread_from(rows, at + b) * row
-            sc, sd = sc + spread_from(rows, at + c) * row, sd + spread_from(rows, at + d) * row
-            se, sf = se + spread_from(rows, at + e) * row, sf + spread_from(rows, at + f) * row
-            sg, sh = sg + spread_from(rows, at + g) * row, sh + spread_from(rows, at + h) * row
+            row = load(rows, at + x, LANES) * broadcast_at(gains, k)
+            sa, sb = sa + broadcast_at(rows, at + a) * row, sb + broadcast_at(rows, at + b) * row
+            sc, sd = sc + broadcast_at(rows, at + c) * row, sd + broadcast_at(rows, at + d) * row
+            se, sf = se + broadcast_at(rows, at + e) * row, sf + broadcast_at(rows, at + f) * row
+            sg, sh = sg + broadcast_at(rows, at + g) * row, sh + broadcast_at(rows, at + h) * row
         to = first * width + x
         for total in (sa, sb, sc, sd, se, sf, sg, sh):
             store(out, to, LANES, load(out, to, LANES) + total)
@@ -268,6 +266,6 @@ def _add(members: Array, means: Array, variances: Array, rows: Array, planes: Ar
                     for row in range(len(rows)):
                         at, to = row * run + x, members[group, member] + planes[plane] + rows[row] + x
                         weight = load(precisions, at, run - x)
-                        for term in (weight, weight * load(means, start + at, run - x), spread(1)):
+                        for term in (weight, weight * load(means, start + at, run - x), broadcast(1)):
                             store(sums, to, run - x, load(sums, to, run - x) + term)
                             to += stride

@@ -15,15 +15,16 @@ _CHUNK_VALUES = 2_000_000  # Read between two chances to stop.
 
 
 class Statistics(NamedTuple):
-    """Of a stack's known values."""
+    """The range and the scale of a stack's known values."""
 
     low: float
     high: float
-    spread: float  # Their standard deviation; never 0.
+    std: float  # Their standard deviation; never 0.
     sigma: float  # That of their noise.
 
     @classmethod
     def of(cls, values: Array, known: Array, sigma: float) -> Self:
+        """Measure a stack whose noise has this `sigma`. The standard deviation is that of a sample."""
         low, high = np.inf, -np.inf
         for chunk in chunks(known.shape, _CHUNK_VALUES):
             checkpoint()
@@ -32,8 +33,8 @@ class Statistics(NamedTuple):
             low, high = np.fmin.reduce(part, None, initial=low), np.fmax.reduce(part, None, initial=high)
         places = some_places(known)
         sample = values[places][known[places]].astype(np.float64)
-        spread = sample.std() if sample.size and np.ptp(sample) else float(high) - float(low)
-        return cls(float(low), float(high), float(spread) or 1.0, sigma)
+        std = sample.std() if sample.size and np.ptp(sample) else float(high) - float(low)
+        return cls(float(low), float(high), float(std) or 1.0, sigma)
 
 
 def gap_tiles(known: Array, largest: Triple, margin: Triple) -> list[Tile]:
@@ -44,10 +45,8 @@ def gap_tiles(known: Array, largest: Triple, margin: Triple) -> list[Tile]:
         if not known[tile.core].all():
             missing = any_channel(~known[tile.core])
             hits = [np.flatnonzero(missing.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
-            core = [
-                slice(s.start + int(at[0]), s.start + int(at[-1]) + 1)
-                for s, at in zip(tile.core, hits, strict=True)
-            ]
+            starts = (span.start for span in tile.core)
+            core = [slice(s + int(at[0]), s + int(at[-1]) + 1) for s, at in zip(starts, hits, strict=True)]
             found.append(around(tuple(core), margin, extent))
     return found
 
@@ -70,6 +69,7 @@ def touched_share(known: Array) -> float:
 
 
 def some_places(stack: Array) -> tuple[Array, ...]:
+    """Return the indices along depth, y and x of a fixed random sample of places."""
     return tuple(np.random.default_rng(0).integers(stack.shape[:3], size=(SAMPLES, 3)).T)
 
 

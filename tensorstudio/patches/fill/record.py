@@ -7,11 +7,14 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
+from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.solver import Posterior
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.patches.fill.bundles import Bundle
 from tensorstudio.patches.fill.gaps import Statistics
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.smooth import planar
+from tensorstudio.patches.inspection import cut_out, describe_group
 from tensorstudio.patches.layout import Layout
 
 if TYPE_CHECKING:
@@ -22,20 +25,20 @@ _GROUP_REACH = (8, 24, 24)
 
 @dataclass
 class FillRecord:
-    """Of one bundle of channels. The stacks that its methods take hold all the data's channels."""
+    """What filling one bundle found. The stacks that its methods take hold all the data's channels."""
 
     bundle: Bundle
     statistics: Statistics
-    # The finished ones, each with its doubt.
+    # The finished ones, each with its variance as a share of the data's.
     blocks: list[tuple[Tile, "PassFindings", Array]] = field(default_factory=list)
 
     def write_variance(self, stack: Array) -> None:
-        """In a gap that no patch reached, the variance is that of all the known values."""
-        unit = np.float64(self.statistics.spread) ** 2
+        """Write the bundle's variance. In a gap that no patch reached, it is that of all the known values."""
+        unit = np.float64(self.statistics.std) ** 2
         for number, channel in enumerate(self.bundle.own):
             stack[..., channel] = unit
-            for tile, _, doubt in self.blocks:
-                stack[..., channel][tile.core] = unit * doubt[number]
+            for tile, _, variance in self.blocks:
+                stack[..., channel][tile.core] = unit * variance[number]
 
     def write_ranks(self, stack: Array) -> None:
         """Write the mean rank of the last pass's groups wherever their references lay."""
@@ -59,18 +62,30 @@ class FillRecord:
         values, seen = part.values, part.known
         block = Completion(planar(values), planar(seen), plan.passes(planar(seen)), self.statistics)
         corners, fitted, rank = block.fit_group(tuple(span.start for span in tile.inner))
-        patch, damaged = fitted.shape[1:4], np.where(seen, values, np.nan)
-        given = [damaged[tuple(map(slice, corner, corner + patch))] for corner in corners]
-        time = index[len(layout.places) :]
-        channels = slice(at := self.bundle.own.index(time[0]), at + 1) if time else slice(None)
-        rows = fitted[..., channels].reshape(len(fitted), -1)
-        origin = [span.start for span in tile.box]
-        return Group(
-            corners=tuple(layout.from_stack(corner + origin) + time for corner in corners),
-            size=layout.from_stack(patch) + (1,) * len(time),
-            given=np.array([layout.unstack(each[..., channels]) for each in given]),
-            fitted=np.array([layout.unstack(each[..., channels]) for each in fitted]),
-            spectrum=np.linalg.svdvals(rows - rows.mean(0)),
-            rank=rank,
-            noise_sigma=self.statistics.sigma,
-        )
+        given = cut_out(np.where(seen, values, np.nan), corners, fitted.shape[1:4])
+        volume = index[len(layout.places) :]
+        if volume:
+            given, fitted = (each[..., [self.bundle.own.index(*volume)]] for each in (given, fitted))
+        corners += [span.start for span in tile.box]
+        return describe_group(layout, corners, given, fitted, rank, self.statistics.sigma, *volume)
+
+
+@dataclass(frozen=True, eq=False)
+class FillPosterior:
+    """What a fill's predictive variance is computed from."""
+
+    layout: Layout
+    records: tuple[FillRecord, ...]
+    noise_sigma: float | None
+    denoised: Posterior | None = None  # That of the known values, if their noise was removed.
+
+    def variance(self, problem: Problem) -> Array:
+        """Return the conditional variance in the gaps, and the noise's at the known values."""
+        # A volume of a series with no known value has no record, and keeps the largest variance.
+        stds = [each.statistics.std for each in self.records] or [np.ptp(problem.values[problem.observed])]
+        variance, least = np.full(problem.values.shape, float(max(stds)) ** 2), (self.noise_sigma or 0) ** 2
+        for record in self.records:
+            record.write_variance(self.layout.stack(variance))
+        known = self.denoised.variance(problem) if self.denoised else least
+        np.copyto(variance.clip(least, out=variance), known, where=problem.observed)
+        return variance

@@ -7,27 +7,22 @@ differs from place to place and the noise does not, so the likeliest noise level
 import math
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.patches.noise.law import Rician
+from tensorstudio.patches.noise import tuned
+from tensorstudio.patches.noise.law import RicianLaw
 
-_VALUES = 24  # Around each place.
-_LENGTH = 2.5
-_CHANNEL_CORRELATION = 0.95
 _STRENGTHS = np.geomspace(1e-5, 1e3, 17)
 
 
-def patched(values: Array, known: Array) -> Array:
-    """Return a stack with the mean of the known neighbours in each gap, so that a cell can bear a few."""
-    from scipy.ndimage import uniform_filter
-
+def with_local_means(values: Array, known: Array) -> Array:
+    """Return a stack with the mean of the known neighbours in each gap, so that cells can span a few."""
     result = values.copy()
     for plane, seen in zip(result, known, strict=True):
         if not seen.all():
-            total, weight = (
-                uniform_filter(each, (3, 3, 1)) for each in (plane * seen, seen.astype(plane.dtype))
-            )
+            total, weight = scipy.ndimage.uniform_filter(np.array([plane * seen, seen]), (1, 3, 3, 1))
             rest = plane.mean(where=seen) if seen.any() else values.mean(where=known)
             np.copyto(plane, np.where(weight > 0.05, total / weight.clip(0.05), rest), where=~seen)
     return result
@@ -40,19 +35,21 @@ def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = Fal
         return 0.0
     distance = np.sqrt(np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0))
     same = offsets[3, :, None] == offsets[3, ..., None]
-    kernel = matern(distance / _LENGTH) * np.where(same, 1, _CHANNEL_CORRELATION)
+    kernel = matern(distance / tuned.GAP_LENGTH) * np.where(same, 1, tuned.GAP_CHANNEL_CORRELATION)
     # Each channel's mean is unknown, so it is projected out, and marked by the eigenvalue -1.
     means = same / same.sum(-1, keepdims=True)
-    centring = np.eye(_VALUES) - means
+    centring = np.eye(tuned.GAP_VALUES) - means
     smoothness, bases = np.linalg.eigh(centring @ kernel @ centring - means)
     free = smoothness > -0.5
     energies = np.square((samples[:, None] - samples[:, None] @ means) @ bases)[:, 0] * free
     if not (unit := np.median(energies.sum(1) / free.sum(1))) > 0:
         return 0.0
     sigma = _likeliest(energies / unit, smoothness, free) * unit**0.5
-    for _ in range(3 * magnitudes):  # In the dark a magnitude spreads less, by an amount that sigma sets.
-        spread = Rician().spread(samples.mean(1, keepdims=True), sigma)
-        sigma = _likeliest(energies / spread**2 / unit, smoothness, free) * unit**0.5
+    for _ in range(
+        3 if magnitudes else 0
+    ):  # In the dark a magnitude varies less, by an amount that sigma sets.
+        std = RicianLaw().std(samples.mean(1, keepdims=True), sigma)
+        sigma = _likeliest(energies / std**2 / unit, smoothness, free) * unit**0.5
     return float(sigma)
 
 
@@ -65,14 +62,16 @@ def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Ar
     """Return the offsets (4, place, value) and the values of the known entries nearest to random places."""
     rng = np.random.default_rng(0)
     share = known[tuple(rng.integers(known.shape, size=(1000, 4)).T)].mean()
-    window = _window(known.shape, 2 * _VALUES / max(share, 0.03))
+    window = _window(known.shape, 2 * tuned.GAP_VALUES / max(share, 0.03))
     offsets = np.indices(window).reshape(4, -1)
     off_centre = np.square(offsets[:3] - offsets[:3].mean(1, keepdims=True) + 0.1).sum(0)
     offsets = offsets[:, np.argsort(off_centre, kind="stable")]
     corners = rng.integers(np.subtract(known.shape, window) + 1, size=(3 * places, 4)).T
     seen = known[tuple(corners[..., None] + offsets[:, None])]
-    enough = seen.sum(1) >= _VALUES
-    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= _VALUES))[1].reshape(-1, _VALUES)
+    enough = seen.sum(1) >= tuned.GAP_VALUES
+    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= tuned.GAP_VALUES))[1].reshape(
+        -1, tuned.GAP_VALUES
+    )
     samples = values[tuple(corners[:, enough, None] + offsets[:, nearest])].astype(np.float64)
     # A masked background, or a part clipped to black or white, has lost its noise.
     clipped = (samples == samples.min(initial=np.inf)) | (samples == samples.max(initial=-np.inf))

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.numerics.pyramid import binned
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import FEWEST_CELLS, SIDE, Cells
 from tensorstudio.patches.noise.floor import Floor, steadiness
 from tensorstudio.patches.noise.model import REDUCTION, Noise
 
 _CELLS = 4000
 _COARSE = REDUCTION - 1  # Rings of the reduced copy that lie below the first of the picture's own.
-_UNSEEN = 30  # Blotches have up to this many times the energy that a cell's first ring shows of them.
-_IN_COLOUR = 0.6  # The most of a texture's energy in brightness that is taken to show in its colours.
 
 
 def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
@@ -25,7 +25,8 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
     """
     if min(planes.shape[1:3]) < 3 * SIDE * REDUCTION:
         return noise
-    small = _reduced(planes)
+    height, width = (length // REDUCTION * REDUCTION for length in planes.shape[1:3])
+    small = binned(planes[:, :height, :width], (1, 2), REDUCTION) / REDUCTION**2
     cells = Cells.of(small, small, None, scan=False, most=_CELLS)
     if np.count_nonzero(cells.live) < FEWEST_CELLS:
         return noise
@@ -34,10 +35,9 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
     rise = (first / fine[:, 2:3]).clip(1, 2)
     coarse = np.where(rise > 1, np.minimum(first * rise, np.sqrt(2 * flattest)), first)
     if len(flattest) > 1:
-        glimpsed = _in_colour(Floor.of(fine_cells.unshared[fine_cells.live]), 1) - 2 * first[1:].max() ** 2
-        sure = np.maximum(
-            REDUCTION**2 * _in_colour(floor, _COARSE), np.minimum(flattest[1:], _UNSEEN * glimpsed)
-        )
+        first_ring = _in_colour(Floor.of(fine_cells.unshared[fine_cells.live]), 1) - 2 * first[1:].max() ** 2
+        implied = np.minimum(flattest[1:], tuned.BLOTCH_GAIN * first_ring)
+        sure = np.maximum(REDUCTION**2 * _in_colour(floor, _COARSE), implied)
         coarse[1:] = np.where(sure > 2 * coarse[1:] ** 2, np.sqrt(sure.clip(0)), coarse[1:])
     return replace(noise, spectra=np.c_[coarse, fine])
 
@@ -45,10 +45,6 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
 def _in_colour(floor: Floor, rings: int) -> Array:
     """Return the energy in the first rings that is steady in both colours, and not a texture's."""
     flattest = floor.flattest[:, :rings]
-    return (flattest * np.c_[steadiness(floor.excess(1, rings))] - _IN_COLOUR * flattest[0])[1:].min(0)
-
-
-def _reduced(planes: Array) -> Array:
-    height, width = (length // REDUCTION * REDUCTION for length in planes.shape[1:3])
-    rows = planes[:, :height].reshape(len(planes), -1, REDUCTION, *planes.shape[2:]).mean(2)
-    return np.mean([rows[:, :, start:width:REDUCTION] for start in range(REDUCTION)], 0)
+    return (flattest * np.c_[steadiness(floor.excess(1, rings))] - tuned.TEXTURE_IN_COLOUR * flattest[0])[
+        1:
+    ].min(0)

@@ -1,4 +1,7 @@
-"""What noise is measured on: small cells, and the energy that each fails to share with its twin."""
+"""Noise is measured on small cells, as the energy of the difference between each cell and a similar one.
+
+That one is the cell's *twin*. Frequencies are pooled in *rings*, by their distance from zero.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,6 +15,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.transforms import cosines
+from tensorstudio.patches.noise import tuned
 
 CELL, FRAME = 8, 2  # The side of a cell, and the width of the surroundings by which its twin is found.
 SIDE = CELL + 2 * FRAME
@@ -24,12 +28,6 @@ _POOL = np.array([[(ring == _RING) & (half == (_DOWN + _ACROSS) % 2) for ring in
 COSINES = _POOL.sum((0, 2))  # In each ring.
 FEWEST_CELLS = 24  # To find a floor in.
 
-_STEP = 4  # Between cells, unless that would make too many.
-# How far off a twin lies: beyond the frames that a codec copies noise across, or the slices that share it.
-_FRAMES, _SLICES = 6, 2
-_KNOWN = 0.85  # The least share of a cell that was not filled in.
-_FAINT = 0.005  # Of the data's range: about the most noise that 8 bits or JPEG can flatten to a plateau.
-
 
 @dataclass(frozen=True)
 class Cells:
@@ -38,7 +36,7 @@ class Cells:
     grid: tuple[Array, ...]  # The cells' centres along depth, y and x.
     unshared: Array  # (..., channel, half, ring): the energy that the twin lacks, summed over the cosines.
     own: Array  # (..., channel, ring): the cell's whole energy.
-    lasting: Array  # (..., ring): what of the first channel's unshared energy lasts into the next plane.
+    lag_covariance: Array  # (..., ring): of the first channel's unshared part with that in the next plane.
     values: Array  # (..., channel, y, x): of up to three of the stack's own channels.
     means: Array  # (..., channel): of those, and then of the twin's.
     intact: Array  # False where too much was filled in, or there is no room for a twin.
@@ -47,26 +45,32 @@ class Cells:
 
     @classmethod
     def of(cls, stack: Array, planes: Array, known: Array | None, scan: bool, most: int = 24_000) -> Self:
-        """Measure `planes`, the stack's channels with a range of about 1."""
+        """Measure at `most` so many cells of a stack.
+
+        `planes` are the stack's decorrelated channels, scaled to a range of about 1. `known` is False where
+        a value was filled in. `scan` says that depth runs over slices, and not frames.
+        """
         from tensorstudio.patches.noise.twins import find_twins
 
         starts = _grid(stack.shape[:3], most)
         own = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 3)
-        twins = find_twins(np.ascontiguousarray(planes[..., 0]), own, _SLICES if scan else _FRAMES)
+        twins = find_twins(
+            np.ascontiguousarray(planes[..., 0]), own, tuned.TWIN_SLICES if scan else tuned.TWIN_FRAMES
+        )
         checkpoint()
         waves = _waves(planes, own)
         unshared = (waves - _waves(planes, twins)) * math.sqrt(0.5)  # The other half is the twin's noise.
         onward = (np.maximum(own[:, :1], twins[:, :1]) < len(stack) - 1) * np.array([1, 0, 0])
-        lasting = np.zeros_like(unshared[:, :1])
+        lag_covariance = np.zeros_like(unshared[:, :1])
         if onward.any():
             later = _waves(planes[..., :1], own + onward) - _waves(planes[..., :1], twins + onward)
-            lasting = unshared[:, :1] * later * np.float32(math.sqrt(0.5) / onward[:, 0].mean())
-            lasting *= onward[:, :1, None]
+            lag_covariance = unshared[:, :1] * later * np.float32(math.sqrt(0.5) / onward[:, 0].mean())
+            lag_covariance *= onward[:, :1, None]
 
         share = np.ones(len(own), np.float32)
         if known is not None:
             share = np.minimum(*(_cut(known, each).mean((1, 2, 3), np.float32) for each in (own, twins)))
-        intact = (share >= _KNOWN) & (own != twins).any(1)
+        intact = (share >= tuned.KNOWN_SHARE) & (own != twins).any(1)
         limits = stack.min(), stack.max()
         frames = [_cut(stack[..., :: -(-stack.shape[3] // 3)], each, 0) for each in (own, twins)]
         values = [each[..., FRAME:-FRAME, FRAME:-FRAME] for each in frames]
@@ -74,15 +78,17 @@ class Cells:
         checkpoint()
 
         def pooled(energy: Array) -> Array:
-            scale = 1 / share.clip(_KNOWN)  # What was filled in has no noise.
-            scale[flat] *= _FAINT**2 / energy[flat, :, 1:].mean((1, 2)).clip(_FAINT**2)
+            scale = 1 / share.clip(tuned.KNOWN_SHARE)  # What was filled in has no noise.
+            scale[flat] *= tuned.PLATEAU_NOISE**2 / energy[flat, :, 1:].mean((1, 2)).clip(
+                tuned.PLATEAU_NOISE**2
+            )
             sums = energy.reshape(-1, CELL**2) @ _POOL.reshape(-1, CELL**2).T.astype(np.float32)
             return sums.reshape(len(own), -1, *_POOL.shape[:2]) * scale[:, None, None, None]
 
         fields = (
             pooled(np.square(unshared)),
             pooled(np.square(waves)).sum(2),
-            pooled(lasting).sum((1, 2)),
+            pooled(lag_covariance).sum((1, 2)),
             values[0],
             np.concatenate([each.mean((2, 3), np.float64) for each in values], 1),
             intact,
@@ -93,6 +99,7 @@ class Cells:
 
     @cached_property
     def brightness(self) -> Array:
+        """The mean value of each cell and its twin."""
         return self.means.mean(3)
 
     def merged(self) -> Self:
@@ -115,20 +122,20 @@ class Cells:
             self,
             unshared=self.unshared / variance[..., None, None],
             own=self.own / variance[..., None],
-            lasting=self.lasting / variance,
+            lag_covariance=self.lag_covariance / variance,
             variance=None if self.variance is None else self.variance / variance[..., 0],
         )
 
 
 def band(energy: Array, first: int, last: int) -> Array:
-    """Return the mean of energies (..., ring) a cosine, over the rings from `first` to `last`."""
+    """Average energies per cosine (..., ring) over the rings from `first` to `last`."""
     weights = COSINES[first - 1 : last]
     return energy[..., first - 1 : last] @ (weights / weights.sum())
 
 
 def _grid(extent: Triple, most: int) -> list[Array]:
     """Return where the cells' frames start along each axis, evenly from edge to edge."""
-    room, steps = np.subtract(extent, (1, SIDE, SIDE)), np.array([1, _STEP, _STEP], float)
+    room, steps = np.subtract(extent, (1, SIDE, SIDE)), np.array([1, tuned.CELL_STEP, tuned.CELL_STEP], float)
     while math.prod(counts := (room / steps).astype(int) + 1) > most:
         steps *= 1.05
     return [np.linspace(0, last, count).round().astype(int) for last, count in zip(room, counts, strict=True)]

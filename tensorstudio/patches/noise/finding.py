@@ -4,12 +4,13 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import Problem
-from tensorstudio.numerics import Box
+from tensorstudio.numerics import Box, tiles
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.infer import infer_noise
 from tensorstudio.patches.noise.model import Noise
@@ -21,16 +22,14 @@ _MAP_PLACES = 1_000_000  # The level is smooth, so a result keeps no more of its
 
 
 def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
-    """Return the noise in the problem's stack. A box has the whole's, so that it predicts the whole run."""
+    """Return the noise in the problem's stack. For a box it is measured on the whole, as a full run would."""
     whole = problem.entire
     layout = Layout(whole.axes, whole.values.shape)
     stack, scan = layout.stack(whole.values), whole.kind == "volume"
     known = layout.stack(whole.observed) if whole.has_gaps else None
-    counted = whole.roi
-    if whole.outside is not None:
-        counted = ~whole.outside if counted is None else counted & ~whole.outside
-    roi = None if counted is None else layout.stack(counted).max(3)
-    part = layout.box(None) if roi is None else _bounds(roi)  # So that a small region has cells enough.
+    roi = None if whole.counted is None else layout.stack(whole.counted).max(3)
+    # Only the box around a region is measured, so that a small one has cells enough.
+    part = layout.box(None) if roi is None else scipy.ndimage.find_objects(roi.view(np.uint8))[0]
     known, roi = (None if each is None else each[part] for each in (known, roi))
     noise = infer_noise(stack[part], layout.has_colour, scan, known, roi, settings.rician if scan else None)
     noise = replace(noise, level=noise.level.seen_from(tuple(-span.start for span in part)))
@@ -40,12 +39,6 @@ def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
         noise = with_sigma(noise, settings.noise_sigma)
     corner = tuple(span.start for span in layout.box(problem.part_of and problem.part_of[1]))
     return replace(noise, level=noise.level.seen_from(corner))
-
-
-def _bounds(places: Array) -> Box:
-    from scipy.ndimage import find_objects
-
-    return find_objects(places.view(np.uint8))[0]
 
 
 def flat_patch(problem: Problem, settings: NoiseSettings) -> Box | None:
@@ -76,7 +69,7 @@ def describe_noise(noise: Noise, layout: Layout, stack: Array) -> NoiseFound:
     step = math.ceil((math.prod(extent) / _MAP_PLACES) ** (1 / max(1, sum(length > 1 for length in extent))))
     box = tuple(slice(min(step, length) // 2, length, step) for length in extent)
     # Whole planes, since the brightness that sets the level is a mean over neighbours.
-    sigmas = noise.sigmas(stack[box[0]], (box[0], *(slice(0, n) for n in extent[1:])))[:, *box[1:]]
+    sigmas = noise.sigmas(stack[box[0]], (box[0], *tiles.whole(extent[1:])))[:, *box[1:]]
     traits = [noise.law.name]
     if not noise.is_white:
         traits.append("correlated")

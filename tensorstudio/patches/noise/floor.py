@@ -8,21 +8,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import COSINES, RINGS, band
 
 TINY = 1e-20  # Keeps the ratios of empty rings finite.
-_FLATTEST, _TYPICAL = (0, 0.15), (0.25, 0.5)  # Spans of the cells, from the flattest on.
-# The typical cells' excess over the flattest is up to 0.15 in real noise, and from 0.6 in lawns and forests.
-_STEADY, _UNSTEADY = 0.15, 0.65
-_TEXTURE_LEFT = 0.4  # In the flattest cells' highest band, as a share of that excess.
-_WHITE = 1.25  # A spectrum that rises by less than this is flat.
 
 
 @dataclass(frozen=True)
 class Floor:
-    """Energies a cosine, (channel, ring)."""
+    """The mean energy per cosine, (channel, ring), of the flattest cells and of the typical ones."""
 
     flattest: Array
     typical: Array
@@ -38,7 +35,7 @@ class Floor:
         sums, count = np.zeros((2, *weights.shape)), len(unshared)
         for half in (0, 1):
             order = np.argsort(unshared[:, :, 1 - half].reshape(count, -1) @ weights.ravel(), kind="stable")
-            for total, (first, last) in zip(sums, (_FLATTEST, _TYPICAL), strict=True):
+            for total, (first, last) in zip(sums, (tuned.FLATTEST, tuned.TYPICAL), strict=True):
                 total += unshared[order[int(first * count) : int(last * count) + 1], :, half].mean(0)
         return cls(*(sums / COSINES + TINY))
 
@@ -50,7 +47,7 @@ class Floor:
         """Return the noise (channel, 1) in the highest band that the data has, where texture is least."""
         excess = self.excess(first, last)
         # Where the typical cells are no higher, there is no texture, and their larger sample is welcome.
-        factor = np.minimum(1 - _TEXTURE_LEFT * excess, 1 + 2 / 3 * excess).clip(0.5)
+        factor = np.minimum(1 - tuned.TEXTURE_LEFT * excess, 1 + 2 / 3 * excess).clip(0.5)
         return np.c_[band(self.flattest, first, last) * factor]
 
     def sure(self, base: Array, steepening: bool) -> Array:
@@ -60,24 +57,25 @@ class Floor:
         rising there as it does just above.
         """
         above = (self.flattest - base).clip(0)
-        excess = _smoothed(self.typical - self.flattest) / (_smoothed(above) + TINY)
-        sure = np.minimum(self.flattest, base) + above * steadiness(excess)
+        excess, height = scipy.ndimage.convolve1d(
+            [self.typical - self.flattest, above], [1, 1, 1], mode="nearest"
+        )
+        sure = np.minimum(self.flattest, base) + above * steadiness(excess / (height + TINY))
         for ring in range(len(RINGS) - 4, -1, -1):
             rise = np.sqrt(sure[:, ring + 1] / sure[:, ring + 3]).clip(1) if steepening else 1
-            sure[:, ring] = np.maximum(
-                sure[:, ring], np.minimum(self.flattest[:, ring], sure[:, ring + 1] * rise)
-            )
+            continued = np.minimum(self.flattest[:, ring], sure[:, ring + 1] * rise)
+            sure[:, ring] = np.maximum(sure[:, ring], continued)
         return sure
 
 
 def steadiness(excess: Array) -> Array:
     """Return the share of a floor that is surely noise."""
-    return np.interp(excess, (_STEADY, _UNSTEADY), (1, 0))
+    return np.interp(excess, (tuned.STEADY, tuned.UNSTEADY), (1, 0))
 
 
 def flattened(spectrum: Array, base: Array) -> Array:
     """Make white each channel whose spectrum hardly rises above its base."""
-    return np.where(np.c_[band(spectrum, 3, 4)] < _WHITE * base, base, spectrum)
+    return np.where(np.c_[band(spectrum, 3, 4)] < tuned.WHITE_RISE * base, base, spectrum)
 
 
 def bounded(spectrum: Array, share: float = 0.01) -> Array:
@@ -85,16 +83,11 @@ def bounded(spectrum: Array, share: float = 0.01) -> Array:
     return np.maximum(spectrum, share * spectrum.max() + TINY)
 
 
-def telling(floor: Array, unshared: Array) -> Array:
-    """Return weights (channel, ring) that make a level of a cell's energies a cosine: 1 at the floor.
+def level_weights(floor: Array, unshared: Array) -> Array:
+    """Return weights (channel, ring) that sum a cell's energies per cosine to one number, 1 at the `floor`.
 
     The rings in which noise is the greatest share of all the energy count most.
     """
     share = (floor / (unshared.sum(2).mean(0) / COSINES + TINY)).clip(max=1)
-    weights = COSINES * share**2 / bounded(floor, 0.09)
+    weights = COSINES * share**2 / bounded(floor, tuned.QUIETEST_RING)
     return weights / (weights * floor).sum()
-
-
-def _smoothed(rings: Array) -> Array:
-    padded = np.pad(rings, ((0, 0), (1, 1)), "edge")
-    return padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]

@@ -4,25 +4,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.tiles import whole
 from tensorstudio.numerics.transforms import channel_basis
-from tensorstudio.patches.noise import camera, scanner, series
-from tensorstudio.patches.noise.between_gaps import patched, white_sigma
+from tensorstudio.patches.noise import camera, scanner, series, tuned
+from tensorstudio.patches.noise.between_gaps import white_sigma, with_local_means
 from tensorstudio.patches.noise.blotches import with_blotches
 from tensorstudio.patches.noise.cells import COSINES, FEWEST_CELLS, SIDE, Cells, band
 from tensorstudio.patches.noise.floor import TINY, bounded
-from tensorstudio.patches.noise.law import Gaussian, Photons, Rician, infer_law, photon_value
-from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.law import GaussianLaw, PoissonLaw, RicianLaw, infer_law, photon_value
+from tensorstudio.patches.noise.level import NoiseLevel
 from tensorstudio.patches.noise.model import REDUCTION, Noise, mixed
 from tensorstudio.patches.noise.white_patches import with_white_patches
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
-_GAP_PLACES = 600  # Enough for a level within a few percent, where there are no cells.
 _EXTREME = 4  # A value this many ranges beyond the rest would swamp the sums of its group.
 _PRECISION = 1e-6  # Noise under this share of the range is rounding.
-_LIVE_SHARE = 1 / 50  # With fewer cells clear of flat colour, it is a drawing or a page of text.
 
 
 def infer_noise(
@@ -38,8 +38,8 @@ def infer_noise(
     It is measured on the values that are `known`, at the places (depth, y, x) of `roi`. Whether the noise
     of a `scan` is `rician` is inferred unless it is given.
     """
-    whole = stack if known is None else patched(stack, known)
-    return _Inference(whole, colour, scan, known, roi, rician).noise()
+    filled = stack if known is None else with_local_means(stack, known)
+    return _Inference(filled, colour, scan, known, roi, rician).noise()
 
 
 @dataclass
@@ -68,6 +68,7 @@ class _Inference:
         self.is_series = self.stack.shape[3] > 1 and not self.colour
 
     def noise(self) -> Noise:
+        """Return the noise, in the data's units."""
         noise = self._measured() if self.range else self.none
         if noise.unit < _PRECISION:
             return self.none
@@ -80,7 +81,9 @@ class _Inference:
         cells = self.cells
         if not self.rician and (photon := photon_value(cells.values[cells.intact])):
             return self._counts(photon)
-        if np.count_nonzero(cells.live) < max(FEWEST_CELLS, _LIVE_SHARE * np.count_nonzero(cells.intact)):
+        if np.count_nonzero(cells.live) < max(
+            FEWEST_CELLS, tuned.LIVE_SHARE * np.count_nonzero(cells.intact)
+        ):
             return self.none
         noise, widened = self._with_law()
         if self.scan:
@@ -90,7 +93,7 @@ class _Inference:
         levels = noise.level.on(cells)
         even = widened.scaled(levels)
         typical = float(np.sqrt(np.average(np.square(levels), weights=self.signal * cells.live)))
-        noise = replace(noise, typical_level=typical, lasting=_lasting(even, noise))
+        noise = replace(noise, typical_level=typical, plane_correlation=_plane_correlation(even, noise))
         return noise if self.scan else with_blotches(noise, self.planes, even)
 
     @cached_property
@@ -107,17 +110,17 @@ class _Inference:
 
     @cached_property
     def cells(self) -> Cells:
+        """The cells that the noise is measured on."""
         cells = Cells.of(self.stack, self.planes[..., -3:], self.known, self.scan)
         if self.is_series or self.scan:  # A scanner's noise is alike in all channels.
-            many = self.planes.shape[3] >= series.MANY_VOLUMES
-            cells = replace(
-                cells.merged(), variance=series.local_variance(self.planes, cells.grid) if many else None
-            )
+            many = self.planes.shape[3] >= tuned.MANY_VOLUMES
+            variance = series.local_variance(self.planes, cells.grid) if many else None
+            cells = replace(cells.merged(), variance=variance)
         return cells if self.roi is None else cells.only(self.roi)
 
     @cached_property
     def signal(self) -> Array:
-        """How much each cell counts."""
+        """Each cell's weight: in a scan, near 0 in the air."""
         return (
             scanner.tissue(self.cells.brightness, self.low) if self.scan else np.ones(self.cells.live.shape)
         )
@@ -127,13 +130,12 @@ class _Inference:
         checkpoint()
         if not self.scan:
             level, spectrum = camera.by_brightness(cells)
+        elif cells.variance is None:
+            level, spectrum = scanner.by_place(cells, self.signal)
         else:
-            level, spectrum = (scanner.by_place if cells.variance is None else scanner.by_volumes)(
-                cells, self.signal
-            )
-        return replace(
-            self.none, level=level, spectra=np.sqrt(np.pad(spectrum, ((0, 0), (REDUCTION - 1, 0)), "edge"))
-        )
+            level, spectrum = scanner.by_volumes(cells, self.signal)
+        spectra = np.sqrt(np.pad(spectrum, ((0, 0), (REDUCTION - 1, 0)), "edge"))
+        return replace(self.none, level=level, spectra=spectra)
 
     def _with_law(self) -> tuple[Noise, Cells]:
         """Return the noise, and the cells as they were before its law narrowed it."""
@@ -143,10 +145,10 @@ class _Inference:
         law = infer_law(cells.values[live], sigmas, self.limits, self.scan, self.rician)
         for _ in range(3):  # By how much depends on the noise itself, and a low level may be that narrowing.
             sigmas = self.range * noise.unit * np.maximum(noise.level.on(cells), 1)
-            spread = np.sqrt(np.square(law.spread(cells.means, sigmas[..., None] + TINY)).mean(3))
-            if spread[live].mean() > 0.995:
+            std = np.sqrt(np.square(law.std(cells.means, sigmas[..., None] + TINY)).mean(3))
+            if std[live].mean() > 0.995:
                 break
-            noise = self._fitted(widened := cells.scaled(spread))
+            noise = self._fitted(widened := cells.scaled(std))
         return replace(noise, law=law), widened
 
     def _between_gaps(self) -> Noise:
@@ -157,41 +159,41 @@ class _Inference:
         if self.roi is not None:
             seen = seen & self.roi[..., None]
         if self.scan and self.known is not None:
-            from scipy.ndimage import uniform_filter
-
-            weights = scanner.tissue(uniform_filter(values.mean(3), 5), self.low)
-            seen = seen & (weights >= weights.max() / 2)[..., None]
-        sigma = white_sigma(values, seen, _GAP_PLACES, rician)
-        return replace(
-            self.none, spectra=self.none.spectra + sigma / self.range, law=Rician() if rician else Gaussian()
-        )
+            seen = (
+                seen & scanner.in_tissue(scipy.ndimage.uniform_filter(values.mean(3), 5), self.low)[..., None]
+            )
+        sigma = white_sigma(values, seen, tuned.GAP_PLACES, rician)
+        law = RicianLaw() if rician else GaussianLaw()
+        return replace(self.none, spectra=self.none.spectra + sigma / self.range, law=law)
 
     def _counts(self, photon: float) -> Noise:
         counts = np.geomspace(0.01, self.none.span[1] / photon, 64)
         return replace(
             self.none,
             spectra=self.none.spectra + photon / self.range,
-            level=Level(tuple((photon * counts).tolist()), tuple(np.sqrt(counts).tolist())),
-            law=Photons(photon),
+            level=NoiseLevel(tuple((photon * counts).tolist()), tuple(np.sqrt(counts).tolist())),
+            law=PoissonLaw(photon),
             typical_level=float(np.sqrt(self.cells.brightness[self.cells.intact].mean() / photon)),
         )
 
     def _with_components(self, noise: Noise) -> Noise:
         """Give a series the components of its tissue, with its noise made even."""
-        sigmas = noise.sigmas(self.stack, tuple(slice(0, n) for n in self.stack.shape[:3]))[self.places]
-        weights = scanner.tissue(self.sample.mean(1), self.low)
-        inside = weights >= weights.max() / 2
+        sigmas = noise.sigmas(self.stack, whole(self.stack.shape[:3]))[self.places]
+        inside = scanner.in_tissue(self.sample.mean(1), self.low)
         basis, widespread = series.widespread_first(self.sample[inside].clip(*noise.span), sigmas[inside])
-        repeated = series.is_repeated(basis)  # Then every change in time is local, so that none can spread.
+        repeated = series.is_repeated(basis)  # Then every change in time is local, so that none can std.
         return replace(noise, basis=basis, widespread=1 if repeated else widespread, repeated=repeated)
 
 
-def _lasting(cells: Cells, noise: Noise) -> float:
+def _plane_correlation(cells: Cells, noise: Noise) -> float:
     """Return the noise's correlation from one plane to the next, in the cells that hold nothing else."""
     spectrum = np.square(noise.spectra[0, REDUCTION - 1 :])
-    weights = 1 / bounded(spectrum, 0.09)
+    weights = 1 / bounded(spectrum, tuned.QUIETEST_RING)
     energy = cells.unshared[..., 0, :, :].sum(-2) / COSINES * weights
     calm = cells.live & (band(energy, 1, 2) < 2 * band(spectrum * weights, 1, 2))
-    shared, whole = band(cells.lasting[calm] / COSINES * weights, 3, 8).sum(), band(energy[calm], 3, 8).sum()
+    shared, total = (
+        band(cells.lag_covariance[calm] / COSINES * weights, 3, 8).sum(),
+        band(energy[calm], 3, 8).sum(),
+    )
     # Some of the signal always lasts, and a few cells prove little.
-    return float(np.clip(shared / (whole + 0.02 * np.count_nonzero(cells.live)) - 0.05, 0, 0.9))
+    return float(np.clip(shared / (total + 0.02 * np.count_nonzero(cells.live)) - 0.05, 0, 0.9))

@@ -1,4 +1,4 @@
-"""The law of the noise: what clipping, a magnitude or counting does to a value's mean and spread."""
+"""The law of the noise: what clipping, a magnitude or counting does to a value's mean and variance."""
 
 import math
 from dataclasses import dataclass
@@ -6,18 +6,18 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.patches.noise import tuned
 
 _DRAWS = np.array([NormalDist().inv_cdf((index + 0.5) / 200) for index in range(200)])
 _DRAWS /= _DRAWS.std()
 _MOST_COILS = 64
-_AIR_SPREAD = (0.5, 0.82)  # In sigmas. Air with less has been made quiet, and tissue has more.
-_SKEW = 0.5  # Of air, times the root of the number of coils.
 
 
 @dataclass(frozen=True)
-class Gaussian:
+class GaussianLaw:
     """Gaussian noise, cut off at any limits."""
 
     low: float = -math.inf
@@ -25,40 +25,43 @@ class Gaussian:
 
     @property
     def name(self) -> str:
-        return "Gaussian" if self == Gaussian() else "clipped"
+        """What the user is told."""
+        return "Gaussian" if self == GaussianLaw() else "clipped"
 
-    def spread(self, means: Array, sigma: Array) -> Array:
+    def std(self, means: Array, sigma: Array) -> Array:
         """Return the standard deviation, in sigmas, of values with these means."""
-        _, mean, spread = _clipped_table()
-        return np.interp(np.minimum(means - self.low, self.high - means) / sigma, mean, spread)
+        _, mean, std = _clipped_table()
+        return np.interp(np.minimum(means - self.low, self.high - means) / sigma, mean, std)
 
     def unbiased(self, means: Array, sigma: Array) -> Array:
         """Return the clean values whose noisy versions have these means."""
         clean, mean, _ = _clipped_table()
         for limit, inward in ((self.low, 1), (self.high, -1)):
             if math.isfinite(limit):
-                means = means - inward * sigma * np.interp(
-                    inward * (means - limit) / sigma, mean, mean - clean
-                )
+                bias = np.interp(inward * (means - limit) / sigma, mean, mean - clean)
+                means = means - inward * sigma * bias
         return means.clip(self.low, self.high)
 
 
 @dataclass(frozen=True)
-class Rician:
+class RicianLaw:
     """The magnitude of a complex signal, as in MRI, or the root of a sum of squares over several coils."""
 
     coils: int = 1
 
     @property
     def name(self) -> str:
+        """What the user is told."""
         return "Rician" if self.coils == 1 else f"Rician, {self.coils} coils"
 
-    def spread(self, means: Array, sigma: Array) -> Array:
-        _, mean, spread = _magnitude_table(self.coils)
+    def std(self, means: Array, sigma: Array) -> Array:
+        """Return the standard deviation, in sigmas, of magnitudes with these means."""
+        _, mean, std = _magnitude_table(self.coils)
         # A cell's mean is itself noisy, and one just above the background's is most likely background.
-        return np.interp(means / sigma - 0.15, mean, spread)
+        return np.interp(means / sigma - 0.15, mean, std)
 
     def unbiased(self, means: Array, sigma: Array) -> Array:
+        """Return the clean signals whose magnitudes have these means."""
         clean, mean, _ = _magnitude_table(self.coils)
         # Unlike the values, their squares differ by a smooth amount: for one coil, from π/2 to 1.
         ratio = (means / sigma).clip(0)
@@ -66,13 +69,14 @@ class Rician:
 
 
 @dataclass(frozen=True)
-class Photons:
+class PoissonLaw:
     """Counts, whose variance is their mean. Anscombe's transform makes it 1 everywhere."""
 
     photon: float  # The value of one.
     name = "photon counts"
 
     def stabilised(self, values: Array) -> Array:
+        """Return Anscombe's transform of the values."""
         return 2 * np.sqrt(values.clip(0) / self.photon + 3 / 8)
 
     def expected(self, stabilised: Array) -> Array:
@@ -81,44 +85,44 @@ class Photons:
         return self.photon * (d**2 / 4 - 1 / 8 + root / 4 / d - 11 / 8 / d**2 + 5 / 8 * root / d**3).clip(0)
 
 
-Law = Gaussian | Rician | Photons
+Law = GaussianLaw | RicianLaw | PoissonLaw
 
 
 def infer_law(
     cells: Array, sigma: Array, limits: tuple[float, float], scan: bool, rician: bool | None = None
-) -> Gaussian | Rician:
+) -> GaussianLaw | RicianLaw:
     """Return the law of cells (cell, channel, y, x), each with about this `sigma`, in data between `limits`.
 
     Clipping piles values up at a limit. A magnitude comes near zero, but hardly ever reaches it.
     """
     if rician is False:
-        return Gaussian()
+        return GaussianLaw()
     # Where the noise is fainter, rounding alone reaches the limit.
     loud = sigma >= np.quantile(sigma, 0.9) / 3
     low, high = (_is_clipped(cells[loud], limit, sigma[loud]) for limit in limits)
     if rician or (scan and limits[0] >= 0 and not low):
-        return Rician(count_coils(cells[loud] / np.quantile(sigma, 0.75)))
-    return Gaussian(limits[0] if low else -math.inf, limits[1] if high else math.inf)
+        return RicianLaw(count_coils(cells[loud] / np.quantile(sigma, 0.75)))
+    return GaussianLaw(limits[0] if low else -math.inf, limits[1] if high else math.inf)
 
 
 def count_coils(cells: Array) -> int:
     """Return how many coils the air shows in cells of a magnitude, in sigmas; 1 if there is no air.
 
     In air the mean is a fixed number of standard deviations, which grows with the coils. Dark tissue can have
-    the same ratio. But air spreads by only 0.7 sigmas, and its values are skewed.
+    the same ratio. But air varies by only 0.7 sigmas, and its values are skewed.
     """
     rows = cells.reshape(-1, cells[0, 0].size // 2, 2).swapaxes(1, 2).astype(np.float64)
     rows = rows[rows.min(2).min(1) >= 0]
     # One half of each cell picks the darkest, and the other measures them.
     air = rows[np.argsort(rows[:, 0].mean(1) + rows[:, 0].std(1))[: len(rows) // 25], 1]
     air = air[np.ptp(air, axis=1) > 0]
-    if len(air) < 20 or not _AIR_SPREAD[0] < np.median(air.std(1)) < _AIR_SPREAD[1]:
+    if len(air) < 20 or not tuned.AIR_STD[0] < np.median(air.std(1)) < tuned.AIR_STD[1]:
         return 1
     relative = air / air.mean(1, keepdims=True) - 1
     relative = relative[relative.var(1) < 2.2 * np.median(relative.var(1))]  # The rest touch tissue.
-    spread, counts = np.sqrt(relative.var(1, ddof=1).mean()), np.arange(1, _MOST_COILS + 1)
-    coils = int(counts[abs(np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1) - spread).argmin()])
-    skew = np.mean(relative**3) / relative.std() ** 3 / (_SKEW / math.sqrt(coils))
+    std, counts = np.sqrt(relative.var(1, ddof=1).mean()), np.arange(1, _MOST_COILS + 1)
+    coils = int(counts[abs(np.sqrt(2 * counts / _chi_mean(counts) ** 2 - 1) - std).argmin()])
+    skew = np.mean(relative**3) / relative.std() ** 3 / (tuned.AIR_SKEW / math.sqrt(coils))
     return coils if 0.5 < skew < 3 and coils < _MOST_COILS else 1
 
 
@@ -134,9 +138,7 @@ def photon_value(cells: Array) -> float | None:
     finest = np.diff(np.diff(cells, axis=2), axis=3) / 2
     variances = np.square(finest).mean((1, 2, 3))
     # Counts are independent: a difference correlates by -1/2 with the next, and by 0 with another colour's.
-    scaled = (
-        finest / np.sqrt(variances + 1e-30)[:, None, None, None] / np.sqrt(np.mean(variances > 0) + 1e-30)
-    )
+    scaled = finest / np.sqrt((variances[:, None, None, None] + 1e-30) * (np.mean(variances > 0) + 1e-30))
     if abs(np.mean(scaled[..., 1:] * scaled[..., :-1]) + 0.5) > 0.1:
         return None
     if cells.shape[1] > 1 and abs(np.mean(scaled[:, 0] * scaled[:, 1])) > 0.25:
@@ -159,7 +161,7 @@ def _is_clipped(cells: Array, limit: float, sigma: Array) -> bool:
 
 @cache
 def _clipped_table() -> tuple[Array, Array, Array]:
-    """Return clean values in sigmas above a limit, and the mean and spread of their noisy versions."""
+    """Return clean values in sigmas above a limit, and the mean and std of their noisy versions."""
     clean = np.linspace(0, 4, 41)
     noisy = (clean[:, None] + _DRAWS).clip(0)
     return clean, noisy.mean(1), noisy.std(1)
@@ -167,17 +169,15 @@ def _clipped_table() -> tuple[Array, Array, Array]:
 
 @cache
 def _magnitude_table(coils: int) -> tuple[Array, Array, Array]:
-    """The same for a noncentral chi variable with two degrees of freedom a coil."""
-    from scipy.special import gammaln, xlogy
-
+    """As `_clipped_table`, for a noncentral chi variable with two degrees of freedom a coil."""
     clean = np.linspace(0, 8, 33) * math.sqrt(coils)
     # It is a Poisson mixture of central ones.
     rate, more = np.c_[clean**2 / 2], np.arange(40 * coils + 40)
-    mean = np.exp(xlogy(more, rate) - rate - gammaln(more + 1)) @ _chi_mean(coils + more)
+    mean = np.exp(scipy.special.xlogy(more, rate) - rate - scipy.special.gammaln(more + 1)) @ _chi_mean(
+        coils + more
+    )
     return clean, mean, np.sqrt(clean**2 + 2 * coils - mean**2)
 
 
 def _chi_mean(coils: Array) -> Array:
-    from scipy.special import poch
-
-    return math.sqrt(2) * poch(coils, 0.5)
+    return math.sqrt(2) * scipy.special.poch(coils, 0.5)

@@ -4,16 +4,18 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box, Triple
+from tensorstudio.numerics.pyramid import interpolated
 from tensorstudio.patches.noise.cells import Cells
 
 _BRIGHTNESS_WINDOW = (1, 7, 7)  # About a patch.
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class NoiseLevel:
     """A factor on the noise: a curve over brightness or a field over places, whichever is higher."""
 
     brightnesses: tuple[float, ...] = (0.0,)
@@ -32,18 +34,14 @@ class Level:
         """Return the level (depth, y, x) in a `box` of the stack, which holds `block`."""
         level = np.full(block.shape[:3], self.curve[0], np.float32)
         if len(set(self.curve)) > 1:
-            from scipy.ndimage import uniform_filter
-
             brightness = block @ np.full(block.shape[3], 1 / block.shape[3], block.dtype)
-            level[:] = np.interp(
-                uniform_filter(brightness, _BRIGHTNESS_WINDOW), self.brightnesses, self.curve
-            )
+            brightness = scipy.ndimage.uniform_filter(brightness, _BRIGHTNESS_WINDOW)
+            level[:] = np.interp(brightness, self.brightnesses, self.curve)
         if (field := self.field) is None:
             return level
         for axis, (centres, span) in enumerate(zip(self.grid, box, strict=True)):
-            place = np.interp(np.r_[span], centres, np.arange(len(centres)))
-            below, above = (field.take(rounded(place).astype(int), axis) for rounded in (np.floor, np.ceil))
-            field = below + (above - below) * (place % 1).astype(np.float32).reshape(-1, *[1] * (2 - axis))
+            places = np.interp(np.arange(span.start, span.stop), centres, np.arange(len(centres)))
+            field = interpolated(field, axis, places)
         return np.maximum(level, field)
 
     def on(self, cells: Cells) -> Array:

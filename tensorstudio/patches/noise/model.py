@@ -10,16 +10,13 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.transforms import cosines, frequencies
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import CELL, RINGS
-from tensorstudio.patches.noise.law import Gaussian, Law
-from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.law import GaussianLaw, Law
+from tensorstudio.patches.noise.level import NoiseLevel
 
 REDUCTION = 4  # Of the coarser scale.
 FREQUENCIES = np.r_[RINGS[: REDUCTION - 1] / REDUCTION, RINGS]  # Of a spectrum's columns, in rings.
-
-# What is thought clean is left as it is. So the filters assume at least this share of a channel's middle
-# frequencies in its others, and of the first channel in the rest, into which clipping and rounding leak it.
-_LEAST_SHARE = 0.3
 _LARGEST = 1e7  # In sigmas. The filters' squares of more would overflow.
 
 
@@ -29,10 +26,10 @@ class Noise:
 
     basis: Array  # (channel, the data's channel), orthonormal. The noise of these channels is independent.
     spectra: Array  # (channel, frequency): amplitudes where the level is 1. One row may serve for all.
-    level: Level = field(default_factory=Level)
-    law: Law = field(default_factory=Gaussian)
+    level: NoiseLevel = field(default_factory=NoiseLevel)
+    law: Law = field(default_factory=GaussianLaw)
     typical_level: float = 1  # Where the signal is.
-    lasting: float = 0  # The correlation from one frame or slice to the next.
+    plane_correlation: float = 0  # From one frame or slice to the next.
     widespread: int | None = None  # Of a series: how many of the channels hold signal all over the scan.
     repeated: bool = False  # Of a series: its volumes are one scan over and over, as in fMRI.
     span: tuple[float, float] = (-math.inf, math.inf)  # Values beyond it are too extreme to share a group.
@@ -40,6 +37,7 @@ class Noise:
 
     @classmethod
     def white(cls, basis: Array, sigma: float) -> Self:
+        """Return white, even, Gaussian noise."""
         return cls(basis, np.full((1, len(FREQUENCIES)), sigma, np.float64))
 
     @cached_property
@@ -60,6 +58,7 @@ class Noise:
 
     @property
     def is_white(self) -> bool:
+        """True if every channel's spectrum is flat."""
         return not np.ptp(self.spectra, axis=1).any()
 
     @property
@@ -76,27 +75,27 @@ class Noise:
         return replace(self, spectra=self.spectra / REDUCTION, frequencies=self.frequencies * REDUCTION)
 
     def whiten(self, block: Array) -> Array:
-        """Return the block about zero, with its noise white and of variance 1 where the level is 1."""
+        """Centre a block, and filter it so that its noise is white, with variance 1 where the level is 1."""
         block = block.clip(*self.span)
         return self.whitened(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
 
     def whitened(self, change: Array) -> Array:
-        """Return what a change to a block does to its whitened form."""
+        """Apply the whitening filter, without centring, to a difference between blocks."""
         scaled = (change / np.float64(self.unit)).clip(-_LARGEST, _LARGEST).astype(np.float32)
         return self._filtered(mixed(scaled, self.basis.T), -1)
 
     def coloured(self, change: Array) -> Array:
-        """Return what a change to a block's whitened form does to the block."""
+        """Apply the inverse of `whitened`."""
         return mixed(self._filtered(change, 1), self.basis) * np.float64(self.unit)
 
     def _gains(self, height: int, width: int) -> Array:
-        """Return the amplitude (channel, y, x) of each cosine that the filters assume, in units."""
+        """Return the amplitude (channel, y, x) of each cosine that the filters assume, over `unit`."""
         at = self.frequencies
-        # No patch sees below the first ring, and what lasts is stronger in a patch that spans planes.
+        # No patch sees below the first ring, and correlated noise is stronger in a patch that spans planes.
         spectra = np.array([np.interp(np.maximum(at, 1), at, each) for each in self.spectra])
-        spectra = np.maximum(spectra, _LEAST_SHARE * np.c_[[np.interp(3, at, each) for each in spectra]])
-        spectra = np.maximum(spectra, _LEAST_SHARE * spectra[0]).clip(0.02 * spectra.max())
-        logs = np.log(spectra / self.unit * math.sqrt(1 + 2 * self.lasting))
+        spectra = np.maximum(spectra, tuned.LEAST_SHARE * np.c_[[np.interp(3, at, each) for each in spectra]])
+        spectra = np.maximum(spectra, tuned.LEAST_SHARE * spectra[0]).clip(0.02 * spectra.max())
+        logs = np.log(spectra / self.unit * math.sqrt(1 + 2 * self.plane_correlation))
         return np.exp(np.array([np.interp(rings(height, width), at, each) for each in logs], np.float32))
 
     def _filtered(self, block: Array, power: int) -> Array:

@@ -1,4 +1,4 @@
-"""The user's last word on the noise: its level, or a flat patch that holds nothing else."""
+"""Overrule the inferred noise with a given sigma, or with a flat patch that holds nothing but noise."""
 
 from dataclasses import replace
 
@@ -7,18 +7,19 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.transforms import cosines
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import RINGS
-from tensorstudio.patches.noise.law import Gaussian, Law, Photons, Rician
-from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.law import GaussianLaw, Law, PoissonLaw, RicianLaw
+from tensorstudio.patches.noise.level import NoiseLevel
 from tensorstudio.patches.noise.model import FREQUENCIES, Noise, mixed, rings
-
-_CHANCE = 3  # Standard errors, within which a patch's spectrum is taken to be white.
 
 
 def with_sigma(noise: Noise, sigma: float) -> Noise:
     """Return noise of the same spectrum whose standard deviation is `sigma` everywhere."""
     spectra = noise.spectra / noise.unit if noise.unit else np.ones_like(noise.spectra)
-    return replace(noise, spectra=sigma * spectra, level=Level(), law=_with_level(noise.law), typical_level=1)
+    return replace(
+        noise, spectra=sigma * spectra, level=NoiseLevel(), law=_with_level(noise.law), typical_level=1
+    )
 
 
 def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
@@ -36,12 +37,14 @@ def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
     counts = weights.sum((1, 2))
     spectra = np.einsum("cyx,ryx->cr", energy, weights[counts > 0]) / counts[counts > 0]
     white = np.c_[np.average(spectra, 1, counts[counts > 0])]
-    flat = abs(spectra - white) <= _CHANCE * white * np.sqrt(2 / counts[counts > 0] / planes.shape[1])
+    flat = abs(spectra - white) <= tuned.WHITE_ERRORS * white * np.sqrt(
+        2 / counts[counts > 0] / planes.shape[1]
+    )
     spectra = np.where(flat.all(1, keepdims=True), white, spectra)
     spectra = np.sqrt([np.interp(FREQUENCIES, RINGS[counts > 0], each) for each in spectra])
     narrowed = sigma = replace(noise, spectra=spectra).unit
-    for _ in range(4 * bool(narrowed)):  # Undo the law's narrowing, which depends on the answer.
-        sigma = narrowed / max(float(law.spread(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)
+    for _ in range(4 if narrowed else 0):  # Undo the law's narrowing, which depends on the answer.
+        sigma = narrowed / max(float(law.std(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)
     return replace(noise, spectra=spectra * (sigma / narrowed if narrowed else 0) / level, law=law)
 
 
@@ -52,6 +55,6 @@ def _untilted(planes: Array) -> Array:
     return (rows - rows @ ramps @ ramps.T).reshape(planes.shape)
 
 
-def _with_level(law: Law) -> Gaussian | Rician:
-    """Counts have no level to set, so they are then treated as any other noise."""
-    return Gaussian() if isinstance(law, Photons) else law
+def _with_level(law: Law) -> GaussianLaw | RicianLaw:
+    """Return the law to use with a given level. That of counts fixes the level itself, so it gives way."""
+    return GaussianLaw() if isinstance(law, PoissonLaw) else law

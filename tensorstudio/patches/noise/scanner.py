@@ -3,18 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import COSINES, RINGS, Cells, band
 from tensorstudio.patches.noise.floor import TINY, Floor, bounded, flattened
-from tensorstudio.patches.noise.level import Level
+from tensorstudio.patches.noise.level import NoiseLevel
 
 _WHOLE_BAND = (6, 8)
-_DROP = 1.7  # How much faster than anatomy's the floor falls at the edge of a zero-filled scan's band.
-_NARROWEST, _SHARE_OF_VIEW = 4, 1 / 30  # The field's smoothing: in voxels, and of the field of view.
-_SERIES_WIDTH = 1.5  # Likewise, where every voxel's volumes tell the level.
-_EVEN = 0.12  # A field that varies by less than this share shows the anatomy, and not the coils.
-_PRIOR = 0.02  # The weight of the whole scan's level, against that of cells which hold only noise.
 
 
 def tissue(brightness: Array, darkest: float) -> Array:
@@ -24,20 +21,24 @@ def tissue(brightness: Array, darkest: float) -> Array:
     return 1 / (1 + (0.3 * typical / above).clip(max=30) ** 4)
 
 
-def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
+def in_tissue(brightness: Array, darkest: float) -> Array:
+    """Mark what is more likely tissue than air."""
+    weights = tissue(brightness, darkest)
+    return weights >= weights.max() / 2
+
+
+def by_place(cells: Cells, signal: Array) -> tuple[NoiseLevel, Array]:
     """Return the level from place to place, and the spectrum (1, ring) of energy where that level is 1.
 
     The level is a smooth field through the cells of the `signal`. A cell counts as far as its spectrum is
     that of the noise, since anatomy adds more at low frequencies.
     """
-    from scipy import ndimage
-
     signal = signal * cells.live
     inside = signal >= signal.max() / 2
-    width = _in_cells(cells, max(_NARROWEST, _SHARE_OF_VIEW * max(map(max, cells.grid))))
+    width = _in_cells(cells, max(tuned.FIELD_VOXELS, tuned.FIELD_SHARE * max(map(max, cells.grid))))
 
     def nearby(energy: Array, weights: Array) -> Array:
-        total, weight = (ndimage.uniform_filter(each, 3) for each in (energy * weights, 1.0 * weights))
+        total, weight = (scipy.ndimage.uniform_filter(each, 3) for each in (energy * weights, 1.0 * weights))
         return total.clip(TINY) / weight.clip(1e-9)
 
     floor = Floor.of(cells.unshared[inside])
@@ -46,48 +47,48 @@ def by_place(cells: Cells, signal: Array) -> tuple[Level, Array]:
     usual = band(spectrum, *edge).item()
     energy = cells.unshared[..., 0, :, :].sum(-2) / COSINES / usual
     seen = nearby(band(energy, *edge), signal)
-    prior = _PRIOR * ndimage.gaussian_filter(signal, width) + 1e-4
+    prior = tuned.FIELD_PRIOR * scipy.ndimage.gaussian_filter(signal, width) + 1e-4
     for _ in range(2):
         slow = band(energy / bounded(spectrum[0] / band(spectrum, *edge)), 1, max(edge[0] - 2, 2))
         weights = signal * (seen / nearby(slow, signal)).clip(max=1) ** 3
-        total, weight = (ndimage.gaussian_filter(each, width) for each in (weights * np.log(seen), weights))
-        field = np.exp(total / (weight + prior) / 2)
+        field = _smooth_level(seen, weights, width, prior)
         spectrum = _spectrum(Floor.of(cells.scaled(field).unshared[inside]), edge)
-    if np.ptp(np.log(np.quantile(field[inside], (0.05, 0.95)))) < _EVEN:
+    if np.ptp(np.log(np.quantile(field[inside], (0.05, 0.95)))) < tuned.EVEN_FIELD:
         field[:] = np.quantile(field[inside], 0.25)
     # Noise cannot exceed all the energy that there is. A mask says nothing, since the rim needs a level too.
     most = np.sqrt(1.5 * nearby(band(energy, *edge), cells.live))
-    field = np.where(ndimage.maximum_filter(cells.live, 3), np.minimum(field, most), field).clip(0.01)
-    level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
+    field = np.where(scipy.ndimage.maximum_filter(cells.live, 3), np.minimum(field, most), field).clip(0.01)
+    level = NoiseLevel(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
     return level, spectrum * usual / band(spectrum, *edge)
 
 
-def by_volumes(cells: Cells, signal: Array) -> tuple[Level, Array]:
-    """The same for a series whose cells know their variance. They tell only the shape of the spectrum."""
-    from scipy import ndimage
-
+def by_volumes(cells: Cells, signal: Array) -> tuple[NoiseLevel, Array]:
+    """As `by_place`, for a series: the level comes from `cells.variance`, the floor gives only a shape."""
     assert cells.variance is not None
     inside = cells.live & (signal >= signal[cells.live].max() / 2)
     usual = np.median(cells.variance[inside]) + TINY
-    weights, logs = signal * cells.live, np.log(cells.variance / usual + 1e-4)
-    total, weight = (
-        ndimage.gaussian_filter(each, _in_cells(cells, _SERIES_WIDTH)) for each in (weights * logs, weights)
-    )
-    field = np.exp(total / (weight + 1e-9) / 2)
+    width = _in_cells(cells, tuned.SERIES_FIELD_VOXELS)
+    field = _smooth_level(cells.variance / usual + 1e-4, signal * cells.live, width, 1e-9)
     floor = Floor.of(cells.scaled(field).unshared[inside])
-    # These components hold little anatomy, so their floor is given the benefit of half the doubt.
+    # These components hold little anatomy, so only half of the typical cells' excess is texture.
     spectrum = _spectrum(Floor(floor.flattest, np.sqrt(floor.flattest * floor.typical)), _band_edge(floor))
-    level = Level(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
+    level = NoiseLevel(curve=(0.0,), grid=cells.grid, field=field.astype(np.float32))
     return level, spectrum * usual / band(spectrum, 1, len(RINGS))
 
 
-def without_masks(level: Level, cells: Cells, unit: float) -> Level:
-    """Lower a level, whose 1 is `unit`, where the values hardly vary. No cell there was fit to measure."""
-    from scipy.ndimage import maximum_filter
-
+def without_masks(level: NoiseLevel, cells: Cells, unit: float) -> NoiseLevel:
+    """Lower a level to what the values vary by, as in masked air. `unit` is the sigma at the level 1."""
     assert level.field is not None
-    most = 2 * maximum_filter(cells.values.std((4, 5), np.float64).max(3), 3) / unit
+    most = 2 * scipy.ndimage.maximum_filter(cells.values.std((4, 5), np.float64).max(3), 3) / unit
     return replace(level, field=np.minimum(level.field, most.clip(0.01)).astype(np.float32))
+
+
+def _smooth_level(variances: Array, weights: Array, width: list[float], prior: Array | float) -> Array:
+    """Return the root of a local geometric mean of the variances. `prior` is the weight of a level of 1."""
+    total, weight = (
+        scipy.ndimage.gaussian_filter(each, width) for each in (weights * np.log(variances), weights)
+    )
+    return np.exp(total / (weight + prior) / 2)
 
 
 def _in_cells(cells: Cells, voxels: float) -> list[float]:
@@ -98,14 +99,17 @@ def _band_edge(floor: Floor) -> tuple[int, int]:
     """Return the highest rings that the scanner measured. Anatomy's energy falls no faster than 1/f⁴."""
     steep = floor.flattest[0] * np.r_[RINGS[:-1], 9.3] ** 4  # The last ring reaches into the corners.
     drops = (steep / np.minimum.accumulate(steep[::-1])[::-1])[:6]
-    if drops.max() < _DROP:
+    if drops.max() < tuned.BAND_DROP:
         return _WHOLE_BAND
-    ring = max(2, 1 + int(np.flatnonzero((drops >= _DROP) & (steep[:6] >= 0.6 * steep[drops.argmax()]))[-1]))
+    ring = max(
+        2,
+        1 + int(np.flatnonzero((drops >= tuned.BAND_DROP) & (steep[:6] >= 0.6 * steep[drops.argmax()]))[-1]),
+    )
     return max(ring - 1, 2), ring
 
 
 def _spectrum(floor: Floor, edge: tuple[int, int]) -> Array:
-    """Believe only what is sure, to spare anatomy. A scanner's noise is flat at low frequencies."""
+    """Return only what is surely noise, to spare anatomy. A scanner's noise is flat at low frequencies."""
     base = floor.base(*edge)
     sure = floor.sure(base, steepening=False)
     sure[:, :2] = np.minimum(sure[:, :2], sure[:, 2:3])

@@ -7,20 +7,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import CELL
 
-MANY_VOLUMES = 12  # Enough for some of a neighbourhood's components to hold nothing but noise.
-_WINDOW, _MOST_COMPONENTS = 5, 16  # A neighbourhood's side, and how many of the faintest are looked at there.
-_DERIVED = 0.1  # A component this much fainter than most has no noise: some volume was made from the others.
-_FEWEST_REPEATS = 10  # Fewer are averaged, not tested for activation.
 _CLIPPED, _CLIPPED_MEAN = 4, 0.9205  # A square is counted up to this, and that is its mean in unit noise.
 
 
 def faint_components(basis: Array, voxels: Array) -> Array:
     """Return the last rows of `basis`: those that hold least of the signal of (voxel, volume)."""
     variances = (voxels @ basis.T).var(0)
-    rows = basis[variances >= _DERIVED * np.quantile(variances, 0.25)]
-    return rows[-_MOST_COMPONENTS:] if len(rows) >= MANY_VOLUMES else rows[len(rows) // 2 :]
+    rows = basis[variances >= tuned.DERIVED_COMPONENT * np.quantile(variances, 0.25)]
+    return rows[-tuned.FAINT_COMPONENTS :] if len(rows) >= tuned.MANY_VOLUMES else rows[len(rows) // 2 :]
 
 
 def local_variance(planes: Array, grid: tuple[Array, ...]) -> Array:
@@ -30,8 +27,8 @@ def local_variance(planes: Array, grid: tuple[Array, ...]) -> Array:
     Pastur's law: their span is 4σ²√(m/n) for m of them from n voxels. The noise is the most eigenvalues whose
     mean is such a σ² (Veraart and others, 2016).
     """
-    depth, components = min(_WINDOW, len(planes)), planes.shape[3]
-    window = (depth, *[min(math.isqrt(_WINDOW**3 // depth), CELL + 1)] * 2)
+    depth, components = min(tuned.SERIES_WINDOW, len(planes)), planes.shape[3]
+    window = (depth, *[min(math.isqrt(tuned.SERIES_WINDOW**3 // depth), CELL + 1)] * 2)
     windows = sliding_window_view(planes, window, (0, 1, 2))
     zs, ys, xs = (
         (centres.astype(int) - side // 2).clip(0, room - 1)
@@ -54,24 +51,22 @@ def local_variance(planes: Array, grid: tuple[Array, ...]) -> Array:
 
 def is_repeated(basis: Array) -> bool:
     """Say whether the strongest component is the plain mean of the volumes."""
-    return bool(len(basis) >= _FEWEST_REPEATS and abs(basis[0].sum()) > 0.995 * math.sqrt(len(basis)))
+    return bool(len(basis) >= tuned.FEWEST_REPEATS and abs(basis[0].sum()) > 0.995 * math.sqrt(len(basis)))
 
 
 def widespread_first(voxels: Array, sigmas: Array) -> tuple[Array, int]:
     """Return the components of (voxel, volume), and how many at their head rise above the noise all over.
 
-    Each voxel counts only so far, so what a few alone do is never among those, however strong it is.
+    Each voxel's square is clipped, so a component that only a few voxels hold never counts, however strong.
     """
     centred = (voxels - voxels.mean(0)) / sigmas[:, None]
     basis = np.linalg.eigh(centred.T @ centred)[1][:, ::-1].T
     parts = voxels @ basis.T
-    spread = (
-        np.minimum(np.square((parts - np.median(parts, 0)) / sigmas[:, None]), _CLIPPED).mean(0)
-        / _CLIPPED_MEAN
-    )
+    squares = np.square((parts - np.median(parts, 0)) / sigmas[:, None])
+    variance = np.minimum(squares, _CLIPPED).mean(0) / _CLIPPED_MEAN
     # By Marchenko and Pastur's law, noise alone spreads the components' variances this far either way.
     chance = 2 * math.sqrt(voxels.shape[1] / len(voxels))
-    noise = max(1, spread.min() / max(1 - chance, 0.1))
-    widespread = spread > noise * (1.05 + chance)
+    noise_variance = max(1, variance.min() / max(1 - chance, 0.1))
+    widespread = variance > noise_variance * (1.05 + chance)
     widespread[0] = True
     return basis[np.argsort(~widespread, kind="stable")].astype(np.float32), int(widespread.sum())

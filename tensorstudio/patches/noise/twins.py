@@ -8,11 +8,11 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.simd import kernel
 from tensorstudio.patches.matching import measure_window
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE
 from tensorstudio.patches.search import places
 
 _APART = CELL + FRAME  # Any nearer, and two cells of one plane would share noise.
-_WITHIN_PLANE, _ACROSS_PLANES = 48, 16  # Places searched along y and x.
 
 
 def find_twins(guide: Array, corners: Array, lag: int) -> Array:
@@ -25,7 +25,7 @@ def find_twins(guide: Array, corners: Array, lag: int) -> Array:
     frame[:, FRAME:-FRAME, FRAME:-FRAME] = False
     offsets = places(frame.shape, guide.shape)[frame.ravel()]
     lag = min(lag, len(guide) // 2)
-    steps, side = ((-lag, lag), _ACROSS_PLANES) if lag > 1 else ((0,), _WITHIN_PLANE)
+    steps, side = ((-lag, lag), tuned.TWIN_WINDOW_ACROSS) if lag > 1 else ((0,), tuned.TWIN_WINDOW_WITHIN)
     room = np.subtract(guide.shape, frame.shape) + 1
     window = np.minimum((1, side, side), room)
     candidates = places(tuple(window), guide.shape)

@@ -6,39 +6,35 @@ Little else in a picture is white, so such noise is believed wherever it lies, a
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import COSINES, Cells, band
 from tensorstudio.patches.noise.floor import TINY
 from tensorstudio.patches.noise.model import Noise
 
-_WHITE_WINDOW = 1.4  # In white noise, the energies of a window's bands are within this factor.
-_ABOVE = 1.3  # The least ratio to the rest. Fine texture under noise reaches 1.2.
-_FEWEST = 4, 1 / 200  # Cells, as a count and a share: no more than these may be white by chance.
-
 
 def with_white_patches(noise: Noise, cells: Cells) -> Noise:
     """Raise the level where the noise is white and stronger. If that is most of the noise, all is white."""
-    from scipy.ndimage import maximum_filter
-
     expected, (white, seen) = noise.unit * noise.level.on(cells), _windows(cells)
-    seen *= seen > _ABOVE * expected
+    seen *= seen > tuned.WHITE_ABOVE * expected
     sigmas = white * seen
     if np.square(sigmas).sum() > np.square(expected[cells.live]).sum():
         noise = replace(noise, spectra=np.full_like(noise.spectra, max(noise.unit, sigmas.max() / 100)))
-    if not noise.is_white or np.count_nonzero(sigmas) <= max(_FEWEST[0], _FEWEST[1] * sigmas.size):
+    if not noise.is_white or np.count_nonzero(sigmas) <= max(
+        tuned.WHITE_BY_CHANCE[0], tuned.WHITE_BY_CHANCE[1] * sigmas.size
+    ):
         return noise
     if cells.own.shape[3] > 1:  # The finest colours hold next to no texture, so they tell the level all over.
         sigmas = np.minimum(seen, sigmas.max())
     # Too low a level leaves the noise as it was, while too high a one costs little.
-    field = (maximum_filter(sigmas, (1, 3, 3)) / noise.unit).astype(np.float32)
+    field = (scipy.ndimage.maximum_filter(sigmas, (1, 3, 3)) / noise.unit).astype(np.float32)
     return replace(noise, level=replace(noise.level, grid=cells.grid, field=field))
 
 
 def _windows(cells: Cells) -> tuple[Array, Array]:
     """Say which cells' neighbourhoods hold white noise, and return the sigma of their finest frequencies."""
-    from scipy.ndimage import uniform_filter
-
     own, unshared = (
         np.stack([band(energy / COSINES, first, first + 1) for first in (3, 5, 7)], -1)
         * cells.live[..., None, None]
@@ -47,14 +43,14 @@ def _windows(cells: Cells) -> tuple[Array, Array]:
     grey = own.shape[3] == 1
 
     def pooled(each: Array) -> Array:
-        return uniform_filter(each, (3, 5, 5), axes=(0, 1, 2)).clip(TINY)
+        return scipy.ndimage.uniform_filter(each, (3, 5, 5), axes=(0, 1, 2)).clip(TINY)
 
     ranked = np.sort(pooled(own.reshape(*own.shape[:3], -1)))
     # Texture is faintest in the fine frequencies of some channel, while white noise is in them all.
     energy = own[..., 0, :].mean(-1) if grey else own[..., 1:].mean(-1).min(-1)
     mean, square = pooled(energy), pooled(energy**2)
     # Colour is the test, so brightness may keep some texture. In grey, the cells must agree within chance.
-    white = ranked[..., -1 if grey else -4] < _WHITE_WINDOW * ranked[..., 0]
+    white = ranked[..., -1 if grey else -4] < tuned.WHITE_BANDS * ranked[..., 0]
     # Its twin may be clean, and then they fail to share only half. Less than that is a pattern.
     white &= cells.live & (3 * pooled(unshared[..., -1, :].mean(-1)) > mean)
     if grey:

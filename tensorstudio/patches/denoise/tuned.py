@@ -1,0 +1,90 @@
+"""The tuned numbers of denoising.
+
+Unless its note gives another ground, a number was chosen by trial, for PSNR against time, on the main set of
+docs/benchmarks.md with noise added. None is known to be an optimum.
+`python -m benchmarks.tune FOLDER denoising` shows what moving one does.
+"""
+
+from tensorstudio.patches.denoise.passes import Pass
+from tensorstudio.patches.search import Search
+
+
+def _flat(patch: int, members: int, radius: int, step: int) -> Search:
+    return Search((1, patch, patch), members, (0, radius, radius), (1, step, step))
+
+
+def _cubic(patch: int, members: int, radius: int, step: int) -> Search:
+    return Search((patch,) * 3, members, (radius,) * 3, (step,) * 3)
+
+
+PASSES = {
+    "colour": [
+        Pass("low_rank", _flat(5, 32, 15, 4), channels=3, noise_scale=1.28),
+        Pass("shrink_core", _flat(5, 16, 15, 4)),
+        Pass("mix_members", _flat(8, 48, 23, 7), feedback=0.65, noise_scale=1.2),
+        Pass("mix_pixels", _flat(4, 96, 7, 4), channels=3, feedback=0.35, noise_scale=1.44),
+        Pass("mix_members", _flat(6, 64, 15, 5), feedback=0.25, noise_scale=1.8),
+    ],
+    "picture": [
+        Pass("low_rank", _flat(8, 24, 15, 4), noise_scale=1.2),
+        Pass("shrink_core", _flat(5, 16, 15, 3), feedback=0.83),
+        Pass("mix_members", _flat(7, 64, 7, 6), feedback=0.6),
+        Pass("mix_pixels", _flat(6, 80, 23, 5), feedback=0.3, noise_scale=2),
+        Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2),
+    ],
+    "video": [
+        Pass("low_rank", Search((2, 4, 4), 32, (3, 7, 7), (2, 4, 4)), channels=3, noise_scale=1.2),
+        Pass("shrink_core", Search((2, 6, 6), 16, (5, 7, 7), (2, 5, 5))),
+        Pass("mix_members", Search((1, 8, 8), 64, (6, 5, 7), (1, 8, 8)), feedback=0.86, noise_scale=1.2),
+        Pass("mix_pixels", Search((2, 3, 3), 96, (4, 3, 3), (2, 3, 3)), 3, feedback=0.35, noise_scale=1.5),
+    ],
+    "volume": [
+        Pass("low_rank", Search((5, 5, 5), 48, (3, 3, 7), (5, 5, 5)), noise_scale=1.2),
+        Pass("shrink_core", _cubic(4, 16, 6, 4)),
+        Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.86, noise_scale=1.2),
+        Pass("mix_pixels", _cubic(4, 64, 4, 4), feedback=0.42, noise_scale=1.8),
+        Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.4, noise_scale=1.6),
+    ],
+    "series": [
+        Pass("low_rank", _cubic(2, 64, 3, 2), channels=16, noise_scale=1.25),
+        Pass("mix_pixels", _cubic(2, 96, 3, 2), channels=16, noise_scale=1.3),
+        Pass("mix_pixels", _cubic(3, 64, 4, 3), channels=3, feedback=0.4, noise_scale=1.5),
+    ],
+}
+"""The passes of `nonlocal` at the best effort. Normal effort leaves out the last of each list.
+Passes gain most when consecutive ones model different modes of the group."""
+SURVEYS = {
+    "picture": _flat(8, 32, 15, 8),
+    "video": Search((1, 8, 8), 32, (3, 7, 7), (3, 8, 8)),
+    "volume": _cubic(4, 32, 4, 6),
+}
+"""The searches of the last pass, which only measures the groups for the plots. Sparse, to be quick."""
+LOCAL_NOISE_SCALE, LOCAL_MEMBERS = 1.1, 16
+"""For a series' local components: the first pass's `noise_scale`, and the group size of the other two.
+Chosen on the diffusion scan of the `noise` benchmark, and on the tests' planted activations."""
+SHARPENINGS = 3
+"""How often the low-rank filter steepens the edge of its threshold. Each time costs two products."""
+TILES = {
+    "picture": ((1, 256, 256), (0, 12, 12)),
+    "video": ((24, 96, 96), (3, 6, 6)),
+    "volume": ((64, 64, 64), (4, 4, 4)),
+}
+"""The largest tile, and the margin in which its patches find their matches."""
+TILE_VALUES = 3_000_000
+"""The most values in a tile of a series, with all its volumes. It bounds a thread's memory."""
+LEAST_RESIDUAL = 0.55
+"""The least share of sigma that is removed in the dark. Clipping leaves 0.58 of it and a magnitude 0.66."""
+KEPT_IN_REPEATS = 0.2
+"""The share of the noise that a repeated scan keeps. A test of activation divides by what varies in time, and
+with none left, the faintest trace of a neighbour's signal passes it. Chosen on planted activations."""
+COUNTS_COARSE = 0.8
+"""The noise of counts at the coarser scale. That scale matters under one photon a pixel, where Anscombe's
+transform leaves about this much."""
+LIGHT_WIDTH = 12
+"""The width of the Gaussian, in pixels, under which the light of photon counts is kept."""
+GROUP_THRESHOLD = 3
+"""The thesis's limit on a member's mean squared difference from its reference, in σ²: its 3σ²s."""
+GROUP_RADII = {"picture": (0, 7, 7), "video": (3, 7, 7), "volume": (4, 4, 4)}
+"""How far the thesis's two methods search."""
+MOST_CHANGE = 6
+"""They change a value by at most so many sigmas. More is not noise, but what a low rank could not reach."""
