@@ -127,8 +127,8 @@ def test_noise_that_lasts_into_the_next_slice_is_known_to(head):
 
     noise = infer_noise(head + 0.04 * (white[1:] + white[:-1]), False, True)
 
-    assert noise.lasting == pytest.approx(0.5, abs=0.1)
-    assert infer_noise(head + 0.05 * white[1:], False, True).lasting < 0.05
+    assert noise.plane_correlation == pytest.approx(0.5, abs=0.1)
+    assert infer_noise(head + 0.05 * white[1:], False, True).plane_correlation < 0.05
 
 
 @pytest.mark.parametrize("masked", [False, True])

@@ -344,7 +344,7 @@ def test_a_run_says_what_it_found_and_removed(photo):
     assert result.removed == pytest.approx(rms(result.values - noisy), rel=0.02)
     assert (
         result.noise_account
-        == f"found noise σ {result.noise_sigma:.3g} (GaussianLaw), removed {result.removed:.3g} RMS"
+        == f"found noise σ {result.noise_sigma:.3g} (Gaussian), removed {result.removed:.3g} RMS"
     )
     assert not result.removed_little
     assert flat.removed_little and flat.noise_account == "found no noise, and changed nothing"
