@@ -11,9 +11,9 @@ from PyQt6.QtWidgets import QApplication
 from benchmarks.measure import print_header, print_row
 from benchmarks.waits import Watcher
 from tensorstudio.gui.app import first_window, set_up
-from tensorstudio.gui.state import shown as playhead
-from tensorstudio.gui.state.inference import Moment, RunThread
+from tensorstudio.gui.state.inference import LiveRun
 from tensorstudio.project.samples import SAMPLES
+from tensorstudio.teaching.history import History
 from tensorstudio.teaching.lessons import bundled_lessons
 
 _REPEATS = 5
@@ -43,17 +43,17 @@ def _judged(tutor):
 
 
 def _run(watcher, method, history):
-    """Without a history, the solver's factors are not even fetched."""
+    """Without a history only the reports are kept, and the solver's factors are not even fetched."""
 
-    def report_only(thread, _, report):
-        thread.moments.append(Moment(report, None))
+    def report_only(live, _, report):
+        live.news.append((report, None))
 
     with (
-        nullcontext() if history else patch.object(RunThread, "_record", report_only),
-        nullcontext() if history else patch.object(playhead, "History", return_value=None),
+        nullcontext() if history else patch.object(LiveRun, "_record", report_only),
+        nullcontext() if history else patch.object(History, "record_picture"),
     ):
         seconds = _seconds(watcher, lambda: watcher.start(method))
-    assert bool(watcher.window.teaching.playhead.frames) == history
+    assert bool(watcher.window.shown.frames) == history
     return seconds
 
 

@@ -31,7 +31,7 @@ class Watcher:
     """Drives the window, and notes the gaps between the ticks of a fast timer."""
 
     def __init__(self, window):
-        self.window, self.studio = window, window.studio
+        self.window = window
         self.rows = []
         self._tick, self._pause = perf_counter(), 0.0
         self._timer = QTimer()
@@ -44,7 +44,7 @@ class Watcher:
         self._tick, self._pause = now, max(self._pause, now - self._tick)
 
     def no_task(self):
-        return not self.studio.tasks.label
+        return not self.window.tasks.label
 
     def idle(self, seconds):
         loop = QEventLoop()
@@ -57,11 +57,11 @@ class Watcher:
         self._pause = 0.0
         act()
         self.idle(0)
-        while not (until() if until else not self.studio.runner.working and self.no_task()):
+        while not (until() if until else not self.window.runner.working and self.no_task()):
             self.idle(0.005)
         self._note_tick()
         seconds = perf_counter() - start
-        assert not self.studio.notices.is_error, self.studio.notices.text
+        assert not self.window.notices.is_error, self.window.notices.text
         self.rows.append((seconds, name, self._pause, note(seconds)))
 
     def frames(self, name, draw, count=40):
@@ -77,11 +77,11 @@ class Watcher:
     def start(self, method):
         self.window.sidebar.method.choose(method)
         self.window.controls.go("iteration")  # A step is not held back by the advice before long runs.
-        self.studio.runner.set_pace("run")
+        self.window.runner.set_pace("run")
 
     def paint_and_scroll(self, name):
-        viewer, left = self.studio.viewer, Qt.MouseButton.LeftButton
-        pane, middle = viewer.widget_position(tuple(n // 2 for n in self.studio.document.scene.data.grid))
+        viewer, left = self.window.viewer, Qt.MouseButton.LeftButton
+        pane, middle = viewer.widget_position(tuple(n // 2 for n in self.window.document.scene.data.grid))
         viewer.action("Brush").trigger()
         QTest.mousePress(pane, left, pos=middle)
         self.frames(f"Paint, {name}", lambda n: QTest.mouseMove(pane, middle + QPoint(n, n // 2)))
@@ -95,35 +95,35 @@ class Watcher:
 
 
 def _run_and_stop(watcher, name, method):
-    runner = watcher.studio.runner
+    runner = watcher.window.runner
     watcher.time(
         f"First report of `{method}`, {name}",
         lambda: watcher.start(method),
-        lambda: watcher.studio.display.reports,
+        lambda: watcher.window.shown.reports,
     )
     watcher.time(
         f"Two more reports of `{method}`, {name}",
         lambda: None,
-        lambda: len(watcher.studio.display.reports) > 2 or not runner.active,
+        lambda: len(watcher.window.shown.reports) > 2 or not runner.active,
     )
     if method == "nonlocal" and runner.active:
         watcher.paint_and_scroll(f"{name}, during a run")
     if runner.active:
         watcher.time(f"Stop `{method}`, {name}", runner.stop, lambda: not runner.active)
-    while watcher.studio.tasks.busy:
+    while watcher.window.tasks.busy:
         watcher.idle(0.05)
 
 
 def _tour(watcher, name, path):
-    window, studio, time = watcher.window, watcher.studio, watcher.time
+    window, time = watcher.window, watcher.time
     damage, project = window.sidebar.damage, path.parent / "work.tsproj"
     time(f"Open, {name}", lambda: window.opening.open_path(path))
     watcher.paint_and_scroll(name)
-    time(f"Grow the mask, {name}", studio.viewer.action("Grow").trigger)
-    time(f"Undo, {name}", studio.document.undo_stack.undo)
+    time(f"Grow the mask, {name}", window.viewer.action("Grow").trigger)
+    time(f"Undo, {name}", window.document.undo_stack.undo)
     watcher.time(f"Fill a stroke, {name}", lambda: watcher.start("nonlocal"))
     for view in ("Wipe", "Residual", "Side by side"):
-        time(f"Switch to {view}, {name}", studio.viewer.action(view).trigger)
+        time(f"Switch to {view}, {name}", window.viewer.action(view).trigger)
     time(f"Save the result, {name}", lambda: window.saving.save_result(path.with_name(f"out-{path.name}")))
     time(f"Save the project, {name}", lambda: window.saving.save_project(project))
     time(f"Open the project, {name}", lambda: window.opening.open_path(project))
@@ -133,14 +133,14 @@ def _tour(watcher, name, path):
     time(f"Drop entries, {name}", lambda: damage.missing.setValue(50))
     for method in ("bcpf", "btrd", "btc"):
         _run_and_stop(watcher, name, method)
-    playhead = window.teaching.playhead
-    assert len(playhead.frames) > 1
-    watcher.frames(f"Rewind, {name}", lambda n: playhead.seek(n % len(playhead.frames)), 10)
+    shown = window.shown
+    assert len(shown.frames) > 1
+    watcher.frames(f"Rewind, {name}", lambda n: shown.seek(n % len(shown.frames)), 10)
 
 
 def _first_sample(watcher):
     previews = []
-    watcher.studio.runner.previewed.connect(lambda _: previews.append(1))
+    watcher.window.runner.previewed.connect(lambda _: previews.append(1))
     for method in ("bcpf", "btc", "btrd", "nonlocal"):
         previews.clear()
         rate = lambda seconds: f"{len(previews) / seconds:.0f} live updates a second"  # noqa: E731

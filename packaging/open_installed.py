@@ -15,17 +15,16 @@ set_up(app)
 window = first_window()
 window.saving.may_discard = lambda: True
 window.show()
-studio = window.studio
 
 
 def run() -> str:
-    while studio.tasks.busy:
+    while window.tasks.busy:
         QTest.qWait(20)
     window.controls.run()
-    while studio.runner.active:
+    while window.runner.active:
         QTest.qWait(20)
-    assert studio.display.result and studio.display.result.finished, studio.notices.text
-    return studio.document.scene.data.name
+    assert window.shown.result and window.shown.result.finished, window.notices.text
+    return window.document.scene.data.name
 
 
 sample = run()

@@ -5,7 +5,7 @@ import signal
 import sys
 from types import TracebackType
 
-from PyQt6.QtCore import QSettings, QTimer
+from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication
 
@@ -22,12 +22,13 @@ _LIBRARY_OBJECTS = 50_000  # A user's work is far fewer, being a few large array
 
 
 def set_up(app: QApplication) -> None:
+    """Give the application its name, icon and look, and tune Python for a responsive window."""
     app.setOrganizationName("tensorstudio")
     app.setApplicationName("tensorstudio")
     app.setDesktopFileName("tensorstudio")
     app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     app.setStyle("Fusion")
-    theme.apply_theme(QSettings().value("theme", "system"))
+    theme.apply_theme(theme.chosen_theme())
     # Calls into Qt give up the interpreter's lock, and by default wait 5 ms to have it back from a solver.
     sys.setswitchinterval(0.0002)
     gc.callbacks.append(_exempt_libraries)
@@ -45,12 +46,13 @@ def first_window() -> Window:
 
 
 def main(path: str | None = None) -> int:
+    """Open the window, on `path` if one is given, and return the exit code once it is closed."""
     app = QApplication(sys.argv[:1])
     set_up(app)
     window = first_window()
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        window.studio.notices.error(plain_words(error))
+        window.notices.error(plain_words(error))
         if not isinstance(error, InputError):
             sys.__excepthook__(kind, error, trace)
 

@@ -1,16 +1,19 @@
-"""The main window: layout and wiring."""
+"""The main window: it makes the parts, gives each what it needs, and lists their actions."""
+
+from functools import partial
 
 from PyQt6.QtCore import QSettings, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QMainWindow, QSplitter, QStatusBar, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QMainWindow, QStatusBar
 
 from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
 from tensorstudio.gui.files.opening import Opening
 from tensorstudio.gui.files.recovery import Recovery
 from tensorstudio.gui.files.saving import Saving
-from tensorstudio.gui.menus import build_menus, build_toolbar
+from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.display import Display
+from tensorstudio.gui.panels.help import show_about, show_keys
 from tensorstudio.gui.panels.noise_controls import NoiseControls
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
@@ -19,104 +22,141 @@ from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.editing import Editing
 from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.trials import record_trial
 from tensorstudio.gui.viewer.viewer import Viewer
-from tensorstudio.gui.widgets.actions import action, label
+from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import Groups, action, choice_menu, label, menu
 from tensorstudio.gui.widgets.notices import Notices
+from tensorstudio.gui.widgets.toolbar import Toolbar
 from tensorstudio.project.work import Project
 
 
 class Window(QMainWindow):
+    """A window on one project. No part knows it as more than its parent."""
+
     def __init__(self, project: Project) -> None:
         super().__init__()
-        document, runner, tasks = Document(project, self), Runner(self), Tasks(self)
-        viewer, plots = Viewer(), Plots()
-        display = Display(document, runner, tasks, viewer, plots)
-        self.studio = studio = Studio(document, runner, tasks, display, viewer, plots, Notices())
-        self.editing = Editing(studio)
-        self.saving = Saving(studio, self.editing, self)
-        self.opening = Opening(studio, self.saving, self)
-        self.recovery = Recovery(studio, self.saving, self.opening, self)
-        self.controls = RunControls(studio, self.editing)
-        self.noise = NoiseControls(studio, self.editing, self.opening)
+        self.document = document = Document(project, self)
+        self.runner, self.tasks = runner, tasks = Runner(self), Tasks(self)
+        for signal in (runner.ended, runner.salvaged):  # First, so that all who hear of a run find its trial.
+            signal.connect(partial(record_trial, document, tasks))
+        self.shown = shown = ShownRun(document, runner)
+        self.viewer, self.plots, self.notices = viewer, plots, notices = Viewer(), Plots(), Notices()
+        self.display = Display(document, shown, tasks, viewer, plots)
+        self.editing = Editing(document, shown, tasks, notices)
+        edits = self.editing.queue
+        self.saving = Saving(document, shown, runner, tasks, edits, notices, viewer.picture, self)
+        self.opening = Opening(document, shown, tasks, self.saving, notices, self)
+        self.recovery = Recovery(document, self.saving, self.opening, notices, self)
+        self.controls = RunControls(document, runner, tasks, edits, viewer, notices)
+        self.noise = NoiseControls(document, self.editing, self.opening, viewer, notices)
         self.sidebar = Sidebar(document, self.noise, self.controls)
-        self.runs = RunsPanel(studio)
-        self.progress = Progress(runner, tasks)
-        self.readout = label()
-        self.plots_action = action(
-            self,
-            "Plots",
-            keys="F4",
-            icon="mdi6.chart-line",
-            tip="Show the plots, or give their room to the pictures",
-            checkable=True,
+        self.runs = RunsPanel(document, shown, runner, tasks, viewer, notices)
+        self.columns = Columns(self.sidebar, notices, viewer, self.runs, plots)
+        self.teaching = Teaching(
+            document, shown, runner, tasks, self.controls, self.opening, self.columns, self
         )
-        self.plots_action.setChecked(True)
+        self.progress, self.readout = Progress(shown, runner, tasks), label(clip=True)
         self._lay_out()
-        self.teaching = Teaching(self)
-        self.menus = build_menus(self)
-        self.toolbar = build_toolbar(self)
-        self.addToolBar(self.toolbar)
+        self._add_menus()
+        self._add_toolbar()
         self._connect()
-        display.hide_truth(project.truth_hidden)
-        self._restore_layout()
         self._show_title()
         self.setAcceptDrops(True)
         self.controls.run_button.setFocus()
 
     def _lay_out(self) -> None:
-        studio = self.studio
-        middle = QWidget()
-        self.stage = QVBoxLayout(middle)  # The notices, the viewer, and what goes under it.
-        self.stage.setContentsMargins(0, 4, 0, 4)
-        self.stage.setSpacing(4)
-        self.stage.addWidget(studio.notices)
-        self.stage.addWidget(studio.viewer, 1)
-        self.stage.addWidget(self.runs)
-        self.columns = QSplitter()
-        for widget, stretch in ((self.sidebar, 0), (middle, 1), (studio.plots, 0)):
-            self.columns.addWidget(widget)
-            self.columns.setStretchFactor(self.columns.indexOf(widget), stretch)
-        self.columns.setContentsMargins(0, 0, 6, 0)
-        self.columns.setChildrenCollapsible(False)
         self.setCentralWidget(self.columns)
         status = QStatusBar()
-        self.readout.setMinimumWidth(1)
         self.readout.setIndent(8)
         status.addWidget(self.readout, 1)
         status.addPermanentWidget(self.progress)
         self.setStatusBar(status)
+        self.resize(1340, 700)
+        if geometry := QSettings().value("geometry"):
+            self.restoreGeometry(geometry)
+        self.columns.restore()
+
+    def _add_menus(self) -> None:
+        opening, saving, editing, viewer = self.opening, self.saving, self.editing, self.viewer
+        themes = choice_menu(self, "Theme", theme.THEMES, theme.chosen_theme(), theme.choose_theme)
+        entries: dict[str, Groups] = {
+            "File": [
+                [opening.open_action, opening.folder_action, opening.recent_menu, opening.samples_menu],
+                [self.recovery.recover_action],
+                [saving.result_action, saving.project_action, saving.project_as_action],
+                [saving.noise_action, saving.residual_action],
+                [*self.runs.export_actions],
+                [action(self, "Quit", self.close, keys="Ctrl+Q")],
+            ],
+            "Edit": [
+                [editing.undo_action, editing.redo_action],
+                [saving.copy_action, opening.paste_action],
+                [editing.keep_action],
+            ],
+            "Mask": [
+                [*viewer.tool_actions],
+                [*viewer.mask_actions, editing.outliers_action],
+                [opening.mask_action, saving.mask_action],
+                [*self.noise.menu_actions],
+            ],
+            "View": [[*viewer.view_actions], [*viewer.display_actions], [self.columns.plots_action, themes]],
+            "Run": [[*self.controls.run_actions], [*self.runs.compare_actions]],
+            "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
+            "Help": [
+                [action(self, "Keys and mouse", lambda: show_keys(self, self.menus), keys="F1")],
+                [action(self, "About Tensor Studio", lambda: show_about(self))],
+            ],
+        }
+        self.menus = {title: menu(self, f"&{title}", groups) for title, groups in entries.items()}
+        bar = self.menuBar()
+        assert bar
+        for each in self.menus.values():
+            bar.addMenu(each)
+
+    def _add_toolbar(self) -> None:
+        viewer, editing, style = self.viewer, self.editing, Qt.ToolButtonStyle
+        samples = action(self, "Samples", icon="mdi6.image-multiple-outline", tip="Open a bundled sample")
+        samples.setMenu(self.opening.samples_menu)
+        viewer.action("Noise map").setIconText("Noise")  # The toolbar has to fit a laptop's screen.
+        editing.keep_action.setIconText("Keep")
+        self.toolbar = bar = Toolbar()
+        bar.add(
+            [self.opening.open_action, samples, self.saving.result_action], style.ToolButtonTextBesideIcon
+        )
+        for group, look in (
+            (viewer.tool_actions, style.ToolButtonIconOnly),
+            ([viewer.action(name) for name in ("Grow", "Shrink", "Clear")], style.ToolButtonTextOnly),
+            ([editing.undo_action, editing.redo_action], style.ToolButtonIconOnly),
+            (viewer.view_actions, style.ToolButtonTextOnly),
+        ):
+            bar.addSeparator()
+            bar.add(group, look)
+        bar.add_gap()
+        bar.add([editing.keep_action, self.teaching.inside_action], style.ToolButtonTextBesideIcon)
+        bar.add([self.columns.plots_action], style.ToolButtonIconOnly)
+        self.addToolBar(bar)
 
     def _connect(self) -> None:
-        studio = self.studio
-        self.sidebar.damage.requested.connect(self.editing.randomize)
-        studio.display.truth_hidden_changed.connect(self.sidebar.damage.conceal_noise)
+        editing, viewer = self.editing, self.viewer
+        self.sidebar.damage.requested.connect(editing.randomize)
+        self.opening.mask_read.connect(editing.add_step)
+        viewer.step_made.connect(editing.add_step)
+        editing.queue.changed.connect(lambda: viewer.set_edits_pending(editing.queue.busy))
         self.opening.lesson_chosen.connect(self.teaching.open_lesson)
-        self.opening.mask_read.connect(self.editing.add_step)
+        self.runner.ended.connect(self.noise.offer_controls)
         self.noise.level_wanted.connect(self.sidebar.ask_for_noise_level)
-        studio.display.changed.connect(lambda: self.progress.tell(studio.display.ended))
-        self.plots_action.toggled.connect(studio.plots.setVisible)
-        studio.tasks.failed.connect(studio.notices.error)
-        studio.viewer.readout.connect(self.readout.setText)
-        studio.viewer.focus_changed.connect(studio.runner.set_focus)
-        studio.document.opened.connect(studio.viewer.reset_view)
-        self.saving.changed.connect(self._show_title)
+        self.tasks.failed.connect(self.notices.error)
+        viewer.readout.connect(self.readout.setText)
+        viewer.focus_changed.connect(self.runner.set_focus)
+        self.document.opened.connect(viewer.reset_view)
+        self.document.changed.connect(self._show_title)
 
     def _show_title(self) -> None:
-        document = self.studio.document
-        name = document.path.name if document.path else document.scene.data.name or "Untitled"
-        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Tensor Studio")
-        self.setWindowModified(self.saving.modified)
-
-    def _restore_layout(self) -> None:
-        settings = QSettings()
-        self.resize(1340, 700)
-        self.columns.setSizes([250, 770, 320])
-        if settings.contains("geometry"):
-            self.restoreGeometry(settings.value("geometry"))
-            self.columns.restoreState(settings.value("columns"))
-        self.plots_action.setChecked(settings.value("plots", True, bool))
+        self.setWindowTitle(f"{self.document.name.replace('[*]', '[*][*]')}[*] – Tensor Studio")
+        self.setWindowModified(self.document.modified)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and (offer := event.mimeData()) and (offer.hasUrls() or offer.hasImage()):
@@ -134,10 +174,8 @@ class Window(QMainWindow):
         if not self.saving.may_discard():
             event.ignore()
             return
-        settings = QSettings()
-        settings.setValue("geometry", self.saveGeometry())
-        settings.setValue("columns", self.columns.saveState())
-        settings.setValue("plots", self.plots_action.isChecked())
+        QSettings().setValue("geometry", self.saveGeometry())
+        self.columns.remember()
         self.hide()
         self.recovery.close(keep=False)
         self.shut_down()
@@ -148,10 +186,10 @@ class Window(QMainWindow):
         Work that the user has not been asked about, as at a log-out, is kept for recovery.
         """
         self.recovery.flush()  # First, since there may be little time.
-        if self.recovery.started and self.studio.runner.costly:
+        if self.recovery.started and self.runner.costly:
             self.saving.settle()
         self.recovery.close(keep=True)
         self.runs.shut_down()
         self.teaching.shut_down()
-        self.studio.runner.close()
-        self.studio.tasks.close()
+        self.runner.close()
+        self.tasks.close()

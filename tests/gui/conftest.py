@@ -19,7 +19,7 @@ class User:
     """Does to the window what a person would."""
 
     def __init__(self, window, qtbot):
-        self.window, self.studio, self.qtbot = window, window.studio, qtbot
+        self.window, self.qtbot = window, qtbot
         self.answer = QMessageBox.StandardButton.Discard  # To the question about unsaved work.
         self.questions = 0
         self.destination: Path | None = None  # What the next save dialog is given.
@@ -30,7 +30,7 @@ class User:
 
     def wait(self):
         """Wait until nothing is computing."""
-        self.until(lambda: not self.studio.runner.working and not self.studio.tasks.busy)
+        self.until(lambda: not self.window.runner.working and not self.window.tasks.busy)
         self.qtbot.wait(40)  # One more tick of the runner's timer.
 
     def open(self, path):
@@ -47,15 +47,15 @@ class User:
         if method:
             self.choose(method)
         self.press_run()
-        self.until(lambda: not self.studio.runner.active)
+        self.until(lambda: not self.window.runner.active)
         self.wait()
-        assert not self.studio.notices.is_error, self.studio.notices.text
-        return self.studio.display.result
+        assert not self.window.notices.is_error, self.window.notices.text
+        return self.window.shown.result
 
     def paint(self, *indices):
         """Drag the brush through these positions of the data."""
-        next(tool for tool in self.studio.viewer.tool_actions if tool.text() == "Brush").trigger()
-        places = [self.studio.viewer.widget_position(index) for index in indices]
+        next(tool for tool in self.window.viewer.tool_actions if tool.text() == "Brush").trigger()
+        places = [self.window.viewer.widget_position(index) for index in indices]
         widget = places[0][0]
         self.qtbot.mousePress(widget, Qt.MouseButton.LeftButton, pos=places[0][1])
         for _, point in places[1:]:

@@ -29,7 +29,7 @@ def test_a_masked_scan_is_denoised_unless_it_has_a_gap(user, tmp_path, gap):
     np.testing.assert_array_equal(result.values, ts.restore(ts.Dataset(values, "volume")).values)
     assert np.array_equal(np.isnan(result.values), np.isnan(masked_scan()))
 
-    ts.save_project(tmp_path / "a.tsproj", user.studio.document.project)
+    ts.save_project(tmp_path / "a.tsproj", user.window.document.project)
     np.testing.assert_array_equal(
         ts.load_project(tmp_path / "a.tsproj").trials[0].result.values, result.values
     )
@@ -40,7 +40,7 @@ def test_only_the_gaps_of_a_masked_scan_are_tinted(user, cell):
     values = masked_scan()
     values[12, 12, 6] = np.nan
     opened(user, values, "volume")
-    content = user.studio.viewer.content
+    content = user.window.viewer.content
     picture = content.before()
     pixels = shaded(reduced(picture.layer.viewed(lambda array: array[:, :, 6:7]), cell), picture.look)
     assert np.argwhere(np.ptp(pixels[..., :3], axis=2)).tolist() == [[12 // cell[0]] * 2]
@@ -49,7 +49,7 @@ def test_only_the_gaps_of_a_masked_scan_are_tinted(user, cell):
 
 
 def test_a_blank_mask_turns_denoising_off_until_it_is_undone(user):
-    denoise, document = opened(user, masked_scan()[6:18, 6:18, 0], "image"), user.studio.document
+    denoise, document = opened(user, masked_scan()[6:18, 6:18, 0], "image"), user.window.document
     document.edit("Import mask", document.scene.with_step(ImportedMask.of(np.zeros((12, 12), bool))))
     assert not denoise.isChecked()
     document.undo_stack.undo()

@@ -9,7 +9,6 @@ import tensorstudio as ts
 from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.files import save_mask
 from tensorstudio.gui.panels.data_section import describe
-from tensorstudio.gui.plots.curves import NoisePlot
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR
 
 
@@ -21,7 +20,7 @@ def noisy(shape, sigma=10):
 def photo(user, tmp_path):
     ts.save(tmp_path / "photo.png", ts.Dataset(np.uint8(noisy((48, 56, 3))), "image"))
     user.open(tmp_path / "photo.png")
-    return user.studio.document.scene.data
+    return user.window.document.scene.data
 
 
 def show(user, values, kind):
@@ -30,7 +29,7 @@ def show(user, values, kind):
 
 
 def drag(user, tool, start, end):
-    viewer = user.studio.viewer
+    viewer = user.window.viewer
     viewer.action(tool).trigger()
     (pane, first), (_, last) = map(viewer.widget_position, (start, end))
     user.qtbot.mousePress(pane, Qt.MouseButton.LeftButton, pos=first)
@@ -45,7 +44,7 @@ def fields(user):
 
 def drawn(user, colour):
     """Return whether the input's pane has a line of about this colour."""
-    image = user.studio.viewer.stage.main.grab().toImage()
+    image = user.window.viewer.stage.main.grab().toImage()
     pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8).reshape(-1, 4)
     return (np.abs(pixels[:, 2::-1] - np.array(colour.getRgb()[:3])).max(1) < 40).sum() > 100
 
@@ -54,7 +53,7 @@ def test_a_noisy_file_is_cleaned_by_run_alone_and_the_window_says_so(user, photo
     result = user.run()
     assert result.method == "nonlocal" and result.values.std() < 3
     assert f"found noise σ {result.noise_sigma:.3g}" in user.window.progress.text.text()
-    assert not user.studio.notices.text
+    assert not user.window.notices.text
 
 
 def test_only_the_controls_that_apply_are_shown(user, photo):
@@ -74,7 +73,7 @@ def test_a_typed_level_is_used_and_stays_with_its_data(user, photo, method):
     user.choose("bcpf")
     user.window.editing.keep_action.trigger()
     user.choose(method)
-    assert not user.studio.document.recipe.settings and not fields(user)["noise_sigma"].text()
+    assert not user.window.document.recipe.settings and not fields(user)["noise_sigma"].text()
 
 
 def test_nothing_about_the_noise_carries_over_to_the_next_file(user, photo, tmp_path):
@@ -83,14 +82,14 @@ def test_nothing_about_the_noise_carries_over_to_the_next_file(user, photo, tmp_
     drag(user, "Box", (25, 25), (40, 40))
     user.window.noise.painted_action.trigger()
     user.open(tmp_path / "photo.png")
-    assert not user.studio.document.recipe.settings and user.studio.document.damaged.roi is None
+    assert not user.window.document.recipe.settings and user.window.document.damaged.roi is None
     assert not (drawn(user, PATCH_COLOUR) or drawn(user, ROI_COLOUR) or fields(user)["noise_sigma"].text())
 
 
 def test_a_flat_patch_is_drawn_used_and_cleared(user, photo):
     user.qtbot.keyClicks(fields(user)["noise_sigma"], "3")
     drag(user, "This is noise", (4, 6), (30, 40))
-    document = user.studio.document
+    document = user.window.document
     assert document.recipe.settings == {"noise_patch": (4, 31, 6, 41)} and not document.damaged.missing_share
     assert drawn(user, PATCH_COLOUR) and user.window.noise.patch_line.isVisible()
     assert user.run().noise_sigma == pytest.approx(10, rel=0.1)
@@ -111,7 +110,7 @@ def test_a_flat_patch_is_drawn_used_and_cleared(user, photo):
 )
 def test_a_patch_may_lie_in_any_plane_or_frame(user, shape, kind, plane, start, end):
     show(user, 1000 + noisy(shape), kind)
-    user.studio.viewer.camera.active = plane
+    user.window.viewer.camera.active = plane
     drag(user, "This is noise", start, end)
     result = user.run()
     assert result.settings["noise_patch"] == tuple(np.c_[start, np.add(end, 1)][:3].ravel())
@@ -121,15 +120,15 @@ def test_a_patch_may_lie_in_any_plane_or_frame(user, shape, kind, plane, start, 
 def test_a_model_offers_the_method_that_takes_a_patch(user, photo):
     user.choose("btc")
     drag(user, "This is noise", (4, 6), (30, 40))
-    user.studio.notices.buttons[0].click()
-    recipe = user.studio.document.recipe
+    user.window.notices.buttons[0].click()
+    recipe = user.window.document.recipe
     assert (recipe.method, recipe.settings) == ("nonlocal", {"noise_patch": (4, 31, 6, 41)})
 
 
 def test_paint_becomes_a_mask_that_is_shown_saved_and_undone(user, photo, tmp_path):
-    window, document = user.window, user.studio.document
+    window, document = user.window, user.window.document
     window.noise.painted_action.trigger()
-    assert "Nothing is painted" in user.studio.notices.text and not document.scene.damage
+    assert "Nothing is painted" in user.window.notices.text and not document.scene.damage
     drag(user, "Box", (8, 8), (39, 39))
     painted = document.damaged.missing
     window.noise.painted_action.trigger()
@@ -154,14 +153,14 @@ def test_a_mask_comes_from_a_file_unless_it_is_blank(user, photo, tmp_path, monk
         save_mask(tmp_path / "roi.png", roi, photo, overwrite=True)
         user.window.noise.file_action.trigger()
         user.wait()
-        assert bool(user.studio.document.scene.roi) == bool(width)
-    assert (user.studio.document.damaged.roi == roi).all() and "blank" not in user.studio.notices.text
+        assert bool(user.window.document.scene.roi) == bool(width)
+    assert (user.window.document.damaged.roi == roi).all() and "blank" not in user.window.notices.text
 
 
 def test_the_noise_map_is_shown_and_saved_with_the_residual(user, photo, tmp_path):
-    saving, viewer = user.window.saving, user.studio.viewer
+    saving, viewer = user.window.saving, user.window.viewer
     user.save(saving.noise_action, tmp_path / "noise.tif")
-    assert "no noise map yet" in user.studio.notices.text
+    assert "no noise map yet" in user.window.notices.text
     result = user.run()
     viewer.action("Noise map").trigger()
     (picture,) = viewer.stage.shown[-1].pictures
@@ -172,13 +171,13 @@ def test_the_noise_map_is_shown_and_saved_with_the_residual(user, photo, tmp_pat
     np.testing.assert_allclose(ts.load(tmp_path / "noise.tif").values, result.noise_map)
     np.testing.assert_array_equal(ts.load(tmp_path / "residual.tif").values, photo.values - result.values)
     user.save(saving.residual_action, tmp_path / "residual.png")
-    assert user.studio.notices.is_error and not (tmp_path / "residual.png").exists()
+    assert user.window.notices.is_error and not (tmp_path / "residual.png").exists()
 
 
 def test_next_to_nothing_is_said_looks_flat_and_brings_the_controls(user, photo):
     fields(user)["strength"].setValue(0.02)
     assert user.run().removed > 0
-    notices, viewer = user.studio.notices, user.studio.viewer
+    notices, viewer = user.window.notices, user.window.viewer
     assert "next to nothing" in notices.text
     residual = viewer.content.after("Residual")
     assert residual.look.high == 10 and "±10, of a range of 255" in residual.caption
@@ -196,16 +195,16 @@ def test_every_sigma_on_show_is_the_results(user, method):
     show(user, values, "volume")
     sigma = f"{user.run(method).noise_sigma:.3g}"
     assert f"noise σ {sigma}" in user.window.progress.text.text()
-    assert user.studio.plots.plots[NoisePlot].title.endswith(f"σ = {sigma}")
+    assert user.window.plots.plots["noise_precision"].title.endswith(f"σ = {sigma}")
 
 
 def test_a_box_tells_of_the_noise_of_the_whole(user, photo):
     drag(user, "Try a box", (4, 6), (30, 40))
     user.run()
-    said, boxed = user.studio.notices.text, user.studio.viewer.content.noise_map.layer.values
-    user.studio.notices.buttons[0].click()
+    said, boxed = user.window.notices.text, user.window.viewer.content.noise_map.layer.values
+    user.window.notices.buttons[0].click()
     user.wait()
-    whole = user.studio.display.result
+    whole = user.window.shown.result
     assert f"σ {whole.noise_sigma:.3g}" in said
     assert boxed[10, 10] == pytest.approx(whole.noise_map[10, 10]) and not boxed[0, 0]
 
@@ -214,9 +213,9 @@ def test_a_setting_out_of_range_is_explained_and_does_not_spoil_a_project(user, 
     user.qtbot.keyClicks(fields(user)["colour_strength"], "9")
     user.press_run()
     user.wait()
-    assert "from 0 to 4" in user.studio.notices.text
+    assert "from 0 to 4" in user.window.notices.text
     user.save(user.window.saving.project_action, tmp_path / "work.tsproj")
-    assert not ts.load_project(tmp_path / "work.tsproj").recipe.settings and not user.window.saving.modified
+    assert not ts.load_project(tmp_path / "work.tsproj").recipe.settings and not user.window.document.modified
 
 
 def test_the_bits_in_use_are_told():

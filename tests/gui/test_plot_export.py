@@ -11,9 +11,6 @@ from PyQt6.QtWidgets import QApplication, QMenu
 from pyqtgraph.functions import ndarray_from_qimage
 
 import tensorstudio as ts
-from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.curves import BoundPlot, Truth
-from tensorstudio.gui.plots.export import save_plot
 from tensorstudio.gui.plots.plot import Plot
 
 
@@ -39,7 +36,7 @@ def test_the_menu_and_a_right_click_export_what_was_computed(user, tmp_path):
     entries = {entry.text(): entry for entry in menu.actions()}
     user.save(entries["Components…"], tmp_path / "shares.csv")
     assert [float(row[2]) for row in rows_of(tmp_path / "shares.csv")[1:]] == list(reports[-1].strengths[0])
-    bound = user.studio.plots.plots[BoundPlot]
+    bound = user.window.plots.plots["lower_bound"]
     click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(50, 50), QPoint(50, 50))
     QApplication.sendEvent(bound.viewport(), click)
     popup = bound.findChild(QMenu)
@@ -48,12 +45,12 @@ def test_the_menu_and_a_right_click_export_what_was_computed(user, tmp_path):
     assert ["lower_bound", "1", repr(reports[0].lower_bound)] in rows_of(tmp_path / "bound.csv")
 
 
-def test_csv_has_every_point_and_no_formula(plot, qtbot, tmp_path):
-    save_plot(plot, tmp_path / "line.csv")
+def test_csv_has_every_point_and_no_formula(plot, tmp_path):
+    plot.save(tmp_path / "line.csv")
     assert [row[0] for row in rows_of(tmp_path / "line.csv")] == ["series", "'=cmd", "'=cmd"]
-    qtbot.addWidget(long := BoundPlot())
-    long.show_reports([Report(iteration=n, progress=0, lower_bound=-1 / n) for n in range(1, 1001)], Truth())
-    save_plot(long, tmp_path / "long.csv")
+    plot.line("long", range(1000), range(1000), 0)
+    assert len(plot.curves["long"].xData) <= 300
+    plot.save(tmp_path / "long.csv")
     assert len(rows_of(tmp_path / "long.csv")) == 1001
 
 
@@ -63,7 +60,7 @@ def test_pictures_have_the_line_where_and_as_thick_as_it_is_on_screen(plot, tmp_
         return np.array([rows.mean(), columns.mean(), np.sqrt(len(rows))]) / len(pixels)
 
     for name in ("line.png", "line.svg"):
-        save_plot(plot, tmp_path / name)
+        plot.save(tmp_path / name)
     drawn = QImage(1200, 800, QImage.Format.Format_RGBX8888)
     with QPainter(drawn) as painter:
         QSvgRenderer(str(tmp_path / "line.svg")).render(painter)
@@ -79,4 +76,4 @@ def test_a_wrong_name_or_folder_is_explained(plot, tmp_path):
         (tmp_path / "no" / "a.svg", "does not exist"),
     ):
         with pytest.raises(ts.InputError, match=message):
-            save_plot(plot, path)
+            plot.save(path)

@@ -17,8 +17,8 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QGraphicsItem
 
 import tensorstudio as ts
-from tensorstudio.gui.state.inference import RunThread
-from tensorstudio.gui.state.tasks import Worker
+from tensorstudio.gui.state.inference import LiveRun
+from tensorstudio.gui.state.tasks import Task
 from tensorstudio.methods.table import METHODS
 
 
@@ -57,56 +57,54 @@ class Turn(threading.Condition):
 class Lockstep:
     """Holds each run after each report, and has each task done before the window can hear of it."""
 
-    def __init__(self, studio, monkeypatch):
-        self.studio = studio
-        record, offer_preview, start = RunThread._record, RunThread._offer_preview, Worker.start
+    def __init__(self, window, monkeypatch):
+        self.window = window
+        self.runs = {}  # By task.
+        record, offer_preview, start = LiveRun._record, LiveRun._offer_preview, Task.start
 
-        def record_and_hold(thread, run, report):
-            record(thread, run, report)
-            offer_preview(thread, run)
-            turn = thread._turn
+        def record_and_hold(live, run, report):
+            record(live, run, report)
+            offer_preview(live, run)
+            turn = live._turn
             with turn:
-                turn.wait_for(
-                    lambda: turn.reports_allowed or thread.pace != "run" or thread.isInterruptionRequested()
-                )
+                turn.wait_for(lambda: turn.reports_allowed or live.pace != "run" or live.stopping)
                 turn.reports_allowed = max(turn.reports_allowed - 1, 0)
 
-        def start_and_wait(worker):
-            start(worker)
-            self.until_at_rest(worker)
+        def start_and_wait(task):
+            if isinstance(live := getattr(task._work, "__self__", None), LiveRun):
+                self.runs[task] = live
+            start(task)
+            self.until_at_rest(task)
 
         monkeypatch.setattr("tensorstudio.gui.state.inference.Condition", Turn)
-        monkeypatch.setattr(RunThread, "_record", record_and_hold)
-        monkeypatch.setattr(RunThread, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
-        monkeypatch.setattr(Worker, "start", start_and_wait)
+        monkeypatch.setattr(LiveRun, "_record", record_and_hold)
+        monkeypatch.setattr(LiveRun, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
+        monkeypatch.setattr(Task, "start", start_and_wait)
         for module in ("state.inference", "state.shown"):  # Both ration their work by the time it takes.
             monkeypatch.setattr(f"tensorstudio.gui.{module}.perf_counter", lambda: 0.0)
-        monkeypatch.setattr("tensorstudio.gui.files.choosing._POLL_MS", 10**6)  # Or a slow disk lets news in.
-        studio.runner._timer.timeout.disconnect()
-        monkeypatch.setattr("tensorstudio.gui.files.saving._wait_while", self.deliver_while)
+        window.runner._timer.timeout.disconnect()
+        monkeypatch.setattr("tensorstudio.gui.files.saving.wait_while", self.deliver_while)
 
-    @staticmethod
-    def until_at_rest(worker):
-        while not (worker.wait(1) or (isinstance(worker, RunThread) and worker._turn.at_rest())):
+    def until_at_rest(self, task):
+        while not (task.wait(1) or (task in self.runs and self.runs[task]._turn.at_rest())):
             pass
 
     def allow(self, reports):
-        if thread := self.studio.runner._thread:
-            with thread._turn:
-                thread._turn.reports_allowed = reports
-                thread._turn.notify()
+        if live := self.window.runner._live:
+            with live._turn:
+                live._turn.reports_allowed = reports
+                live._turn.notify()
 
     def rest(self):
-        runner = self.studio.runner
-        for thread in filter(None, [runner._thread, *runner._leaving]):
-            self.until_at_rest(thread)
+        for task in self.runs:
+            self.until_at_rest(task)
 
     def deliver(self):
         """Let the window hear what the runs and the tasks have done."""
         self.rest()
-        self.studio.runner._drain()
+        self.window.runner._pull()
         QApplication.processEvents()
-        while self.studio.tasks.busy:
+        while self.window.tasks.busy:
             QApplication.processEvents()
 
     def deliver_while(self, condition):
@@ -115,11 +113,11 @@ class Lockstep:
 
 
 def actions(user, rng, files, folder, lockstep):
-    window, studio, teaching = user.window, user.studio, user.window.teaching
+    window, teaching = user.window, user.window.teaching
     controls, document, viewer, damage = (
         window.controls,
-        studio.document,
-        studio.viewer,
+        window.document,
+        window.viewer,
         window.sidebar.damage,
     )
 
@@ -136,11 +134,11 @@ def actions(user, rng, files, folder, lockstep):
 
     def show_trial():
         if document.trials:
-            studio.display.show_trial(rng.choice(document.trials))
+            window.shown.show_trial(rng.choice(document.trials))
 
     def rewind():
-        if frames := teaching.playhead.frames:
-            teaching.playhead.seek(rng.randrange(len(frames)))
+        if frames := window.shown.frames:
+            window.shown.seek(rng.randrange(len(frames)))
 
     def close_and_return():
         assert window.close()
@@ -173,20 +171,20 @@ def actions(user, rng, files, folder, lockstep):
 @pytest.mark.parametrize("seed", range(2))
 def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     if seed % 2:
-        monkeypatch.setattr("tensorstudio.gui.state.editing._QUICK", 0)  # As on large data.
+        monkeypatch.setattr("tensorstudio.gui.state.editing.QUICK_SIZE", 0)  # As on large data.
     monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", -1 if seed % 2 else math.inf)
-    rng, studio = random.Random(seed), user.studio
+    rng, window = random.Random(seed), user.window
     user.open(files[0])
-    lockstep = Lockstep(studio, monkeypatch)
+    lockstep = Lockstep(window, monkeypatch)
     choices, results_seen = actions(user, rng, files, tmp_path, lockstep), 0
     for _ in range(300):
         rng.choice(choices)()
         lockstep.rest()
         if rng.random() < 0.7:  # Otherwise the next action comes while news of this one is on its way.
             lockstep.deliver()
-        assert "Something went wrong" not in studio.notices.text
-        if preview := studio.display.preview:
-            given = studio.document.scene.data.values
+        assert "Something went wrong" not in window.notices.text
+        if preview := window.shown.preview:
+            given = window.document.scene.data.values
             assert preview.values.shape == given.shape
             reached = preview.values[preview.values != 0]  # A gap is zero until the run comes to it.
             assert abs(np.median(reached) - np.median(given)) < 400
@@ -200,7 +198,7 @@ def test_memory_stays_flat_over_many_runs(user, monkeypatch):
     def held_after(runs):
         for _ in range(runs):
             user.run()
-            user.studio.document.set_trials(user.studio.document.trials[-1:])
+            user.window.document.set_trials(user.window.document.trials[-1:])
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
         kinds = Counter(map(type, gc.get_objects()))
@@ -215,7 +213,7 @@ def test_memory_stays_flat_over_many_runs(user, monkeypatch):
         return str(kind.__module__).startswith("tensorstudio") or issubclass(kind, QObject | QGraphicsItem)
 
     monkeypatch.setattr("tensorstudio.gui.app._LIBRARY_OBJECTS", math.inf)  # What is frozen is not counted.
-    user.studio.document.change_recipe(settings={"max_iterations": 2})
+    user.window.document.change_recipe(settings={"max_iterations": 2})
     one_result = user.run().values.nbytes
     tracemalloc.start()
     try:
@@ -228,7 +226,7 @@ def test_memory_stays_flat_over_many_runs(user, monkeypatch):
 
 @pytest.mark.parametrize("method", ["btc", "nonlocal"])
 def test_a_run_in_the_table_lets_go_of_its_solver_and_still_has_its_std(user, method):
-    first, solver = user.run(method), weakref.ref(user.studio.runner.run.solver)
+    first, solver = user.run(method), weakref.ref(user.window.runner.run.solver)
     gc.freeze()  # As the window does when a library has been loaded.
     second = user.run()
     assert solver() is None

@@ -32,7 +32,7 @@ def first_window():
         window.sidebar.method.choose("halrtc")
         window.controls.run()
 
-    window.studio.runner.ended.connect(lambda: print("ran", flush=True))
+    window.runner.ended.connect(lambda: print("ran", flush=True))
     QTimer.singleShot(0, work)
     return window
 
@@ -79,9 +79,9 @@ def test_strokes_and_runs_outlive_the_program(user, root, tmp_path, qtbot, endin
     user.answer = Answer.Open
     assert user.window.recovery.offer()
     user.wait()
-    document = user.studio.document
+    document = user.window.document
     assert (document.scene.data.name, document.damaged.missing.sum()) == ("mine.png", 18)
-    assert user.studio.display.result.method == "halrtc" and user.window.isWindowModified()
+    assert user.window.shown.result.method == "halrtc" and user.window.isWindowModified()
     user.window.recovery.flush()
     (own,) = kept(root)
     assert own != left and len(read_snapshot(own).trials) == 1
@@ -93,7 +93,7 @@ def test_a_copy_is_kept_only_while_there_is_something_to_lose(user, root, tmp_pa
     assert not root.exists()
     user.paint((5, 5), (20, 20))
     flush()
-    assert read_snapshot(*kept(root)).scene.damage == user.studio.document.scene.damage
+    assert read_snapshot(*kept(root)).scene.damage == user.window.document.scene.damage
     user.save(user.window.saving.project_action, tmp_path / "work.tsproj")
     flush()
     assert not list(root.glob("*/*"))
@@ -105,7 +105,7 @@ def test_a_copy_is_kept_only_while_there_is_something_to_lose(user, root, tmp_pa
 
 def test_only_discard_deletes_what_was_left(user, root, monkeypatch):
     user.paint((5, 5), (20, 20))
-    left, scene = left_behind(user, root), user.studio.document.scene
+    left, scene = left_behind(user, root), user.window.document.scene
     # Later; then Recover, but Cancel when asked about the open work.
     answers = iter([Answer.Cancel, Answer.Open, Answer.Cancel, Answer.Discard])
     with monkeypatch.context() as patch:
@@ -113,22 +113,22 @@ def test_only_discard_deletes_what_was_left(user, root, monkeypatch):
         for stays in (True, True, False):
             assert user.window.recovery.offer()
             user.wait()
-            assert (left.exists(), user.studio.document.scene) == (stays, scene)
+            assert (left.exists(), user.window.document.scene) == (stays, scene)
 
 
 def test_recovered_work_knows_its_file_and_that_the_file_has_changed(user, root, tmp_path):
     save, path = user.window.saving.project_action, tmp_path / "work.tsproj"
     user.save(save, path)
-    user.studio.display.hide_truth(True)
+    user.window.document.hide_truth(True)
     left_behind(user, root)
     user.paint((5, 5), (20, 20))
     user.save(save, None)
     user.answer = Answer.Open
     user.window.recovery.recover_action.trigger()
     user.wait()
-    assert user.studio.document.path == path and user.studio.display.truth_hidden
+    assert user.window.document.file.path == path and user.window.document.truth_hidden
     user.save(save, None)
-    assert "another window" in user.studio.notices.text
+    assert "another window" in user.window.notices.text
     assert len(ts.load_project(path).scene.damage) == 2
 
 
@@ -136,7 +136,7 @@ def test_a_long_run_is_kept_as_it_stands_at_a_log_out(user, root, monkeypatch):
     monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", 0)
     user.window.controls.step()
     user.wait()
-    seen = user.studio.display.preview.values
+    seen = user.window.shown.preview.values
     user.window.shut_down()
     assert np.array_equal(read_snapshot(*kept(root)).trials[0].result.values, seen)
 
@@ -148,10 +148,10 @@ def test_a_damaged_copy_is_reported_and_left(user, root):
     user.answer = Answer.Open
     user.window.recovery.offer()
     user.wait()
-    assert "damaged" in user.studio.notices.text and left.exists()
+    assert "damaged" in user.window.notices.text and left.exists()
 
 
 def test_the_user_is_told_if_no_copy_can_be_kept(user, root, qtbot):
     root.touch()
     user.paint((5, 5), (20, 20))
-    qtbot.waitUntil(lambda: "a crash would lose it" in user.studio.notices.text, timeout=120_000)
+    qtbot.waitUntil(lambda: "a crash would lose it" in user.window.notices.text, timeout=120_000)

@@ -12,7 +12,7 @@ from tensorstudio.files import load_mask
 
 @pytest.fixture(autouse=True)
 def _large_data(monkeypatch):
-    monkeypatch.setattr("tensorstudio.gui.state.editing._QUICK", 0)
+    monkeypatch.setattr("tensorstudio.gui.state.editing.QUICK_SIZE", 0)
 
 
 def dab(user, row):
@@ -26,12 +26,12 @@ def painted_rows(scene):
 def test_edits_are_made_in_order_before_the_run_that_follows(user):
     user.window.sidebar.damage.missing.setValue(1)
     for _ in range(2):
-        user.studio.viewer.action("Grow").trigger()
+        user.window.viewer.action("Grow").trigger()
     dab(user, 5)
     user.choose("biharmonic")
     user.press_run()
     user.wait()
-    kinds = [type(step).__name__ for step in user.studio.display.trial.scene.damage]
+    kinds = [type(step).__name__ for step in user.window.shown.trial.scene.damage]
     assert kinds == ["RandomGaps", "Grow", "Grow", "Stroke"]
 
 
@@ -41,7 +41,7 @@ def test_undo_takes_back_the_stroke_just_before_it(user):
         if row in (5, 15):
             user.window.editing.undo_action.trigger()
     user.wait()
-    assert painted_rows(user.studio.document.scene) == [10, 20]
+    assert painted_rows(user.window.document.scene) == [10, 20]
 
 
 def test_a_stroke_made_after_keep_result_lands_on_the_kept_data(user):
@@ -50,7 +50,7 @@ def test_a_stroke_made_after_keep_result_lands_on_the_kept_data(user):
     user.window.editing.keep_action.trigger()
     dab(user, 10)
     user.wait()
-    scene = user.studio.document.scene
+    scene = user.window.document.scene
     assert (scene.data, painted_rows(scene)) == (result.data, [10])
 
 
@@ -60,7 +60,7 @@ def test_saves_include_the_last_stroke(user, tmp_path):
     assert painted_rows(ts.load_project(tmp_path / "work.tsproj").scene) == [5]
     dab(user, 10)
     user.save(user.window.saving.mask_action, tmp_path / "mask.npy")
-    assert load_mask(tmp_path / "mask.npy", user.studio.document.scene.data)[10, 20:31].all()
+    assert load_mask(tmp_path / "mask.npy", user.window.document.scene.data)[10, 20:31].all()
 
 
 def test_closing_asks_about_the_last_stroke(user):
@@ -71,17 +71,17 @@ def test_closing_asks_about_the_last_stroke(user):
 
 def test_a_failed_edit_holds_nothing_up(user, monkeypatch):
     monkeypatch.setattr("tensorstudio.data.strokes.Grow.mark", lambda *_: 1 / 0)
-    user.studio.viewer.action("Grow").trigger()
+    user.window.viewer.action("Grow").trigger()
     dab(user, 5)
     user.wait()
-    assert user.studio.notices.is_error
-    assert painted_rows(user.studio.document.scene) == [5]
+    assert user.window.notices.is_error
+    assert painted_rows(user.window.document.scene) == [5]
 
 
 def test_strokes_stay_on_screen_while_they_wait(user, monkeypatch, qtbot):
     user.window.sidebar.damage.missing.setValue(0)
     user.wait()
-    pane, turns, mark = user.studio.viewer.stage.main, threading.Semaphore(0), Stroke.mark
+    pane, turns, mark = user.window.viewer.stage.main, threading.Semaphore(0), Stroke.mark
 
     def held(*arguments):
         turns.acquire(timeout=60)
@@ -97,11 +97,11 @@ def test_strokes_stay_on_screen_while_they_wait(user, monkeypatch, qtbot):
     before = colours()
     for row in (5, 10, 15):
         dab(user, row)
-    user.studio.viewer.action("Pan").trigger()
+    user.window.viewer.action("Pan").trigger()
     seen = [colours()]
     for count in (1, 2, 3):
         turns.release()
-        qtbot.waitUntil(lambda count=count: len(user.studio.document.scene.damage) == count, timeout=60_000)
+        qtbot.waitUntil(lambda count=count: len(user.window.document.scene.damage) == count, timeout=60_000)
         seen.append(colours())
     assert len(np.unique(seen)) == 1
     user.window.editing.undo_action.trigger()

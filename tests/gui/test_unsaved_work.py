@@ -15,16 +15,16 @@ def test_untouched_work_goes_without_a_question(user):
     user.choose("btc")
     user.window.opening.open_sample("cat")
     user.wait()
-    assert (user.questions, user.studio.document.scene.data.name) == (0, "cat.png")
+    assert (user.questions, user.window.document.scene.data.name) == (0, "cat.png")
 
 
 def test_cancel_keeps_the_work_open(user):
     user.paint((5, 5), (20, 20))
-    scene, user.answer = user.studio.document.scene, Answer.Cancel
+    scene, user.answer = user.window.document.scene, Answer.Cancel
     user.window.opening.open_sample("cat")
     user.wait()
     assert not user.window.close()
-    assert (user.questions, user.studio.document.scene) == (2, scene)
+    assert (user.questions, user.window.document.scene) == (2, scene)
 
 
 @pytest.mark.parametrize("destination", [None, "no such folder/work.tsproj"])
@@ -32,20 +32,20 @@ def test_a_save_that_is_abandoned_or_fails_keeps_the_work_open(user, tmp_path, d
     user.run("biharmonic")
     user.answer, user.destination = Answer.Save, destination and tmp_path / destination
     assert not user.window.close()
-    assert user.studio.document.modified
+    assert user.window.document.modified
 
 
 def test_saved_work_opens_again_with_its_runs(user, tmp_path):
     user.paint((5, 5), (20, 20))
-    missing, result = user.studio.document.damaged.missing, user.run("btc")
+    missing, result = user.window.document.damaged.missing, user.run("btc")
     user.answer, user.destination = Answer.Save, tmp_path / "work.tsproj"
     user.window.opening.open_sample("cat")
     user.wait()
     user.open(tmp_path / "work.tsproj")
-    document = user.studio.document
+    document = user.window.document
     assert (user.questions, document.modified, document.recipe.method) == (1, False, "btc")
     assert np.array_equal(document.damaged.missing, missing)
-    assert np.array_equal(user.studio.display.result.values, result.values)
+    assert np.array_equal(user.window.shown.result.values, result.values)
 
 
 def test_a_run_from_before_the_last_strokes_is_on_show_again(user, tmp_path):
@@ -53,12 +53,12 @@ def test_a_run_from_before_the_last_strokes_is_on_show_again(user, tmp_path):
     user.paint((5, 5), (20, 20))
     user.save(user.window.saving.project_action, tmp_path / "work.tsproj")
     user.open(tmp_path / "work.tsproj")
-    assert np.array_equal(user.studio.display.result.values, result.values)
-    assert len(user.studio.document.scene.damage) == 2 and not user.window.isWindowModified()
+    assert np.array_equal(user.window.shown.result.values, result.values)
+    assert len(user.window.document.scene.damage) == 2 and not user.window.isWindowModified()
 
 
 def press(user, title):
-    next(button for button in user.studio.notices.buttons if button.text() == title).click()
+    next(button for button in user.window.notices.buttons if button.text() == title).click()
     user.wait()
 
 
@@ -80,12 +80,12 @@ def test_what_another_window_saved_is_not_replaced_unasked(user, changed_elsewhe
         assert not user.window.close()
     else:
         user.save(getattr(user.window.saving, how), changed_elsewhere)
-    assert "another window" in user.studio.notices.text
+    assert "another window" in user.window.notices.text
     assert user.window.isWindowModified()
     user.destination = tmp_path / "mine.tsproj"
     press(user, "Save as…")
     assert ts.load_project(changed_elsewhere).recipe.seed == 7
-    assert ts.load_project(user.destination).scene.damage == user.studio.document.scene.damage
+    assert ts.load_project(user.destination).scene.damage == user.window.document.scene.damage
 
 
 def test_it_is_replaced_when_asked_and_our_own_saves_raise_no_question(user, changed_elsewhere):
@@ -96,12 +96,12 @@ def test_it_is_replaced_when_asked_and_our_own_saves_raise_no_question(user, cha
         user.paint(point, (9, 9))
         save.trigger()
     user.wait()
-    assert not user.studio.notices.is_error and not user.window.isWindowModified()
+    assert not user.window.notices.is_error and not user.window.isWindowModified()
     assert len(ts.load_project(changed_elsewhere).scene.damage) == 4
 
 
 def test_closing_waits_for_a_save_whatever_else_is_under_way(user, tmp_path, monkeypatch):
-    may_write, tasks = threading.Event(), user.studio.tasks
+    may_write, tasks = threading.Event(), user.window.tasks
     monkeypatch.setattr("os.fsync", lambda _: may_write.wait())
     user.paint((5, 5), (20, 20))
     user.window.saving.save_project(tmp_path / "work.tsproj")
@@ -114,7 +114,7 @@ def test_closing_waits_for_a_save_whatever_else_is_under_way(user, tmp_path, mon
 
 
 def test_a_hidden_truth_stays_hidden(user, tmp_path):
-    teaching, display, path = user.window.teaching, user.studio.display, tmp_path / "class.tsproj"
+    teaching, shown, path = user.window.teaching, user.window.shown, tmp_path / "class.tsproj"
     teaching.synthetic_action.trigger()
     teaching.dialog.shape.setText("8 8 8")
     teaching.dialog.build_button.click()
@@ -122,15 +122,15 @@ def test_a_hidden_truth_stays_hidden(user, tmp_path):
     user.run()
     user.save(user.window.saving.project_action, path)
     teaching.reveal_action.trigger()
-    assert display.truth.ranks == (3,) and not user.window.isWindowModified()
+    assert shown.truth.ranks == (3,) and not user.window.isWindowModified()
     user.open(path)
-    assert display.result and (display.truth.ranks, display.truth.noise_sigma) == ((), None)
+    assert shown.result and (shown.truth.ranks, shown.truth.noise_sigma) == ((), None)
     user.save(user.window.runs.table_action, tmp_path / "runs.csv")
     assert "damage" not in (tmp_path / "runs.csv").read_text()
     teaching.reveal_action.trigger()
     user.save(user.window.saving.project_action, None)
     user.open(path)
-    assert display.truth.ranks == (3,)
+    assert shown.truth.ranks == (3,)
     teaching.reveal_action.trigger()
     assert user.window.isWindowModified()
 
@@ -141,7 +141,7 @@ def test_a_hand_out_opens_as_a_repair_that_its_key_can_score(user, tmp_path, mon
     expected = user.run("biharmonic")
     user.save(user.window.saving.handout_action, tmp_path)
     user.open(tmp_path / "sheet.tsproj")
-    assert not user.studio.document.scene.clean and not user.studio.document.trials
+    assert not user.window.document.scene.clean and not user.window.document.trials
     answer, key = user.run("biharmonic"), ts.load_project(tmp_path / "key.tsproj")
     assert np.array_equal(answer.values, expected.values)
     assert ts.score(key.scene.data, answer) == key.trials[0].scores
@@ -152,14 +152,14 @@ def costly_run(user, monkeypatch):
     monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", 0)
     user.window.controls.step()
     user.wait()
-    return user.studio.runner.job
+    return user.window.runner.job
 
 
 def test_a_run_under_way_is_asked_about_and_saved_as_it_stands(user, costly_run, tmp_path):
     user.answer = Answer.Cancel
     assert not user.window.close()
-    assert user.studio.runner.paused
-    seen = user.studio.display.preview.values
+    assert user.window.runner.paused
+    seen = user.window.shown.preview.values
     user.answer, user.destination = Answer.Save, tmp_path / "work.tsproj"
     assert user.window.close()
     (trial,) = ts.load_project(tmp_path / "work.tsproj").trials
@@ -167,23 +167,23 @@ def test_a_run_under_way_is_asked_about_and_saved_as_it_stands(user, costly_run,
 
 
 def test_other_damage_leaves_a_costly_run_in_the_table(user, costly_run):
-    document, display = user.studio.document, user.studio.display
+    document, shown = user.window.document, user.window.shown
     user.window.sidebar.damage.missing.setValue(10)
     user.until(lambda: bool(document.trials))
-    assert (document.trials[0].scene, display.preview) == (costly_run.scene, None)
+    assert (document.trials[0].scene, shown.preview) == (costly_run.scene, None)
     user.window.editing.undo_action.trigger()
-    assert display.result is document.trials[0].result
+    assert shown.result is document.trials[0].result
 
 
 def test_a_discarded_run_does_not_join_the_next_work(user, costly_run):
     user.window.opening.open_sample("cat")
     user.wait()
     user.wait()
-    assert (user.questions, user.studio.document.trials) == (1, ())
+    assert (user.questions, user.window.document.trials) == (1, ())
 
 
 def test_keeping_a_result_keeps_later_marks_and_undo_shows_it_again(user):
-    document, editing = user.studio.document, user.window.editing
+    document, editing = user.window.document, user.window.editing
     filled, result = document.damaged.missing, user.run("biharmonic")
     user.paint((5, 5), (20, 20))
     later = document.damaged.missing & ~filled
@@ -191,11 +191,11 @@ def test_keeping_a_result_keeps_later_marks_and_undo_shows_it_again(user):
     assert later.any()
     assert np.array_equal(document.damaged.missing, later)
     editing.undo_action.trigger()
-    assert user.studio.display.result is result
+    assert user.window.shown.result is result
 
 
 def test_saving_says_what_the_file_lacks(user, tmp_path):
-    save, notices = user.window.saving.result_action, user.studio.notices
+    save, notices = user.window.saving.result_action, user.window.notices
     user.run("biharmonic")
     user.paint((5, 5), (20, 20))
     user.save(save, tmp_path / "early.png")
@@ -217,8 +217,8 @@ def test_what_reading_or_writing_did_to_the_values_is_said(user, tmp_path):
     values = np.linspace(-500, 500, 400).reshape(20, 20)
     user.window.opening.open_dataset(ts.Dataset(values, "image", metadata={"notice": "It was resampled."}))
     user.wait()
-    assert user.studio.notices.text == "It was resampled."
+    assert user.window.notices.text == "It was resampled."
     for name, stretched in (("a.png", True), ("a.tif", False)):
         user.window.saving.save_result(tmp_path / name)
         user.wait()
-        assert ("stretched" in user.studio.notices.text) == stretched
+        assert ("stretched" in user.window.notices.text) == stretched

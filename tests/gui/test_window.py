@@ -20,7 +20,6 @@ import tensorstudio as ts
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.gui.app import first_window
 from tensorstudio.gui.panels.help import show_keys
-from tensorstudio.gui.plots.curves import BoundPlot, ComponentsPlot, EvidencePlot, NoisePlot, RankPlot
 from tensorstudio.gui.window import Window
 
 SMALL = {
@@ -45,12 +44,12 @@ def small_file(folder, name):
 
 
 def plotted(user, plot, curve):
-    return list(user.studio.plots.plots[plot].curves[curve].getData()[1])
+    return list(user.window.plots.plots[plot].curves[curve].getData()[1])
 
 
 def test_it_opens_on_a_damaged_sample_ready_to_run(qtbot):
     window = first_window()
-    document = window.studio.document
+    document = window.document
     assert "Tensor Studio" in window.windowTitle()
     assert (document.recipe.method, document.recipe.denoise, document.scene.clean) == ("bcpf", False, True)
     assert document.damaged.missing_share == pytest.approx(0.7, abs=0.01)
@@ -63,11 +62,11 @@ def test_it_opens_on_a_damaged_sample_ready_to_run(qtbot):
 def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
     path, stroke = small_file(tmp_path, name)
     user.open(path)
-    document, controls, given = user.studio.document, user.window.controls, ts.load(path).values
+    document, controls, given = user.window.document, user.window.controls, ts.load(path).values
     assert not document.scene.clean
     assert controls.denoise.isChecked()
 
-    user.studio.viewer.options.brush.setValue(3)
+    user.window.viewer.options.brush.setValue(3)
     user.paint(*stroke)
     missing = document.damaged.missing
     assert all(missing[index].all() for index in stroke)
@@ -78,17 +77,19 @@ def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
     for _ in range(3):
         controls.step_action.trigger()
         user.wait()
-    reports = user.studio.display.reports
+    reports = user.window.shown.reports
     assert [report.iteration for report in reports] == [1, 2, 3]
-    assert plotted(user, BoundPlot, "lower_bound") == sorted(report.lower_bound for report in reports)
-    assert plotted(user, NoisePlot, "noise_precision") == [report.noise_precision for report in reports]
-    assert plotted(user, RankPlot, "rank 0")[1:] == [report.ranks[0] for report in reports]
-    assert len(user.studio.plots.plots[ComponentsPlot].bars.opts["x"]) == sum(reports[0].starting_ranks)
+    assert plotted(user, "lower_bound", "lower_bound") == sorted(report.lower_bound for report in reports)
+    assert plotted(user, "noise_precision", "noise_precision") == [
+        report.noise_precision for report in reports
+    ]
+    assert plotted(user, "starting_ranks", "rank 0")[1:] == [report.ranks[0] for report in reports]
+    assert len(user.window.plots.plots["strengths"]._bars.opts["x"]) == sum(reports[0].starting_ranks)
 
-    seen = user.studio.display.preview.values
+    seen = user.window.shown.preview.values
     controls.stop_action.trigger()
-    user.until(lambda: not user.studio.runner.active)
-    result = user.studio.display.result
+    user.until(lambda: not user.window.runner.active)
+    result = user.window.shown.result
     assert not result.finished
     assert np.array_equal(result.values, seen)
 
@@ -99,11 +100,11 @@ def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
 
 
 def test_the_window_gives_the_numbers_of_the_api(user):
-    damaged, result = user.studio.document.damaged, user.run("btc")
+    damaged, result = user.window.document.damaged, user.run("btc")
     expected = ts.restore(damaged.data, ~damaged.missing, "btc")
     assert np.array_equal(result.values, expected.values)
     scores = ts.score(damaged.source, expected.values)
-    assert f"{scores.psnr:.1f} dB  SSIM {scores.ssim:.3f}" in user.studio.viewer.content.captions[1]
+    assert f"{scores.psnr:.1f} dB  SSIM {scores.ssim:.3f}" in user.window.viewer.content.captions[1]
 
 
 def test_pausing_changes_nothing(user):
@@ -117,24 +118,24 @@ def test_pausing_changes_nothing(user):
 def test_a_repair_shows_no_score_and_no_true_noise(user):
     user.window.sidebar.damage.noise.setValue(10)
     user.run()
-    assert plotted(user, NoisePlot, "true") == pytest.approx([25.5**-2] * 2)
+    assert plotted(user, "noise_precision", "true") == pytest.approx([25.5**-2] * 2)
     user.window.sidebar.data.clean.setChecked(False)
     user.run()
-    assert "dB" not in "".join(user.studio.viewer.content.captions)
-    assert user.studio.plots.plots[NoisePlot].curves["true"].getData()[1] is None
+    assert "dB" not in "".join(user.window.viewer.content.captions)
+    assert user.window.plots.plots["noise_precision"].curves["true"].getData()[1] is None
 
 
 def test_a_patch_method_plots_no_bound(user):
     user.run("nonlocal")
-    plots = user.studio.plots.plots
-    assert plots[BoundPlot].isHidden()
-    assert plotted(user, EvidencePlot, "evidence") == [
-        r.evidence for r in user.studio.display.reports if r.evidence
+    plots = user.window.plots.plots
+    assert plots["lower_bound"].isHidden()
+    assert plotted(user, "evidence", "evidence") == [
+        r.evidence for r in user.window.shown.reports if r.evidence
     ]
 
 
 def test_random_damage_is_one_undo_step_and_drives_the_switches(user):
-    section, document = user.window.sidebar.damage, user.studio.document
+    section, document = user.window.sidebar.damage, user.window.document
     section.noise.setValue(5)
     assert document.scene.damage == (RandomGaps(), RandomNoise(level=0.05))
     assert document.recipe.denoise
@@ -147,7 +148,7 @@ def test_random_damage_is_one_undo_step_and_drives_the_switches(user):
 
 
 def test_salt_and_pepper_is_marked_and_filled(user):
-    section, document = user.window.sidebar.damage, user.studio.document
+    section, document = user.window.sidebar.damage, user.window.document
     section.missing.setValue(0)
     section.noise_kind.setCurrentIndex(section.noise_kind.findData("salt-and-pepper"))
     section.noise.setValue(10)
@@ -158,7 +159,7 @@ def test_salt_and_pepper_is_marked_and_filled(user):
 
 
 def test_keeping_a_result_makes_it_the_input_and_can_be_undone(user, tmp_path):
-    document, before = user.studio.document, user.studio.document.scene
+    document, before = user.window.document, user.window.document.scene
     result = user.run("biharmonic")
     user.window.editing.keep_action.trigger()
     assert document.scene.data is result.data
@@ -174,7 +175,7 @@ def test_settings_come_from_the_form_and_stay_with_their_method(user, qtbot):
     section.advanced.click()
     qtbot.keyClicks(section.forms[1].editors["max_rank"], "4")
     user.choose("btc")
-    assert user.studio.document.recipe.settings == {}
+    assert user.window.document.recipe.settings == {}
     assert user.run("bcpf").reports[0].starting_ranks == (4,)
 
 
@@ -182,26 +183,26 @@ def test_opening_another_file_during_a_run_leaves_nothing_of_it(user, qtbot, tmp
     user.window.controls.step()
     user.wait()
     user.open(small_file(tmp_path, "scan.nii.gz")[0])
-    studio = user.studio
-    assert (studio.runner.active, studio.display.preview, studio.document.trials) == (False, None, ())
-    assert "not for diagnosis" in studio.notices.text
+    window = user.window
+    assert (window.runner.active, window.shown.preview, window.document.trials) == (False, None, ())
+    assert "not for diagnosis" in window.notices.text
     user.open(tmp_path / "scan.nii.gz")
-    assert not studio.notices.text
+    assert not window.notices.text
 
 
 def test_closing_during_a_run_is_safe(user):
     user.press_run()
     assert user.window.close()
-    assert not user.studio.runner.active
+    assert not user.window.runner.active
 
 
 def test_a_broken_file_is_named_and_the_work_stays(user, tmp_path):
-    scene, path = user.studio.document.scene, tmp_path / "<b>cut.png"
+    scene, path = user.window.document.scene, tmp_path / "<b>cut.png"
     path.write_bytes(b"not a picture")
     user.open(path)
-    assert user.studio.notices.is_error
-    assert "<b>cut.png" in user.studio.notices.text
-    assert user.studio.document.scene is scene
+    assert user.window.notices.is_error
+    assert "<b>cut.png" in user.window.notices.text
+    assert user.window.document.scene is scene
 
 
 def test_a_failure_in_the_solver_is_shown_and_the_next_run_works(user, qtbot, monkeypatch):
@@ -209,20 +210,20 @@ def test_a_failure_in_the_solver_is_shown_and_the_next_run_works(user, qtbot, mo
         patch.setattr(ts.Run, "estimate", lambda _: 1 / 0)
         user.press_run()
         user.wait()
-    assert "Your work is kept" in user.studio.notices.text
+    assert "Your work is kept" in user.window.notices.text
     assert user.run().finished
 
 
 def test_a_long_run_is_announced_first_with_a_quicker_way(user, qtbot, monkeypatch):
     monkeypatch.setattr("tensorstudio.gui.panels.run_controls._PATIENCE", 1e-9)
     assert user.run() is None
-    assert "would take about" in user.studio.notices.text
-    anyway, region, *_ = user.studio.notices.buttons
+    assert "would take about" in user.window.notices.text
+    anyway, region, *_ = user.window.notices.buttons
     assert anyway.text() == "Run anyway"
     region.click()
     user.wait()
-    assert "box" in user.studio.viewer.content.captions[1]
-    assert user.studio.document.trials == ()
+    assert "box" in user.window.viewer.content.captions[1]
+    assert user.window.document.trials == ()
 
 
 def test_a_dropped_file_opens_and_is_remembered(user, tmp_path):
@@ -231,7 +232,7 @@ def test_a_dropped_file_opens_and_is_remembered(user, tmp_path):
     no = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
     user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, offer, *no))
     user.wait()
-    assert user.studio.document.scene.path == str(path)
+    assert user.window.document.scene.path == str(path)
     assert QSettings().value("recent", [], list) == [str(path)]
 
 
@@ -241,11 +242,11 @@ def test_a_copied_result_can_be_pasted(user):
     user.window.opening.paste_action.trigger()
     user.wait()
     QApplication.clipboard().clear()
-    assert np.array_equal(user.studio.document.scene.data.values, np.rint(result.values.clip(0, 255)))
+    assert np.array_equal(user.window.document.scene.data.values, np.rint(result.values.clip(0, 255)))
 
 
 def test_a_mask_goes_out_and_comes_back(user, tmp_path):
-    document = user.studio.document
+    document = user.window.document
     missing = document.damaged.missing
     user.save(user.window.saving.mask_action, tmp_path / "mask.png")
     user.window.sidebar.damage.missing.setValue(0)
@@ -257,7 +258,7 @@ def test_a_mask_goes_out_and_comes_back(user, tmp_path):
 def test_the_layout_is_remembered(user):
     user.window.columns.setSizes([300, 640, 380])
     user.window.close()
-    again = Window(user.studio.document.project)
+    again = Window(user.window.document.project)
     assert again.columns.saveState() == user.window.columns.saveState()
     again.close()
 
@@ -273,45 +274,45 @@ def test_advice_goes_when_the_job_changes(user, monkeypatch):
     monkeypatch.setattr("tensorstudio.gui.panels.run_controls._PATIENCE", 1e-9)
     for change in (lambda: user.paint((5, 5), (9, 9)), user.window.controls.denoise.toggle):
         user.run()
-        assert user.studio.notices.buttons
+        assert user.window.notices.buttons
         change()
-        assert not user.studio.notices.buttons
+        assert not user.window.notices.buttons
 
 
 def test_a_file_opens_with_the_method_that_suits_it(user, tmp_path):
     user.open(small_file(tmp_path, "picture.png")[0])
-    assert user.studio.document.recipe.method == "nonlocal"
+    assert user.window.document.recipe.method == "nonlocal"
 
 
 def test_a_method_that_cannot_do_the_job_offers_one_that_can(user):
     user.choose("nonlocal-hosvd")
     user.press_run()
     user.wait()
-    (offer,) = user.studio.notices.buttons
+    (offer,) = user.window.notices.buttons
     offer.click()
     user.wait()
-    assert user.studio.display.result.method == "nonlocal"
+    assert user.window.shown.result.method == "nonlocal"
 
 
 def test_advice_to_wait_goes_when_the_run_ends(user):
     user.window.controls.step()
     user.wait()
     user.window.saving.result_action.trigger()
-    assert "no result" in user.studio.notices.text
+    assert "no result" in user.window.notices.text
     user.run()
-    assert user.studio.notices.text == ""
+    assert user.window.notices.text == ""
 
 
 def test_a_repair_says_how_much_is_missing(user):
     user.window.sidebar.damage.missing.setValue(0)
     user.window.sidebar.data.clean.setChecked(False)
     user.paint((5, 0), (5, 39))  # One row of 32.
-    assert user.studio.viewer.content.captions[0] == "Input  3.1% missing"
+    assert user.window.viewer.content.captions[0] == "Input  3.1% missing"
 
 
 def test_the_wipe_moves_by_its_handle_whatever_the_tool(user, qtbot):
     user.run("biharmonic")
-    viewer, scene = user.studio.viewer, user.studio.document.scene
+    viewer, scene = user.window.viewer, user.window.document.scene
     for name in ("Wipe", "Brush"):
         viewer.action(name).trigger()
     pane = viewer.stage.main
@@ -319,7 +320,7 @@ def test_the_wipe_moves_by_its_handle_whatever_the_tool(user, qtbot):
     qtbot.mousePress(pane, Qt.MouseButton.LeftButton, pos=start)
     qtbot.mouseRelease(pane, Qt.MouseButton.LeftButton, pos=start + QPoint(50, 0))
     assert pane.wipe_x == pytest.approx(start.x() + 50)
-    assert user.studio.document.scene is scene
+    assert user.window.document.scene is scene
 
 
 def test_no_key_has_two_meanings(window):

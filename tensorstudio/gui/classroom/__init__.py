@@ -1,3 +1,1 @@
 """The classroom: stepping, rewinding, looking inside a run, and lessons."""
-
-LESSON_FILTER = "Lessons (*.toml)"

@@ -1,6 +1,7 @@
 """A run as a GIF or an MP4: the input, the estimate and the plots, frame by frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,10 @@ from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, replacing, stem_of
 from tensorstudio.gui.plots.column import Plots
-from tensorstudio.gui.state.shown import Playhead, describe
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.shown import ShownRun, describe
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.dialogs import choose_destination
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.teaching.history import Frame, History
 
 WIDTH, HEIGHT = 1200, 480
@@ -31,21 +33,34 @@ _FILTERS = "GIF animation (*.gif);;MP4 video (*.mp4)"
 
 
 class Animation(QObject):
-    def __init__(self, studio: Studio, playhead: Playhead, window: QWidget) -> None:
+    """Draws the run on show. `picture` draws values as the viewer shows them."""
+
+    def __init__(
+        self,
+        shown: ShownRun,
+        tasks: Tasks,
+        picture: Callable[[Array], QImage],
+        notices: Notices,
+        window: QWidget,
+    ) -> None:
         super().__init__(window)
-        self._studio, self._playhead, self._window = studio, playhead, window
+        self._shown, self._tasks, self._picture = shown, tasks, picture
+        self._notices, self._window = notices, window
         self._drawing: Iterator[None] | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._draw_next)
-        studio.display.changed.connect(self._follow_display)
+        self._shown.changed.connect(self._follow_shown)
         self._history: History | None = None
 
     @property
     def busy(self) -> bool:
+        """Whether frames are being drawn."""
         return self._drawing is not None
 
     def export(self) -> None:
-        stem = f"{stem_of(self._studio.document.scene.data.name) or 'run'}-{self._studio.display.method.name}"
+        """Ask for a file, and save the animation in it."""
+        name = self._shown.job.scene.data.name if self._shown.job else ""
+        stem = f"{stem_of(name) or 'run'}-{self._shown.method.name}"
         if path := choose_destination(self._window, "Export the run", stem, _FILTERS):
             self.save(path)
 
@@ -56,33 +71,34 @@ class Animation(QObject):
                 raise InputError(f"{path} cannot hold an animation: give a name that ends in .gif or .mp4.")
             check_writable(path, overwrite=True)
         except InputError as error:
-            self._studio.notices.error(str(error))
+            self._notices.error(str(error))
             return
-        if history := self._playhead.history:
+        if history := self._shown.history:
             self._history, self._drawing = history, self._drawn(history, path)
-            self._studio.notices.advise(f"Drawing {path.name}…", ("Cancel", self.cancel))
+            self._notices.advise(f"Drawing {path.name}…", ("Cancel", self.cancel))
             self._timer.start(0)
 
     def cancel(self) -> None:
+        """Stop drawing, and write nothing."""
         self._timer.stop()
         self._drawing = self._history = None
 
-    def _follow_display(self) -> None:
-        if self.busy and self._playhead.history is not self._history:
+    def _follow_shown(self) -> None:
+        if self.busy and self._shown.history is not self._history:
             self.cancel()
-            self._studio.notices.advise("The animation was not saved, since its run is no longer on show.")
+            self._notices.advise("The animation was not saved, since its run is no longer on show.")
 
     def _draw_next(self) -> None:
         if self._drawing and next(self._drawing, True):
             self.cancel()
 
     def _drawn(self, history: History, path: Path) -> Iterator[None]:
-        studio, latest, plots, pictures = self._studio, self._playhead.latest, Plots(), []
-        method, truth = studio.display.method, studio.display.truth
+        latest, plots, pictures = self._shown.latest, Plots(), []
+        method, truth = self._shown.method, self._shown.truth
         plots.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         plots.setFixedSize(_PLOTS.size())
         plots.show()
-        given = studio.viewer.picture(np.where(history.damaged.missing, np.nan, history.damaged.values))
+        given = self._picture(np.where(history.damaged.missing, np.nan, history.damaged.values))
         try:
             plots.show_reports(method, [], truth)
             yield
@@ -92,21 +108,16 @@ class Animation(QObject):
                 yield
                 values = history.estimate(frame, latest)
                 caption = f"{method.title}, {describe(frame.report)}{self._score(history, values)}"
-                pictures.append(_composed({"Input": given, caption: studio.viewer.picture(values)}, plots))
+                pictures.append(_composed({"Input": given, caption: self._picture(values)}, plots))
                 yield
         finally:
             plots.deleteLater()
-        saved = f"Saved {path.name}."
-        studio.tasks.start(
-            lambda: _write(path, pictures),
-            lambda _: studio.notices.advise(saved),
-            f"Saving {path.name}…",
-            saves=True,
-        )
+        write, saved = partial(_write, path, pictures), f"Saved {path.name}."
+        self._tasks.start(write, lambda _: self._notices.advise(saved), f"Saving {path.name}…", saves=True)
 
     def _score(self, history: History, values: Array) -> str:
         """Only an experiment has one, and only where a frame holds every value."""
-        job = self._studio.display.job
+        job = self._shown.job
         if not (job and job.scene.clean and history.stride == 1) or np.isnan(values).any():
             return ""
         return f":  {psnr_and_rrse(job.scene.data, values)[0]:.1f} dB"

@@ -41,6 +41,8 @@ def typeset(lines: tuple[str, ...]) -> QPainterPath:
 
 
 class Equation(QWidget):
+    """Shows lines of mathtext, as large as fits."""
+
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self._tasks = tasks
@@ -50,6 +52,7 @@ class Equation(QWidget):
 
     @property
     def outline(self) -> QPainterPath | None:
+        """The outline of the present lines, once they are typeset."""
         return self._outlines.get(self.lines)
 
     def show_lines(self, lines: tuple[str, ...]) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from PyQt6.QtCore import QEvent, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
-from PyQt6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from tensorstudio.gui.classroom.pages.bound import BoundPage
 from tensorstudio.gui.classroom.pages.components import ComponentsPage
@@ -14,31 +14,38 @@ from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.gui.classroom.pages.patches import PatchesPage
 from tensorstudio.gui.classroom.pages.uncertainty import UncertaintyPage
 from tensorstudio.gui.classroom.pages.update import UpdatePage
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
+from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import is_theme_change
 
-PAGES: dict[str, type[Page]] = {
-    "update": UpdatePage,
-    "bound": BoundPage,
-    "errors": ErrorsPage,
-    "factors": FactorsPage,
-    "components": ComponentsPage,
-    "patches": PatchesPage,
-    "uncertainty": UncertaintyPage,
-}
-_NAMES = [*PAGES, "runs"]
 _BUSY_DELAY = 250  # Milliseconds between redraws while the solver works, so that they take little from it.
 _HEIGHTS = {False: 13.5, True: 10.5}  # In lines of text, at the desk and on a projector.
 
 
 class Inspector(QWidget):
+    """Offers the pages that suit the method."""
+
     found = pyqtSignal()  # A page has finished working something out.
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
+    def __init__(self, document: Document, shown: ShownRun, runner: Runner, tasks: Tasks, viewer: Viewer):
         super().__init__()
-        self._studio, self._playhead = studio, playhead
+        self._shown, self._runner = shown, runner
+        # Each page's class, and what it is made from besides the run on show.
+        self._kinds: dict[str, tuple[Any, ...]] = {
+            "update": (UpdatePage, tasks),
+            "bound": (BoundPage,),
+            "errors": (ErrorsPage, runner),
+            "factors": (FactorsPage,),
+            "components": (ComponentsPage,),
+            "patches": (PatchesPage, tasks, viewer),
+            "uncertainty": (UncertaintyPage, tasks, viewer),
+        }
+        self._names = [*self._kinds, "runs"]
         self.pages: dict[str, Any] = {}
         self._page: Page | None = None
         self._runs: QWidget | None = None
@@ -46,58 +53,59 @@ class Inspector(QWidget):
         self.tabs, self.stack = QTabBar(), QStackedWidget()
         self.tabs.setExpanding(False)
         self.tabs.setAccessibleName("Look inside")
-        for name in _NAMES:
-            tip = PAGES[name].__doc__ if name in PAGES else "Every finished run, to show again or compare."
-            self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), tip)
+        for name, (kind, *_) in self._kinds.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(name.capitalize()), kind.__doc__)
+        self.tabs.setTabToolTip(self.tabs.addTab("Runs"), "Every finished run, to show again or compare.")
         self.hint = label(wrap=True, faint=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.stack.addWidget(self.hint)
         self.stack.setMinimumWidth(300)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(8, 0, 8, 0)
-        column.setSpacing(2)
-        column.addWidget(self.tabs)
-        column.addWidget(self.stack, 1)
+        column(self, self.tabs, (self.stack, 1), margins=(8, 0, 8, 0), spacing=2)
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self.refresh)
         self.tabs.currentChanged.connect(self._schedule)
-        display = studio.display
-        for signal in (playhead.changed, display.truth_hidden_changed, studio.document.recipe_changed):
+        for signal in (shown.moved, document.truth_hidden_changed, document.recipe_changed):
             signal.connect(self._schedule)
         self.set_presenting(False)
 
     def page(self, name: str) -> Any:
+        """Return a page, making it if need be."""
         if name not in self.pages:
-            self.pages[name] = page = PAGES[name](self._studio, self._playhead)
+            kind, *needs = self._kinds[name]
+            self.pages[name] = page = kind(self._shown, *needs)
             page.found.connect(self.found)
             self.stack.addWidget(page)
         return self.pages[name]
 
     def show_page(self, name: str) -> None:
+        """Turn to a page, if the method has it."""
         self._offer_tabs()
-        if self.tabs.isTabVisible(_NAMES.index(name)):
-            self.tabs.setCurrentIndex(_NAMES.index(name))
+        if self.tabs.isTabVisible(self._names.index(name)):
+            self.tabs.setCurrentIndex(self._names.index(name))
         self.refresh()
 
     def add_runs(self, runs: QWidget) -> None:
+        """Take the table of runs in as the last tab."""
         self._runs = runs
         self.stack.addWidget(runs)
         self._schedule()
 
     def set_presenting(self, presenting: bool) -> None:
+        """Use large type and thick lines, or stop."""
         self.presenting = presenting
         self.setFixedHeight(round(_HEIGHTS[presenting] * self.fontMetrics().lineSpacing()) + 30)
         self._schedule()
 
     def refresh(self) -> None:
+        """Bring the page on show up to date now."""
         self._timer.stop()
         if not self.isVisible():
             return
         self._offer_tabs()
-        name = _NAMES[self.tabs.currentIndex()]
-        lack = PAGES[name].lack(self._studio, self._playhead) if name in PAGES else ""
-        page = self.page(name) if name in PAGES and not lack else None
+        name = self._names[self.tabs.currentIndex()]
+        lack = self._kinds[name][0].lack(self._shown) if name in self._kinds else ""
+        page = self.page(name) if name in self._kinds and not lack else None
         if page is not self._page:
             self.leave()
             self._page = page
@@ -108,6 +116,7 @@ class Inspector(QWidget):
             page.refresh()
 
     def leave(self) -> None:
+        """Have the page on show take back what it has put on the viewer."""
         page, self._page = self._page, None
         if page:
             page.leave()
@@ -125,8 +134,8 @@ class Inspector(QWidget):
         super().changeEvent(event)
 
     def _offer_tabs(self) -> None:
-        method = self._studio.display.method
-        offered = [name not in PAGES or PAGES[name].suits(method) for name in _NAMES]
+        method = self._shown.method
+        offered = [name not in self._kinds or self._kinds[name][0].suits(method) for name in self._names]
         moved = not offered[self.tabs.currentIndex()]
         for place, visible in enumerate(offered):
             if self.tabs.isTabVisible(place) != visible:
@@ -135,6 +144,6 @@ class Inspector(QWidget):
             self.tabs.setCurrentIndex(offered.index(True))
 
     def _schedule(self) -> None:
-        delay = _BUSY_DELAY if self._studio.runner.working and not self._playhead.rewound else 0
+        delay = _BUSY_DELAY if self._runner.working and not self._shown.mark else 0
         if self.isVisible() and not (self._timer.isActive() and delay):
             self._timer.start(delay)

@@ -1,11 +1,13 @@
 """Moving through a run: back and forth in its history and, at its end, by stepping the real solver."""
 
+from functools import partial
+
 from PyQt6.QtCore import QObject, QTimer
 
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.state.inference import Pace
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.actions import action
 
 SPEEDS: dict[str, tuple[Pace, int]] = {  # What a tick does, and the milliseconds between ticks.
@@ -17,56 +19,56 @@ SPEEDS: dict[str, tuple[Pace, int]] = {  # What a tick does, and the millisecond
 
 
 class Stepping(QObject):
-    def __init__(self, studio: Studio, controls: RunControls, playhead: Playhead) -> None:
-        super().__init__(playhead)
-        self._runner, self._controls, self._playhead = studio.runner, controls, playhead
+    """The actions Back, Slow play and One update."""
+
+    def __init__(self, shown: ShownRun, runner: Runner, controls: RunControls) -> None:
+        super().__init__(shown)
+        self._runner, self.controls, self._shown = runner, controls, shown
         self.speed = list(SPEEDS)[-1]
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
         self.back_action = action(
             self,
             "Back",
-            lambda: playhead.seek(playhead.place - 1),
-            keys="F7",
+            lambda: shown.seek(shown.place - 1),
+            "Rewind by one step",
+            "F7",
             icon="mdi6.step-backward",
-            tip="Rewind by one step",
         )
         self.play_action = action(
             self,
             "Slow play",
             self._play,
-            keys="F8",
+            "Step on by itself",
+            "F8",
             icon="mdi6.motion-play-outline",
-            tip="Step on by itself",
             checkable=True,
         )
-        self.update_action = action(
-            self,
-            "One update",
-            lambda: self.forward("update"),
-            keys="F9",
-            icon="mdi6.step-forward",
-            tip="Make one update: a factor, the core, λ or τ",
-        )
+        tip, update = "Make one update: a factor, the core, λ or τ", partial(self.forward, "update")
+        self.update_action = action(self, "One update", update, tip, "F9", icon="mdi6.step-forward")
         self.update_action.setIconText("Update")
-        for ending in (self._runner.ended, self._runner.failed, self._runner.discarded):
-            ending.connect(lambda: self.play_action.setChecked(False))
-        studio.document.opened.connect(lambda: self.play_action.setChecked(False))
-        self._runner.state_changed.connect(self._follow_solver)
+        for ending in (runner.ended, runner.failed, runner.discarded):
+            ending.connect(self.stop_playing)
+        runner.state_changed.connect(self._follow_solver)
+
+    def stop_playing(self) -> None:
+        """End slow play."""
+        self.play_action.setChecked(False)
 
     def set_speed(self, speed: str) -> None:
+        """Choose one of `SPEEDS` for slow play."""
         self.speed = speed
         self._timer.setInterval(SPEEDS[speed][1])
 
     def forward(self, pace: Pace) -> None:
         """Replay the next step if rewound; otherwise make it."""
-        playhead = self._playhead
-        if playhead.rewound:
-            later = enumerate(playhead.frames[playhead.place + 1 :], playhead.place + 1)
+        shown = self._shown
+        if shown.mark:
+            later = enumerate(shown.frames[shown.place + 1 :], shown.place + 1)
             stops = (place for place, frame in later if pace == "update" or not frame.report.update)
-            playhead.seek(next(stops, len(playhead.frames)))
+            shown.seek(next(stops, len(shown.frames)))
         else:
-            self._controls.go(pace)
+            self.controls.go(pace)
 
     def _play(self, playing: bool) -> None:
         if playing:
@@ -76,12 +78,12 @@ class Stepping(QObject):
             self._timer.stop()
 
     def _tick(self) -> None:
-        if self._playhead.rewound or self._runner.paused:
+        if self._shown.mark or self._runner.paused:
             self.forward(SPEEDS[self.speed][0])
         elif not self._runner.active:
-            self.play_action.setChecked(False)
+            self.stop_playing()
 
     def _follow_solver(self) -> None:
         """Whoever sets the solver going wants to see it."""
         if self._runner.working:
-            self._playhead.go_live()
+            self._shown.go_live()

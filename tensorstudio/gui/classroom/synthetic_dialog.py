@@ -1,28 +1,42 @@
 """Building a tensor of known ranks, for a class to find them."""
 
-from __future__ import annotations
-
 import random
 import re
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
 
 from tensorstudio.errors import InputError
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.state.tasks import Queue, Tasks, plain_words
+from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.project.work import Project
-from tensorstudio.teaching.staging import METHOD_FOR, Stagehand, Staging
-
-if TYPE_CHECKING:
-    from tensorstudio.gui.window import Window
+from tensorstudio.teaching.staging import METHOD_FOR, SceneBuilder, Staging
 
 _MODELS = {"cp": "CP (BCPF)", "tucker": "Tucker (BTC)", "ring": "Tensor ring (BTRD)"}
+_RANKS_TIP = "One number, or one for each mode or bond. Leave it empty to be surprised."
+_SEED_TIP = "The same seed gives the same tensor, gaps and noise. Below 0, it is drawn at random."
 
 
 class SyntheticDialog(QDialog):
-    def __init__(self, window: Window) -> None:
+    """Asks for the tensor, builds it in the background, and explains a mistake in place."""
+
+    built = pyqtSignal(Project)
+
+    def __init__(self, tasks: Tasks, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
+        self._building = Queue(tasks)
+        self.finished.connect(self._building.cancel)
         self.setWindowTitle("Synthetic tensor")
         self.model = QComboBox()
         for name, title in _MODELS.items():
@@ -30,11 +44,8 @@ class SyntheticDialog(QDialog):
         self.shape, self.ranks, self.start = QLineEdit("30 × 30 × 30"), QLineEdit("3"), QLineEdit("15")
         self.ranks.setPlaceholderText("drawn at random, from 2 to 5")
         self.start.setPlaceholderText("automatic")
-        self.snr, self.missing, self.seed = (
-            _spin(-40, 200, 0, " dB"),
-            _spin(0, 99, 50, "%"),
-            _spin(-1, 999_999, 0),
-        )
+        self.snr, self.missing = _spin(-40, 200, 0, " dB"), _spin(0, 99, 50, "%")
+        self.seed = _spin(-1, 999_999, 0)
         self.seed.setSpecialValueText("drawn at random")
         self.hidden = QCheckBox("Hide the true ranks and noise level")
         self.hidden.setChecked(True)
@@ -51,23 +62,14 @@ class SyntheticDialog(QDialog):
         for title, widget, tip in (
             ("&Model", self.model, "How the tensor is built, from standard normal factors"),
             ("S&hape", self.shape, "The size of each mode"),
-            (
-                "True &ranks",
-                self.ranks,
-                "One number, or one for each mode or bond. Leave it empty to be surprised.",
-            ),
+            ("True &ranks", self.ranks, _RANKS_TIP),
             ("Signal to &noise", self.snr, "The tensor's power over the noise's. At 0 dB they are equal."),
             ("M&issing", self.missing, "The share of the entries that the model is not given"),
             ("S&tarting rank", self.start, "What the fit begins with. Ranks only fall."),
-            (
-                "&Seed",
-                self.seed,
-                "The same seed gives the same tensor, gaps and noise. Below 0, it is drawn at random.",
-            ),
+            ("&Seed", self.seed, _SEED_TIP),
             ("", self.hidden, "Until you press Reveal"),
         ):
-            widget.setToolTip(tip)
-            rows.addRow(title, widget)
+            rows.addRow(title, tipped(widget, tip))
         rows.addRow(self.problem)
         rows.addRow(self.buttons)
 
@@ -90,33 +92,24 @@ class SyntheticDialog(QDialog):
         }
 
     def _build(self) -> None:
-        def work(values: dict[str, Any]) -> Staging | InputError:
-            try:
-                return Stagehand().change(values)
-            except InputError as error:
-                return error
-
         try:
-            values = self._values()
+            build = partial(SceneBuilder().change, self._values())
         except InputError as error:
-            self._finish(error)
+            self._explain(error)
         else:
             self.buttons.setEnabled(False)
-            self._window.studio.tasks.start(
-                lambda: work(values), self._finish, "Building the tensor…", self.reject
-            )
+            self._building.start_next(build, self._finish, "Building the tensor…", on_error=self._explain)
 
-    def _finish(self, made: Staging | InputError) -> None:
+    def _explain(self, error: Exception) -> None:
         self.buttons.setEnabled(True)
-        self.problem.setVisible(isinstance(made, InputError))
-        if isinstance(made, InputError):
-            self.problem.setText(str(made))
-            self.adjustSize()
-        elif self.isVisible():
-            self.accept()
-            project = Project(scene=made.scene, recipe=made.recipe, truth_hidden=made.hidden)
-            if self._window.opening.open_project(project):
-                self._window.teaching.inside_action.setChecked(True)
+        self.problem.setText(plain_words(error))
+        self.problem.show()
+        self.adjustSize()
+
+    def _finish(self, made: Staging) -> None:
+        self.problem.hide()
+        self.accept()
+        self.built.emit(Project(scene=made.scene, recipe=made.recipe, truth_hidden=made.hidden))
 
     def open(self) -> None:
         self.buttons.setEnabled(True)

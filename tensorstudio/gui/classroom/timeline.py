@@ -1,27 +1,27 @@
 """The bar under the viewer: step, play slowly, rewind, and the switches that a class needs."""
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt
-from PyQt6.QtGui import QAction, QActionGroup
-from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QSlider, QToolButton, QWidget
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QCheckBox, QSlider, QToolButton, QWidget
 
 from tensorstudio.gui.classroom.stepping import SPEEDS, Stepping
-from tensorstudio.gui.panels.run_controls import RunControls
-from tensorstudio.gui.state.shown import Playhead, describe
-from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.widgets.actions import action, label, tool_button
-from tensorstudio.methods.table import Ability, find_method
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.shown import ShownRun, describe
+from tensorstudio.gui.widgets.actions import action, choice_menu, label, tool_button
+from tensorstudio.gui.widgets.layout import row
+from tensorstudio.methods.table import Ability
 
 
 class Timeline(QWidget):
+    """Its slider rewinds the run on show."""
+
     def __init__(
-        self, studio: Studio, controls: RunControls, stepping: Stepping, playhead: Playhead, reveal: QAction
-    ) -> None:
+        self, document: Document, shown: ShownRun, stepping: Stepping, run: QAction, reveal: QAction
+    ):
         super().__init__()
-        self._studio, self._playhead, self._stepping = studio, playhead, stepping
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(8, 0, 8, 0)
-        self._row.setSpacing(4)
-        self.run_button = self.add_button(controls.run_action)
+        self._document, self._shown = document, shown
+        self._row = row(self, margins=(8, 0, 8, 0), spacing=4)
+        self.run_button = self.add_button(run)
         self.add_button(stepping.back_action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         self.add_button(stepping.update_action)
         tip = "Go to the end of the next iteration"
@@ -29,32 +29,33 @@ class Timeline(QWidget):
             action(self, "Iteration", lambda: stepping.forward("iteration"), icon="mdi6.skip-next", tip=tip)
         )
         play = self._play_button = self.add_button(stepping.play_action)
-        play.setMenu(self._speed_menu())
+        play.setMenu(choice_menu(self, "", SPEEDS, stepping.speed, stepping.set_speed))
         play.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Timeline")
         self.slider.setToolTip("Rewind the picture, the factors and the plots together")
-        self.slider.valueChanged.connect(playhead.seek)
+        self.slider.valueChanged.connect(shown.seek)
         self.position = label()
         self.position.setContentsMargins(4, 0, 8, 0)
         self.ard = QCheckBox("ARD")
         self.ard.setToolTip(
             "Infer each component's relevance, and drop the idle ones. It applies from the next run."
         )
-        self.ard.toggled.connect(self._set_ard)
+        self.ard.toggled.connect(lambda on: document.change_settings(ard=on))
         for widget in (self.slider, self.position, self.ard):
             self._row.addWidget(widget, widget is self.slider)
         self.reveal_button = self.add_button(reveal)
-        playhead.changed.connect(self._follow_playhead)
-        studio.document.recipe_changed.connect(self._follow_document)
-        studio.document.scene_changed.connect(self._follow_document)
-        studio.display.truth_hidden_changed.connect(self._follow_document)
-        self._follow_playhead()
+        shown.moved.connect(self._follow_shown)
+        document.recipe_changed.connect(self._follow_document)
+        document.scene_changed.connect(self._follow_document)
+        document.truth_hidden_changed.connect(self._follow_document)
+        self._follow_shown()
         self._follow_document()
         self.set_presenting(False)
 
-    def add_button(self, shown: QAction) -> QToolButton:
-        button = tool_button(shown, flat=False)
+    def add_button(self, each: QAction) -> QToolButton:
+        """Add a button for an action at the end of the bar."""
+        button = tool_button(each, flat=False)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._row.addWidget(button)
         return button
@@ -71,33 +72,18 @@ class Timeline(QWidget):
         for button in self.findChildren(QToolButton):
             button.setIconSize(QSize(1, 1) * self.fontMetrics().height())
 
-    def _speed_menu(self) -> QMenu:
-        menu, group = QMenu(self), QActionGroup(self)
-        for speed in SPEEDS:
-            entry = action(group, speed, checkable=True)
-            entry.setChecked(speed == self._stepping.speed)
-            entry.triggered.connect(lambda _, speed=speed: self._stepping.set_speed(speed))
-            menu.addAction(group.addAction(entry))
-        return menu
-
-    def _follow_playhead(self) -> None:
-        playhead, frame = self._playhead, self._playhead.frame
+    def _follow_shown(self) -> None:
+        shown, frame = self._shown, self._shown.frame
         with QSignalBlocker(self.slider):
-            self.slider.setMaximum(max(len(playhead.frames) - 1, 0))
-            self.slider.setValue(playhead.place)
-        self.slider.setEnabled(len(playhead.frames) > 1)
+            self.slider.setMaximum(max(len(shown.frames) - 1, 0))
+            self.slider.setValue(shown.place)
+        self.slider.setEnabled(len(shown.frames) > 1)
         text = describe(frame.report).removeprefix("within ") if frame else "not begun"
-        self.position.setText("run again to rewind" if playhead.forgotten else text)
+        self.position.setText("run again to rewind" if shown.forgotten else text)
 
     def _follow_document(self) -> None:
-        document = self._studio.document
-        self.ard.setVisible(
-            find_method(document.recipe.method, document.scene.data.kind).can(Ability.FACTORS)
-        )
+        document = self._document
+        self.ard.setVisible(document.method.can(Ability.FACTORS))
         with QSignalBlocker(self.ard):
             self.ard.setChecked(document.recipe.settings.get("ard", True))
-        self.reveal_button.setVisible(self._studio.display.truth_hidden)
-
-    def _set_ard(self, on: bool) -> None:
-        document = self._studio.document
-        document.change_recipe(settings={**document.recipe.settings, "ard": on})
+        self.reveal_button.setVisible(self._document.truth_hidden)

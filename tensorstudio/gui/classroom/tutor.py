@@ -1,14 +1,20 @@
 """Leads through a lesson: sets each scene, does a step when asked to, and checks what came of it."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtGui import QAction
 
 from tensorstudio.data.result import Group, Result
+from tensorstudio.gui.classroom.inspector import Inspector
 from tensorstudio.gui.classroom.lesson_card import LessonCard
+from tensorstudio.gui.classroom.stepping import Stepping
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
+from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.dialogs import remember
 from tensorstudio.project.work import Project
@@ -16,16 +22,33 @@ from tensorstudio.teaching.lessons import Lesson, LessonStep, bundled_lessons, l
 from tensorstudio.teaching.outcome import MEASURES, Outcome, Readings, account
 from tensorstudio.teaching.staging import Staging
 
-if TYPE_CHECKING:
-    from tensorstudio.gui.window import Window
-
 _OUT_OF_REACH = "While the sidebar is hidden, “Do it for me” (F6) makes the change."
 
 
 class Tutor(QObject):
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        self._window, self._studio, self._teaching = window, window.studio, window.teaching
+    """Holds the open lesson, and the card that shows its present step.
+
+    `open_project` replaces the open work if the user agrees. `inside` and `present` are the switches of the
+    Teach menu.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        shown: ShownRun,
+        runner: Runner,
+        tasks: Tasks,
+        viewer: Viewer,
+        stepping: Stepping,
+        inspector: Inspector,
+        open_project: Callable[[Project], bool],
+        inside: QAction,
+        present: QAction,
+    ) -> None:
+        super().__init__(inspector)
+        self._document, self._shown, self._runner, self._tasks = document, shown, runner, tasks
+        self._viewer, self._stepping, self._inspector = viewer, stepping, inspector
+        self._open_project, self._inside, self._present = open_project, inside, present
         self.lesson: Lesson | None = None
         self.number = 1
         self.passed = False
@@ -37,49 +60,46 @@ class Tutor(QObject):
         self.next_action = action(self, "Next", lambda: self.go_to(self.number + 1), keys="Ctrl+PgDown")
         self.close_action = action(self, "End the lesson", self.close, icon="mdi6.close")
         self.card = LessonCard([self.do_action, self.back_action, self.next_action, self.close_action])
-        window.stage.insertWidget(0, self.card)
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._check)
-        studio, teaching = self._studio, self._teaching
-        studio.document.opened.connect(self.close)
-        for signal in (
-            teaching.playhead.changed,
-            teaching.inspector.found,
-            studio.display.truth_hidden_changed,
-            teaching.present_action.toggled,
-        ):
+        document.opened.connect(self.close)
+        for signal in (shown.moved, inspector.found, document.truth_hidden_changed, present.toggled):
             signal.connect(lambda: self._timer.start(0))
         # A complaint is held back while a task may still change the outcome.
-        studio.tasks.changed.connect(lambda: studio.tasks.busy or self._timer.start(0))
+        tasks.changed.connect(lambda: tasks.busy or self._timer.start(0))
 
     @property
     def step(self) -> LessonStep:
+        """The present step."""
         assert self.lesson
         return self.lesson.steps[self.number - 1]
 
     @property
     def _work(self) -> Result | Group | None:
         """What the student has to show for this step."""
-        return self._group if self.step.action == "pick" else self._studio.display.result
+        return self._group if self.step.action == "pick" else self._shown.result
 
     @property
     def _group(self) -> Group | None:
-        patches = self._teaching.inspector.pages.get("patches")
+        patches = self._inspector.pages.get("patches")
         return patches.group if patches else None
 
     def open(self, path: Path) -> None:
+        """Read a lesson in the background, and begin it."""
+
         def begin(lesson: Lesson) -> None:
             first = lesson.steps[0].opening
-            if self._window.opening.open_project(Project(scene=first.scene, recipe=first.recipe)):
+            if self._open_project(Project(scene=first.scene, recipe=first.recipe)):
                 self.lesson, self._readings = lesson, {}
                 self.go_to(1)
                 if path not in bundled_lessons():
                     remember(path)
 
-        self._studio.tasks.start(lambda: load_lesson(path), begin, f"Opening {path.name}…")
+        self._tasks.start(lambda: load_lesson(path), begin, f"Opening {path.name}…")
 
     def close(self) -> None:
+        """End the lesson, and leave the work as it is."""
         self.lesson, self.passed, self._act_after_run = None, False, False
         self.card.hide()
 
@@ -89,7 +109,7 @@ class Tutor(QObject):
         follows_on = self.passed and number == self.number + 1
         self.number, self.passed, self._act_after_run = number, False, False
         step, count = self.step, len(self.lesson.steps)
-        self._teaching.playhead.go_live()
+        self._shown.go_live()
         if step.sets_scene or not follows_on:
             self._stage(step.opening)
         self._found = self._work
@@ -100,58 +120,60 @@ class Tutor(QObject):
         self.next_action.setEnabled(number < count)
         self.do_action.setEnabled(step.action is not None)
         self.card.show()
-        self._teaching.inside_action.setChecked(step.show is not None)
-        if step.action in ("reveal", "rewind", "pick") and not self._studio.display.job:
-            self._window.controls.run()  # The step before was skipped, and this one looks at its run.
+        self._inside.setChecked(step.show is not None)
+        if step.action in ("reveal", "rewind", "pick") and not self._shown.job:
+            self._stepping.controls.run()  # The step before was skipped, and this one looks at its run.
         self._show_page()
         self._check()
 
     def perform(self) -> None:
-        step, display = self.step, self._studio.display
+        """Do the present step for the student."""
+        step, shown = self.step, self._shown
         if step.action in ("run", "update") or step.asked != step.opening:
             self._stage(step.asked)
         self._show_page()
         if step.action == "update":
-            self._teaching.stepping.forward("update")
-        elif step.action == "run" or not display.result:
+            self._stepping.forward("update")
+        elif step.action == "run" or not shown.result:
             self._act_after_run = True
-            self._window.controls.run()
+            self._stepping.controls.run()
         else:
             self._act()
 
     def _act(self) -> None:
-        step, playhead = self.step, self._teaching.playhead
+        step, shown = self.step, self._shown
         self._show_page()
         if step.action == "reveal":
-            self._studio.display.hide_truth(False)
-        elif step.action == "rewind" and playhead.frames:
-            ranks = [frame.report.ranks for frame in playhead.frames]
-            playhead.seek(ranks.index(ranks[-1]) - 1)
+            self._document.hide_truth(False)
+        elif step.action == "rewind" and shown.frames:
+            ranks = [frame.report.ranks for frame in shown.frames]
+            shown.seek(ranks.index(ranks[-1]) - 1)
         elif step.action == "pick":
-            self._teaching.show_page("patches")
-            self._teaching.inspector.page("patches").pick(step.at)
+            self._show_page("patches")
+            self._inspector.page("patches").pick(step.at)
 
-    def _show_page(self) -> None:
-        if self.step.show:
-            self._teaching.show_page(self.step.show)
+    def _show_page(self, name: str | None = None) -> None:
+        if name := name or self.step.show:
+            self._inside.setChecked(True)
+            self._inspector.show_page(name)
 
     def _stage(self, staging: Staging) -> None:
-        document, display = self._studio.document, self._studio.display
+        document, shown = self._document, self._shown
         other_data = staging.scene.data is not document.scene.data
         if staging.scene != document.scene or staging.recipe != document.recipe:
-            display.clear()
+            shown.clear()
         document.edit("Set the lesson's scene", staging.scene)
         document.set_recipe(staging.recipe)
-        display.hide_truth(staging.hidden)
+        document.hide_truth(staging.hidden)
         if other_data:
-            self._studio.viewer.reset_view()
-        self._studio.viewer.clear_box()
+            self._viewer.reset_view()
+        self._viewer.clear_box()
 
     def _check(self) -> None:
-        if not self.lesson or self._studio.runner.working:
+        if not self.lesson or self._runner.working:
             return
-        display = self._studio.display
-        if self._act_after_run and display.result:
+        shown = self._shown
+        if self._act_after_run and shown.result:
             self._act_after_run = False
             self._act()
         step, card, now = self.step, self.card, self._measure()
@@ -167,26 +189,22 @@ class Tutor(QObject):
             self.passed, self._readings[self.number] = True, now or {}
             card.show_passed(step.notice, account(step.checks, now or {}, self._readings))
         elif not self.passed:
-            tried = fresh and step.action in ("run", "pick") and not self._studio.tasks.busy
-            out_of_reach = self._teaching.present_action.isChecked() and step.asked != step.opening
-            card.show_pending(
-                f"Not as expected: {complaints[0]}." if tried and complaints else _OUT_OF_REACH * out_of_reach
-            )
+            tried = fresh and step.action in ("run", "pick") and not self._tasks.busy
+            out_of_reach = self._present.isChecked() and step.asked != step.opening
+            remark = _OUT_OF_REACH if out_of_reach else ""
+            card.show_pending(f"Not as expected: {complaints[0]}." if tried and complaints else remark)
 
     def _measure(self) -> Readings | None:
-        playhead, display = self._teaching.playhead, self._studio.display
-        uncertainty = self._teaching.inspector.pages.get("uncertainty")
-        if (
-            not (self.lesson and display.job and playhead.history and playhead.frame)
-            or playhead.latest is None
-        ):
+        shown = self._shown
+        uncertainty = self._inspector.pages.get("uncertainty")
+        if not (self.lesson and shown.job and shown.history and shown.frame) or shown.latest is None:
             return None
         outcome = Outcome(
-            history=playhead.history,
-            frame=playhead.frame,
-            estimate=playhead.latest,
-            clean=display.job.scene.clean,
-            revealed=not display.truth_hidden,
+            history=shown.history,
+            frame=shown.frame,
+            estimate=shown.latest,
+            clean=shown.job.scene.clean,
+            revealed=not self._document.truth_hidden,
             group=self._group,
             std=uncertainty.std if uncertainty else None,
         )

@@ -9,14 +9,14 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.errors import InputError
 from tensorstudio.gui.compare.series import recipe_for
 from tensorstudio.gui.panels.progress import duration
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Watch
-from tensorstudio.methods.table import METHODS
+from tensorstudio.methods.table import METHODS, Ability
 from tensorstudio.project.work import Recipe
 
-_AT_FIRST = ("bcpf", "btc", "btrd", "nonlocal")
 _CLEAN = "Each runs in turn on the present damage, and is scored against the original."
 _HELD_OUT = (
     "There is no clean data, so each runs twice: the second time with some known values held out to score it."
@@ -24,12 +24,14 @@ _HELD_OUT = (
 
 
 class Chooser(QFrame):
+    """Forecasts each method's time. At first the Bayesian methods that can fill gaps are ticked."""
+
     chosen = pyqtSignal(list)  # The methods' names.
 
-    def __init__(self, studio: Studio, parent: QWidget) -> None:
+    def __init__(self, document: Document, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
-        self._studio = studio
-        self._wanted = set(_AT_FIRST)
+        self._document, self._tasks = document, tasks
+        self._wanted = {name for name, method in METHODS.items() if method.can(Ability.FILL | Ability.STD)}
         self.setStyleSheet("Chooser { border: 1px solid palette(mid); }")
         self.boxes = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._times = {name: label(faint=True) for name in METHODS}
@@ -40,34 +42,33 @@ class Chooser(QFrame):
         self.start_button.clicked.connect(self._start)
         grid = QGridLayout(self)
         grid.addWidget(self._about, 0, 0, 1, 2)
-        for row, (name, box) in enumerate(self.boxes.items(), 1):
+        for place, (name, box) in enumerate(self.boxes.items(), 1):
             box.clicked.connect(
                 lambda on, name=name: (self._wanted.add if on else self._wanted.discard)(name)
             )
             box.toggled.connect(lambda: self.start_button.setEnabled(bool(self._ticked())))
-            grid.addWidget(box, row, 0)
-            grid.addWidget(self._times[name], row, 1, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(box, place, 0)
+            grid.addWidget(self._times[name], place, 1, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(self.start_button, len(self.boxes) + 1, 0, 1, 2)
         self.setFixedWidth(22 * self.fontMetrics().height())
 
-    def pop_up(self, button: QWidget) -> None:
+    def pop_up(self, button: QWidget, viewer: QWidget) -> None:
         """Open above the button or, if that is out of sight, over the pictures."""
-        document = self._studio.document
+        document = self._document
         damaged, recipe = document.damaged, document.recipe
         self._about.setText(_CLEAN if document.scene.clean else _HELD_OUT)
         self._show_forecasts({})
-        self._studio.tasks.start(lambda: _forecasts(damaged, recipe), self._show_forecasts)
+        self._tasks.start(lambda: _forecasts(damaged, recipe), self._show_forecasts)
         self.adjustSize()
         if button.isVisible():
             self.move(button.mapToGlobal(QPoint(button.width() - self.width(), -self.height() - 2)))
         else:
-            viewer = self._studio.viewer
             self.move(viewer.mapToGlobal(viewer.rect().center() - self.rect().center()))
         self.show()
         self.start_button.setFocus()
 
     def _show_forecasts(self, forecasts: dict[str, float | str]) -> None:
-        runs = 1 if self._studio.document.scene.clean else 2
+        runs = 1 if self._document.scene.clean else 2
         for name, box in self.boxes.items():
             forecast = forecasts.get(name)
             refused = isinstance(forecast, str)

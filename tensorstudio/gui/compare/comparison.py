@@ -4,28 +4,32 @@ from collections.abc import Sequence
 
 import numpy as np
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QPushButton, QSplitter, QWidget
 
 from tensorstudio.compare.runs import damage_text, method_title, same_input
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.overlay import Overlay
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.grid import Grid
 from tensorstudio.gui.widgets.actions import action, label
+from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.work import Scene, Trial
 
 
 class Comparison(QWidget):
-    def __init__(self, studio: Studio, parent: QWidget) -> None:
+    """Shows runs on the same data, and exports them as a figure or a table."""
+
+    def __init__(self, document: Document, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self._studio = studio
+        self._document = document
         self.trials: list[Trial] = []
         self._input: tuple[Scene, Array] | None = None
-        self.grid, self.overlay, self.notices, self.note = Grid(), Overlay(), Notices(), label(faint=True)
-        self.note.setMinimumWidth(1)
-        exports = Exports(studio, self, self.notices)
+        self.grid, self.overlay, self.notices = Grid(), Overlay(), Notices()
+        self.note = label(faint=True, clip=True)
+        exports = Exports(document, tasks, self, self.notices)
         self.figure_button, self.table_button = QPushButton("Export figure…"), QPushButton("Export table…")
         self.figure_button.setToolTip("Save the pictures with their captions, at the zoom on screen")
         self.figure_button.clicked.connect(lambda: exports.save_figure(self.grid.figure()))
@@ -48,29 +52,26 @@ class Comparison(QWidget):
         if alike and (last.scene.damage or not pictures):
             pictures.append(("Damaged" if last.scene.clean else "Input", self._given(last.scene)))
         for trial, name in zip(self.trials, names, strict=True):
-            parts = [name, *[self._damage(trial.scene)] * (not alike), _score_text(trial)]
+            parts = [name, "" if alike else self._damage(trial.scene), _score_text(trial)]
             pictures.append(("  ".join(filter(None, parts)), trial.result.values))
         self.grid.show_pictures(last.scene.data, pictures)
         self.overlay.show_trials(self.trials, names)
-        notes = [
-            last.scene.data.name,
-            f"damage: {self._damage(last.scene)}" if alike else "the damage differs",
-        ]
-        notes += ["runs on other data are left out"] * (len(self.trials) < len(trials))
-        self.note.setText("  ·  ".join(filter(None, notes)))
+        damage = f"damage: {self._damage(last.scene)}" if alike else "the damage differs"
+        left_out = "runs on other data are left out" if len(self.trials) < len(trials) else ""
+        self.note.setText("  ·  ".join(filter(None, (last.scene.data.name, damage, left_out))))
 
     def _name(self, trial: Trial) -> str:
         """Runs of the same method are told apart by their numbers in the table."""
         title = method_title(trial.result)
         repeated = sum(other.result.method == trial.result.method for other in self.trials) > 1
-        return f"#{self._studio.document.trials.index(trial) + 1} {title}" if repeated else title
+        return f"#{self._document.trials.index(trial) + 1} {title}" if repeated else title
 
     def _damage(self, scene: Scene) -> str:
-        return "hidden" if self._studio.display.truth_hidden else damage_text(scene)
+        return "hidden" if self._document.truth_hidden else damage_text(scene)
 
     def _given(self, scene: Scene) -> Array:
         if not self._input or self._input[0] != scene:
-            damaged = self._studio.document.replay(scene.data, scene.damage)
+            damaged = self._document.replay(scene.data, scene.damage)
             self._input = scene, np.where(damaged.missing, np.nan, damaged.values)
         return self._input[1]
 
@@ -80,17 +81,11 @@ class Comparison(QWidget):
         columns.addWidget(self.overlay)
         columns.setStretchFactor(0, 1)
         columns.setSizes([940, 320])
-        row = QHBoxLayout()
-        row.addWidget(self.note, 1)
-        row.addWidget(self.figure_button)
-        row.addWidget(self.table_button)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.notices)
-        layout.addWidget(columns, 1)
-        layout.addLayout(row)
+        foot = row(None, (self.note, 1), self.figure_button, self.table_button)
+        column(self, self.notices, (columns, 1), foot, margins=None)
 
 
 def _score_text(trial: Trial) -> str:
     if not (scores := trial.scores):
         return ""
-    return f"{scores.psnr:.2f} dB" + " held out" * scores.held_out
+    return f"{scores.psnr:.2f} dB{' held out' if scores.held_out else ''}"

@@ -4,43 +4,36 @@ import html
 from collections.abc import Callable, Sequence
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.compare.runs import with_comparable_bounds
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.curves import settled_range
-from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.plots.plot import Plot, settled_range
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.project.work import Trial
 
 
 class Overlay(QWidget):
+    """The bound, the noise level and the ranks of the models among some runs."""
+
     def __init__(self) -> None:
         super().__init__()
         self._series: dict[Trial, tuple[int, str]] = {}  # Each run's colour and name.
-        self.bound = Plot("Lower bound", "iteration", "nats")
-        self.bound.setToolTip(
-            "Bounds on the evidence of the same values. A higher one suggests a better model."
-        )
-        self.noise = Plot("Noise level σ", "iteration", "σ")
-        self.noise.setToolTip(
-            "The inferred noise, in the data's units. A patch method has one level: dashed."
-        )
-        self.ranks = Plot("Components left", "iteration", "sum of ranks")
-        self.ranks.setToolTip("How many components are live, over all of a model's ranks.")
+        tip = "Bounds on the evidence of the same values. A higher one suggests a better model."
+        self.bound = Plot("Lower bound", "iteration", "nats", tip)
+        tip = "The inferred noise, in the data's units. A patch method has one level: dashed."
+        self.noise = Plot("Noise level σ", "iteration", "σ", tip)
+        tip = "How many components are live, over all of a model's ranks."
+        self.ranks = Plot("Components left", "iteration", "sum of ranks", tip)
         self.legend, self.note = label(wrap=True), label(wrap=True, faint=True)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.legend)
-        for plot in (self.bound, self.noise, self.ranks):
-            column.addWidget(plot, 1)
-        column.addWidget(self.note)
-        column.addStretch()
+        column(self, self.legend, (self.bound, 1), (self.noise, 1), (self.ranks, 1), self.note).addStretch()
         self.setMinimumWidth(250)
 
     def show_trials(self, trials: Sequence[Trial], names: Sequence[str]) -> None:
+        """Draw these runs, each under its name."""
         self._series = {trial: (number, names[number]) for number, trial in enumerate(trials)}
         models = [trial for trial in trials if trial.result.factorizations and _iterations(trial)]
         bounded = with_comparable_bounds(models)
@@ -55,8 +48,7 @@ class Overlay(QWidget):
         for trial in levels:
             colour, name = self._series[trial]
             ends = [1, max(_iterations(model)[-1].iteration for model in models)]
-            pen = self.noise.pen(colour, dashed=True)
-            self.noise.plot(ends, [trial.result.noise_sigma] * 2, pen=pen, name=name)
+            self.noise.line(name, ends, [trial.result.noise_sigma or 0] * 2, colour, dashed=True)
         keys = [
             f'<nobr><span style="color: {series_colour(colour).name()}">■</span> {html.escape(name)}</nobr>'
             for colour, name in (self._series[trial] for trial in models + levels)
@@ -66,11 +58,11 @@ class Overlay(QWidget):
         self.setVisible(bool(models))
 
     def _draw(self, plot: Plot, trials: Sequence[Trial], height: Callable[[Report], float | None]) -> None:
-        plot.clear()
+        plot.begin()
         for trial in trials:
             colour, name = self._series[trial]
             points = {r.iteration: y for r in _iterations(trial) if (y := height(r)) is not None}
-            plot.plot(list(points), list(points.values()), pen=plot.pen(colour), name=name)
+            plot.line(name, list(points), list(points.values()), colour)
         plot.enableAutoRange()
         plot.span_x(max((_iterations(trial)[-1].iteration for trial in trials), default=1))
         plot.setVisible(bool(trials))

@@ -1,29 +1,45 @@
 """The strip under the pictures: every run so far, and what can be done with them."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QToolButton, QWidget
 
 from tensorstudio.data.result import Result
 from tensorstudio.gui.compare.chooser import Chooser
 from tensorstudio.gui.compare.comparison import Comparison
 from tensorstudio.gui.compare.exports import Exports
-from tensorstudio.gui.compare.series import Series
+from tensorstudio.gui.compare.series import RunSeries
 from tensorstudio.gui.compare.table import RunsTable
-from tensorstudio.gui.studio import Studio
-from tensorstudio.gui.widgets.actions import action, label, tool_button
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
+from tensorstudio.gui.widgets.actions import action, label, menu, tool_button
+from tensorstudio.gui.widgets.layout import column, row
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Trial
 
 
 class RunsPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    """Lists the document's trials, and compares, scores and exports them."""
+
+    def __init__(
+        self,
+        document: Document,
+        shown: ShownRun,
+        runner: Runner,
+        tasks: Tasks,
+        viewer: QWidget,
+        notices: Notices,
+    ) -> None:
         super().__init__()
-        self._studio = studio
-        self.series, self.exports = Series(studio), Exports(studio, self, studio.notices)
-        self.table, self.status = RunsTable(), label(faint=True)
+        self._document, self._shown, self._runner, self._tasks = document, shown, runner, tasks
+        self._viewer, self._notices = viewer, notices
+        self.series = RunSeries(document, runner, tasks, notices)
+        self.exports = Exports(document, tasks, self, notices)
+        self.table, self.status = RunsTable(), label(faint=True, clip=True)
         self.comparison: Comparison | None = None
         self._make_actions()
         self._lay_out()
@@ -32,99 +48,70 @@ class RunsPanel(QWidget):
         self.table.itemActivated.connect(self.show_action.trigger)
         self.series.changed.connect(self._refresh)
         self.series.finished.connect(self._show_compared)
-        studio.runner.state_changed.connect(self._refresh)
-        studio.display.changed.connect(self._follow_display)
-        studio.document.trials_changed.connect(self._follow_trials)
-        studio.display.truth_hidden_changed.connect(self._follow_trials)
+        runner.state_changed.connect(self._refresh)
+        shown.changed.connect(self._follow_shown)
+        document.trials_changed.connect(self._follow_trials)
+        document.truth_hidden_changed.connect(self._follow_trials)
         self._follow_trials()
 
     @cached_property
     def chooser(self) -> Chooser:
-        chooser = Chooser(self._studio, self)
+        """The pop-up of methods, made when first needed."""
+        chooser = Chooser(self._document, self._tasks, self)
         chooser.chosen.connect(self.series.compare)
         return chooser
 
-    @property
-    def compare_actions(self) -> list[QAction]:
-        return [self.compare_action, self.beside_action, self.score_action]
-
-    @property
-    def export_actions(self) -> list[QAction]:
-        return [self.table_action, self.factors_action, self.command_action, self.python_action]
-
     def _make_actions(self) -> None:
-        def make(text: str, slot: Callable[[], object], tip: str, keys: str = "") -> QAction:
-            return action(self, text, slot, tip=tip, keys=keys)
-
-        exports = self.exports
-        self.compare_action = make(
-            "Compare…", self._choose, "Run several methods on this damage", "Ctrl+Shift+M"
-        )
+        make = partial(action, self)
+        tip = "Run several methods on this damage"
+        self.compare_action = make("Compare…", self._choose, tip, "Ctrl+Shift+M")
         self.stop_action = make("Stop comparing", self.series.stop, "Keep the runs so far, and start no more")
-        self.beside_action = make(
-            "Runs side by side",
-            self._open_comparison,
-            "See the selected runs, or all, under one zoom",
-            "Ctrl+G",
-        )
+        tip = "See the selected runs, or all, under one zoom"
+        self.beside_action = make("Runs side by side", self._open_comparison, tip, "Ctrl+G")
         self.show_action = make("Show this run", self._show_selected, "Go back to its damage and its result")
-        self.score_action = make(
-            "Score on held-out values",
-            lambda: self.series.score(self._unscored()),
-            "With no clean data: run again with some known values hidden, and score on those",
-        )
+        tip = "With no clean data: run again with some known values hidden, and score on those"
+        self.score_action = make("Score on held-out values", lambda: self.series.score(self._unscored()), tip)
         self.remove_action = make("Remove", self._remove, "Take the selected runs out of the table")
-        self.table_action = make(
-            "Export table…",
-            lambda: exports.save_table(self.table.trials),
-            "Every run, as CSV, Markdown or LaTeX",
-        )
-        self.factors_action = make(
-            "Export factors…",
-            lambda: exports.save_factors(result) if (result := self._with_factors()) else None,
-            "The factors and core of the run on show, for TensorLy or MATLAB",
-        )
-        about = "that repeats the present damage and settings exactly"
+        tip = "Every run, as CSV, Markdown or LaTeX"
+        self.table_action = make("Export table…", lambda: self.exports.save_table(self.table.trials), tip)
+        tip = "The factors and core of the run on show, for TensorLy or MATLAB"
+        self.factors_action = make("Export factors…", self._export_factors, tip)
+        tip = "that repeats the present damage and settings exactly"
         self.command_action = make(
-            "Copy as command", lambda: self._copy(Reproduction.command), f"A line {about}"
+            "Copy as command", lambda: self._copy(Reproduction.command), f"A line {tip}"
         )
         self.python_action = make(
-            "Copy as Python", lambda: self._copy(Reproduction.python), f"A script {about}"
+            "Copy as Python", lambda: self._copy(Reproduction.python), f"A script {tip}"
         )
+        self.compare_actions = [self.compare_action, self.beside_action, self.score_action]
+        self.export_actions = [
+            self.table_action,
+            self.factors_action,
+            self.command_action,
+            self.python_action,
+        ]
 
     def _lay_out(self) -> None:
         self.table.addActions([self.show_action, self.beside_action, self.score_action, self.remove_action])
-        export = action(self, "Export", tip="The table, the factors, or this run as a command")
-        menu = QMenu(self)
-        menu.setToolTipsVisible(True)
-        menu.addActions(self.export_actions)
-        export.setMenu(menu)
-        self.status.setMinimumWidth(1)
-        row = QHBoxLayout()
-        row.setSpacing(4)
-        row.addWidget(self.status, 1)
-        self._buttons: dict[QAction, QToolButton] = {}
-        for each in (self.remove_action, self.beside_action, export, self.stop_action, self.compare_action):
-            self._buttons[each] = button = tool_button(each, flat=False)
-            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            row.addWidget(button)
-        self._export_action = export
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
-        column.addLayout(row)
-        column.addWidget(self.table)
+        export = self._export_action = action(
+            self, "Export", tip="The table, the factors, or this run as a command"
+        )
+        export.setMenu(menu(self, "", [[*self.export_actions]]))
+        actions = self.remove_action, self.beside_action, export, self.stop_action, self.compare_action
+        self._buttons = {each: tool_button(each, flat=False) for each in actions}
+        self._buttons[export].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        column(self, row(None, (self.status, 1), *self._buttons.values(), spacing=4), self.table, spacing=3)
 
     def _refresh(self) -> None:
         trials, selected, comparing = self.table.trials, self.table.selected, self.series.active
-        idle = not (comparing or self._studio.runner.active)
+        idle = not (comparing or self._runner.active)
         self.compare_action.setEnabled(idle)
         self.show_action.setEnabled(idle and len(selected) == 1)
         self.score_action.setEnabled(idle and bool(self._unscored()))
         self.beside_action.setEnabled(len(trials) > 1)
         self.remove_action.setEnabled(bool(selected) and not comparing)
         self.table_action.setEnabled(bool(trials))
-        self.factors_action.setEnabled(self._with_factors() is not None)
+        self.factors_action.setEnabled(bool(self._shown.result and self._shown.result.factorizations))
         shown = {
             self.remove_action: bool(trials),
             self.beside_action: len(trials) > 1,
@@ -139,12 +126,12 @@ class RunsPanel(QWidget):
         )
 
     def _follow_trials(self) -> None:
-        self.table.show_trials(self._studio.document.trials, self._studio.display.truth_hidden)
+        self.table.show_trials(self._document.trials, self._document.truth_hidden)
         self.table.setVisible(bool(self.table.trials))
-        self.table.mark_shown(self._studio.display.result)
+        self.table.mark_shown(self._shown.result)
 
-    def _follow_display(self) -> None:
-        result = self._studio.display.result
+    def _follow_shown(self) -> None:
+        result = self._shown.result
         self.table.mark_shown(result)
         if result and result not in [trial.result for trial in self.table.selected]:
             self.table.select([result])
@@ -163,28 +150,26 @@ class RunsPanel(QWidget):
                 self.comparison.show_trials(trials)
 
     def _choose(self) -> None:
-        self.chooser.pop_up(self._buttons[self.compare_action])
+        self.chooser.pop_up(self._buttons[self.compare_action], self._viewer)
 
     def _show_selected(self) -> None:
         (trial,) = self.table.selected
-        if trial.result is not self._studio.display.result or trial.scene != self._studio.document.scene:
-            self._studio.display.show_trial(trial)
+        if trial.result is not self._shown.result or trial.scene != self._document.scene:
+            self._shown.show_trial(trial)
 
     def _show_compared(self, results: list[Result]) -> None:
         # Leave the settings and the picture agreeing: on the method that was chosen, if it took part.
-        document = self._studio.document
+        document = self._document
         trials = [t for t in document.trials if t.result in results and t.scene == document.scene]
         if trials:
-            self._studio.display.show_trial(
-                next((t for t in trials if t.recipe == document.recipe), trials[-1])
-            )
+            self._shown.show_trial(next((t for t in trials if t.recipe == document.recipe), trials[-1]))
         self.table.select(results)
         if len(self.table.selected) > 1:
             self._open_comparison()
 
     def _open_comparison(self) -> None:
         selected = self.table.selected
-        self.comparison = self.comparison or Comparison(self._studio, self)
+        self.comparison = self.comparison or Comparison(self._document, self._tasks, self)
         self.comparison.show_trials(selected if len(selected) > 1 else self.table.trials)
         self.comparison.show()
         self.comparison.raise_()
@@ -197,7 +182,7 @@ class RunsPanel(QWidget):
             self.comparison = None
 
     def _remove(self) -> None:
-        document, removed = self._studio.document, self.table.selected
+        document, removed = self._document, self.table.selected
         places = [document.trials.index(trial) for trial in removed]
 
         def put_back() -> None:
@@ -208,7 +193,7 @@ class RunsPanel(QWidget):
 
         document.set_trials(tuple(trial for trial in document.trials if trial not in removed))
         count = "the run" if len(removed) == 1 else f"{len(removed)} runs"
-        self._studio.notices.advise(f"Removed {count}.", ("Put back", put_back))
+        self._notices.advise(f"Removed {count}.", ("Put back", put_back))
 
     def _unscored(self) -> list[Trial]:
         return [
@@ -217,14 +202,15 @@ class RunsPanel(QWidget):
             if trial.result.finished and not (trial.scores or trial.scene.clean)
         ]
 
-    def _with_factors(self) -> Result | None:
-        result = self._studio.display.result
-        return result if result and result.factorizations else None
+    def _export_factors(self) -> None:
+        if self._shown.result:
+            self.exports.save_factors(self._shown.result)
 
     def _copy(self, form: Callable[[Reproduction], str]) -> None:
-        document = self._studio.document
+        document = self._document
         self.exports.copy(document.scene, document.recipe, form)
 
     def shut_down(self) -> None:
+        """End the series, and close the comparison."""
         self.series.cancel()
         self._drop_comparison()

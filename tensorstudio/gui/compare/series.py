@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from threading import Event
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
@@ -10,72 +9,81 @@ from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.compare.runs import method_title
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
+from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job
-from tensorstudio.gui.state.tasks import plain_words
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import same_experiment
+from tensorstudio.gui.state.tasks import Queue, Tasks, cancellation, plain_words
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.work import Recipe, Trial
 
 
 def recipe_for(method: str, present: Recipe) -> Recipe:
-    """The chosen method keeps its settings; the others run with their defaults."""
+    """Return a method's recipe: the chosen one keeps its settings, and the others have their defaults."""
     return present if method == present.method else replace(present, method=method, settings={})
 
 
-class Series(QObject):
+class RunSeries(QObject):
+    """Works through a list of runs and scorings, one at a time."""
+
     changed = pyqtSignal()
     finished = pyqtSignal(list)  # The Results, once every method has had its turn.
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio.document)
-        self._studio = studio
+    def __init__(self, document: Document, runner: Runner, tasks: Tasks, notices: Notices) -> None:
+        super().__init__(document)
+        self._document, self._runner, self._notices = document, runner, notices
+        self._scoring = Queue(tasks)
         self._waiting: list[Job | Trial] = []  # To be run, and to be scored.
         self._present: Job | Trial | None = None
         self._results: list[Result] = []
         self._failures: list[str] = []
-        self._cancelled = Event()
         self.status = ""
         # The next run starts only when everyone has heard that the last one ended.
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._take_next)
-        studio.runner.started.connect(lambda job: None if job is self._present else self.cancel())
-        studio.runner.discarded.connect(lambda job: self.cancel() if job is self._present else None)
-        studio.runner.ended.connect(self._ran)
-        studio.runner.failed.connect(self._failed)
-        studio.document.opened.connect(self.cancel)
-        studio.document.scene_changed.connect(self._follow_scene)
+        runner.started.connect(lambda job: None if job is self._present else self.cancel())
+        runner.discarded.connect(lambda job: self.cancel() if job is self._present else None)
+        runner.ended.connect(self._ran)
+        runner.failed.connect(self._failed)
+        document.opened.connect(self.cancel)
+        document.scene_changed.connect(self._follow_scene)
 
     @property
     def active(self) -> bool:
+        """Whether a series is under way."""
         return bool(self.status)
 
     def compare(self, methods: Sequence[str]) -> None:
-        document = self._studio.document
+        """Run these methods on the present damage."""
+        document = self._document
         recipes = [recipe_for(method, document.recipe) for method in methods]
         self._begin([Job(scene=document.scene, damaged=document.damaged, recipe=each) for each in recipes])
 
     def score(self, trials: Sequence[Trial]) -> None:
+        """Score these runs on held-out values."""
         self._begin(trials)
 
     def stop(self) -> None:
         """End the series, keeping the estimate of the run under way."""
-        if self._studio.runner.job is self._present:
+        if self._runner.job is self._present:
             self._waiting.clear()
-            self._studio.runner.stop()
+            self._runner.stop()
         else:
             self.cancel()
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        """Drop the rest of the series, and leave any run under way alone."""
+        self._scoring.cancel()
         self._soon.stop()
         self._waiting, self._present, self._results, self._failures = [], None, [], []
         self._set_status("")
 
     def _begin(self, work: Sequence[Job | Trial]) -> None:
         self.cancel()
-        self._studio.notices.dismiss()
-        self._waiting, self._cancelled = list(work), Event()
+        self._notices.dismiss()
+        self._waiting = list(work)
         self._take_next()
 
     def _take_next(self) -> None:
@@ -84,7 +92,7 @@ class Series(QObject):
             return
         self._present = present = self._waiting.pop(0)
         more = sum(isinstance(each, Job) for each in self._waiting)
-        left = f", {more} more to come" * bool(more)
+        left = f", {more} more to come" if more else ""
         if isinstance(present, Trial):
             self._set_status(f"Scoring {method_title(present.result)} on held-out values{left}")
             self._score(present)
@@ -92,11 +100,11 @@ class Series(QObject):
             self._keep(earlier)
         else:
             self._set_status(f"Running {METHODS[present.recipe.method].title}{left}")
-            self._studio.runner.start(present)
+            self._runner.start(present)
 
     def _earlier_run(self, job: Job) -> Trial | None:
         """The same seed gives the same result, so a run that is in the table need not be made again."""
-        done = (trial for trial in self._studio.document.trials if trial.result.finished)
+        done = (trial for trial in self._document.trials if trial.result.finished)
         return next((trial for trial in done if (trial.scene, trial.recipe) == (job.scene, job.recipe)), None)
 
     def _ran(self, job: Job, result: Result) -> None:
@@ -104,7 +112,7 @@ class Series(QObject):
             self._keep(Trial(scene=job.scene, result=result))
         elif job is self._present:
             self.cancel()
-            self._studio.document.set_recipe(job.recipe)
+            self._document.set_recipe(job.recipe)
 
     def _keep(self, trial: Trial) -> None:
         self._results.append(trial.result)
@@ -119,40 +127,36 @@ class Series(QObject):
             self._soon.start()
 
     def _score(self, trial: Trial) -> None:
-        studio, cancelled = self._studio, self._cancelled
+        def work() -> Scores | None:
+            cancelled = cancellation()
+            held_out = HeldOut(trial.recipe, self._document.replay(trial.scene.data, trial.scene.damage))
+            if any(cancelled() for _ in held_out.run.steps):
+                held_out.run.stop()
+                return None
+            return held_out.scores()
 
-        def work() -> Scores | str | None:
-            try:
-                held_out = HeldOut(trial.recipe, studio.document.replay(trial.scene.data, trial.scene.damage))
-                for _ in held_out.run.steps:
-                    if cancelled.is_set():
-                        held_out.run.stop()
-                        return None
-                return held_out.scores()
-            except Exception as error:
-                return f"{method_title(trial.result)} has no held-out score: {plain_words(error)}"
-
-        def finish(outcome: Scores | str | None) -> None:
+        def finish(outcome: Scores | Exception) -> None:
             if isinstance(outcome, Scores):
-                studio.display.set_scores(trial.result, outcome)
-            if not cancelled.is_set():
-                self._failures += [outcome] if isinstance(outcome, str) else []
-                self._take_next()
+                self._document.set_scores(trial.result, outcome)
+            else:
+                self._failures.append(
+                    f"{method_title(trial.result)} has no held-out score: {plain_words(outcome)}"
+                )
+            self._take_next()
 
-        studio.tasks.start(work, finish, "Scoring on held-out values…")
+        self._scoring.start_next(work, finish, "Scoring on held-out values…", on_error=finish)
 
     def _follow_scene(self) -> None:
         """Painting leaves the series going on the damage that it began with; other data ends it."""
-        now = self._studio.document.scene
-        scenes = [each.scene for each in self._waiting if isinstance(each, Job)]
-        if any(scene.data is not now.data or scene.random_damage != now.random_damage for scene in scenes):
+        jobs = (each for each in self._waiting if isinstance(each, Job))
+        if not all(same_experiment(job.scene, self._document.scene) for job in jobs):
             self.cancel()
 
     def _finish(self) -> None:
         results, failures = self._results, self._failures
         self.cancel()
         if failures:
-            self._studio.notices.error("\n".join(failures))
+            self._notices.error("\n".join(failures))
         if results:
             self.finished.emit(results)
 

@@ -27,6 +27,8 @@ class _Roomy(QStyledItemDelegate):
 
 
 class RunsTable(QTreeWidget):
+    """A row for each trial."""
+
     def __init__(self) -> None:
         super().__init__()
         self.trials: tuple[Trial, ...] = ()
@@ -42,9 +44,11 @@ class RunsTable(QTreeWidget):
 
     @property
     def selected(self) -> list[Trial]:
+        """The trials of the selected rows."""
         return [trial for trial, item in self._rows() if item.isSelected()]
 
     def select(self, results: list[Result]) -> None:
+        """Select the rows of these results."""
         with QSignalBlocker(self):
             for trial, item in self._rows():
                 item.setSelected(trial.result in results)
@@ -53,9 +57,10 @@ class RunsTable(QTreeWidget):
         self.itemSelectionChanged.emit()
 
     def show_trials(self, trials: tuple[Trial, ...], truth_hidden: bool) -> None:
+        """Fill the table, keeping the selection."""
         chosen = [trial.result for trial in self.selected]
         table = runs_table(trials, trials)
-        left_out = ["file", "scored_on", *["damage"] * truth_hidden]  # The damage names the noise level.
+        left_out = ["file", "scored_on", "damage" if truth_hidden else ""]  # The damage names the noise.
         columns = [column for column in table.columns if column.key not in left_out]
         with QSignalBlocker(self):
             self.clear()
@@ -75,6 +80,7 @@ class RunsTable(QTreeWidget):
         return self.sizeHint()
 
     def mark_shown(self, result: Result | None) -> None:
+        """Set the row of this result in bold."""
         for trial, item in self._rows():
             font = self.font()
             font.setBold(trial.result is result)
@@ -85,10 +91,8 @@ class RunsTable(QTreeWidget):
         return [(trial, item) for row, trial in enumerate(self.trials) if (item := self.topLevelItem(row))]
 
     def _set_columns(self, columns: list[Column]) -> None:
-        header, titles = (
-            self.header(),
-            QTreeWidgetItem([_TITLES.get(each.key, each.title) for each in columns]),
-        )
+        header = self.header()
+        titles = QTreeWidgetItem([_TITLES.get(each.key, each.title) for each in columns])
         assert header
         self.setHeaderItem(titles)
         self.setColumnCount(len(columns))
@@ -106,10 +110,10 @@ def _item(row: Row, columns: list[Column]) -> QTreeWidgetItem:
         text = column.text(row)
         if row["scored_on"] == "held-out" and column.key in ("psnr", "rrse"):
             item.setToolTip(number, _HELD_OUT)
-            text += " held out" * (column.key == "psnr")
+            text = f"{text} held out" if column.key == "psnr" else text
         elif column.key in ("settings", "damage"):
             item.setToolTip(number, f"<nobr>{html.escape(text)}</nobr>")
-        item.setText(number, text + " s" * (column.key == "seconds"))
+        item.setText(number, f"{text} s" if column.key == "seconds" else text)
         item.setTextAlignment(number, _side(column))
     return item
 

@@ -28,7 +28,7 @@ _AXIS_NAMES = {
 
 
 def has_unclear_axes(entry: Entry) -> bool:
-    """A matrix, or rows by columns by three, is taken for a picture without a question."""
+    """Return True if the axes need a question. A matrix, or rows by columns by three, is a picture."""
     return not entry.axes and len(entry.shape) in (3, 4) and usual_axes(entry.shape) != "yxc"
 
 
@@ -59,9 +59,11 @@ class AxesForm(QWidget):
         self._take_meaning()
 
     def options(self) -> dict[str, Any]:
+        """Return the choice as options of `load`."""
         return {"axes": self._letters}
 
     def shape(self) -> tuple[int, ...]:
+        """Return the shape that the data would open with."""
         if "n" in self._letters:
             return self._shape
         return tuple(

@@ -3,21 +3,25 @@
 import math
 from typing import Any
 
-from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QWidget
 
 from tensorstudio.files.reading import MAX_VALUES, Entry, size_text
 from tensorstudio.gui.files.axes_form import AxesForm, has_unclear_axes
 from tensorstudio.gui.files.frames_form import FramesForm, is_large_video
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 
 _WIDTH = 400
 
 
 def leaves_a_choice(entries: list[Entry]) -> bool:
+    """Return True if the user has to be asked how to open a file with these entries."""
     return len(entries) > 1 or any(has_unclear_axes(each) or is_large_video(each) for each in entries)
 
 
 class ChoiceDialog(QDialog):
+    """Asks which part of the file `name` to open, and shows what that would take."""
+
     def __init__(self, name: str, entries: list[Entry], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Open")
@@ -37,11 +41,8 @@ class ChoiceDialog(QDialog):
         buttons.rejected.connect(self.reject)
         heading = label(f"{name} {_question(entries)}", wrap=True)
         heading.setFixedWidth(_WIDTH)
-        self._column = QVBoxLayout(self)
+        self._column = column(self, heading, self.chooser, self.summary, buttons, margins=None, spacing=12)
         self._column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
-        self._column.setSpacing(12)
-        for widget in (heading, self.chooser, self.summary, buttons):
-            self._column.addWidget(widget)
         self.chooser.setVisible(len(entries) > 1)
         open_button.setDefault(True)
         self._show_entry()

@@ -6,7 +6,7 @@ from typing import Any
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
-from tensorstudio.files.reading import Choice, Entry
+from tensorstudio.files.reading import Entry, Selection
 from tensorstudio.gui.widgets.actions import label
 
 COMFORTABLE_VALUES = 100_000_000  # 400 MB, of which the window and a run keep several copies.
@@ -15,11 +15,12 @@ _ENOUGH_FRAMES = 15  # The offer keeps the full size unless fewer frames than th
 
 
 def is_large_video(entry: Entry) -> bool:
+    """Return True if only a part of this video should be offered."""
     return entry.axes.startswith("tyx") and math.prod(entry.shape) > COMFORTABLE_VALUES
 
 
 class FramesForm(QWidget):
-    """Frames are numbered from 0, as `load` numbers them."""
+    """Chooses frames, numbered from 0 as `load` numbers them, and a scale."""
 
     changed = pyqtSignal()
 
@@ -51,20 +52,22 @@ class FramesForm(QWidget):
         self._update()
 
     def options(self) -> dict[str, Any]:
+        """Return the choice as options of `load`."""
         span, scale = self._span(), self.scale.currentData()
         frames = {"frames": (span.start, span.stop)} if len(span) < self._entry.shape[0] else {}
         return frames | ({"scale": scale} if scale < 1 else {})
 
     def shape(self) -> tuple[int, ...]:
+        """Return the shape that the data would open with."""
         return (len(self._span()), *self._frame(self.scale.currentData()))
 
     def _span(self) -> range:
         start = self.first.value()
-        return Choice(frames=(start, start + self.count.value())).span(self._entry.shape[0])
+        return Selection(frames=(start, start + self.count.value())).span(self._entry.shape[0])
 
     def _frame(self, scale: float) -> tuple[int, ...]:
         shape = self._entry.shape
-        return (*Choice(scale=scale).size(*shape[1:3]), *shape[3:])
+        return (*Selection(scale=scale).size(*shape[1:3]), *shape[3:])
 
     def _update(self) -> None:
         span, total, fps = self._span(), self._entry.shape[0], self._entry.fps

@@ -7,15 +7,17 @@ from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
 
-from PyQt6.QtCore import QLockFile, QObject, QStandardPaths, Qt, QTimer
+from PyQt6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 from PyQt6.QtWidgets import QMessageBox, QWidget
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.files.opening import Opening
-from tensorstudio.gui.files.saving import Home, Saving
+from tensorstudio.gui.files.saving import Saving
+from tensorstudio.gui.state.document import Document, ProjectFile
 from tensorstudio.gui.state.tasks import Tasks
-from tensorstudio.gui.studio import Studio
 from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import ask_about_work
+from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.storage.contents import CONTENTS
 from tensorstudio.project.storage.snapshots import Snapshots, read_notes, read_snapshot
 from tensorstudio.project.work import Project
@@ -45,9 +47,12 @@ class _Claim:
 class Recovery(QObject):
     """Once started, has a snapshot on disk whenever the window has unsaved work."""
 
-    def __init__(self, studio: Studio, saving: Saving, opening: Opening, window: QWidget) -> None:
+    def __init__(
+        self, document: Document, saving: Saving, opening: Opening, notices: Notices, window: QWidget
+    ) -> None:
         super().__init__(window)
-        self._studio, self._saving, self._opening, self._window = studio, saving, opening, window
+        self._document, self._opening, self._notices, self._window = document, opening, notices, window
+        self._save_offer = "Save project", saving.project_action.trigger
         self._own: _Claim | None = None
         self._snapshots: Snapshots | None = None
         self._recovered: list[_Claim] = []  # Each stays until this window has its own copy.
@@ -71,7 +76,7 @@ class Recovery(QObject):
         """Begin to keep snapshots, in a new folder under `root`."""
         self._own = _Claim(root / uuid4().hex)
         self._snapshots = Snapshots(self._own.folder)
-        self._saving.changed.connect(self._schedule)
+        self._document.changed.connect(self._schedule)
         self.recover_action.setEnabled(True)
 
     def offer(self, otherwise: Callable[[], object] = lambda: None) -> bool:
@@ -121,12 +126,12 @@ class Recovery(QObject):
     def _update(self) -> Callable[[], None]:
         """Note the work as it stands, and return the writing of it, which may be done in any thread."""
         own, snapshots, recovered = self._own, self._snapshots, list(self._recovered)
-        project, home, unsaved = self._saving.project, self._saving.home, self._saving.modified
+        project, file, unsaved = self._document.project, self._document.file, self._document.modified
         notes = {
-            "name": home.path.name if home else project.scene.data.name or "Untitled",
+            "name": self._document.name,
             "edits": len(project.scene.damage) - len(project.scene.random_damage),
             "runs": len(project.trials),
-            "home": home and [str(home.path), home.revision],
+            "home": file and [str(file.path), file.revision],
         }
 
         def write() -> None:
@@ -150,14 +155,16 @@ class Recovery(QObject):
         if self._tasks.busy:
             self._timer.start()
         else:
-            self._tasks.start(self._update(), lambda _: self._note(False), on_error=lambda: self._note(True))
+            self._tasks.start(
+                self._update(), lambda _: self._note(False), on_error=lambda _: self._note(True)
+            )
 
     def _note(self, failing: bool) -> None:
         if failing and not self._failing and self._own:
-            self._studio.notices.error(
+            self._notices.error(
                 f"No copy of your unsaved work can be kept in {self._own.folder.parent}, so a crash would "
                 "lose it. Check that the disk has room.",
-                ("Save project", self._saving.project_action.trigger),
+                self._save_offer,
             )
         self._failing = failing
 
@@ -177,43 +184,33 @@ class Recovery(QObject):
 
     def _ask(self, folder: Path) -> int:
         button = QMessageBox.StandardButton
-        question = QMessageBox(self._window)
-        question.setWindowTitle("Unsaved work")
-        question.setIcon(QMessageBox.Icon.Question)
-        question.setTextFormat(Qt.TextFormat.PlainText)
-        question.setText("Tensor Studio ended before your work was saved. Recover it?")
-        question.setInformativeText(_describe(folder))
-        for role, title, tip in (
-            (button.Open, "&Recover", "Open it as it was"),
-            (button.Discard, "&Discard", "Delete it for good"),
-            (button.Cancel, "&Later", "It stays under File ▸ Recover unsaved work"),
-        ):
-            if added := question.addButton(role):
-                added.setText(title)
-                added.setToolTip(tip)
-        question.setDefaultButton(button.Open)
-        answer = question.exec()
-        question.deleteLater()
-        return answer
+        choices: dict[QMessageBox.StandardButton, tuple[str, str] | None] = {
+            button.Open: ("&Recover", "Open it as it was"),
+            button.Discard: ("&Discard", "Delete it for good"),
+            button.Cancel: ("&Later", "It stays under File ▸ Recover unsaved work"),
+        }
+        text = "Tensor Studio ended before your work was saved. Recover it?"
+        return ask_about_work(self._window, text, _describe(folder), choices)
 
     def _recover(self, claim: _Claim) -> None:
-        def read() -> tuple[Project, Home | None]:
+        def read() -> tuple[Project, ProjectFile | None]:
             home = read_notes(claim.folder)["home"]
-            return read_snapshot(claim.folder), home and Home(Path(home[0]), home[1])
+            return read_snapshot(claim.folder), home and ProjectFile(Path(home[0]), home[1])
 
         def opened() -> None:
-            self._saving.mark_unsaved()
+            self._document.mark_saved(None, self._document.file)
             self._recovered.append(claim)
-            self._studio.notices.advise(
-                "Your work is back, and is still to be saved.",
-                ("Save project", self._saving.project_action.trigger),
-            )
+            self._notices.advise("Your work is back, and is still to be saved.", self._save_offer)
 
-        self._opening.open_work("the unsaved work", read, opened, claim.lock.unlock)
+        def release() -> None:
+            if claim not in self._recovered:
+                claim.lock.unlock()
+
+        self._opening.open_work("the unsaved work", read, opened, release)
 
     def _offer_again(self) -> None:
         if not self.offer():
-            self._studio.notices.advise("No unsaved work has been left behind.")
+            self._notices.advise("No unsaved work has been left behind.")
 
 
 def _describe(folder: Path) -> str:

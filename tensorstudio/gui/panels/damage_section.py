@@ -39,11 +39,13 @@ class DamageSection(QWidget):
         self._add_seed(4)
         self._secret = label("hidden until revealed", faint=True)
         self._grid.addWidget(self._secret, 2, 1, 1, 2)
-        self._secret.hide()
         document.scene_changed.connect(self.refresh)
+        document.truth_hidden_changed.connect(self._conceal_noise)
         self.refresh()
+        self._conceal_noise(document.truth_hidden)
 
     def steps(self) -> tuple[RandomGaps | RandomNoise, ...]:
+        """Return the random steps that the controls describe."""
         seed = self.seed.value()
         share, level = (round(spin.value() / 100, 4) for spin in (self.missing, self.noise))
         for step in self._document.scene.damage:
@@ -53,15 +55,14 @@ class DamageSection(QWidget):
         noise = RandomNoise(kind=self.noise_kind.currentData(), level=level, seed=seed)
         return (gaps,) * bool(share) + (noise,) * bool(level)
 
-    def conceal_noise(self, hidden: bool) -> None:
+    def _conceal_noise(self, hidden: bool) -> None:
         """Keep the noise level from a class that is to guess it."""
-        for column in (1, 2):
-            if cell := self._grid.itemAtPosition(2, column):
-                cell.widget().setVisible(not hidden)  # type: ignore[union-attr]
-        self._sliders[self.noise].setVisible(not hidden)
+        for widget in (self.noise_kind, self.noise, self._sliders[self.noise]):
+            widget.setVisible(not hidden)
         self._secret.setVisible(hidden)
 
     def refresh(self) -> None:
+        """Set the controls from the scene."""
         self._refreshing = True
         self.missing.setValue(0)
         self.noise.setValue(0)

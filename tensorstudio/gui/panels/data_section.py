@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from PyQt6.QtCore import QSignalBlocker
-from PyQt6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 
 
 def describe(data: Dataset) -> str:
+    """Say in a few words what size and kind the data is."""
+
     def size(*lengths: int) -> str:
         return "×".join(map(str, lengths))
 
@@ -28,24 +31,19 @@ def describe(data: Dataset) -> str:
 
 
 class DataSection(QWidget):
+    """Names the data, and switches between an experiment and a repair."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.name = label()
-        self.name.setMinimumWidth(1)
-        self.description = label(faint=True)
-        self.description.setMinimumWidth(1)
+        self.name, self.description = label(clip=True), label(faint=True, clip=True)
         self.clean = QCheckBox("Original is clean")
         self.clean.setToolTip(
             "On: an experiment, scored against the data as it was opened.\n"
             "Off: a repair. No clean version exists, so there is no PSNR."
         )
         self.clean.toggled.connect(self._set_clean)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        for widget in (self.name, self.description, self.clean):
-            column.addWidget(widget)
+        column(self, self.name, self.description, self.clean, spacing=2)
         document.scene_changed.connect(self._refresh)
         self._refresh()
 

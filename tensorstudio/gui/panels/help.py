@@ -27,6 +27,7 @@ Montreal Neurological Institute, as shipped with Chris Rorden's MRIcron (BSD).</
 
 
 def show_about(window: QWidget) -> None:
+    """Show the version, the licence and the samples' credits."""
     QMessageBox.about(window, "About Tensor Studio", _ABOUT.format(version=tensorstudio.__version__))
 
 

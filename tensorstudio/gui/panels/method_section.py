@@ -11,22 +11,22 @@ from PyQt6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.form import Form
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.problem import SEED
-from tensorstudio.methods.table import METHODS, Ability, find_method
+from tensorstudio.methods.table import METHODS, Ability, Method, find_method
 from tensorstudio.project.work import for_other_data
 from tensorstudio.settings import Setting
 
-_ROWS = list(METHODS.values())
-
 
 class MethodSection(QWidget):
+    """Lists the table of methods, over forms made from the chosen one's settings."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
@@ -34,6 +34,7 @@ class MethodSection(QWidget):
         self._shown: dict[str, Setting] = {}
         self._data = document.scene.data
         self._typing = False
+        self._rows = list(METHODS.values())
         self.forms: list[Form] = []
         self.methods = self._make_list()
         self.advanced = QToolButton()
@@ -43,11 +44,7 @@ class MethodSection(QWidget):
         self.advanced.setAutoRaise(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.advanced.toggled.connect(self._unfold)
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(4)
-        self._column.addWidget(self.methods, 1000)
-        self._column.addWidget(self.advanced)
+        self._column = column(self, (self.methods, 1000), self.advanced, spacing=4)
         self._column.addStretch(1)
         document.opened.connect(self._remembered.clear)
         document.recipe_changed.connect(self._refresh)
@@ -73,30 +70,28 @@ class MethodSection(QWidget):
         methods = QListWidget()
         methods.setAccessibleName("Method")
         methods.setToolTip("The method to run")
-        methods.setItemDelegate(_TwoLines(methods))
-        for method in _ROWS:
+        methods.setItemDelegate(_TwoLines(self._rows, methods))
+        for method in self._rows:
             item = QListWidgetItem(method.title, methods)
             item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
         methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        row = methods.sizeHintForRow(0)
-        methods.setMinimumHeight(round(2.5 * row))
-        methods.setMaximumHeight(row * len(_ROWS) + 2 * methods.frameWidth())
-        methods.currentRowChanged.connect(lambda number: self.choose(_ROWS[number].name))
+        height = methods.sizeHintForRow(0)
+        methods.setMinimumHeight(round(2.5 * height))
+        methods.setMaximumHeight(height * len(self._rows) + 2 * methods.frameWidth())
+        methods.currentRowChanged.connect(lambda number: self.choose(self._rows[number].name))
         return methods
 
     def _mark_best(self) -> None:
         scene = self._document.scene
         best = find_method(scene.true_method or "auto", scene.data.kind)
-        for number, method in enumerate(_ROWS):
+        for number, method in enumerate(self._rows):
             if item := self.methods.item(number):
                 item.setData(Qt.ItemDataRole.UserRole, method is best)
 
     def _refresh(self) -> None:
-        recipe = self._document.recipe
-        method = find_method(recipe.method, self._document.scene.data.kind)
+        recipe, method, data = self._document.recipe, self._document.method, self._document.scene.data
         with QSignalBlocker(self.methods):
-            self.methods.setCurrentRow(_ROWS.index(method))
-        data = self._document.scene.data
+            self.methods.setCurrentRow(self._rows.index(method))
         applies = {"always": True, "colour": data.has_colour, "scans": data.kind == "volume"}
         settings = method.solver.settings_type.described() | {"seed": SEED}
         settings = {name: setting for name, setting in settings.items() if applies[setting.applies]}
@@ -141,19 +136,23 @@ class MethodSection(QWidget):
 
 
 class _TwoLines(QStyledItemDelegate):
-    """A method's title over what it suits, with a rule between the families."""
+    """A method's title over what it suits, with a rule between models, patch methods and baselines."""
+
+    def __init__(self, rows: list[Method], parent: QWidget) -> None:
+        super().__init__(parent)
+        self._rows = rows
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
         return QSize(100, round(1.85 * option.fontMetrics.height()) + 3)
 
     def paint(self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         assert painter
-        method, role, flag = _ROWS[index.row()], QPalette.ColorRole, Qt.AlignmentFlag
+        method, role, flag = self._rows[index.row()], QPalette.ColorRole, Qt.AlignmentFlag
         chosen = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
         if chosen:
             painter.fillRect(option.rect, option.palette.color(role.Highlight))
-        elif index.row() and (_ROWS[index.row() - 1].abilities ^ method.abilities) & (
+        elif index.row() and (self._rows[index.row() - 1].abilities ^ method.abilities) & (
             Ability.FACTORS | Ability.STD
         ):
             painter.setPen(option.palette.color(role.Mid))

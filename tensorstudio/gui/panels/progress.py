@@ -1,67 +1,48 @@
 """The status bar's account of what is going on, and how long it has left."""
 
-from PyQt6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from tensorstudio.data.result import Report, Result
-from tensorstudio.gui.state.inference import Moment
 from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import row
 from tensorstudio.methods.table import Ability
 
 
 def duration(seconds: float) -> str:
+    """Write a time roughly, in the unit that suits it."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Progress(QWidget):
-    def __init__(self, runner: Runner, tasks: Tasks) -> None:
+    """Tells of the task that is waited for, or the run under way, or what the run on show did."""
+
+    def __init__(self, shown: ShownRun, runner: Runner, tasks: Tasks) -> None:
         super().__init__()
-        self._runner, self._tasks = runner, tasks
-        self._last: Report | None = None
-        self._outcome = ""
+        self._shown, self._runner, self._tasks = shown, runner, tasks
         self.text = label()
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
         self.bar.setFixedSize(150, 10)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 6, 0)
-        row.addWidget(self.text)
-        row.addWidget(self.bar)
-        runner.started.connect(self.clear)
-        runner.advanced.connect(self._advance)
-        runner.state_changed.connect(self._refresh)
-        tasks.changed.connect(self._refresh)
-        self._refresh()
-
-    def clear(self) -> None:
-        self._last, self._outcome = None, ""
-        self._refresh()
-
-    def _advance(self, moments: list[Moment]) -> None:
-        self._last = moments[-1].report
-        self._refresh()
-
-    def tell(self, result: Result | None) -> None:
-        """Say what the run on show did, if it has ended."""
-        self._outcome = ""
-        if result:
-            took = f"{'Finished in' if result.finished else 'Stopped after'} {result.seconds:.1f} s"
-            self._outcome = ": ".join(filter(None, (took, result.account)))
+        row(self, self.text, self.bar, margins=(0, 0, 6, 0))
+        for signal in (shown.changed, shown.advanced, runner.state_changed, tasks.changed):
+            signal.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        last = self._last if self._runner.active and not self._tasks.label else None
-        self.text.setText(self._tasks.label or (self._account() if self._runner.active else self._outcome))
-        self.bar.setVisible(self._runner.active or bool(self._tasks.label))
+        active, waiting, history = self._runner.active, self._tasks.label, self._shown.history
+        last = history.reports[-1] if active and not waiting and history and history.reports else None
+        self.text.setText(waiting or (self._account(last) if active else _outcome(self._shown.ended)))
+        self.bar.setVisible(active or bool(waiting))
         self.bar.setRange(0, 1000 if last else 0)
         self.bar.setValue(round(1000 * last.progress) if last else 0)
 
-    def _account(self) -> str:
-        last, run = self._last, self._runner.run
-        if not (last and run):
+    def _account(self, last: Report | None) -> str:
+        if not (last and (run := self._runner.run)):
             return "Starting…"
         parts = [f"block {last.block + 1} of {last.blocks}"] if last.blocks > 1 else []
         parts.append(
@@ -72,3 +53,10 @@ class Progress(QWidget):
         elif last.progress > 0 and run.seconds > 1:
             parts.append(f"about {duration(run.seconds * (1 / last.progress - 1))} left")
         return ", ".join(parts).capitalize()
+
+
+def _outcome(result: Result | None) -> str:
+    if not result:
+        return ""
+    took = f"{'Finished in' if result.finished else 'Stopped after'} {result.seconds:.1f} s"
+    return ": ".join(filter(None, (took, result.account)))

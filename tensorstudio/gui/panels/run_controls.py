@@ -1,17 +1,15 @@
 """Run, pause, step and stop, and the advice before a long run."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, QSize
-from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QCheckBox,
-    QHBoxLayout,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -19,18 +17,21 @@ from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError, TooLargeError
 from tensorstudio.gui.panels.progress import duration
-from tensorstudio.gui.state.editing import Editing
+from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job, Pace, TooLong
-from tensorstudio.gui.state.tasks import plain_words
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Queue, Tasks, plain_words
+from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import action, tool_button
-from tensorstudio.gui.widgets.notices import Offer
+from tensorstudio.gui.widgets.layout import column, row
+from tensorstudio.gui.widgets.notices import Notices, Offer
 from tensorstudio.methods.problem import has_own_gaps
 from tensorstudio.methods.table import Ability, find_method
 from tensorstudio.patches.non_local import warm_up
 
-_PATIENCE = 30  # Seconds.
+_PATIENCE = 30  # Seconds of a run that need no warning; a rule of thumb.
+# The box that is offered in place of a long run, by rule of thumb: its longest side, and its shortest.
 _BOX_SIDES = {"image": 640, "video": 256, "volume": 128, "tensor": 64}
 _BOX_DEPTH = 12
 _RUN_STYLE = f"""
@@ -43,120 +44,103 @@ QPushButton:disabled {{ background: palette(mid); color: palette(placeholder-tex
 
 
 class RunControls(QWidget):
-    def __init__(self, studio: Studio, editing: Editing) -> None:
+    """Starts a run on the document once the `edits` asked for have been made."""
+
+    def __init__(
+        self, document: Document, runner: Runner, tasks: Tasks, edits: Queue, viewer: Viewer, notices: Notices
+    ) -> None:
         super().__init__()
-        self._editing = editing
+        self._document, self._runner, self._tasks = document, runner, tasks
+        self._edits, self._viewer, self._notices = edits, viewer, notices
         self._warm = False
-        self._studio, runner = studio, studio.runner
-        self.run_action = action(
-            self, "Run", self.run, keys=["Ctrl+Return", "Ctrl+Enter"], tip="Restore the data"
-        )
-        self.pause_action = action(
-            self,
-            "Pause",
-            lambda: runner.set_pace("pause"),
-            keys="Ctrl+P",
-            icon="mdi6.pause",
-            tip="Pause the run",
-        )
-        self.step_action = action(
-            self, "Step", self.step, keys="F10", icon="mdi6.skip-next", tip="Do one iteration, then pause"
-        )
-        self.stop_action = action(
-            self, "Stop", runner.stop, keys="Esc", icon="mdi6.stop", tip="Stop, keeping the estimate so far"
-        )
+        self.run_action = action(self, "Run", self.run, "Restore the data", ["Ctrl+Return", "Ctrl+Enter"])
+        pause = partial(runner.set_pace, "pause")
+        self.pause_action = action(self, "Pause", pause, "Pause the run", "Ctrl+P", icon="mdi6.pause")
+        tip = "Do one iteration, then pause"
+        self.step_action = action(self, "Step", self.step, tip, "F10", icon="mdi6.skip-next")
+        tip = "Stop, keeping the estimate so far"
+        self.stop_action = action(self, "Stop", runner.stop, tip, "Esc", icon="mdi6.stop")
+        self.run_actions = [self.run_action, self.pause_action, self.step_action, self.stop_action]
         self._lay_out()
         runner.state_changed.connect(self._refresh)
         runner.too_long.connect(self._offer_less)
         runner.failed.connect(self._explain)
-        runner.ended.connect(studio.notices.job_changed)
+        runner.ended.connect(self._notices.job_changed)
         runner.ended.connect(self._offer_whole)
         runner.salvaged.connect(
-            lambda: studio.notices.advise("That change stopped the run. Its estimate so far is in the table.")
+            lambda: self._notices.advise("That change stopped the run. Its estimate so far is in the table.")
         )
-        studio.document.recipe_changed.connect(self._refresh)
-        studio.document.recipe_changed.connect(self._warm_up)
-        for signal in (studio.document.recipe_changed, studio.document.scene_changed):
-            signal.connect(studio.notices.job_changed)
-        studio.viewer.box_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._warm_up)
+        for signal in (self._document.recipe_changed, self._document.scene_changed):
+            signal.connect(self._notices.job_changed)
+        viewer.box_changed.connect(self._refresh)
         self._refresh()
 
-    @property
-    def run_actions(self) -> list[QAction]:
-        return [self.run_action, self.pause_action, self.step_action, self.stop_action]
-
     def run(self) -> None:
+        """Start a run, or resume the one that is paused."""
         self.go("run")
 
     def step(self) -> None:
+        """Do one iteration, then pause."""
         self.go("iteration")
 
     def go(self, pace: Pace) -> None:
         """Carry on with the present run at this pace, or start one."""
         if isinstance(field := QApplication.focusWidget(), QAbstractSpinBox):
             field.interpretText()  # A number that was typed counts, though Run came by its shortcut.
-        self._editing.when_done(lambda: self._go(pace))
+        self._edits.add(lambda: self._go(pace))
 
     def _go(self, pace: Pace) -> None:
-        studio, document = self._studio, self._studio.document
-        if studio.runner.active:
-            studio.runner.set_pace(pace)
+        document = self._document
+        if self._runner.active:
+            self._runner.set_pace(pace)
             return
-        studio.notices.dismiss()
+        self._notices.dismiss()
         job = Job(
             scene=document.scene,
             damaged=document.damaged,
             recipe=document.recipe,
-            box=studio.viewer.box(),
+            box=self._viewer.box(),
             patience=_PATIENCE if pace == "run" else None,
         )
-        studio.runner.start(job, pace)
+        self._runner.start(job, pace)
 
     def _lay_out(self) -> None:
         self.denoise = QCheckBox("Also remove noise")
         self.denoise.setToolTip(
             "On: every value is replaced by its estimate.\nOff: only the gaps are filled."
         )
-        self.denoise.toggled.connect(lambda on: self._studio.document.change_recipe(denoise=on))
+        self.denoise.toggled.connect(lambda on: self._document.change_recipe(denoise=on))
         self.run_button = QPushButton(theme.icon("mdi6.play", "white"), "Run")
         self.run_button.setStyleSheet(_RUN_STYLE)
         self.run_button.setToolTip(self.run_action.toolTip())
         self.run_button.clicked.connect(self.run_action.trigger)
-        row = QHBoxLayout()
-        row.setSpacing(3)
-        row.addWidget(self.run_button, 1)
-        for each in self.run_actions[1:]:
-            button = tool_button(each, flat=False)
+        buttons = [tool_button(each, flat=False) for each in self.run_actions[1:]]
+        for button in buttons:
             button.setIconSize(QSize(22, 22))
-            row.addWidget(button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(10, 4, 8, 6)
-        column.setSpacing(4)
-        column.addWidget(self.denoise)
-        column.addLayout(row)
+        across = row(None, (self.run_button, 1), *buttons, spacing=3)
+        column(self, self.denoise, across, margins=(10, 4, 8, 6), spacing=4)
 
     def _refresh(self) -> None:
-        runner = self._studio.runner
-        text = "Resume" if runner.paused else "Try box" if self._studio.viewer.box() else "Run"
+        runner = self._runner
+        text = "Resume" if runner.paused else "Try box" if self._viewer.box() else "Run"
         self.run_action.setText(text)
         self.run_button.setText(text)
         if runner.working and self.run_button.hasFocus():
-            self._studio.viewer.stage.main.setFocus()  # Qt would pass it to Pause, and later on to a field.
+            self._viewer.stage.main.setFocus()  # Qt would pass it to Pause, and later on to a field.
         for each in (self.run_action, self.run_button):
             each.setEnabled(not runner.working)
         self.pause_action.setEnabled(runner.working)
         self.stop_action.setEnabled(runner.active)
         with QSignalBlocker(self.denoise):
-            self.denoise.setChecked(self._studio.document.recipe.denoise)
+            self.denoise.setChecked(self._document.recipe.denoise)
 
     def _warm_up(self) -> None:
         """Compile the patch kernels while the user is still reaching for Run."""
-        document = self._studio.document
-        if not self._warm and find_method(document.recipe.method, document.scene.data.kind).can(
-            Ability.GROUPS
-        ):
+        if not self._warm and self._document.method.can(Ability.GROUPS):
             self._warm = True
-            self._studio.tasks.start(warm_up)
+            self._tasks.start(warm_up)
 
     def _offer_less(self, job: Job, forecast: TooLong) -> None:
         offers: list[Offer] = [("Run anyway", lambda: self._start(job)), *self._visible_region(job)]
@@ -166,7 +150,7 @@ class RunControls(QWidget):
                 (f"{faster.title}, {duration(faster.cost.seconds)}", lambda: self._start(job, recipe=recipe))
             )
         title = find_method(job.recipe.method, job.scene.data.kind).title
-        notices = self._studio.notices
+        notices = self._notices
         notices.about_the_job(f"{title} would take about {duration(forecast.cost.seconds)}.", *offers)
         notices.buttons[0].setFocus()
 
@@ -179,36 +163,34 @@ class RunControls(QWidget):
         elif isinstance(error, InputError) and has_work and job.recipe.method != best.name:
             recipe = replace(job.recipe, method=best.name, settings={})
             offers = [(f"Run {best.title}", lambda: self._start(job, recipe=recipe, patience=_PATIENCE))]
-        self._studio.notices.about_the_job(plain_words(error), *offers, is_error=True)
+        self._notices.about_the_job(plain_words(error), *offers, is_error=True)
 
     def _visible_region(self, job: Job) -> list[Offer]:
         def start() -> None:
-            self._start(job, box=_workable(self._studio.viewer.focus(), job.scene.data))
+            self._start(job, box=_workable(self._viewer.focus(), job.scene.data))
 
         return [("Try the visible region", start)]
 
     def _offer_whole(self, job: Job, result: Result) -> None:
         def run_whole() -> None:
-            self._studio.viewer.clear_box()
+            self._viewer.clear_box()
             self.run()
 
         if job.box:
             found = f": {result.noise_account}" if result.noise_account else ""
-            self._studio.notices.advise(
-                f"Only a box was restored, as a trial{found}.", ("Run the whole", run_whole)
-            )
+            self._notices.advise(f"Only a box was restored, as a trial{found}.", ("Run the whole", run_whole))
 
     def _start(self, job: Job, **changes: Any) -> None:
         """Start a job that was put off, with any strokes made since."""
-        document = self._studio.document
+        document = self._document
         job = replace(replace(job, patience=None), **changes)
 
         def start() -> None:
             if job.scene.data is document.scene.data:
                 document.set_recipe(job.recipe)
-                self._studio.runner.start(replace(job, scene=document.scene, damaged=document.damaged))
+                self._runner.start(replace(job, scene=document.scene, damaged=document.damaged))
 
-        self._editing.when_done(start)
+        self._edits.add(start)
 
 
 def _workable(focus: Region, data: Dataset) -> Region:

@@ -3,73 +3,50 @@
 from collections.abc import Sequence
 
 from PyQt6.QtCore import QEvent
-from PyQt6.QtWidgets import QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.curves import (
-    BoundPlot,
-    ChangePlot,
-    ComponentsPlot,
-    EvidencePlot,
-    GroupRanksPlot,
-    NoisePlot,
-    RankPlot,
-    ReportPlot,
-    Truth,
-)
+from tensorstudio.gui.plots.curves import CURVES
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.state.shown import Truth
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import is_theme_change
 from tensorstudio.methods.table import Ability, Method
 
-# In order from the top: each plot, and the field of a report that it needs.
-_PLOTS: dict[type[ReportPlot], str] = {
-    BoundPlot: "lower_bound",
-    EvidencePlot: "evidence",
-    ChangePlot: "change",
-    NoisePlot: "noise_precision",
-    RankPlot: "starting_ranks",
-    GroupRanksPlot: "group_ranks",
-    ComponentsPlot: "strengths",
-}
-
-
-def _has(report: Report, field: str) -> bool:
-    value = getattr(report, field)
-    return bool(value) if isinstance(value, tuple) else value is not None
-
 
 class Plots(QWidget):
+    """Each plot is made when first needed, so that the window opens sooner."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.plots: dict[type[ReportPlot], ReportPlot] = {}
-        self._shown: tuple[Method, Sequence[Report], Truth, float | None] | None = None
+        self.plots: dict[str, Plot] = {}  # By the field of a report.
+        self._shown: tuple[Method, Sequence[Report], Truth] | None = None
         self._presenting = False
         self.note = label(wrap=True, faint=True)
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 4, 0, 4)
-        self._column.setSpacing(4)
-        self._column.addWidget(self.note)
+        self._column = column(self, self.note, margins=(0, 4, 0, 4), spacing=4)
         self._column.addStretch()
         self.setMinimumWidth(250)
 
-    def show_reports(
-        self, method: Method, reports: Sequence[Report], truth: Truth, sigma: float | None = None
-    ) -> None:
-        """Plot the iterations of the last report's block. `sigma` is the result's, once the run has ended."""
-        self._shown = method, reports, truth, sigma
+    def show_reports(self, method: Method, reports: Sequence[Report], truth: Truth) -> None:
+        """Plot the iterations of the last block. Before there are any, show the method's empty plots."""
+        self._shown = method, reports, truth
+        reports = [report for report in reports if report.update is None]
         last = reports[-1] if reports else None
-        reports = [r for r in reports if last and r.block == last.block and r.update is None]
-        wanted = [kind for kind, name in _PLOTS.items() if any(_has(report, name) for report in reports)]
-        wanted = wanted or [kind for kind, name in _PLOTS.items() if name in method.reports]
-        for kind in wanted:
-            plot = self._plot(kind)
-            if kind is not ComponentsPlot:
+        reports = [report for report in reports if last and report.block == last.block]
+        filled = [name for name in CURVES if any(getattr(r, name) not in (None, ()) for r in reports)]
+        wanted = filled or [name for name in CURVES if name in method.reports]
+        for name in wanted:
+            plot, curve = self._plot(name), CURVES[name]
+            plot.begin()
+            if not curve.x_label:
                 plot.set_x_label("iteration" if method.can(Ability.ITERATE) else "tile")
-            if isinstance(plot, NoisePlot):
-                plot.sigma = sigma
-            plot.show_reports(reports, truth)
-        for kind, plot in self.plots.items():
-            plot.setVisible(kind in wanted)
+            plot.getAxis("bottom").setTicks(None)
+            plot.span_iterations(last.iteration if last else 0)
+            plot.set_title(curve.draw(plot, reports, truth) if filled else curve.title)
+            plot.getAxis("left").setStyle(showValues=bool(filled))
+        for name, plot in self.plots.items():
+            plot.setVisible(name in wanted)
         # One plot alone would be drawn absurdly tall.
         self._column.setStretch(self._column.count() - 1, max(0, 3 - len(wanted)))
         if not method.can(Ability.STD):
@@ -79,6 +56,7 @@ class Plots(QWidget):
         self.note.setVisible(bool(self.note.text()))
 
     def set_presenting(self, presenting: bool) -> None:
+        """Use large type and thick lines, or stop."""
         self._presenting = presenting
         for plot in self.plots.values():
             plot.set_presenting(presenting)
@@ -93,11 +71,13 @@ class Plots(QWidget):
         if self._shown:
             self.show_reports(*self._shown)
 
-    def _plot(self, kind: type[ReportPlot]) -> ReportPlot:
-        """Make a plot when it is first needed, so that the window opens sooner."""
-        if kind not in self.plots:
-            self.plots[kind] = plot = kind()  # type: ignore[call-arg]
+    def _plot(self, name: str) -> Plot:
+        if name not in self.plots:
+            curve = CURVES[name]
+            self.plots[name] = plot = Plot(
+                curve.title, curve.x_label or "iteration", curve.y_label, curve.draw.__doc__ or ""
+            )
             plot.set_presenting(self._presenting)
-            order = [each for each in _PLOTS if each in self.plots]
-            self._column.insertWidget(1 + order.index(kind), plot, 1)
-        return self.plots[kind]
+            order = [each for each in CURVES if each in self.plots]
+            self._column.insertWidget(1 + order.index(name), plot, 1)
+        return self.plots[name]

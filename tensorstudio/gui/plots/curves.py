@@ -1,229 +1,137 @@
-"""The live plots. Each redraws itself from a list of reports."""
+"""The live plots. Each is a function that draws a list of reports, and a row of `CURVES`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
 from PyQt6.QtGui import QColor
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.plot import Plot
-from tensorstudio.gui.widgets.theme import component_colour, series_colour
+from tensorstudio.gui.plots.plot import Plot, settled_range
+from tensorstudio.gui.state.shown import Truth
+from tensorstudio.gui.widgets.theme import component_colour
 
-_MOST_POINTS = 300  # More are slow to draw, and no clearer.
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What is known of an experiment, to be drawn beside what was inferred."""
-
-    noise_sigma: float | None = None
-    ranks: tuple[int, ...] = ()
+_LEAST_SHARE = -6.0  # The power of ten at which the bars of components begin.
 
 
-class ReportPlot(Plot):
-    """Keeps its curves by name between redraws."""
-
-    def __init__(self, title: str, y_label: str) -> None:
-        super().__init__(title, "iteration", y_label)
-        self.name = title
-        self.curves: dict[str, pg.PlotDataItem] = {}
-        self.setToolTip(self.__doc__)
-
-    def show_reports(self, reports: Sequence[Report], truth: Truth) -> None:
-        for curve in self.curves.values():
-            curve.clear()
-        self.exact.clear()
-        self.set_title(self.name)
-        self.span_x(max(10, reports[-1].iteration if reports else 0))
-        if reports:
-            self.draw(reports, truth)
-        self.getAxis("left").setStyle(showValues=bool(self.exact))
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        raise NotImplementedError
-
-    def _curve(self, name: str, x: Sequence[float], y: Sequence[float], **style: object) -> None:
-        if name not in self.curves:
-            self.curves[name] = self.plot()
-        self.exact[name] = x, y
-        keep = slice((len(x) - 1) % (step := 1 + len(x) // _MOST_POINTS), None, step)
-        self.curves[name].setData(np.array(x[keep], float), np.array(y[keep], float), **style)
-
-    def _series(self, reports: Sequence[Report], field: str, colour: int) -> list[float]:
-        known = [report for report in reports if getattr(report, field) is not None]
-        values = [getattr(report, field) for report in known]
-        dot = {
-            "symbol": "o" if len(known) == 1 else None,
-            "symbolSize": 5,
-            "symbolBrush": series_colour(colour),
-        }
-        self._curve(field, [report.iteration for report in known], values, pen=self.pen(colour), **dot)
-        return values
-
-    def _level(self, name: str, reports: Sequence[Report], value: float, colour: int | QColor) -> None:
-        self._curve(name, [0, max(10, reports[-1].iteration)], [value] * 2, pen=self.pen(colour, dashed=True))
+def _series(plot: Plot, reports: Sequence[Report], field: str, colour: int) -> list[float]:
+    known = {r.iteration: value for r in reports if (value := getattr(r, field)) is not None}
+    plot.line(field, list(known), list(known.values()), colour)
+    return list(known.values())
 
 
-def settled_range(values: Sequence[float]) -> tuple[float, float]:
-    """Return a range in which the first few values of a climb do not flatten the rest."""
-    later = values[min(len(values) // 4, 8) :]
-    margin = 0.25 * (max(later) - min(later))
-    if not margin:
-        room = 0.02 * abs(later[0]) or 1
-        return later[0] - room, later[0] + room
-    return max(min(values), min(later) - margin), max(later)
-
-
-class BoundPlot(ReportPlot):
+def _bound(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     """The lower bound on the log evidence, which no update may lower. Triangles mark prunings."""
-
-    def __init__(self) -> None:
-        super().__init__("Lower bound", "nats")
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        if not (bounds := self._series(reports, "lower_bound", 0)):
-            return
-        pruned = [after for before, after in pairwise(reports) if sum(after.ranks) < sum(before.ranks)]
-        at, heights = [r.iteration for r in pruned], [r.lower_bound or 0 for r in pruned]
-        marks = {"symbol": "t", "symbolSize": 7, "symbolPen": None, "symbolBrush": series_colour(4)}
-        self._curve("pruned", at, heights, pen=None, **marks)
-        self.setYRange(*settled_range(bounds), padding=0.1)
-        self.set_title(f"{self.name}  {bounds[-1]:,.0f}" + ("   ▼ pruned" if pruned else ""))
+    bounds = _series(plot, reports, "lower_bound", 0)
+    pruned = [after for before, after in pairwise(reports) if sum(after.ranks) < sum(before.ranks)]
+    at, heights = [r.iteration for r in pruned], [r.lower_bound or 0 for r in pruned]
+    plot.line("pruned", at, heights, 4, pen=None, symbol="t", symbolSize=7)
+    plot.setYRange(*settled_range(bounds), padding=0.1)
+    return f"Lower bound  {bounds[-1]:,.0f}" + ("   ▼ pruned" if pruned else "")
 
 
-class NoisePlot(ReportPlot):
+def _evidence(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
+    """The log evidence per value of the groups just fitted. Tiles differ, so it need not climb."""
+    return f"Evidence per value  {_series(plot, reports, 'evidence', 0)[-1]:.2f}"
+
+
+def _change(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
+    """How much the estimate changed in each step. A baseline has no bound and infers no noise."""
+    return f"Change of the estimate  {_series(plot, reports, 'change', 3)[-1]:.2g}"
+
+
+def _noise(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     """The inferred noise precision τ = 1/σ², in the data's units. The dashed line is the true value."""
-
-    def __init__(self) -> None:
-        super().__init__("Noise precision τ", "1/σ²")
-        self.sigma: float | None = None  # The result's, once the run has ended.
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        if not (precisions := self._series(reports, "noise_precision", 1)):
-            return
-        own = f"{precisions[-1] ** -0.5:.3g}"
-        title = f"{self.name}  σ = {own}"
-        if self.sigma is not None and f"{self.sigma:.3g}" != own:  # τ is one block's, its air included.
-            title = f"This block's τ   The run's σ = {self.sigma:.3g}"
-        if truth.noise_sigma:
-            precisions = [*precisions, truth.noise_sigma**-2]
-            self._level("true", reports, precisions[-1], self.faint_ink)
-            title += f", true {truth.noise_sigma:.3g}"
-        top, settled = max(precisions), max(precisions[len(precisions) // 5 :])
-        self.setYRange(0, top if top < 4 * settled else settled, padding=0.1)
-        self.set_title(title)
+    precisions = _series(plot, reports, "noise_precision", 1)
+    own = f"{precisions[-1] ** -0.5:.3g}"
+    title = f"Noise precision τ  σ = {own}"
+    if truth.run_sigma is not None and f"{truth.run_sigma:.3g}" != own:  # τ is one block's, its air included.
+        title = f"This block's τ   The run's σ = {truth.run_sigma:.3g}"
+    if truth.noise_sigma:
+        precisions = [*precisions, truth.noise_sigma**-2]
+        plot.level("true", precisions[-1], reports[-1].iteration, plot.faint_ink)
+        title += f", true {truth.noise_sigma:.3g}"
+    top, settled = max(precisions), max(precisions[len(precisions) // 5 :])
+    plot.setYRange(0, top if top < 4 * settled else settled, padding=0.1)
+    return title
 
 
-class RankPlot(ReportPlot):
+def _ranks(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     """How many components are left. A rank that has not fallen is a limit, not an estimate."""
-
-    def __init__(self) -> None:
-        super().__init__("Rank", "rank")
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        start, now = reports[-1].starting_ranks, reports[-1].ranks
-        at = [0] + [report.iteration for report in reports]
-        for index in range(len(now)):
-            ranks = [start[index]] + [report.ranks[index] for report in reports]
-            self._curve(f"rank {index}", at, ranks, pen=self.pen(2 + index), stepMode="right")
+    start, now = reports[-1].starting_ranks, reports[-1].ranks
+    at = [0] + [report.iteration for report in reports]
+    for index in range(len(now)):
+        ranks = [start[index]] + [report.ranks[index] for report in reports]
+        plot.line(f"rank {index}", at, ranks, 2 + index, stepMode="right")
         if len(truth.ranks) == len(now):
-            for index, rank in enumerate(truth.ranks):
-                self._level(f"true {index}", reports, rank, 2 + index)
-        self.setYRange(0, max(start, default=1), padding=0.08)
-        if now == start:
-            self.set_title(f"{self.name}  {_listed(now)}: still the starting limit")
-        else:
-            limited = [
-                f"{rank}{'*' if rank == first else ''}" for rank, first in zip(now, start, strict=True)
-            ]
-            note = "  * at limit" if any("*" in rank for rank in limited) else ""
-            note += f", true {_listed(truth.ranks)}" if truth.ranks else ""
-            self.set_title(f"{self.name}  {_listed(start)} → {_listed(limited)}{note}")
+            plot.level(f"true {index}", truth.ranks[index], at[-1], 2 + index)
+    plot.setYRange(0, max(start), padding=0.08)
+    if now == start:
+        return f"Rank  {_listed(now)}: still the starting limit"
+    limited = [f"{rank}{'*' if rank == first else ''}" for rank, first in zip(now, start, strict=True)]
+    note = "  * at limit" if any("*" in rank for rank in limited) else ""
+    note += f", true {_listed(truth.ranks)}" if truth.ranks else ""
+    return f"Rank  {_listed(start)} → {_listed(limited)}{note}"
 
 
 def _listed(ranks: Sequence[object]) -> str:
     return "·".join(map(str, ranks))
 
 
-class ComponentsPlot(ReportPlot):
-    """Each component's share of the energy. It keeps its place and colour; pruned, it is a grey stub."""
-
-    FLOOR = -6.0
-
-    def __init__(self) -> None:
-        super().__init__("Components", "share")
-        self.x_label = "component"
-        self.bars = pg.BarGraphItem(x=[0], height=[0], width=0.85, y0=self.FLOOR, pen=pg.mkPen(None))
-        self.addItem(self.bars)
-        self.setYRange(self.FLOOR, 0, padding=0.03)
-        self.getAxis("left").setTicks([[(0, "1"), (-2, "10⁻²"), (-4, "10⁻⁴")], []])
-        self.restyle()
-
-    def show_reports(self, reports: Sequence[Report], truth: Truth) -> None:
-        self.bars.setVisible(bool(reports))
-        self.getAxis("bottom").setTicks(None)
-        super().show_reports(reports, truth)
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        report = reports[-1]
-        ghost = QColor(self.faint_ink)
-        ghost.setAlpha(90)
-        places, heights, brushes, ticks, left = [], [], [], [], 0.0
-        for index, rank in enumerate(report.starting_ranks):
-            shares = dict(zip(report.components[index], report.strengths[index], strict=True))
-            self.exact[f"rank {index}"] = [number + 1 for number in shares], list(shares.values())
-            for number in range(rank):
-                live = number in shares
-                places.append(left + number + 1)
-                heights.append(max(np.log10(shares[number] + 1e-30) - self.FLOOR, 0.15) if live else 0.45)
-                brushes.append(component_colour(number, rank) if live else ghost)
-            ticks.append((left + (rank + 1) / 2, str(index + 1)))
-            left += rank + 0.05 * sum(report.starting_ranks)
-        self.bars.setOpts(x=places, height=heights, brushes=brushes, width=0.85 if len(places) < 60 else 1)
-        self.span_x(places[-1] + 0.5, first=0.5)
-        several = len(ticks) > 1
-        self.getAxis("bottom").setTicks([ticks, []] if several else None)
-        self.set_x_label("components of each rank" if several else "component")
-        kept = sum(report.ranks)
-        self.set_title(f"{self.name}  {kept} live, {sum(report.starting_ranks) - kept} pruned")
-
-
-class EvidencePlot(ReportPlot):
-    """The log evidence per value of the groups just fitted. Tiles differ, so it need not climb."""
-
-    def __init__(self) -> None:
-        super().__init__("Evidence per value", "nats")
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        if values := self._series(reports, "evidence", 0):
-            self.set_title(f"{self.name}  {values[-1]:.2f}")
-
-
-class GroupRanksPlot(ReportPlot):
+def _group_ranks(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     """The median rank of the groups just fitted, between their 10th and 90th percentiles."""
-
-    def __init__(self) -> None:
-        super().__init__("Ranks of the groups", "rank")
-
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        if not (spreads := {r.iteration: r.group_ranks for r in reports if r.group_ranks}):
-            return
-        for name, ranks in zip(("low", "median", "high"), zip(*spreads.values(), strict=True), strict=True):
-            self._curve(name, list(spreads), ranks, pen=self.pen(2, dashed=name != "median"))
-        self.setYRange(0, max(1, *(high for _, _, high in spreads.values())), padding=0.08)
-        low, median, high = list(spreads.values())[-1]
-        self.set_title(f"{self.name}  {median:.0f} ({low:.0f} to {high:.0f})")
+    known = {r.iteration: r.group_ranks for r in reports if r.group_ranks}
+    low, median, high = zip(*known.values(), strict=True)
+    for name, ranks in (("low", low), ("median", median), ("high", high)):
+        plot.line(name, list(known), ranks, 2, dashed=name != "median")
+    plot.setYRange(0, max(1, *high), padding=0.08)
+    return f"Ranks of the groups  {median[-1]:.0f} ({low[-1]:.0f} to {high[-1]:.0f})"
 
 
-class ChangePlot(ReportPlot):
-    """How much the estimate changed in each step. A baseline has no bound and infers no noise."""
+def _components(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
+    """Each component's share of the energy. It keeps its place and colour; pruned, it is a grey stub."""
+    report, ghost = reports[-1], QColor(plot.faint_ink)
+    ghost.setAlpha(90)
+    places, heights, brushes, ticks, left = [], [], [], [], 0.0
+    for index, rank in enumerate(report.starting_ranks):
+        shares = dict(zip(report.components[index], report.strengths[index], strict=True))
+        plot.exact[f"rank {index}"] = [number + 1 for number in shares], list(shares.values())
+        for number in range(rank):
+            live = number in shares
+            places.append(left + number + 1)
+            heights.append(max(np.log10(shares[number] + 1e-30) - _LEAST_SHARE, 0.15) if live else 0.45)
+            brushes.append(component_colour(number, rank) if live else ghost)
+        ticks.append((left + (rank + 1) / 2, str(index + 1)))
+        left += rank + 0.05 * sum(report.starting_ranks)
+    plot.bars(places, heights, brushes, width=0.85 if len(places) < 60 else 1, y0=_LEAST_SHARE)
+    plot.span_x(places[-1] + 0.5, first=0.5)
+    plot.setYRange(_LEAST_SHARE, 0, padding=0.03)
+    plot.getAxis("left").setTicks([[(0, "1"), (-2, "10⁻²"), (-4, "10⁻⁴")], []])
+    plot.getAxis("bottom").setTicks([ticks, []] if len(ticks) > 1 else None)
+    plot.set_x_label("components of each rank" if len(ticks) > 1 else "component")
+    return f"Components  {sum(report.ranks)} live, {sum(report.starting_ranks) - sum(report.ranks)} pruned"
 
-    def __init__(self) -> None:
-        super().__init__("Change of the estimate", "relative change")
 
-    def draw(self, reports: Sequence[Report], truth: Truth) -> None:
-        if values := self._series(reports, "change", 3):
-            self.set_title(f"{self.name}  {values[-1]:.2g}")
+class Curve(NamedTuple):
+    """A live plot. `draw` gets reports of which some have its field, and returns the title to show.
+
+    The docstring of `draw` is the plot's tool tip.
+    """
+
+    title: str
+    y_label: str
+    draw: Callable[[Plot, Sequence[Report], Truth], str]
+    x_label: str = ""  # By default, what the method's reports count.
+
+
+# In order from the top, by the field of a report that each needs.
+CURVES = {
+    "lower_bound": Curve("Lower bound", "nats", _bound),
+    "evidence": Curve("Evidence per value", "nats", _evidence),
+    "change": Curve("Change of the estimate", "relative change", _change),
+    "noise_precision": Curve("Noise precision τ", "1/σ²", _noise),
+    "starting_ranks": Curve("Rank", "rank", _ranks),
+    "group_ranks": Curve("Ranks of the groups", "rank", _group_ranks),
+    "strengths": Curve("Components", "share", _components, "component"),
+}

@@ -1,38 +1,54 @@
-"""The look that all plots share."""
+"""The one kind of plot: its look, its named curves, and its export."""
 
 import html
+import re
+from collections.abc import Sequence
 from itertools import count
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
+from PyQt6 import QtGui
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtGui import (
-    QColor,
-    QContextMenuEvent,
-    QFocusEvent,
-    QFont,
-    QFontMetrics,
-    QPainter,
-    QPaintEvent,
-    QPalette,
-    QPen,
-)
-from PyQt6.QtWidgets import QApplication, QGraphicsTextItem
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
+from PyQt6.QtWidgets import QApplication, QGraphicsTextItem, QMenu
 
+from tensorstudio.compare.tables import Column, Table
+from tensorstudio.gui.plots.export import FILTERS, save_plot
+from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.gui.widgets.theme import is_theme_change, series_colour
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+
+LEAST_SPAN = 10  # Iterations on an axis, so that the first steps do not rescale it.
+_MOST_POINTS = 300  # About a plot's width in pixels. More are slow to draw, and no clearer.
+
+
+def settled_range(values: Sequence[float]) -> tuple[float, float]:
+    """Return a range in which the first few values of a climb do not flatten the rest."""
+    later = values[min(len(values) // 4, 8) :]
+    margin = 0.25 * (max(later) - min(later))
+    if not margin:
+        room = 0.02 * abs(later[0]) or 1
+        return later[0] - room, later[0] + room
+    return max(min(values), min(later) - margin), max(later)
 
 
 class Plot(pg.PlotWidget):
     """A titled plot with labelled axes, which follows the theme and can be enlarged for a projector."""
 
-    def __init__(self, title: str, x_label: str, y_label: str) -> None:
+    def __init__(self, title: str, x_label: str, y_label: str, tip: str = "") -> None:
         super().__init__(enableMenu=False, axisItems={"left": _Axis("left")})
         self.title, self.x_label, self.y_label = title, x_label, y_label
         self.presenting = False
         # Named x and y values for CSV, where what is drawn is thinned, rescaled or not a curve.
         self.exact: dict[str, tuple[ArrayLike, ArrayLike]] = {}
+        self.curves: dict[str, pg.PlotDataItem] = {}  # Kept between redraws, since making one is slow.
+        self._bars: pg.BarGraphItem | None = None
+        self.setToolTip(tip)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         for side in ("bottom", "left"):
@@ -43,6 +59,82 @@ class Plot(pg.PlotWidget):
         self.setAccessibleName(title)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # For the Menu key, which exports it.
         self.restyle()
+
+    @property
+    def name(self) -> str:
+        """The title without its present values, which follow two spaces."""
+        return self.title.partition("  ")[0]
+
+    def begin(self, title: str = "") -> None:
+        """Empty the plot, to draw it afresh, under another title if one is given."""
+        for item in list(self.getPlotItem().items):
+            if item in self.curves.values():
+                item.clear()
+            elif self._bars and item is self._bars:
+                self._bars.hide()
+            else:
+                self.removeItem(item)
+        self.exact.clear()
+        self.set_title(title or self.title)
+
+    def line(
+        self, name: str, x: ArrayLike, y: ArrayLike, colour: int | QColor, dashed: bool = False, **style: Any
+    ) -> None:
+        """Draw a named curve, over any bars. One point alone is a dot. `style` is as for a PlotDataItem."""
+        if name not in self.curves:
+            self.curves[name] = self.plot()
+            self.curves[name].setZValue(1)
+        self.exact[name] = x, y
+        points, pen = np.array([x, y], float), self.pen(colour, dashed)
+        last, step = points.shape[1] - 1, 1 + points.shape[1] // _MOST_POINTS
+        dot = {
+            "symbol": None if last else "o",
+            "symbolSize": 5,
+            "symbolPen": None,
+            "symbolBrush": pen.color(),
+        }
+        self.curves[name].setData(*points[:, last % step :: step], **{"pen": pen} | dot | style)
+
+    def level(self, name: str, value: float, last: float, colour: int | QColor) -> None:
+        """Draw a dashed level across the iterations up to `last`."""
+        self.line(name, [0, max(LEAST_SPAN, last)], [value] * 2, colour, dashed=True)
+
+    def bars(self, x: ArrayLike, heights: ArrayLike, colours: list[QColor], **shape: float) -> None:
+        """Draw the plot's one set of bars. `shape` is as for a BarGraphItem."""
+        if self._bars is None:
+            self._bars = pg.BarGraphItem(x=[0], height=[0], width=1, pen=pg.mkPen(None))
+            self.addItem(self._bars)
+        self._bars.setOpts(x=x, height=heights, brushes=colours, **shape)
+        self._bars.show()
+
+    def tag(
+        self, text: str, x: float, y: float, colour: QColor, anchor: tuple[float, float] = (1, 1)
+    ) -> None:
+        """Name a line where it runs, which reads better from afar than a legend."""
+        item = pg.TextItem(text, colour, anchor=anchor)
+        item.setFont(self.getAxis("left").style["tickFont"])
+        item.setPos(x, y)
+        self.addItem(item, ignoreBounds=True)
+
+    def export(self) -> None:
+        """Ask for a file, and save the plot in it."""
+        stem = "-".join(re.findall(r"\w+", self.name.lower())) or "plot"
+        if path := choose_destination(self, "Export plot", stem, FILTERS):
+            self.save(path)
+
+    def save(self, path: Path) -> None:
+        """Save the plot as SVG or PNG, or its values as CSV."""
+        drawn = enumerate(self.getPlotItem().listDataItems(), 1)
+        series = self.exact or {item.name() or f"series {number}": item.getData() for number, item in drawn}
+        keys = "series", self.x_label or "x", self.y_label or "y"
+        rows = [
+            dict(zip(keys, (name, *point), strict=True))
+            for name, (x, y) in series.items()
+            if x is not None
+            # A histogram has an edge more than it has bars.
+            for point in zip(np.asarray(x).tolist(), np.asarray(y).tolist(), strict=False)
+        ]
+        save_plot(path, self, self.name, Table([Column(key, key) for key in keys], rows))
 
     def pen(self, colour: int | QColor, dashed: bool = False) -> QPen:
         """Return a pen in a series' colour, as thick as the room needs."""
@@ -55,18 +147,22 @@ class Plot(pg.PlotWidget):
 
     @property
     def ink(self) -> QColor:
+        """The theme's colour for text."""
         return QApplication.palette().color(QPalette.ColorRole.Text)
 
     @property
     def faint_ink(self) -> QColor:
+        """The theme's colour for what matters less."""
         return QApplication.palette().color(QPalette.ColorRole.PlaceholderText)
 
     def set_title(self, title: str) -> None:
+        """Change the title. What follows two spaces is set plainly."""
         if title != self.title:
             self.title = title
             self._show_title()
 
     def set_x_label(self, text: str) -> None:
+        """Change the name of the x axis."""
         if text != self.x_label:
             self.x_label = text
             self.restyle()
@@ -77,11 +173,18 @@ class Plot(pg.PlotWidget):
         self.getAxis("bottom").setTickSpacing(levels=[(next(step for step in steps if last <= 7 * step), 0)])
         self.setXRange(first, last, padding=0.04)
 
+    def span_iterations(self, last: float) -> None:
+        """Span the iterations up to `last`."""
+        self.span_x(max(LEAST_SPAN, last))
+
     def set_presenting(self, presenting: bool) -> None:
-        self.presenting = presenting
-        self.restyle()
+        """Use large type and thick lines, or stop."""
+        if presenting != self.presenting:
+            self.presenting = presenting
+            self.restyle()
 
     def restyle(self) -> None:
+        """Take up the theme's colours and the size of type."""
         self.setBackground(QApplication.palette().color(QPalette.ColorRole.Base))
         font = QFont(QApplication.font())
         font.setPointSizeF(self._points - 1.5)
@@ -95,19 +198,20 @@ class Plot(pg.PlotWidget):
         self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 7)
         self._show_title()
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        from tensorstudio.gui.plots.export import pop_up_export
+    def contextMenuEvent(self, event: QtGui.QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(action(menu, "Export as SVG, PNG or CSV…", self.export))
+        menu.popup(event.globalPos())
 
-        pop_up_export(self, event.globalPos())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QtGui.QPaintEvent) -> None:
         super().paintEvent(event)
         if self.hasFocus():
             with QPainter(self.viewport()) as painter:
                 painter.setPen(QPen(QApplication.palette().highlight(), 4))
                 painter.drawRect(self.viewport().rect())
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
+    def focusInEvent(self, event: QtGui.QFocusEvent) -> None:
         self.viewport().update()
 
     focusOutEvent = focusInEvent

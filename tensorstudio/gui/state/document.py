@@ -2,52 +2,90 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from tensorstudio.data.damage import Damaged
+from tensorstudio.data.metrics import Scores
 from tensorstudio.data.replay import Replayer
+from tensorstudio.data.result import Result
+from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Project, Recipe, Scene, Trial, for_other_data, needs_denoising
 
 
+class ProjectFile(NamedTuple):
+    """The file of the open work, as this window last read or wrote it."""
+
+    path: Path
+    revision: str
+
+
 class Document(QObject):
-    opened = pyqtSignal()  # Other work has replaced this; the other three signals follow.
+    """The user's work. Every change to it goes through here, and is announced."""
+
+    opened = pyqtSignal()  # Other work has replaced this; the signals of its parts follow.
     scene_changed = pyqtSignal()
     retraced = pyqtSignal()  # After `scene_changed`, when the cause is Undo or Redo.
     recipe_changed = pyqtSignal()
     trials_changed = pyqtSignal()
-    saved_changed = pyqtSignal()
+    truth_hidden_changed = pyqtSignal(bool)
+    changed = pyqtSignal()  # Any part has changed, or the work has been saved.
 
     def __init__(self, project: Project, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.undo_stack = QUndoStack(self)
         self.replay = Replayer()
+        for part in (self.scene_changed, self.recipe_changed, self.trials_changed, self.truth_hidden_changed):
+            part.connect(self.changed)
         self.open(project)
 
-    def open(self, project: Project, path: Path | None = None) -> None:
-        """Replace everything. `path` is the project file that it came from, if any."""
+    def open(self, project: Project, file: ProjectFile | None = None) -> None:
+        """Replace everything. `file` is where it came from, if that is a project file."""
         self.damaged: Damaged = self.replay(project.scene.data, project.scene.damage)
         self.scene, self.recipe, self.trials = project.scene, project.recipe, project.trials
+        self.truth_hidden = project.truth_hidden
         self.undo_stack.clear()
-        self.mark_saved(project, path)
+        self.mark_saved(project, file)
         for signal in (self.opened, self.scene_changed, self.recipe_changed, self.trials_changed):
             signal.emit()
+        self.truth_hidden_changed.emit(self.truth_hidden)
 
     @property
     def project(self) -> Project:
-        return Project(scene=self.scene, recipe=self.recipe.storable(self.scene.data), trials=self.trials)
+        """The work, as it would be saved."""
+        recipe = self.recipe.storable(self.scene.data)
+        return Project(scene=self.scene, recipe=recipe, trials=self.trials, truth_hidden=self.truth_hidden)
+
+    @property
+    def name(self) -> str:
+        """What the work is called."""
+        return self.file.path.name if self.file else self.scene.data.name or "Untitled"
+
+    @property
+    def method(self) -> Method:
+        """The method that is chosen."""
+        return find_method(self.recipe.method, self.scene.data.kind)
 
     @property
     def modified(self) -> bool:
-        # Settings count once there is a file that would have kept them.
-        settings = self.path is not None and self.project.recipe != self._saved.recipe
-        return settings or self.scene != self._saved.scene or self.trials != self._saved.trials
+        """Whether closing would lose anything."""
+        if not (saved := self._saved) or (self.scene, self.trials) != (saved.scene, saved.trials):
+            return True
+        # Settings count once a file would have kept them. To reveal the truth loses nothing.
+        newly_hidden = self.truth_hidden and not saved.truth_hidden
+        return self.file is not None and (newly_hidden or self.project.recipe != saved.recipe)
 
-    def mark_saved(self, project: Project, path: Path | None) -> None:
-        self._saved, self.path = project, path
-        self.saved_changed.emit()
+    def mark_saved(self, project: Project | None, file: ProjectFile | None) -> None:
+        """Note the state to which changes are counted. With None, all of the work counts as unsaved."""
+        self._saved, self.file = project, file
+        self.changed.emit()
+
+    def hide_truth(self, hidden: bool) -> None:
+        """Keep the true ranks and noise level from a class, or reveal them."""
+        self.truth_hidden = hidden
+        self.truth_hidden_changed.emit(hidden)
 
     def edit(self, label: str, scene: Scene) -> None:
         """Move to another scene, as one undo step. If its damage cannot be applied, nothing changes."""
@@ -56,6 +94,7 @@ class Document(QObject):
             self.undo_stack.push(_Edit(self, label, scene))
 
     def change_recipe(self, **changes: Any) -> None:
+        """Change some fields of the recipe."""
         self.set_recipe(replace(self.recipe, **changes))
 
     def change_settings(self, **changes: Any) -> None:
@@ -64,15 +103,22 @@ class Document(QObject):
         self.change_recipe(settings={name: value for name, value in settings.items() if value is not None})
 
     def set_recipe(self, recipe: Recipe) -> None:
+        """Replace the recipe. That is no undo step."""
         if recipe != self.recipe:
             self.recipe = recipe
             self.recipe_changed.emit()
-            self.saved_changed.emit()
 
     def set_trials(self, trials: tuple[Trial, ...]) -> None:
+        """Replace the table of runs."""
         self.trials = trials
         self.trials_changed.emit()
-        self.saved_changed.emit()
+
+    def set_scores(self, result: Result, scores: Scores) -> None:
+        """Give the trial of this result its scores, if it is still there."""
+        if any(trial.result is result for trial in self.trials):
+            self.set_trials(
+                tuple(replace(t, scores=scores) if t.result is result else t for t in self.trials)
+            )
 
     def _move_to(self, scene: Scene) -> None:
         needed = needs_denoising(self.scene, self.damaged)
@@ -86,7 +132,6 @@ class Document(QObject):
         if needs_denoising(scene, self.damaged) != needed:
             self.change_recipe(denoise=not needed)
         self.scene_changed.emit()
-        self.saved_changed.emit()
 
 
 class _Edit(QUndoCommand):

@@ -1,4 +1,4 @@
-"""The thread that runs inference. It never waits for the display: the window pulls what it wants."""
+"""The thread's side of a run. It never waits for the display: the window pulls what it wants."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.errors import InputError
-from tensorstudio.gui.state.tasks import Worker
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost
@@ -21,12 +20,14 @@ from tensorstudio.project.work import Recipe, Scene
 
 Pace = Literal["run", "pause", "iteration", "update"]
 
-_PREVIEW_SHARE = 0.15  # Of the thread's time, at most.
+_PREVIEW_SHARE = 0.15  # Of the thread's time, at most; a rule of thumb.
 _LIVE_SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """What to run, and on what."""
+
     scene: Scene
     damaged: Damaged
     recipe: Recipe
@@ -34,50 +35,49 @@ class Job:
     patience: float | None = None  # Do not begin if it would take more seconds than this.
 
 
-@dataclass(frozen=True)
-class Moment:
-    """A report, with the current block's fit at that time if the method has one."""
-
-    report: Report
-    factorization: Factorization | None
-
-
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """An estimate so far, with its score if that is known."""
+
     values: Array
     psnr: float | None
 
 
 @dataclass(frozen=True)
 class TooLong:
+    """The forecast of a job that was beyond its patience, with a quicker way if there is one."""
+
     cost: Cost
     faster: Alternative | None
 
 
-class RunThread(Worker):
-    """Its value is the Result, or TooLong if that was beyond the job's patience."""
+class LiveRun:
+    """A job under way. `work` runs in a task; the window's thread sets the pace and takes the news."""
 
     def __init__(self, job: Job, pace: Pace, focus: Region | None) -> None:
-        super().__init__(self._infer)
         self.job, self.focus = job, focus
         self.pace: Pace = pace
-        self.inference: Run | None = None
-        self.moments: deque[Moment] = deque()
+        self.stopping = False
+        self.run: Run | None = None
+        self.news: deque[tuple[Report, Factorization | None]] = deque()  # With the current block's fit.
         self.previews: deque[Preview] = deque(maxlen=1)
         self._turn = Condition()
         self._next_preview = 0.0
         self._canvas: Array | None = None
 
     def set_pace(self, pace: Pace) -> None:
+        """Change the pace, and wake the run if it is paused."""
         with self._turn:
             self.pace = pace
             self._turn.notify()
 
-    def interrupt(self) -> None:
-        self.requestInterruption()
+    def stop(self) -> None:
+        """Have the run end at its next yield."""
+        self.stopping = True
         self.set_pace("run")
 
-    def _infer(self) -> Result | TooLong:
+    def work(self) -> Result | TooLong:
+        """Run the job to its end, or until it is stopped."""
         job = self.job
         run = job.recipe.start(job.damaged, job.box)
         if job.patience and (cost := run.solver.cost()).seconds > job.patience:
@@ -88,7 +88,7 @@ class RunThread(Worker):
             raise InputError(
                 "Nothing is marked missing. Paint what is to be filled, or tick “Also remove noise”."
             )
-        self.inference = run
+        self.run = run
         try:
             self._tell_watch(run)
             for report in run.steps:
@@ -97,7 +97,7 @@ class RunThread(Worker):
                 self._offer_preview(run)
                 if self._rests_after(report):
                     self._rest(run)
-                if self.isInterruptionRequested():
+                if self.stopping:
                     break
                 self._tell_watch(run)
         finally:
@@ -112,7 +112,7 @@ class RunThread(Worker):
 
     def _record(self, run: Run, report: Report) -> None:
         fits = run.solver.factorizations()
-        self.moments.append(Moment(report, fits[-1] if fits else None))
+        self.news.append((report, fits[-1] if fits else None))
 
     def _rests_after(self, report: Report | None) -> bool:
         if self.pace == "iteration":
@@ -128,7 +128,7 @@ class RunThread(Worker):
 
     def _offer_preview(self, run: Run) -> None:
         begun = perf_counter()
-        if not self.previews and begun >= self._next_preview and not self.isInterruptionRequested():
+        if not self.previews and begun >= self._next_preview and not self.stopping:
             self.previews.append(self._preview(run.estimate()))
             self._next_preview = begun + (perf_counter() - begun) / _PREVIEW_SHARE
 

@@ -1,61 +1,141 @@
-"""Records the run on show, and holds the moment of it that everything is showing."""
+"""Which run is on show, and which moment of it. A result is only ever on show beside its own data."""
 
 from time import perf_counter
+from typing import NamedTuple
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.result import Report, Result
-from tensorstudio.gui.state.inference import Job, Moment
-from tensorstudio.gui.studio import Studio
+from tensorstudio.data.result import Factorization, Report, Result
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.inference import Job, Preview
+from tensorstudio.gui.state.runner import Runner
 from tensorstudio.methods.run import Run
+from tensorstudio.methods.table import Method, find_method
+from tensorstudio.project.work import Scene, Trial
 from tensorstudio.teaching.history import BUDGET, Frame, History
 
-_QUICK = 1_000_000  # Values; a larger picture is rebuilt in the background.
-_COPYING_SHARE = 0.02  # Of the time, at most.
-_MOST_KEPT = 4
+_COPYING_SHARE = 0.02  # Of the window's time, at most; well within the 10% that a history may cost a run.
+_MOST_KEPT = 4  # Histories of ended runs that can still be rewound: one comparison's worth.
+
+
+class Truth(NamedTuple):
+    """What is known of a run apart from its reports, to be drawn beside them."""
+
+    noise_sigma: float | None = None
+    ranks: tuple[int, ...] = ()
+    run_sigma: float | None = None  # The result's own level, at the end of the run.
 
 
 def describe(report: Report) -> str:
+    """Say how far a run had come at this report."""
     if report.lower_bound is None:
         return f"{report.progress:.0%} done"
     block = f"block {report.block + 1}, " if report.blocks > 1 else ""
     return f"{block}{'within ' if report.update else ''}iteration {report.iteration}"
 
 
-class Playhead(QObject):
-    changed = pyqtSignal()
+def same_experiment(one: Scene, other: Scene) -> bool:
+    """Return True if two scenes differ in their painted steps at most. Painting leaves a run going."""
+    return one.data is other.data and one.random_damage == other.random_damage
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio.document)
-        self._studio = studio
-        self.history: History | None = None
-        self._job: Job | None = None
-        self._mark: Frame | None = None
+
+class ShownRun(QObject):
+    """Follows the live run or holds a trial, with the window's one history of it.
+
+    Attributes
+    ----------
+    job : Job or None
+        What the run was asked to do.
+    ended : Result or None
+        Its result once it has ended, even if that is of a box only.
+    history : History or None
+        Its reports, and the frames that it can be rewound to.
+    preview : Preview or None
+        Its latest estimate.
+    mark : Frame or None
+        The frame that it is rewound to.
+    """
+
+    history: History | None
+    mark: Frame | None
+
+    changed = pyqtSignal()  # Another run, or none, is on show, or the run has ended.
+    advanced = pyqtSignal()  # The history has more reports.
+    previewed = pyqtSignal()
+    sought = pyqtSignal()  # The mark has moved.
+    moved = pyqtSignal()  # The frames, or the one on show, may differ. It follows all but `previewed`.
+
+    def __init__(self, document: Document, runner: Runner) -> None:
+        super().__init__(document)
+        self._document, self._runner = document, runner
         self._kept: dict[Result, History] = {}
         self._next_copy = 0.0
-        self._rebuilding = self._was_live = False
-        studio.document.opened.connect(self._kept.clear)
-        studio.display.changed.connect(self._follow_display)
-        studio.runner.advanced.connect(self._record)
-        studio.runner.previewed.connect(self._copy_preview)
-        studio.runner.state_changed.connect(self._copy_preview)
+        for signal in (self.changed, self.advanced, self.sought):
+            signal.connect(self.moved)
+        document.opened.connect(runner.forget)
+        document.opened.connect(self.clear)
+        document.opened.connect(self._kept.clear)
+        document.scene_changed.connect(self._follow_scene)
+        document.retraced.connect(self.recall)
+        document.trials_changed.connect(lambda: self._show(None) if self.result and not self.trial else None)
+        runner.started.connect(self._show)
+        runner.advanced.connect(self._record)
+        runner.previewed.connect(self._take_preview)
+        runner.state_changed.connect(self._copy_preview)
+        runner.ended.connect(self._end)
+        runner.too_long.connect(lambda: self._show(None))
+        runner.failed.connect(lambda: self._show(None))
+        self._show(None)
+
+    @property
+    def result(self) -> Result | None:
+        """The result, once a run on the whole data has ended."""
+        return None if self.job and self.job.box else self.ended
+
+    @property
+    def trial(self) -> Trial | None:
+        """The document's record of the result."""
+        return next((trial for trial in self._document.trials if trial.result is self.result), None)
+
+    @property
+    def run(self) -> Run | None:
+        """The ended run behind the result, if it was the last to be made."""
+        return self._runner.run if self._was_live and self.result else None
+
+    @property
+    def method(self) -> Method:
+        """The run's method or, with no run, the one that is chosen."""
+        return find_method((self.job or self._document).recipe.method, self._document.scene.data.kind)
+
+    @property
+    def truth(self) -> Truth:
+        """What may be told of the true noise level and ranks."""
+        job, sigma = self.job, self.ended.noise_sigma if self.ended and not self.mark else None
+        if not (job and job.scene.clean) or self._document.truth_hidden:
+            return Truth(run_sigma=sigma)
+        own_model = job.scene.true_method == self.method.name
+        return Truth(job.damaged.noise_sigma, job.scene.true_ranks if own_model else (), sigma)
+
+    @property
+    def reports(self) -> list[Report]:
+        """The reports up to the moment on show, those of single updates included."""
+        return self.history.reports[: self.mark.count if self.mark else None] if self.history else []
 
     @property
     def frames(self) -> list[Frame]:
+        """The moments that can be gone back to."""
         return self.history.frames if self.history else []
 
     @property
     def frame(self) -> Frame | None:
-        return self._mark or (self.frames[-1] if self.frames else None)
+        """The moment on show."""
+        return self.mark or (self.frames[-1] if self.frames else None)
 
     @property
     def place(self) -> int:
+        """The number of that frame."""
         return self.history.place_of(self.frame.count) if self.history and self.frame else 0
-
-    @property
-    def rewound(self) -> bool:
-        return self._mark is not None
 
     @property
     def forgotten(self) -> bool:
@@ -63,90 +143,94 @@ class Playhead(QObject):
         return len(self.frames) == 1 and self.frames[0].count > 1 and not self._was_live
 
     @property
-    def run(self) -> Run | None:
-        """The ended run behind the result on show, if it was the last to be made."""
-        return self._studio.runner.run if self._was_live and self._studio.display.result else None
-
-    @property
     def latest(self) -> Array | None:
-        preview = self._studio.display.preview
-        return preview.values if preview else None
+        """The values of the latest estimate."""
+        return self.preview.values if self.preview else None
+
+    def show_trial(self, trial: Trial) -> None:
+        """Show an earlier run again, going back to its data and damage as an undo step."""
+        self._runner.discard()
+        self._document.edit("Show an earlier run", trial.scene)
+        self._document.set_recipe(trial.recipe)
+        self._show_trial(trial)
+
+    def recall(self) -> None:
+        """When Undo, Redo or opening leads back to the scene of an earlier run, show that run again."""
+        scene = self._document.scene
+        if not self._runner.active and not (self.job and self.job.scene.damage == scene.damage):
+            # The latest run on just this damage, or failing that on the strokes that led up to it.
+            trials = [trial for trial in self._document.trials if _leads_to(trial.scene, scene)]
+            trial = max(reversed(trials), key=lambda each: len(each.scene.damage), default=None)
+            if trial and trial.result is not self.result and (not self.job or trial.scene == scene):
+                self._show_trial(trial)
+
+    def clear(self) -> None:
+        """Show no run, and drop any that is under way."""
+        self._runner.discard()
+        self._show(None)
 
     def seek(self, place: int) -> None:
         """Go to a frame. The last one is the present."""
-        if place >= len(self.frames) - 1:
-            self.go_live()
-        else:
-            self._mark = self.frames[max(place, 0)]
-            self._show_mark()
-            self.changed.emit()
+        mark = self.frames[max(place, 0)] if max(place, 0) < len(self.frames) - 1 else None
+        if mark is not self.mark:
+            self.mark = mark
+            self.sought.emit()
 
     def seek_report(self, report: Report) -> None:
+        """Go to the last frame kept up to this report."""
         if self.history:
             count = next(count for count, each in enumerate(self.history.reports, 1) if each is report)
             self.seek(self.history.place_of(count))
 
     def go_live(self) -> None:
-        if self._mark:
-            self._mark = None
-            self._studio.display.go_live()
-            self.changed.emit()
+        """Come back to the present."""
+        self.seek(len(self.frames))
 
-    def _show_mark(self) -> None:
-        history, mark, latest = self.history, self._mark, self.latest
-        if not (history and mark) or self._rebuilding:
-            return
+    def _show_trial(self, trial: Trial) -> None:
+        document, scene = self._document, trial.scene
+        damaged = document.damaged if scene == document.scene else document.replay(scene.data, scene.damage)
+        self._show(Job(scene=scene, damaged=damaged, recipe=trial.recipe), trial.result)
 
-        def show(values: Array | None = None) -> None:
-            self._rebuilding = False
-            if mark is not self._mark:
-                self._show_mark()
-            else:
-                coarse = ", coarse" if mark.fit is None and history.stride > 1 else ""
-                self._studio.display.rewind(
-                    values, history.reports[: mark.count], describe(mark.report) + coarse
-                )
-
-        if history.damaged.values.size <= _QUICK:
-            show(history.estimate(mark, latest))
-        else:
-            self._rebuilding = True
-            self._studio.tasks.start(lambda: history.estimate(mark, latest), show, on_error=show)
-
-    def _follow_display(self) -> None:
-        job, result = self._studio.display.job, self._studio.display.result
-        if job is not self._job:
-            self._job, self._mark, self.history = job, None, None
-            self._was_live = result is None
-            if job and result:
-                self.history = self._kept.get(result) or History.of(result, job.damaged)
-            elif job:
-                self.history = History(job.damaged, job.recipe.denoise, job.box)
-        elif result and self.history:
-            self._keep(result, self.history)
+    def _show(self, job: Job | None, result: Result | None = None) -> None:
+        self.job, self.ended, self._was_live = job, result, result is None
+        self.preview = Preview(result.values, None) if result else None
+        self.mark = self.history = None
+        if job and result:
+            self.history = self._kept.get(result) or History.of(result, job.damaged)
+        elif job:
+            self.history = History(job.damaged, job.recipe.denoise, job.box)
         self.changed.emit()
 
-    def _keep(self, result: Result, history: History) -> None:
-        kept = self._kept
-        kept[result] = history
-        while len(kept) > _MOST_KEPT or (
-            len(kept) > 1 and sum(each.nbytes for each in kept.values()) > BUDGET
-        ):
-            del kept[next(iter(kept))]
+    def _follow_scene(self) -> None:
+        if self.job and not same_experiment(self._document.scene, self.job.scene):
+            self.clear()
 
-    def _record(self, moments: list[Moment]) -> None:
+    def _record(self, news: list[tuple[Report, Factorization | None]]) -> None:
         if self.history:
-            for moment in moments:
-                self.history.record(moment.report, moment.factorization)
-            self.changed.emit()
+            for report, fit in news:
+                self.history.record(report, fit)
+            self.advanced.emit()
+
+    def _take_preview(self, preview: Preview) -> None:
+        self.preview = preview
+        self.previewed.emit()
+        self._copy_preview()
 
     def _copy_preview(self) -> None:
-        begun, latest = perf_counter(), self.latest
-        if (
-            self.history
-            and latest is not None
-            and (begun >= self._next_copy or not self._studio.runner.working)
-        ):
-            self.history.record_picture(latest)
+        begun = perf_counter()
+        if self.history and self.preview and (begun >= self._next_copy or not self._runner.working):
+            self.history.record_picture(self.preview.values)
             self._next_copy = begun + (perf_counter() - begun) / _COPYING_SHARE
-            self.changed.emit()
+            self.moved.emit()
+
+    def _end(self, job: Job, result: Result) -> None:
+        self.ended, kept = result, self._kept
+        if self.history and not job.box:
+            kept[result] = self.history
+        while len(kept) > _MOST_KEPT or (len(kept) > 1 and sum(h.nbytes for h in kept.values()) > BUDGET):
+            del kept[next(iter(kept))]
+        self.changed.emit()
+
+
+def _leads_to(earlier: Scene, later: Scene) -> bool:
+    return same_experiment(earlier, later) and later.damage[: len(earlier.damage)] == earlier.damage

@@ -1,23 +1,26 @@
-"""Actions and labels, made the same way everywhere."""
+"""Actions, menus and labels, made the same way everywhere."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, Qt
-from PyQt6.QtGui import QAction, QFont, QKeySequence, QPalette
-from PyQt6.QtWidgets import QLabel, QToolButton
+from PyQt6.QtGui import QAction, QActionGroup, QFont, QKeySequence, QPalette
+from PyQt6.QtWidgets import QLabel, QMenu, QToolButton, QWidget
 
 from tensorstudio.gui.widgets import theme
+
+Groups = list[list[QAction | QMenu]]  # A menu's entries, with a rule between the groups.
+_Widget = TypeVar("_Widget", bound=QWidget)
 
 
 def action(
     parent: QObject,
     text: str,
     slot: Callable[..., Any] | None = None,
-    *,
-    keys: str | list[str] = "",
-    icon: str = "",
     tip: str = "",
+    keys: str | list[str] = "",
+    *,
+    icon: str = "",
     checkable: bool = False,
 ) -> QAction:
     """Make an action. The slot of a checkable one gets the new state; other slots get nothing."""
@@ -43,25 +46,61 @@ def tool_button(action: QAction, *, flat: bool = True) -> QToolButton:
     return button
 
 
+def menu(parent: QWidget, title: str, groups: Groups) -> QMenu:
+    """Make a menu that shows its entries' tips."""
+    made = QMenu(title, parent)
+    made.setToolTipsVisible(True)
+    for group in groups:
+        for entry in group:
+            made.addAction(entry.menuAction() if isinstance(entry, QMenu) else entry)
+        made.addSeparator()
+    return made
+
+
+def choice_menu(
+    parent: QWidget, title: str, names: Iterable[str], chosen: str, choose: Callable[[str], object]
+) -> QMenu:
+    """Make a menu in which one of the names is ticked."""
+    group = QActionGroup(parent)
+    for name in names:
+        entry = action(group, name[0].upper() + name[1:], checkable=True)
+        entry.setChecked(name == chosen)
+        entry.triggered.connect(lambda _, name=name: choose(name))
+    return menu(parent, title, [[*group.actions()]])
+
+
+def tipped(widget: _Widget, tip: str) -> _Widget:
+    """Give a widget its tool tip, and return it."""
+    widget.setToolTip(tip)
+    return widget
+
+
 def keys_of(action: QAction, most: int | None = None) -> str:
+    """Write out an action's shortcuts, or the first `most` of them."""
     return ", ".join(
         key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()[:most]
     )
 
 
 def bold_font() -> QFont:
-    """Only its weight is set, so the size still follows the parent's."""
+    """Return a font with only its weight set, so that the size still follows the parent's."""
     font = QFont()
     font.setBold(True)
     return font
 
 
-def label(text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool = False) -> QLabel:
-    """Make a label that never takes its text, which may hold a user's file name, for markup."""
+def label(
+    text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool = False, clip: bool = False
+) -> QLabel:
+    """Make a label that never takes its text, which may hold a user's file name, for markup.
+
+    With `clip`, a long text is cut off, and does not widen the window.
+    """
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)
+    made.setMinimumWidth(1 if clip else 0)
     if bold:
         made.setFont(bold_font())
     if faint:

@@ -14,6 +14,8 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
 
 
 class Form(QWidget):
+    """An editor for each setting, of the kind that its type asks for."""
+
     changed = pyqtSignal(str, object)  # The setting's name and its new value.
 
     def __init__(self, settings: Mapping[str, Setting]) -> None:

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWidget
+from PyQt6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
 
 from tensorstudio.gui.widgets import theme
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, tipped
+from tensorstudio.gui.widgets.layout import row
 
 Offer = tuple[str, Callable[[], Any]]
 
@@ -26,25 +27,24 @@ class Notices(QFrame):
         self._message = label(wrap=True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._message.setMinimumWidth(120)  # A long file name must not widen the window.
-        self._close = close = QToolButton()
+        self._close = close = tipped(QToolButton(), "Dismiss")
         close.setIcon(theme.icon("mdi6.close"))
         close.setAutoRaise(True)
-        close.setToolTip("Dismiss")
         close.clicked.connect(self.dismiss)
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(10, 4, 4, 4)
-        self._row.addWidget(self._message, 1)
-        self._row.addWidget(close)
+        self._row = row(self, (self._message, 1), close, margins=(10, 4, 4, 4))
         self.hide()
 
     @property
     def text(self) -> str:
+        """The message on show."""
         return self._message.text()
 
     def error(self, text: str, *offers: Offer) -> None:
+        """Show a failure. Each offer is a button's title and what it does."""
         self._show(text, offers, is_error=True)
 
     def advise(self, text: str, *offers: Offer) -> None:
+        """Show news or advice, with offers as for `error`."""
         self._show(text, offers, is_error=False)
 
     def about_the_job(self, text: str, *offers: Offer, is_error: bool = False) -> None:
@@ -53,10 +53,12 @@ class Notices(QFrame):
         self._about_the_job = True
 
     def job_changed(self) -> None:
+        """Take back a message that was about the job."""
         if self._about_the_job:
             self.dismiss()
 
     def dismiss(self) -> None:
+        """Hide the strip."""
         self.hide()
         self._message.clear()
         self.is_error = self._about_the_job = False
@@ -71,8 +73,7 @@ class Notices(QFrame):
         self._message.setText(text)
         self.setStyleSheet(_STYLE.format("213, 94, 0" if is_error else "61, 149, 214"))
         for title, slot in offers:
-            button = QPushButton(title)
-            button.setToolTip(title)
+            button = tipped(QPushButton(title), title)
             button.clicked.connect(lambda _, slot=slot: self._take(slot))
             self._row.insertWidget(self._row.count() - 1, button)
             self.buttons.append(button)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtCore import QEvent, QSettings, Qt
 from PyQt6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PyQt6.QtWidgets import QApplication
 
@@ -29,6 +29,7 @@ _INK, _DISABLED_INK = QColor(_LIGHT.text), QColor(_LIGHT.faint)
 
 
 def series_colour(number: int) -> QColor:
+    """Return the colour of a plot's series."""
     return QColor(SERIES[number % len(SERIES)])
 
 
@@ -48,7 +49,19 @@ def icon(name: str, colour: str | None = None) -> QIcon:
 
 
 def is_theme_change(event: QEvent | None) -> bool:
+    """Return True if the event says that the theme has changed."""
     return event is not None and event.type() == QEvent.Type.PaletteChange
+
+
+def chosen_theme() -> str:
+    """Return the theme that the user last chose."""
+    return QSettings().value("theme", "system")
+
+
+def choose_theme(name: str) -> None:
+    """Apply a theme, and remember it."""
+    QSettings().setValue("theme", name)
+    apply_theme(name)
 
 
 def apply_theme(name: str) -> None:

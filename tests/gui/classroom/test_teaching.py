@@ -12,7 +12,6 @@ from tensorstudio.data.result import Group, Report
 from tensorstudio.gui.classroom.pages.bound import noise_density
 from tensorstudio.gui.classroom.pages.patches import noise_edge
 from tensorstudio.gui.classroom.stepping import SPEEDS
-from tensorstudio.gui.plots.curves import BoundPlot, NoisePlot, RankPlot
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.models.factorization import model_of
 from tensorstudio.project.storage.archive import load_project, save_project
@@ -37,7 +36,7 @@ def page(user, name):
 
 
 def on_show(user):
-    return user.studio.viewer.content.result.values
+    return user.window.viewer.content.result.values
 
 
 def first_row(user):
@@ -50,7 +49,7 @@ def test_nothing_is_built_until_it_is_asked_for(user):
     teaching = user.window.teaching
     assert not vars(teaching).keys() & {"timeline", "inspector", "tutor", "dialog"}
     teaching.inside_action.trigger()
-    assert teaching.timeline.slider.maximum() == len(user.studio.display.result.reports) - 1
+    assert teaching.timeline.slider.maximum() == len(user.window.shown.result.reports) - 1
     teaching.inside_action.trigger()
     assert user.window.runs.isVisible() and not teaching.timeline.isVisible()
 
@@ -58,18 +57,18 @@ def test_nothing_is_built_until_it_is_asked_for(user):
 def test_the_truth_is_hidden_until_it_is_revealed(user):
     build(user)
     user.run()
-    plots, damage = user.studio.plots.plots, user.window.sidebar.damage
+    plots, damage = user.window.plots.plots, user.window.sidebar.damage
     noise = page(user, "bound").noise
     assert not damage.noise.isVisible() and "noise 0" not in first_row(user)
     assert not [p.title for p in (*plots.values(), noise) if "true" in p.title + "".join(p.exact)]
     user.window.teaching.timeline.reveal_button.click()
     user.wait()
     assert damage.noise.isVisible() and "noise 0" in first_row(user)
-    assert plots[RankPlot].title.endswith("5 → 2, true 2")
-    assert plots[NoisePlot].exact["true"][1] == pytest.approx([10, 10])
+    assert plots["starting_ranks"].title.endswith("5 → 2, true 2")
+    assert plots["noise_precision"].exact["true"][1] == pytest.approx([10, 10])
     assert noise.exact["true"][0][0] == pytest.approx(10**-0.5)
     damage.missing.setValue(60)
-    assert user.studio.document.damaged.noise_sigma == pytest.approx(10**-0.5)
+    assert user.window.document.damaged.noise_sigma == pytest.approx(10**-0.5)
 
 
 @pytest.mark.parametrize(
@@ -81,10 +80,10 @@ def test_the_truth_is_hidden_until_it_is_revealed(user):
     ],
 )
 def test_the_dialog_explains_a_mistake_in_place(user, fields, message):
-    scene = user.studio.document.scene
+    scene = user.window.document.scene
     dialog = build(user, **fields)
     assert dialog.isVisible() and message in dialog.problem.text()
-    assert user.studio.document.scene is scene
+    assert user.window.document.scene is scene
 
 
 @pytest.mark.parametrize("model", range(3))
@@ -95,13 +94,13 @@ def test_stepping_by_updates_gives_the_result_of_running(user, model):
     while not seen or seen[-1].iteration < 2:
         teaching.stepping.update_action.trigger()
         user.wait()
-        seen.append(report := teaching.playhead.frame.report)
+        seen.append(report := user.window.shown.frame.report)
         update.refresh()
         user.until(lambda: update.equation.outline is not None)
         assert not update.equation.outline.isEmpty()
         assert (
             update.equation.lines
-            == model_of(teaching.playhead.frame.fit).notation.explain(report.update).lines
+            == model_of(user.window.shown.frame.fit).notation.explain(report.update).lines
         )
         if len(seen) > 1 and report.update:
             shown = float(update.gain.text().split()[1].replace(",", ""))
@@ -120,13 +119,13 @@ def test_slow_play_steps_to_the_end_and_stops(user, monkeypatch):
     build(user)
     stepping = user.window.teaching.stepping
     monkeypatch.setitem(SPEEDS, stepping.speed, ("iteration", 10))
-    user.studio.document.change_recipe(settings={"max_iterations": 4})
+    user.window.document.change_recipe(settings={"max_iterations": 4})
     asked, go = [], user.window.controls.go
     monkeypatch.setattr(user.window.controls, "go", lambda pace: (asked.append(pace), go(pace)))
     stepping.play_action.trigger()
     user.until(lambda: not stepping.play_action.isChecked())
     # The solver rests after each iteration, and one more step finds that it has finished.
-    assert user.studio.display.result.finished and asked == ["iteration"] * 5
+    assert user.window.shown.result.finished and asked == ["iteration"] * 5
 
 
 def test_the_timeline_rewinds_picture_factors_and_plots_together(user):
@@ -141,7 +140,7 @@ def test_the_timeline_rewinds_picture_factors_and_plots_together(user):
     user.wait()
     np.testing.assert_allclose(on_show(user), picture, atol=1e-3)
     np.testing.assert_array_equal([row for _, row in factors.charts[0].exact.values()], heat)
-    assert user.studio.plots.plots[BoundPlot].exact["lower_bound"][1] == [
+    assert user.window.plots.plots["lower_bound"].exact["lower_bound"][1] == [
         r.lower_bound for r in result.reports[:2]
     ]
     bound = page(user, "bound")
@@ -162,13 +161,13 @@ def test_a_ghost_says_when_it_went_and_rewinds_to_its_last_moment(user):
     place = components.view.visualRect(index).center()
     user.qtbot.mouseClick(components.view.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.wait()
-    assert user.window.teaching.playhead.frame.report.iteration == went - 1
+    assert user.window.shown.frame.report.iteration == went - 1
     assert not index.data().startswith("✕")
 
 
 def test_the_errors_plotted_are_those_of_the_result(user):
     build(user)
-    result, damaged = user.run(), user.studio.document.damaged
+    result, damaged = user.run(), user.window.document.damaged
     curves = page(user, "errors").data.exact
     for name, where in (("training", ~damaged.missing), ("held out", damaged.missing)):
         assert curves[name][1][-1] == pytest.approx(
@@ -185,7 +184,7 @@ def test_the_noise_density_is_the_gamma_posterior_in_sigma(shape):
 
 
 def test_the_uncertainty_map_is_the_result_s_and_goes_with_it(user, tmp_path):
-    result, content = user.run("btc"), user.studio.viewer.content
+    result, content = user.run("btc"), user.window.viewer.content
     user.window.teaching.uncertainty_action.trigger()
     uncertainty = user.window.teaching.inspector.page("uncertainty")
     uncertainty.button.click()
@@ -202,10 +201,10 @@ def test_the_uncertainty_map_is_the_result_s_and_goes_with_it(user, tmp_path):
     assert content.map is None
 
     # A student who is handed the project sees the same map, and every other page.
-    user.studio.document.undo_stack.undo()
-    save_project(tmp_path / "class.tsproj", user.studio.document.project)
+    user.window.document.undo_stack.undo()
+    save_project(tmp_path / "class.tsproj", user.window.document.project)
     user.window.opening.open_project(load_project(tmp_path / "class.tsproj"))
-    user.studio.display.show_trial(user.studio.document.trials[0])
+    user.window.shown.show_trial(user.window.document.trials[0])
     page(user, "uncertainty")
     np.testing.assert_array_equal(content.map.layer.values, std)
     for name in ("update", "bound", "errors", "factors", "components"):
@@ -217,7 +216,7 @@ def test_a_click_shows_a_patch_method_s_group_and_its_maps(user):
     user.window.editing.randomize((ts.RandomNoise(level=0.1),))
     user.run("nonlocal")
     patches = page(user, "patches")
-    widget, place = user.studio.viewer.widget_position((20, 11))
+    widget, place = user.window.viewer.widget_position((20, 11))
     user.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place)
     user.wait()
     (top, left), (height, width) = patches.group.corners[0], patches.group.size
@@ -225,7 +224,7 @@ def test_a_click_shows_a_patch_method_s_group_and_its_maps(user):
     assert len(patches.given.images) == len(patches.fitted.images) > 1
     assert len(patches.maps) >= 2
     user.qtbot.keyClick(patches.map, Qt.Key.Key_Down)
-    assert user.studio.viewer.content.map.layer.values is next(iter(patches.maps.values()))
+    assert user.window.viewer.content.map.layer.values is next(iter(patches.maps.values()))
 
 
 def test_noise_alone_reaches_the_line_drawn_for_it():
@@ -240,7 +239,7 @@ def test_compare_opens_over_the_pictures_when_its_button_is_out_of_sight(user):
     page(user, "errors")
     user.window.runs.compare_action.trigger()
     user.wait()
-    chooser, viewer = user.window.runs.chooser, user.studio.viewer
+    chooser, viewer = user.window.runs.chooser, user.window.viewer
     assert viewer.rect().contains(viewer.mapFromGlobal(chooser.geometry().center()))
     chooser.hide()
 
@@ -270,7 +269,7 @@ def test_presenting_fits_a_projector_and_is_undone(user):
 
 @pytest.mark.parametrize("name", ["run.gif", "run.mp4"])
 def test_a_run_is_exported_frame_by_frame(user, tmp_path, name):
-    user.studio.document.change_recipe(settings={"max_iterations": 3, "max_rank": 8})
+    user.window.document.change_recipe(settings={"max_iterations": 3, "max_rank": 8})
     result, teaching = user.run(), user.window.teaching
     user.save(teaching.animation_action, tmp_path / name)
     user.until(lambda: not teaching.animation.busy)
@@ -285,6 +284,6 @@ def test_a_run_is_exported_frame_by_frame(user, tmp_path, name):
 def test_an_animation_of_a_run_that_has_gone_is_not_written(user, tmp_path):
     user.run()
     user.window.teaching.animation.save(tmp_path / "run.gif")
-    user.studio.display.clear()
+    user.window.shown.clear()
     user.wait()
-    assert "not saved" in user.studio.notices.text and not (tmp_path / "run.gif").exists()
+    assert "not saved" in user.window.notices.text and not (tmp_path / "run.gif").exists()

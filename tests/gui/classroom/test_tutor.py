@@ -11,7 +11,7 @@ LESSONS = list(bundled_lessons())
 def settle(user):
     user.wait()
     user.wait()  # A page may start its own work once the run has ended.
-    assert not user.studio.notices.is_error, user.studio.notices.text
+    assert not user.window.notices.is_error, user.window.notices.text
 
 
 def test_the_menu_lists_six_lessons(window):
@@ -61,10 +61,10 @@ def test_a_verdict_that_waits_for_a_task_is_given_when_that_ends(user):
     user.run()
     tutor.next_action.trigger()
     settle(user)
-    user.studio.tasks.start(release.wait)
+    user.window.tasks.start(release.wait)
     try:
         user.press_run()
-        user.until(lambda: bool(user.studio.display.result) and not user.studio.runner.working)
+        user.until(lambda: bool(user.window.shown.result) and not user.window.runner.working)
         user.qtbot.wait(40)
     finally:
         release.set()
@@ -77,7 +77,7 @@ def test_a_click_in_the_wrong_place_is_answered(user):
     tutor.go_to(3)
     settle(user)
     for index, right in (((60, 66), False), ((10, 110), True)):
-        widget, place = user.studio.viewer.widget_position(index)
+        widget, place = user.window.viewer.widget_position(index)
         user.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place)
         settle(user)
         assert tutor.passed == right != tutor.card.notice.text().startswith("Not as expected")
@@ -101,15 +101,15 @@ def test_a_lecturer_s_text_stays_text_and_a_broken_lesson_costs_nothing(user, tm
     )
     width = user.window.width()
     user.open(path)
-    card, scene = user.window.teaching.tutor.card, user.studio.document.scene
+    card, scene = user.window.teaching.tutor.card, user.window.document.scene
     for text in (card.title, card.do, card.notice):
         assert text.text().startswith(words) and text.textFormat() == Qt.TextFormat.PlainText
     assert user.window.width() == width
 
     path.write_text("title = ")
     user.open(path)
-    assert "mine.toml" in user.studio.notices.text
-    assert user.studio.document.scene is scene and card.isVisible()
+    assert "mine.toml" in user.window.notices.text
+    assert user.window.document.scene is scene and card.isVisible()
     user.window.opening.open_sample("camera")
     user.wait()
     assert not card.isVisible()

@@ -43,7 +43,7 @@ def click_row(user, row):
 
 
 def test_a_run_is_listed_shown_again_removed_and_put_back(user):
-    document, runs = user.studio.document, user.window.runs
+    document, runs = user.window.document, user.window.runs
     assert not runs.table.isVisible()
     first, scene = user.run("biharmonic"), document.scene
     user.window.editing.randomize((ts.RandomGaps(share=0.2),))
@@ -53,28 +53,28 @@ def test_a_run_is_listed_shown_again_removed_and_put_back(user):
     assert row["PSNR"] == f"{ts.score(scene.data, first.values).psnr:.2f}"
 
     click_row(user, 0)
-    assert (user.studio.display.result, document.scene, document.recipe.method) == (
+    assert (user.window.shown.result, document.scene, document.recipe.method) == (
         first,
         scene,
         "biharmonic",
     )
     runs.remove_action.trigger()
     assert [trial.result.method for trial in document.trials] == ["halrtc"]
-    assert user.studio.display.result is None
-    user.studio.notices.buttons[0].click()
+    assert user.window.shown.result is None
+    user.window.notices.buttons[0].click()
     assert document.trials[0].result is first
 
 
 def test_compare_shows_and_exports_the_runs(user, tmp_path):
-    user.studio.document.change_recipe(settings={"max_rank": 5})
+    user.window.document.change_recipe(settings={"max_rank": 5})
     earlier = user.run()
     runs = compare(user, "bcpf", "btc", "biharmonic")
-    trials, comparison = user.studio.document.trials, runs.comparison
+    trials, comparison = user.window.document.trials, runs.comparison
     assert [trial.result.method for trial in trials] == ["bcpf", "btc", "biharmonic"]
-    assert trials[0].result is earlier is user.studio.display.result
+    assert trials[0].result is earlier is user.window.shown.result
     assert not runs.chooser.boxes["nonlocal-hosvd"].isEnabled()
     assert comparison.isVisible() and len(comparison.grid.panes) == 5
-    drawn = [list(curve.yData) for curve in comparison.overlay.bound.listDataItems()]
+    drawn = [list(curve.yData) for curve in comparison.overlay.bound.curves.values()]
     assert drawn == [[report.lower_bound for report in trial.result.reports] for trial in trials[:2]]
 
     for button, name in ((comparison.table_button, "runs.csv"), (comparison.figure_button, "figure.png")):
@@ -91,7 +91,7 @@ def test_compare_shows_and_exports_the_runs(user, tmp_path):
 
 
 def test_bounds_on_different_damage_are_not_overlaid(user):
-    user.studio.document.change_recipe(settings={"max_rank": 3})
+    user.window.document.change_recipe(settings={"max_rank": 3})
     user.run()
     user.window.editing.randomize((ts.RandomGaps(seed=1),))
     user.run()
@@ -102,7 +102,7 @@ def test_bounds_on_different_damage_are_not_overlaid(user):
 
 
 def test_without_clean_data_runs_are_scored_on_held_out_values(user):
-    document = user.studio.document
+    document = user.window.document
     document.edit("Repair", replace(document.scene, clean=False))
     runs = compare(user, "biharmonic", "halrtc")
     data, known = document.scene.data, ~document.damaged.missing
@@ -120,16 +120,16 @@ def test_a_comparison_can_be_cut_short(user, ending):
     if ending == "stop":
         runs.stop_action.trigger()
     else:
-        user.studio.document.open(ts.Project(scene=ts.Scene(data=ts.Dataset(np.eye(9), "image"))))
+        user.window.document.open(ts.Project(scene=ts.Scene(data=ts.Dataset(np.eye(9), "image"))))
     settle(user)
-    assert len(user.studio.document.trials) == (ending == "stop")
+    assert len(user.window.document.trials) == (ending == "stop")
     assert runs.compare_action.isEnabled() and not runs.comparison
 
 
 def test_the_copied_command_and_python_repeat_a_painted_run(user, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
-    ts.save(name := "=it's <b>é.png", user.studio.document.scene.data)
+    ts.save(name := "=it's <b>é.png", user.window.document.scene.data)
     user.open(name)
     user.paint((8, 8), (20, 30))
     result, runs = user.run("biharmonic"), user.window.runs
@@ -149,9 +149,9 @@ def test_the_copied_command_and_python_repeat_a_painted_run(user, tmp_path, monk
 def test_the_window_agrees_with_a_row_of_the_compare_command(user, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tensorstudio.compare.figures.save_figures", lambda *_: None)
-    ts.save("a.png", user.studio.document.scene.data)
+    ts.save("a.png", user.window.document.scene.data)
     main(shlex.split("compare a.png --methods btrd --missing 0.5 --noise 0.1 --seeds 2 -o out"))
     user.window.editing.randomize((ts.RandomGaps(seed=1), ts.RandomNoise(seed=1)))
     user.run("btrd")
     _, row = csv.DictReader((tmp_path / "out/results.csv").read_text("utf-8").splitlines())
-    assert float(row["psnr"]) == user.studio.document.trials[0].scores.psnr
+    assert float(row["psnr"]) == user.window.document.trials[0].scores.psnr

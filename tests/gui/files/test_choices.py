@@ -3,15 +3,15 @@ import threading
 import numpy as np
 import pytest
 import scipy.io
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt, QThread, QTimer
 from PyQt6.QtWidgets import QProgressDialog, QPushButton, QWidget
 
 import tensorstudio as ts
 from tensorstudio.files.reading import Entry
-from tensorstudio.gui.files import choosing as opening
-from tensorstudio.gui.files import frames_form
+from tensorstudio.gui.files import choosing, frames_form
 from tensorstudio.gui.files.choice_dialog import ChoiceDialog
 from tensorstudio.gui.files.filters import mask_filters, open_filters, save_filters
+from tensorstudio.gui.state.tasks import Tasks, wait_while
 from tests.files.making import noise, smooth, write_video
 
 
@@ -20,6 +20,14 @@ def parent(qtbot):
     widget = QWidget()
     qtbot.addWidget(widget)
     return widget
+
+
+def options_for(path, parent):
+    """Return the options that opening would use, or None if it was cancelled."""
+    tasks, used = Tasks(parent), []
+    choosing.ask_options(path, tasks, parent, used.append)
+    wait_while(lambda: tasks.busy)
+    return used[0] if used else None
 
 
 def answer(monkeypatch, act):
@@ -33,7 +41,7 @@ def test_nothing_is_asked_when_nothing_is_open_to_choice(tmp_path, parent, monke
     np.savez(tmp_path / "b.npz", photo=noise(4, 5, 3), rank=3)
     write_video(tmp_path / "a.mp4", smooth())
     (tmp_path / "broken.mat").write_text("broken")
-    assert [opening.options_for(path, parent) for path in tmp_path.iterdir()] == [{}] * 5
+    assert [options_for(path, parent) for path in tmp_path.iterdir()] == [{}] * 5
 
 
 def test_a_matlab_video_is_chosen_and_its_axes_swapped_by_keyboard(tmp_path, parent, monkeypatch, qtbot):
@@ -48,7 +56,7 @@ def test_a_matlab_video_is_chosen_and_its_axes_swapped_by_keyboard(tmp_path, par
         assert "4×5×6×3" in dialog.summary.text()
 
     answer(monkeypatch, act)
-    options = opening.options_for(tmp_path / "a.mat", parent)
+    options = options_for(tmp_path / "a.mat", parent)
 
     assert options == {"variable": "clip", "axes": "xyct"}
     assert np.array_equal(ts.load(tmp_path / "a.mat", **options).values, clip)
@@ -57,7 +65,7 @@ def test_a_matlab_video_is_chosen_and_its_axes_swapped_by_keyboard(tmp_path, par
 def test_cancelling_opens_nothing(tmp_path, parent, monkeypatch):
     np.save(tmp_path / "a.npy", noise(4, 5, 6))
     answer(monkeypatch, lambda _: False)
-    assert opening.options_for(tmp_path / "a.npy", parent) is None
+    assert options_for(tmp_path / "a.npy", parent) is None
 
 
 def test_a_large_video_is_offered_in_part(tmp_path, parent, monkeypatch):
@@ -65,7 +73,7 @@ def test_a_large_video_is_offered_in_part(tmp_path, parent, monkeypatch):
     path = write_video(tmp_path / "a.mp4", smooth(30))
     answer(monkeypatch, lambda dialog: dialog.form.first.setValue(20))
 
-    options = opening.options_for(path, parent)
+    options = options_for(path, parent)
 
     assert options == {"frames": (20, 30), "scale": 0.5}
     assert ts.load(path, **options).shape == (10, 16, 24, 3)
@@ -84,25 +92,25 @@ def test_the_window_runs_on_during_a_slow_header_read(tmp_path, parent, monkeypa
     release, readers = threading.Event(), []
 
     def describe(_):
-        readers.append(threading.current_thread())
+        readers.append(QThread.currentThread())
         release.wait(120)
         return []
 
     def look():
-        if progress := parent.findChild(QProgressDialog):
+        if (progress := parent.findChild(QProgressDialog)) and progress.isVisible():
             progress.findChild(QPushButton).click() if cancel else release.set()
 
-    monkeypatch.setattr(opening, "describe", describe)
-    monkeypatch.setattr(opening, "_PATIENCE_MS", 10)
+    monkeypatch.setattr(choosing, "describe", describe)
+    monkeypatch.setattr(choosing, "_PATIENCE_MS", 10)
     timer = QTimer(parent, interval=5, timeout=look)
     timer.start()
 
-    options = opening.options_for(tmp_path, parent)
+    options = options_for(tmp_path, parent)
 
     timer.stop()
     assert (options, release.is_set()) == ((None, False) if cancel else ({}, True))
     release.set()
-    readers[0].join()
+    readers[0].wait()
 
 
 def test_filters_offer_the_default_first_and_only_what_fits():

@@ -10,4 +10,4 @@ def test_a_microscopes_stack_has_no_left_and_right_and_no_place(user, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", noise(2, 5, 8, 8), imagej=True, metadata=metadata)
     user.open(tmp_path / "a.tif")
     assert not is_oriented(ts.load(tmp_path / "a.tif"))
-    assert "mm" not in user.studio.viewer.content.describe((1, 2, 3, 0))
+    assert "mm" not in user.window.viewer.content.describe((1, 2, 3, 0))

@@ -6,10 +6,9 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Report
-from tensorstudio.gui.classroom.pages.page import Chart, Page
-from tensorstudio.gui.plots.curves import settled_range
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.plots.plot import Plot, settled_range
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.theme import series_colour
 
 
@@ -25,23 +24,14 @@ def noise_density(report: Report) -> tuple[Array, Array]:
 class BoundPage(Page):
     """The lower bound is fit minus complexity. Beside them, what the model believes about the noise."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
-        self.fit = self.add_chart(
-            "Fit", "iteration", "nats", "The expected log likelihood of the known values."
-        )
-        self.complexity = self.add_chart(
-            "Complexity",
-            "iteration",
-            "nats",
-            "KL(q ‖ prior): what the fit costs. The bound is fit minus this.",
-        )
-        self.noise = self.add_chart(
-            "Noise posterior",
-            "σ",
-            "density",
-            "The density of σ under q(τ). The dashed line is the true value.",
-        )
+    def __init__(self, shown: ShownRun) -> None:
+        super().__init__(shown)
+        tip = "The expected log likelihood of the known values."
+        self.fit = self.add_plot("Fit", "iteration", "nats", tip)
+        tip = "KL(q ‖ prior): what the fit costs. The bound is fit minus this."
+        self.complexity = self.add_plot("Complexity", "iteration", "nats", tip)
+        tip = "The density of σ under q(τ). The dashed line is the true value."
+        self.noise = self.add_plot("Noise posterior", "σ", "density", tip)
         self.noise.getAxis("left").setStyle(showValues=False)
 
     def refresh(self) -> None:
@@ -56,7 +46,7 @@ class BoundPage(Page):
         self._show_part(self.complexity, "Complexity", at, fits - bounds, 4)
         self._show_noise(frame.report)
 
-    def _show_part(self, chart: Chart, name: str, at: list[float], values: Array, colour: int) -> None:
+    def _show_part(self, chart: Plot, name: str, at: list[float], values: Array, colour: int) -> None:
         chart.begin(f"{name}  {values[-1]:,.0f}")
         chart.line(name.lower(), at, values, colour)
         low, high = settled_range(values.tolist())
@@ -70,13 +60,11 @@ class BoundPage(Page):
             return
         chart, (sigma, density) = self.noise, noise_density(report)
         chart.begin("Noise posterior")
-        curve = chart.line("density", sigma, density, 1)
         shade = series_colour(1)
         shade.setAlpha(60)
-        curve.setFillLevel(0)
-        curve.setBrush(shade)
+        chart.line("density", sigma, density, 1, fillLevel=0, fillBrush=shade)
         ends, top = [sigma[0], sigma[-1]], 1.25 * density.max()
-        if true := self.studio.display.truth.noise_sigma:
+        if true := self.shown.truth.noise_sigma:
             chart.line("true", [true, true], [0, top], chart.faint_ink, dashed=True)
             chart.tag("true", true, top, chart.faint_ink, (float(true > sigma.mean()), 0))
             ends.append(true)

@@ -6,14 +6,14 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
-from PyQt6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QListView, QVBoxLayout
+from PyQt6.QtWidgets import QApplication, QComboBox, QListView
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.theme import component_colour
 from tensorstudio.models.factorization import model_of
 from tensorstudio.teaching.insight import Component, components_at, shares_of
@@ -30,7 +30,7 @@ def thumbnail(component: Component, data: Dataset) -> Array | None:
     shape = component.seen.fit.shape
     plane = (1, 2) if data.kind == "video" else (0, 1)[: len(shape)]
     indices = [np.array([size // 2]) for size in shape]
-    for axis in (*plane, *[len(shape) - 1] * data.has_colour):
+    for axis in (*plane, len(shape) - 1) if data.has_colour else plane:
         indices[axis] = np.linspace(0, shape[axis] - 1, min(shape[axis], _SIDE)).round().astype(int)
     values = component.values(indices)
     assert values is not None
@@ -56,6 +56,7 @@ class Gallery(QAbstractListModel):
         self._pictures: dict[int, QPixmap] = {}
 
     def show_components(self, components: list[Component], data: Dataset, side: int) -> None:
+        """Show these components, in thumbnails of this side."""
         if resized := (len(components), side) != (len(self.components), self.side):
             self.beginResetModel()
         self.components, self.side, self._data, self._pictures = components, side, data, {}
@@ -105,8 +106,8 @@ class Gallery(QAbstractListModel):
 class ComponentsPage(Page):
     """Every component, with its share of the energy. Pruned ones stay as ghosts; click one to see it go."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
+    def __init__(self, shown: ShownRun) -> None:
+        super().__init__(shown)
         self.gallery, self.view, self.rank = Gallery(self), QListView(), QComboBox()
         self.view.setModel(self.gallery)
         self.view.setViewMode(QListView.ViewMode.IconMode)
@@ -120,22 +121,10 @@ class ComponentsPage(Page):
         self.view.activated.connect(self._choose)
         self.rank.setToolTip("Whose components to show")
         self.rank.activated.connect(self.refresh)
-        key = label("Share of the energy.  ✕ 4: pruned in iteration 4", faint=True)
-        key.setMinimumWidth(1)
-        heading, column = QHBoxLayout(), QVBoxLayout()
-        heading.addWidget(self.rank)
-        heading.addWidget(key, 1)
-        column.setSpacing(2)
-        column.addLayout(heading)
-        column.addWidget(self.view)
-        self.row.addLayout(column, 5)
-        self.shares = self.add_chart(
-            "Shares",
-            "iteration",
-            "share",
-            "The less a component explains, the higher its λ, and the harder the next update shrinks it.",
-            stretch=3,
-        )
+        key = label("Share of the energy.  ✕ 4: pruned in iteration 4", faint=True, clip=True)
+        self.row.addLayout(column(None, row(None, self.rank, (key, 1)), self.view, spacing=2), 5)
+        tip = "The less a component explains, the higher its λ, and the harder the next update shrinks it."
+        self.shares = self.add_plot("Shares", "iteration", "share", tip, stretch=3)
         self.shares.getAxis("left").setTicks([[(0, "1"), (-3, "10⁻³"), (-6, "10⁻⁶")], []])
 
     def refresh(self) -> None:
@@ -167,7 +156,7 @@ class ComponentsPage(Page):
     def _choose(self, index: QModelIndex) -> None:
         component = self.gallery.components[index.row()]
         if component.pruned_at:
-            self.playhead.seek_report(component.last)
+            self.shown.seek_report(component.last)
         self._show_shares()
 
     def _show_shares(self) -> None:

@@ -5,10 +5,11 @@ from time import perf_counter
 
 from PyQt6.QtCore import QTimer
 
-from tensorstudio.gui.classroom.pages.page import LEAST_SPAN, Chart, Page
+from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.plots.plot import LEAST_SPAN, Plot
 from tensorstudio.gui.state.inference import Job
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.teaching.insight import Errors, errors_at
@@ -33,16 +34,17 @@ class _Measured:
 class ErrorsPage(Page):
     """The error on the values that the model was given, and on those that it never saw."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
-        self.data = self.add_chart(
+    def __init__(self, shown: ShownRun, runner: Runner) -> None:
+        super().__init__(shown)
+        self.runner = runner
+        self.data = self.add_plot(
             "Against the data",
             "iteration",
             "RMS error",
             "Training: on the known values. Held out: on those under the gaps.\n"
             "Both hold noise, so a training error below σ means that noise is being fitted.",
         )
-        self.truth = self.add_chart(
+        self.truth = self.add_plot(
             "Against the clean data",
             "iteration",
             "RMS error",
@@ -67,11 +69,9 @@ class ErrorsPage(Page):
         }
         self.data.begin("Against the data")
         shown = self._line(self.data, "training", *curves["training"], 0, until, below=True)
-        shown += self._line(self.data, "held out", *curves["held_out"], 4, until)
-        if shown and (sigma := self.studio.display.truth.noise_sigma):
-            self.data.line(
-                "true σ", [0, max(LEAST_SPAN, until)], [sigma] * 2, self.data.faint_ink, dashed=True
-            )
+        shown += self._line(self.data, "held out", *curves["held_out"], 4, until, below=False)
+        if shown and (sigma := self.shown.truth.noise_sigma):
+            self.data.level("true σ", sigma, until, self.data.faint_ink)
             self.data.tag("true σ", 0, sigma, self.data.faint_ink, (0, 0))
             shown.append(sigma)
         self._frame(self.data, shown, until)
@@ -92,14 +92,7 @@ class ErrorsPage(Page):
         )
 
     def _line(
-        self,
-        chart: Chart,
-        name: str,
-        at: list[int],
-        values: list[float],
-        colour: int,
-        until: int,
-        below: bool = False,
+        self, chart: Plot, name: str, at: list[int], values: list[float], colour: int, until: int, below: bool
     ) -> list[float]:
         """Draw a curve, and return the values to keep in view: the first few would flatten the rest."""
         if values:
@@ -111,17 +104,17 @@ class ErrorsPage(Page):
             chart.tag(f"{name} {values[-1]:.3g}", edge, height, series_colour(colour), anchor)
         return [*values[min(len(values) // 4, 4) :], min(values)] if values else []
 
-    def _frame(self, chart: Chart, shown: list[float], until: int) -> None:
+    def _frame(self, chart: Plot, shown: list[float], until: int) -> None:
         chart.span_iterations(until)
         if shown:
             chart.setYRange(min(shown), max(shown), padding=0.3)
 
     def _carry_on(self) -> None:
-        if (frame := self.playhead.frame) and frame.fit:
+        if (frame := self.shown.frame) and frame.fit:
             self.refresh()
 
     def _measure(self) -> _Measured:
-        (history, now), job = self.now, self.studio.display.job
+        (history, now), job = self.now, self.shown.job
         assert job
         if not self._present or self._present.job is not job:
             self._before, self._present = self._present, _Measured(job)
@@ -131,6 +124,6 @@ class ErrorsPage(Page):
             if frame.fit and not frame.report.update and key not in errors:
                 errors[key] = errors_at(history, frame.fit, job.scene.clean)
                 if perf_counter() > deadline:
-                    self._more.start(250 if self.studio.runner.working else 0)
+                    self._more.start(250 if self.runner.working else 0)
                     break
         return self._present

@@ -6,9 +6,9 @@ from PyQt6.QtCore import QRectF
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization, Report
-from tensorstudio.gui.classroom.pages.page import Chart, Page
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 from tensorstudio.models.factorization import linked_nodes, model_of
 
@@ -34,16 +34,16 @@ def matrices(fit: Factorization, report: Report) -> list[tuple[str, Array]]:
 class FactorsPage(Page):
     """Each factor matrix and core, as a heat map."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
-        self.charts: list[Chart] = []
+    def __init__(self, shown: ShownRun) -> None:
+        super().__init__(shown)
+        self.charts: list[Plot] = []
 
     def refresh(self) -> None:
         frame = self.now[1]
         assert frame.fit
         nodes = matrices(frame.fit, frame.report)
         while len(self.charts) < len(nodes):
-            self.charts.append(self.add_chart("Factor", "component", "row", _TIP))
+            self.charts.append(self.add_plot("Factor", "component", "row", _TIP))
             self.charts[-1].invertY()
             self.charts[-1].getAxis("bottom").setStyle(hideOverlappingLabels=False)
         for node, chart in enumerate(self.charts):
@@ -56,7 +56,7 @@ class FactorsPage(Page):
                 )
 
 
-def _show(chart: Chart, symbol: str, across: str, matrix: Array) -> None:
+def _show(chart: Plot, symbol: str, across: str, matrix: Array) -> None:
     reach = float(np.nanpercentile(np.abs(matrix), 99)) or float(np.nanmax(np.abs(matrix))) or 1.0
     chart.begin(f"{symbol}  ±{reach:.3g}")
     chart.set_x_label(across)
@@ -67,7 +67,4 @@ def _show(chart: Chart, symbol: str, across: str, matrix: Array) -> None:
     for side, count in zip(("left", "bottom"), matrix.shape, strict=True):
         chart.getAxis(side).setTicks([[(at, str(at)) for at in sorted({1, (count + 1) // 2, count})], []])
     columns = np.arange(1, matrix.shape[1] + 1)
-    chart.y_label, chart.exact = (
-        "row",
-        {f"row {row}": (columns, values) for row, values in enumerate(matrix, 1)},
-    )
+    chart.exact = {f"row {number}": (columns, values) for number, values in enumerate(matrix, 1)}

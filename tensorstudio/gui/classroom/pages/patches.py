@@ -3,18 +3,19 @@
 import math
 
 import numpy as np
-import pyqtgraph as pg
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPen
-from PyQt6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
+from PyQt6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
 from tensorstudio.gui.classroom.pages.result_page import ResultPage
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
+from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import row
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.methods.table import Ability, Method
 
@@ -34,6 +35,7 @@ class Mosaic(QWidget):
         self.images: list[QImage] = []
 
     def show_patches(self, patches: list[Array], look: Look) -> None:
+        """Show these patches, shaded as the viewer shades the input."""
         self.images = [as_image(shaded(reduced(Layer("", patch), (1, 1)), look)).copy() for patch in patches]
         self.update()
 
@@ -48,8 +50,8 @@ class Mosaic(QWidget):
         painter = QPainter(self)
         painter.translate(0, self.height() - rows * side)  # Next to the caption.
         for number, image in enumerate(self.images[: rows * columns]):
-            row, column = divmod(number, columns)
-            painter.drawImage(QRectF(column * side + 1, row * side + 1, side - 2, side - 2), image)
+            down, across = divmod(number, columns)
+            painter.drawImage(QRectF(across * side + 1, down * side + 1, side - 2, side - 2), image)
         painter.setPen(QPen(series_colour(1), 3))
         painter.drawRect(QRectF(1.5, 1.5, side - 3, side - 3))
 
@@ -57,53 +59,51 @@ class Mosaic(QWidget):
 class PatchesPage(ResultPage):
     """Click the picture to see a patch, its matches, and their joint fit."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
+    def __init__(self, shown: ShownRun, tasks: Tasks, viewer: Viewer) -> None:
+        super().__init__(shown, tasks, viewer)
         self.group: Group | None = None
         self.maps: dict[str, Array] = {}
-        self.given, self.fitted, self.account, self.map = Mosaic(), Mosaic(), label(), QComboBox()
+        self.given, self.fitted, self.account, self.map = Mosaic(), Mosaic(), label(clip=True), QComboBox()
         self.given.setToolTip("The reference, outlined, and its nearest matches, as they were given")
         self.fitted.setToolTip("The same patches after the group's fit")
-        self.account.setMinimumWidth(1)
         self.map.setToolTip("Show what the method found place by place, in place of the result")
         self.map.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.map.activated.connect(self.refresh)
         self._captions = label("as given", faint=True), label("after the fit", faint=True)
-        heading, grid = QHBoxLayout(), QGridLayout()
-        heading.addWidget(self.account, 1)
-        heading.addWidget(self.map)
+        grid = QGridLayout()
         grid.setVerticalSpacing(2)
-        grid.addLayout(heading, 0, 0, 1, 2)
-        for column, mosaic in enumerate((self.given, self.fitted)):
-            grid.addWidget(mosaic, 1, column)
-            grid.addWidget(self._captions[column], 2, column)
-            grid.setColumnStretch(column, 1)
+        grid.addLayout(row(None, (self.account, 1), self.map), 0, 0, 1, 2)
+        for place, mosaic in enumerate((self.given, self.fitted)):
+            grid.addWidget(mosaic, 1, place)
+            grid.addWidget(self._captions[place], 2, place)
+            grid.setColumnStretch(place, 1)
         grid.setRowStretch(1, 1)
         self.row.addLayout(grid, 2)
-        self.spectrum = self.add_chart(
+        self.spectrum = self.add_plot(
             "Singular values",
             "component",
             "size",
             "Of the centred group. Noise alone would reach about as high as the dashed line.\n"
             "As many are coloured as the group's rank, which counts a shrunken component in part.",
         )
-        studio.viewer.picked.connect(self.pick)
+        self.viewer.picked.connect(self.pick)
 
     @staticmethod
     def suits(method: Method) -> bool:
         return method.can(Ability.GROUPS)
 
     def begin(self) -> None:
-        self.studio.viewer.action("Pan").trigger()
+        self.viewer.action("Pan").trigger()
         self._offer_maps({})
         self.ask(lambda solver, _: solver.local_maps(), self._offer_maps, "Making the maps…")
 
     def leave(self) -> None:
         super().leave()
         self.group, self.maps = None, {}
-        self.studio.viewer.show_patches(None)
+        self.viewer.show_patches(None)
 
     def pick(self, index: tuple[int, ...]) -> None:
+        """Find and show the group at this place of the data."""
         if self.result:
             place = index[: len(self.result.data.grid)]
             self.ask(lambda solver, _: solver.group_at(place), self._receive, "Finding the group…")
@@ -111,9 +111,9 @@ class PatchesPage(ResultPage):
     def refresh(self) -> None:
         super().refresh()
         name, group = self.map.currentText(), self.group
-        self.studio.viewer.show_map(name, None if self.playhead.rewound else self.maps.get(name))
-        self.studio.viewer.show_patches(group)
-        look = self.studio.viewer.content.before().look
+        self.viewer.show_map(name, None if self.shown.mark else self.maps.get(name))
+        self.viewer.show_patches(group)
+        look = self.viewer.content.before().look
         self.given.show_patches(self._planes(group.given) if group else [], look)
         self.fitted.show_patches(self._planes(group.fitted) if group else [], look)
         for widget in (self.spectrum, *self._captions):
@@ -132,9 +132,7 @@ class PatchesPage(ResultPage):
         ends = 0.5, len(at) + 0.5
         chart.begin("Singular values")
         brushes = [series_colour(2 if number <= round(group.rank) else 7) for number in at]
-        chart.addItem(
-            pg.BarGraphItem(x=at, height=group.spectrum, width=0.8, brushes=brushes, pen=pg.mkPen(None))
-        )
+        chart.bars(at, group.spectrum, brushes, width=0.8)
         chart.exact["singular value"] = at, group.spectrum
         if not np.isnan(group.given).any():  # Filled gaps hold no noise.
             chart.line("noise alone", ends, [edge, edge], chart.ink, dashed=True)
@@ -145,7 +143,7 @@ class PatchesPage(ResultPage):
     def _planes(self, patches: Array) -> list[Array]:
         """Cut each patch through its middle, in the plane on screen."""
         assert self.group
-        plane, middle = self.studio.viewer.camera.plane, [size // 2 for size in self.group.size]
+        plane, middle = self.viewer.camera.plane, [size // 2 for size in self.group.size]
         flipped = [axis for axis, flip in zip((1, 0), plane.flips, strict=True) if flip]
         return [np.flip(plane.cut(patch, middle), tuple(flipped)) for patch in patches[:_MOST_SHOWN]]
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from PyQt6.QtWidgets import QCheckBox, QPushButton, QVBoxLayout
+from PyQt6.QtWidgets import QCheckBox, QPushButton
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.classroom.pages.result_page import ResultPage
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
+from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.solver import Solver
 from tensorstudio.methods.table import Ability, Method
 from tensorstudio.methods.uncertainty import predictive_std
@@ -21,22 +23,20 @@ _NAME = "Uncertainty (SD)"
 class UncertaintyPage(ResultPage):
     """How far each value may be from its estimate: the predictive standard deviation, noise included."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
+    def __init__(self, shown: ShownRun, tasks: Tasks, viewer: Viewer) -> None:
+        super().__init__(shown, tasks, viewer)
         self.std: Array | None = None
         self.reliability: Reliability | None = None
-        self.account, self.shown, self.button = label(wrap=True), QCheckBox("Show the map"), QPushButton()
-        self.shown.setChecked(True)
-        self.shown.setToolTip("In place of the result. Bright is unsure.")
-        self.shown.toggled.connect(self.refresh)
+        self.account, self.map_box, self.button = label(wrap=True), QCheckBox("Show the map"), QPushButton()
+        self.map_box.setChecked(True)
+        self.map_box.setToolTip("In place of the result. Bright is unsure.")
+        self.map_box.toggled.connect(self.refresh)
         self.button.setToolTip("The map is worked out in the background")
         self.button.clicked.connect(self._start_or_stop)
-        column = QVBoxLayout()
-        column.setContentsMargins(6, 4, 6, 4)
-        for widget in (self.account, self.shown, self.button):
-            column.addWidget(widget, widget is self.account)
-        self.row.addLayout(column, 1)
-        self.chart = self.add_chart(
+        self.row.addLayout(
+            column(None, (self.account, 1), self.map_box, self.button, margins=(6, 4, 6, 4)), 1
+        )
+        self.chart = self.add_plot(
             "Foretold and found",
             "predicted SD",
             "RMS error",
@@ -48,14 +48,14 @@ class UncertaintyPage(ResultPage):
         return method.can(Ability.STD)
 
     def begin(self) -> None:
-        job, result = self.studio.display.job, self.result
+        job, result = self.shown.job, self.result
         assert job and result
 
         def question(solver: Solver[Any], cancelled: Callable[[], bool]) -> tuple[Any, Any]:
             std = predictive_std(solver, cancelled)
-            return std, reliability(
-                job.damaged, result.values, std
-            ) if std is not None and job.scene.clean else None
+            if std is None or not job.scene.clean:
+                return std, None
+            return std, reliability(job.damaged, result.values, std)
 
         self.ask(question, self._receive, "Working out the uncertainty…")
 
@@ -66,13 +66,13 @@ class UncertaintyPage(ResultPage):
     def refresh(self) -> None:
         super().refresh()
         ready = self.std is not None
-        visible = self.shown.isChecked() and not self.playhead.rewound
-        self.studio.viewer.show_map(_NAME, self.std if visible else None)
-        self.button.setText("Stop" if self.asking else "Work it out")
+        visible = self.map_box.isChecked() and not self.shown.mark
+        self.viewer.show_map(_NAME, self.std if visible else None)
+        self.button.setText("Stop" if self.questions.busy else "Work it out")
         self.button.setVisible(not ready)
-        self.shown.setVisible(ready)
+        self.map_box.setVisible(ready)
         self.account.setText(
-            self._account() if ready else "Working out the map…" if self.asking else "No map yet."
+            self._account() if ready else "Working out the map…" if self.questions.busy else "No map yet."
         )
         self.chart.setVisible(self.reliability is not None)
         if found := self.reliability:
@@ -97,8 +97,8 @@ class UncertaintyPage(ResultPage):
         self.refresh()
 
     def _start_or_stop(self) -> None:
-        if self.asking:
-            self.abandon()
+        if self.questions.busy:
+            self.questions.cancel()
         else:
             self.begin()
         self.refresh()

@@ -1,50 +1,43 @@
 """The update just made: where it acts, its equation, and what it gained."""
 
-from PyQt6.QtWidgets import QHBoxLayout, QVBoxLayout
-
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.classroom.diagram import Diagram
 from tensorstudio.gui.classroom.equation import Equation
 from tensorstudio.gui.classroom.pages.page import Page
-from tensorstudio.gui.state.shown import Playhead
-from tensorstudio.gui.studio import Studio
+from tensorstudio.gui.state.shown import ShownRun
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.models.factorization import model_of
 from tensorstudio.teaching.insight import gains
 
 
 def nats(gain: float) -> str:
+    """Write a gain in the bound, with its sign."""
     return (f"{gain:+,.0f}" if abs(gain) >= 100 else f"{gain:+z.2f}").replace("-", "−")
 
 
 class UpdatePage(Page):
     """The solver's last step: the part that it changed, its equation, and what it gained in the bound."""
 
-    def __init__(self, studio: Studio, playhead: Playhead) -> None:
-        super().__init__(studio, playhead)
-        self.diagram, self.equation = Diagram(), Equation(studio.tasks)
+    def __init__(self, shown: ShownRun, tasks: Tasks) -> None:
+        super().__init__(shown)
+        self.diagram, self.equation = Diagram(), Equation(tasks)
         self.title, self.gain = label(bold=True), label(bold=True)
-        self.words, self.sweep = label(wrap=True), label(faint=True)
+        self.words, self.sweep = label(wrap=True), label(faint=True, clip=True)
         self.equation.setToolTip(
             "⟨·⟩ is a mean under q; Ω, the known entries; I, a size; R, a rank; a₀ = b₀ = 10⁻⁶.\n"
             "S is a column's smoothness prior, chosen anew with λ: the identity for a plain tensor."
         )
         self.gain.setToolTip("How far this step raised the lower bound, in nats")
         self.sweep.setToolTip("What each update of this iteration gained in the bound")
-        self.sweep.setMinimumWidth(1)
-        heading, column = QHBoxLayout(), QVBoxLayout()
-        heading.addWidget(self.title, 1)
-        heading.addWidget(self.gain)
-        column.setContentsMargins(6, 2, 0, 2)
-        column.addLayout(heading)
-        for widget in (self.equation, self.words, self.sweep):
-            column.addWidget(widget, widget is self.equation)
+        parts = row(None, (self.title, 1), self.gain), (self.equation, 1), self.words, self.sweep
         self.row.addWidget(self.diagram, 2)
-        self.row.addLayout(column, 3)
+        self.row.addLayout(column(None, *parts, margins=(6, 2, 0, 2)), 3)
 
     def refresh(self) -> None:
         history, frame = self.now
-        fit, report, job = frame.fit, frame.report, self.studio.display.job
+        fit, report, job = frame.fit, frame.report, self.shown.job
         assert fit and job
         notation = model_of(fit).notation
         explanation = notation.explain(report.update)
