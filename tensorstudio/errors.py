@@ -2,15 +2,43 @@
 
 
 class InputError(ValueError):
-    """Something a user can put right. The message names the file or setting, the cause and the remedy."""
+    """Something that a user can put right. The message names the file or setting, the cause and the remedy.
+
+    It is a ValueError.
+
+    Examples
+    --------
+    >>> try:
+    ...     ts.RandomGaps(share=2)
+    ... except ts.InputError as error:
+    ...     print(error)
+    share cannot be 2: give a number from 0 to 1.
+    """
 
 
 class TooLargeError(InputError):
-    """A run that would not fit in memory."""
+    """A run that would not fit in memory. It is refused before it starts.
+
+    Examples
+    --------
+    >>> from tensorstudio.errors import TooLargeError
+    >>> issubclass(TooLargeError, ts.InputError)
+    True
+    """
 
 
 class FileNotice(UserWarning):
-    """Something that a user should know about a file that did open, or was saved."""
+    """A warning about a file that did open or was saved, such as that a part of it was left out.
+
+    Examples
+    --------
+    To have such a file refused instead:
+
+    >>> import warnings
+    >>> from tensorstudio.errors import FileNotice
+    >>> with warnings.catch_warnings(action="error", category=FileNotice):
+    ...     cat = ts.sample("cat")
+    """
 
 
 def failure_text(error: BaseException) -> str:

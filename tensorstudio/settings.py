@@ -77,6 +77,7 @@ class Settings:
 
     @classmethod
     def described(cls) -> dict[str, Setting]:
+        """Return the description of each setting, by name."""
         return {each.name: each.metadata["setting"] for each in fields(cls) if "setting" in each.metadata}
 
     @classmethod

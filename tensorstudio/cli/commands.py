@@ -25,6 +25,7 @@ exit codes: 0 done, 1 a file or run failed, 2 nothing was started, 130 interrupt
 
 
 def run_command(arguments: Sequence[str]) -> int:
+    """Run `restore` or `compare`, and return the exit code."""
     if isinstance(sys.stdout, TextIOWrapper):  # A log's encoding may have no σ.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -54,6 +55,7 @@ def _notices_as_lines() -> Iterator[None]:
 
 
 def build_parser() -> ArgumentParser:
+    """Return the parser, with the methods and settings that the table of methods has now."""
     epilog = _EPILOG.format("\n".join(f"  {row.name:16}{row.suits}" for row in METHODS.values()))
     style: Any = {"epilog": epilog, "formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False}
     about = "Restore pictures, video and MRI with Bayesian tensor models."

@@ -21,6 +21,7 @@ USAGE = "%(prog)s FILE... --methods M... [--missing P...] [--noise S...] [--seed
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the flags of `compare`."""
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="clean pictures, videos, scans or arrays")
     about = "some of those below; one may have settings of its own, as in bcpf:smooth=false:max-rank=20"
@@ -36,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Carry out the command, and return its exit code."""
     experiment, folder = _experiment(options), options.output
     make_folder(folder)
     check_writable(folder / "results.csv", overwrite=True)

@@ -15,6 +15,8 @@ from tensorstudio.project.storage.archive import is_project
 
 @dataclass(frozen=True)
 class FileJob:
+    """One input, and the files to be written for it."""
+
     source: Path
     result: Path
     factors: Path | None
@@ -22,10 +24,12 @@ class FileJob:
 
     @property
     def outputs(self) -> list[Path]:
+        """Every file to be written."""
         return [path for path in (self.result, self.factors, *self.noise_files.values()) if path]
 
 
 def plan_jobs(options: Namespace) -> list[FileJob]:
+    """Return a job for each input that is to be done. Raise InputError if any destination is wrong."""
     sources = [as_path(each) for each in expand_wildcards(options.inputs)]
     output = as_path(options.output)
     if not options.output:  # As from a shell's variable that is not set.
@@ -55,6 +59,7 @@ def plan_jobs(options: Namespace) -> list[FileJob]:
 
 
 def make_folder(folder: Path) -> None:
+    """Make a folder and its parents, or raise InputError."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -65,6 +65,7 @@ def damage_plan(options: Namespace, **amounts: Any) -> DamagePlan:
 
 
 def add_load_options(parser: ArgumentParser) -> Any:
+    """Add the flags that are options of `load`, and return their group."""
     group = parser.add_argument_group("reading")
     group.add_argument("--variable", metavar="NAME", help="which array or series, in a file that has several")
     group.add_argument("--kind", choices=get_args(Kind), help="what an array's values are")
@@ -75,11 +76,12 @@ def add_load_options(parser: ArgumentParser) -> Any:
 
 
 def load_options(options: Namespace) -> dict[str, Any]:
+    """Return the options of `load` that were given."""
     return {name: value for name in _LOAD_OPTIONS if (value := getattr(options, name)) is not None}
 
 
 def add_settings(parser: ArgumentParser, noise_group: Any = None) -> None:
-    """Those about the noise go in `noise_group`, if there is one."""
+    """Add a flag for each setting of any method. Those about noise go in `noise_group`, if given."""
     group = parser.add_argument_group("settings of the methods (none is needed)")
     owners: dict[str, dict[str, Setting]] = {}
     for method in METHODS.values():
@@ -99,6 +101,7 @@ def add_settings(parser: ArgumentParser, noise_group: Any = None) -> None:
 
 
 def given_settings(options: Namespace) -> dict[str, Any]:
+    """Return the methods' settings that were given."""
     given = {name: value for name, value in vars(options).items() if value is not None}
     return {name.removeprefix(_SETTING): value for name, value in given.items() if name.startswith(_SETTING)}
 

@@ -37,6 +37,7 @@ def interruptible(work: Callable[[], int], last: bool) -> int:
 
 
 def check() -> None:
+    """Raise KeyboardInterrupt if a signal has come."""
     if _received:
         raise KeyboardInterrupt
 

@@ -5,13 +5,16 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from time import perf_counter
 
 import numpy as np
 
-from tensorstudio.cli.restoration import Driver, Restoration
+from tensorstudio.cli.destinations import FileJob
+from tensorstudio.cli.restoration import Restoration, advice
+from tensorstudio.cli.terminal import drive
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset, Mask
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
@@ -21,50 +24,59 @@ _OVERLAP = 4  # Frames that neighbouring chunks share and cross-fade. Set by eye
 _SEED_STRIDE = 1 << 32  # Each chunk draws its own damage, unlike that of any other seed.
 
 
-def can_stream(task: Restoration, source: Path, destination: Path) -> bool:
-    """True from a video file to a video file, unless a mask or an option needs all of it at once."""
-    read, written = format_of(source), format_of(destination)
-    videos = read and read.streams and written and written.streams and written.write
-    masks = [format_of(path) for path in (task.mask, task.roi) if path]
-    whole_mask = any(each and not each.frames for each in masks)
-    return bool(videos and not whole_mask and task.load_options.keys() <= {"frames", "scale"})
+def can_stream(task: Restoration, job: FileJob) -> bool:
+    """Return True from a video file to a video file, unless a mask or an option needs all of it at once."""
+    videos = all(each and each.streams for each in map(format_of, (job.source, job.result)))
+    whole = job.factors or any(each and not each.frames for each in map(format_of, task.masks))
+    return videos and not whole and task.load_options.keys() <= {"frames", "scale"}
 
 
 class LongVideo:
-    def __init__(self, task: Restoration, source: Path, chunk: int | None) -> None:
+    """One video of `frames` frames, to be restored `chunk` frames at a time."""
+
+    def __init__(self, task: Restoration, job: FileJob) -> None:
         from tensorstudio.files.formats.video.reader import VideoReader
 
-        self._task = task
-        self._reader = VideoReader(source, **task.load_options)
+        self._task, self._job = task, job
+        self._reader = VideoReader(job.source, **task.load_options)
         self.frames = self._reader.shape[0]
-        self.chunk = chunk or default_chunk(self._reader.shape)
-        self.size, self.filled = math.prod(self._reader.shape), 0
+        self.chunk = task.options.chunk or default_chunk(self._reader.shape)
+        self._filled = 0
         self._denoised: list[Result] = []  # Each chunk's result, with only a sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
-        self._moving = {path: self._moves(path) for path in (task.mask, task.roi) if path}
+        self._moving = {path: self._moves(path) for path in task.masks}
         self._tail: Array = np.empty(0)
         self._shared: dict[str, Array] = {}
 
-    @property
-    def denoised(self) -> Result | None:
-        """The runs of frames as one, to tell of: the median of their σ, and all that they removed."""
-        if not self._denoised:
-            return None
-        runs = sorted(self._denoised, key=lambda run: run.noise_sigma or 0)
-        removed = math.sqrt(fmean((run.removed or 0) ** 2 for run in runs))
-        return replace(runs[len(runs) // 2], removed=removed)
-
-    def restore(self, destination: Path, drive: Driver) -> None:
+    def restore(self, title: str) -> str:
+        """Read, restore and write each chunk in turn, and return the line to print."""
         from tensorstudio.files.formats.video.writer import writing_video
 
+        if self._job.noise_files or self._task.settings.get("noise_patch"):
+            raise InputError(
+                "--save-noise, --save-residual and --noise-patch need all the frames at once, and this "
+                f"video is taken {self.chunk} at a time. Add --chunk 0, or choose fewer with --frames."
+            )
+        begun, overwrite = perf_counter(), self._task.options.overwrite
         with ExitStack() as files:
             for start, data in self._reader.runs(self.chunk, self._overlap):
                 if not start:
                     like = data.with_values(data.values[:1].copy())
-                    append = files.enter_context(writing_video(destination, like, self._task.overwrite))
-                append(self._settled(self._restored(self._damaged(data, start), start, drive)))
+                    append = files.enter_context(writing_video(self._job.result, like, overwrite))
+                append(self._settled(self._restored(self._damaged(data, start), start, title)))
                 del data  # Or it would be held while the next frames are read.
             append(self._tail)
+        return self._account(perf_counter() - begun)
+
+    def _account(self, seconds: float) -> str:
+        """Speak of the chunks as of one run, with the median of their σ and all that they removed."""
+        parts, hint = [gaps_account(self._filled, math.prod(self._reader.shape))] if self._filled else [], ""
+        if runs := sorted(self._denoised, key=lambda run: run.noise_sigma or 0):
+            removed = math.sqrt(fmean((run.removed or 0) ** 2 for run in runs))
+            whole = replace(runs[len(runs) // 2], removed=removed)
+            parts, hint = [*parts, whole.noise_account], advice(whole)
+        done = ", ".join(parts) or NOTHING_FILLED
+        return f"{self.frames} frames, {self.chunk} at a time, {done}, {seconds:.1f} s{hint}"
 
     def _settled(self, values: Array) -> Array:
         """Return the frames that no later chunk shares, and keep the others to fade from."""
@@ -87,10 +99,8 @@ class LongVideo:
 
     def _damaged(self, data: Dataset, start: int) -> Damaged:
         task = self._task
-        steps = task.damage.steps(data, task.recipe().seed, offset=start * _SEED_STRIDE)
-        damaged = task.masked(Damaged.untouched(data), lambda path: self._mask(path, data, start)).after(
-            steps
-        )
+        damaged = task.masked(Damaged.untouched(data), lambda path: self._mask(path, data, start))
+        damaged = damaged.after(task.damage.steps(data, task.recipe().seed, offset=start * _SEED_STRIDE))
         # Frames that two chunks share must have the same random damage in both.
         for name, amount in (("values", task.damage.noise), ("missing", task.damage.missing)):
             if not amount:
@@ -102,17 +112,18 @@ class LongVideo:
             damaged = replace(damaged, **{name: array})
         return damaged
 
-    def _restored(self, damaged: Damaged, start: int, drive: Driver) -> Array:
-        task = self._task
-        denoise = task.damage.denoises(damaged, task.denoise, bool(task.mask))
+    def _restored(self, damaged: Damaged, start: int, title: str) -> Array:
+        task, options = self._task, self._task.options
+        denoise = task.damage.denoises(damaged, options.denoise, bool(options.mask))
         task.check_denoises(denoise)
-        if task.roi and self._moving[task.roi] and damaged.roi is not None and not damaged.roi.any():
+        if self._moving.get(options.roi) and damaged.roi is not None and not damaged.roi.any():
             denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
-        self.filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
+        self._filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
         if not (denoise or damaged.missing_share):
             return damaged.values
         run = replace(task.recipe(), denoise=denoise).start(damaged)
-        result = drive(run, (start / self.frames, (start + len(damaged.values)) / self.frames))
+        span = start / self.frames, (start + len(damaged.values)) / self.frames
+        result = drive(run, f"{title}  {run.method.title}", span)
         if denoise:
             self._denoised.append(_thinned(result))
         return result.values

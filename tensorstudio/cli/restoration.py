@@ -1,80 +1,89 @@
 """One file restored from the shell: load, damage, run, save."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import FileJob
+from tensorstudio.cli.terminal import drive
+from tensorstudio.compare.tables import ranks_text
 from tensorstudio.data.damage import Damaged, apply_damage
 from tensorstudio.data.dataset import Mask
-from tensorstudio.data.metrics import score
-from tensorstudio.data.result import Result
+from tensorstudio.data.metrics import Scores, score
+from tensorstudio.data.result import Result, percent
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_destination, load, load_mask, save
-from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS, Ability
-from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.storage.archive import is_project, load_project
-from tensorstudio.project.work import Recipe, Scene, Trial, needs_denoising
+from tensorstudio.project.work import Recipe, Scene, needs_denoising
+from tensorstudio.settings import flag_name
 
-Driver = Callable[[Run, tuple[float, float]], Result]  # Ends a run, given its part of the whole progress.
+_REMEDIES = {"noise_sigma": "give its level", "noise_patch": "point at a flat patch"}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Restoration:
-    """What to do to each file. What is None comes from the file, if that is a project, or is the default."""
+    """What the flags say to do to each file. A flag that is not given comes from the file, if a project."""
 
-    method: str | None
-    settings: Mapping[str, Any]
-    denoise: bool | None
-    seed: int | None
-    damage: DamagePlan
-    mask: Path | None
-    roi: Path | None
-    load_options: Mapping[str, Any]
-    overwrite: bool
+    def __init__(self, options: Namespace) -> None:
+        self.options, self.settings = options, flags.given_settings(options)
+        self.damage, self.load_options = flags.damage_plan(options), flags.load_options(options)
+        self.masks: list[Path] = [path for path in (options.mask, options.roi) if path]
+        if options.method in METHODS:
+            METHODS[options.method].solver.settings_type.build(options.method, self.settings)
+        for mask in self.masks:
+            if not mask.exists():
+                raise InputError(f"Cannot open the mask {mask}: there is no such file. Check the name.")
 
-    def carry_out(self, job: FileJob, drive: Driver) -> Trial:
-        """Restore one file whole, and save all that `job` asks for."""
+    def carry_out(self, job: FileJob, title: str) -> str:
+        """Restore one file whole, save all that `job` asks for, and return the line to print."""
+        options = self.options
         scene, saved = self._opened(job.source)
         for each, path in job.noise_files.items():
-            each.check(path, scene.data, self.overwrite)
-        check_destination(job.result, scene.data, self.overwrite)
+            each.check(path, scene.data, options.overwrite)
+        check_destination(job.result, scene.data, options.overwrite)
         damaged = apply_damage(scene.data, scene.damage)
         needed = needs_denoising(scene, damaged)
         recipe = self.recipe(saved)
         steps = self.damage.steps(scene.data, recipe.seed)
         damaged = self.masked(damaged, lambda path: load_mask(path, scene.data)).after(steps)
-        denoise = self.damage.denoises(damaged, self.denoise, bool(self.mask))
-        if saved and self.denoise is None and not self.damage.noise:
+        denoise = self.damage.denoises(damaged, options.denoise, bool(options.mask))
+        if saved and options.denoise is None and not self.damage.noise:
             # As in the window, the saved choice holds until new damage changes what is called for.
-            denoise = needs_denoising(replace(scene, damage=scene.damage + steps), damaged, bool(self.mask))
+            whole = replace(scene, damage=scene.damage + steps)
+            denoise = needs_denoising(whole, damaged, bool(options.mask))
             denoise = saved.denoise if denoise == needed else denoise
         self.check_denoises(denoise, bool(job.noise_files))
         run = replace(recipe, denoise=denoise).start(damaged)
         if job.factors and not run.method.can(Ability.FACTORS):
             models = ", ".join(row.name for row in METHODS.values() if row.can(Ability.FACTORS))
             raise InputError(f"{run.method.name} has no factors to export. Choose one of {models}.")
-        result = drive(run, (0, 1))
+        result = drive(run, f"{title}  {run.method.title}")
         if job.factors:  # First, so that a result on disk means that the file is done.
-            save_factors(job.factors, result, self.overwrite)
+            save_factors(job.factors, result, options.overwrite)
         for each, path in job.noise_files.items():
-            each.save(path, damaged, result, self.overwrite)
-        save(job.result, result, self.overwrite)
-        clean = scene.clean or self.damage.is_random
-        return Trial(scene=scene, result=result, scores=score(scene.data, result.values) if clean else None)
+            each.save(path, damaged, result, options.overwrite)
+        save(job.result, result, options.overwrite)
+        parts = [result.method, result.account]
+        if run.problem.outside is not None and run.problem.kind == "volume":
+            parts.append(f"left the NaN around the scan ({percent(float(run.problem.outside.mean()))})")
+        if scene.clean or self.damage.is_random:
+            parts.append(_scores_text(score(scene.data, result.values)))
+        if result.ranks:
+            parts.append(f"rank {ranks_text(result.ranks)}")
+        return ", ".join([*parts, f"{result.seconds:.1f} s"]) + advice(result)
 
     def masked(self, damaged: Damaged, read: Callable[[Path], Mask]) -> Damaged:
         """Add the gaps of --mask and the region of --roi, whose files `read` loads."""
-        if self.mask:
-            damaged = damaged.with_missing(damaged.missing | read(self.mask))
-        return replace(damaged, roi=read(self.roi)) if self.roi else damaged
+        if self.options.mask:
+            damaged = damaged.with_missing(damaged.missing | read(self.options.mask))
+        return replace(damaged, roi=read(self.options.roi)) if self.options.roi else damaged
 
     def check_denoises(self, denoise: bool, saves_noise: bool = False) -> None:
         """Refuse flags that mean nothing if only gaps are filled."""
-        if not denoise and (self.roi or saves_noise):
+        if not denoise and (self.options.roi or saves_noise):
             raise InputError(
                 "This run only fills gaps, but --roi, --save-noise and --save-residual are for removing "
                 "noise. Add --denoise, or leave them out."
@@ -83,8 +92,8 @@ class Restoration:
     def recipe(self, saved: Recipe | None = None) -> Recipe:
         """Return the method, its settings and the seed. A project's settings go with its own method only."""
         base = saved or Recipe(method="auto")
-        base = base.with_method(self.method or base.method)
-        seed = base.seed if self.seed is None else self.seed
+        base = base.with_method(self.options.method or base.method)
+        seed = base.seed if self.options.seed is None else self.options.seed
         return replace(base, settings={**base.settings, **self.settings}, seed=seed)
 
     def _opened(self, source: Path) -> tuple[Scene, Recipe | None]:
@@ -94,3 +103,18 @@ class Restoration:
             raise InputError(f"--{next(iter(self.load_options))} does not apply to {source}. Leave it out.")
         project = load_project(source)
         return project.scene, project.recipe
+
+
+def advice(result: Result) -> str:
+    """If a run removed next to nothing, name the flags of its method that can make it remove more."""
+    if not result.removed_little:
+        return ""
+    known = METHODS[result.method].solver.settings_type.described()
+    remedies = [f"{words} with {flag_name(name)}" for name, words in _REMEDIES.items() if name in known]
+    remedies.append("or mark the subject with --roi" if remedies else "mark the subject with --roi")
+    return f". If you see noise, {', '.join(remedies)}."
+
+
+def _scores_text(scores: Scores) -> str:
+    ssim = "" if scores.ssim is None else f"SSIM {scores.ssim:.4f}, "
+    return f"PSNR {scores.psnr:.2f} dB, {ssim}RRSE {scores.rrse:.4f}"

@@ -2,27 +2,21 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from time import perf_counter
 
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import FileJob, plan_jobs
 from tensorstudio.cli.long_video import LongVideo, can_stream
 from tensorstudio.cli.restoration import Restoration
-from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say
-from tensorstudio.compare.tables import ranks_text
-from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account, percent
+from tensorstudio.cli.terminal import DONE, FAILED, complain, say
 from tensorstudio.errors import InputError, failure_text
 from tensorstudio.files import as_path
-from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.work import Trial
-from tensorstudio.settings import flag_name
 
 USAGE = "%(prog)s IN... -o OUT [options]"
-_REMEDIES = {"noise_sigma": "give its level", "noise_patch": "point at a flat patch"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the flags of `restore`."""
     add, seed = parser.add_argument, flags.number(int, "The seed")
     add("inputs", nargs="+", metavar="IN", help="a picture, video, scan, DICOM folder, array or project")
     add("-o", "--output", required=True, metavar="OUT", help="the result; for many inputs, a folder")
@@ -50,13 +44,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    task = _restoration(options)
-    jobs = plan_jobs(options)
-    failures = 0
+    """Carry out the command, and return its exit code."""
+    task = Restoration(options)
+    jobs, failures = plan_jobs(options), 0
     for number, job in enumerate(jobs, 1):
         title = f"{number}/{len(jobs)}  {job.source.name}" if len(jobs) > 1 else job.source.name
         try:
-            say(f"{job.result}: {_restore(task, job, options.chunk, title)}")
+            say(f"{job.result}: {_restore(task, job, title)}")
         except Exception as error:
             failures += 1
             text = failure_text(error)
@@ -68,78 +62,16 @@ def run(options: Namespace) -> int:
     return FAILED if failures else DONE
 
 
-def _restoration(options: Namespace) -> Restoration:
-    settings = flags.given_settings(options)
-    if options.method in METHODS:
-        METHODS[options.method].solver.settings_type.build(options.method, settings)
-    for mask in (options.mask, options.roi):
-        if mask and not mask.exists():
-            raise InputError(f"Cannot open the mask {mask}: there is no such file. Check the name.")
-    same = {key: getattr(options, key) for key in ("method", "denoise", "seed", "mask", "roi", "overwrite")}
-    damage, load_options = flags.damage_plan(options), flags.load_options(options)
-    return Restoration(settings=settings, damage=damage, load_options=load_options, **same)
-
-
-def _restore(task: Restoration, job: FileJob, chunk: int | None, title: str) -> str:
-    around: list[str] = []
-
-    def with_bar(run: Run, span: tuple[float, float]) -> Result:
-        around[:] = _left_around(run)
-        return drive(run, f"{title}  {run.method.title}", span)
-
-    if chunk != 0 and not job.factors and can_stream(task, job.source, job.result):
-        video, begun = LongVideo(task, job.source, chunk), perf_counter()
-        if video.frames > video.chunk:
-            if job.noise_files or task.settings.get("noise_patch"):
-                raise InputError(
-                    "--save-noise, --save-residual and --noise-patch need all the frames at once, and this "
-                    f"video is taken {video.chunk} at a time. Add --chunk 0, or choose fewer with --frames."
-                )
-            video.restore(job.result, with_bar)
-            parts = [f"{video.frames} frames", f"{video.chunk} at a time"]
-            if video.filled:
-                parts.append(gaps_account(video.filled, video.size))
-            if denoised := video.denoised:
-                parts.append(denoised.noise_account)
-            elif not video.filled:
-                parts.append(NOTHING_FILLED)
-            return ", ".join([*parts, f"{perf_counter() - begun:.1f} s"]) + _advice(denoised)
-    elif chunk:
+def _restore(task: Restoration, job: FileJob, title: str) -> str:
+    if task.options.chunk != 0 and can_stream(task, job):
+        if (video := LongVideo(task, job)).frames > video.chunk:
+            return video.restore(title)
+    elif task.options.chunk:
         raise InputError(
             "--chunk works from a video file to a video file, with no factors and no array as the mask. "
             "Leave it out."
         )
-    trial = task.carry_out(job, with_bar)
-    return _account(trial, around) + _advice(trial.result)
-
-
-def _left_around(run: Run) -> list[str]:
-    problem = run.problem
-    if problem.outside is None or problem.kind != "volume":
-        return []
-    return [f"left the NaN around the scan ({percent(float(problem.outside.mean()))})"]
-
-
-def _advice(result: Result | None) -> str:
-    """Name the flags of this method that can make it remove more."""
-    if not (result and result.removed_little):
-        return ""
-    known = METHODS[result.method].solver.settings_type.described()
-    remedies = [f"{words} with {flag_name(name)}" for name, words in _REMEDIES.items() if name in known]
-    remedies.append("or mark the subject with --roi" if remedies else "mark the subject with --roi")
-    return f". If you see noise, {', '.join(remedies)}."
-
-
-def _account(trial: Trial, around: list[str]) -> str:
-    result, scores = trial.result, trial.scores
-    parts = [result.method, result.account, *around]
-    if scores:
-        parts.append(f"PSNR {scores.psnr:.2f} dB")
-        parts += [] if scores.ssim is None else [f"SSIM {scores.ssim:.4f}"]
-        parts.append(f"RRSE {scores.rrse:.4f}")
-    if result.ranks:
-        parts.append(f"rank {ranks_text(result.ranks)}")
-    return ", ".join([*parts, f"{result.seconds:.1f} s"])
+    return task.carry_out(job, title)
 
 
 def _part(text: str) -> tuple[int, int]:

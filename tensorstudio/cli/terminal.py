@@ -25,7 +25,7 @@ def _console(file: TextIO, width: int | None = None) -> Console:
 
 
 def _print(text: str, stream: TextIO) -> None:
-    """A night's work must not end because its log is on a full disk, or has no reader."""
+    """Print, and carry on if that fails: a full disk or a closed pipe must not end a long job."""
     interruption.check()
     try:
         print(text, file=stream, flush=True)
@@ -35,14 +35,17 @@ def _print(text: str, stream: TextIO) -> None:
 
 
 def say(text: str) -> None:
+    """Print a line of results."""
     _print(printable(text), sys.stdout)
 
 
 def complain(text: str) -> None:
+    """Print a line about something that went wrong."""
     _print(printable(f"tensorstudio: {text}"), sys.stderr)
 
 
 def show_table(table: Table) -> None:
+    """Print a table with its columns aligned."""
     shown = RichTable(box=None, pad_edge=False)
     for column in table.columns:
         shown.add_column(column.title, justify="right" if column.style else "left", no_wrap=True)
@@ -55,8 +58,10 @@ def show_table(table: Table) -> None:
 
 def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
     """Take a run to its end under a progress bar, of which it fills the part `span`."""
-    first, last = span
-    with _progress_bar() as bar:
+    (first, last), console = span, _console(sys.stderr)
+    name = TextColumn("{task.description}", markup=False, table_column=RichColumn(overflow="ellipsis"))
+    columns = name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(printable(title), total=1)
         bar.update(task, completed=first)
         try:
@@ -67,10 +72,3 @@ def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
         finally:
             run.stop()
     return run.result()
-
-
-def _progress_bar() -> Progress:
-    console = _console(sys.stderr)
-    title = TextColumn("{task.description}", markup=False, table_column=RichColumn(overflow="ellipsis"))
-    columns = title, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -29,6 +29,8 @@ _WARM_UP_SIDE = 16  # Values along each axis: a rule of thumb, so that the run t
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
+    """What to compare: every file with every recipe, every damage, and seeds 0 to `seeds` - 1."""
+
     files: Sequence[str]
     recipes: Sequence[Recipe]  # Only their methods and settings count.
     damages: Sequence[DamagePlan]
@@ -53,13 +55,13 @@ class Experiment:
 
 
 class ExperimentRunner:
-    """Carries out the cases that a ledger still lacks. `drive` takes a Run to its end, showing progress."""
+    """Runs the cases that a ledger still lacks. `drive` takes a Run to its end, given a title to show."""
 
     def __init__(self, experiment: Experiment, ledger: Ledger, drive: Callable[[Run, str], Result]) -> None:
         self._experiment, self._ledger, self._drive = experiment, ledger, drive
         self._warm: set[str] = set()
         # What failed or was cut short comes last, in case it is what brings the process down.
-        self.pending = sorted(filter(self._is_pending, ledger.cases), key=ledger.was_tried)
+        self.pending = sorted(filter(self._is_pending, ledger.cases), key=lambda c: bool(ledger.outcome(c)))
 
     def _is_pending(self, case: Case) -> bool:
         outcome, form = self._ledger.outcome(case), self._experiment.factors
@@ -72,7 +74,7 @@ class ExperimentRunner:
         for path, cases in groupby(self.pending, lambda case: case.path):
             data = None
             for case in cases:
-                if not self._ledger.was_tried(case):
+                if not self._ledger.outcome(case):
                     self._ledger.record(case, {"error": "The run was interrupted."})
                 try:
                     data = data or load(path, **self._experiment.load_options)

@@ -25,4 +25,5 @@ class HeldOut:
         self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))
 
     def scores(self) -> Scores:
+        """Return the scores of the run on the hidden values."""
         return score_held_out(self._data, self.run.estimate(), self._held)

@@ -35,7 +35,7 @@ class Case:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        """All that the numbers depend on. The path is left out, so that the work can move."""
+        """All that the numbers depend on, as it is stored. It has no path, so that a folder can move."""
         recipe = self.recipe
         return {
             "file": self.file,
@@ -50,19 +50,22 @@ class Case:
 
     @cached_property
     def key(self) -> str:
+        """A digest of `identity`, which names the run's files."""
         return hashlib.sha256(json.dumps(self.identity).encode()).hexdigest()[:16]
 
     @property
     def method(self) -> str:
+        """The method's name, with any settings."""
         return method_text(self.recipe.method, self.identity["settings"])
 
     @property
     def title(self) -> str:
+        """The case in a line."""
         return f"{self.file}, {self.damage.title}, seed {self.recipe.seed}, {self.method}"
 
 
 class Ledger:
-    """The outcomes so far. A folder may gain files, methods, damage or seeds, but loses no run unasked."""
+    """The records of a comparison's runs. It may gain cases, but drops a run only with `overwrite`."""
 
     def __init__(self, folder: Path, cases: Sequence[Case], overwrite: bool = False) -> None:
         self.folder, self.cases = folder, cases
@@ -98,27 +101,29 @@ class Ledger:
         return [path for path in sorted(self.folder.glob("*")) if re.fullmatch(names, path.name)]
 
     def outcome(self, case: Case) -> Mapping[str, Any] | None:
+        """Return a case's measures, or its "error", or None if it was never tried."""
         return self._outcomes.get(case.key)
 
-    def was_tried(self, case: Case) -> bool:
-        return case.key in self._outcomes
-
     def record(self, case: Case, outcome: Mapping[str, Any]) -> None:
+        """Write a case's outcome to disk."""
         with replacing(self._runs / f"{case.key}.json", True) as draft:
             draft.write_text(json.dumps({"case": case.identity, "outcome": outcome}, indent=1, default=float))
         self._outcomes[case.key] = outcome
 
     def keep_previews(self, case: Case, previews: Array) -> None:
+        """Write a case's small pictures to disk."""
         with replacing(self._runs / f"{case.key}.npy", True) as draft, draft.open("wb") as file:
             np.save(file, previews)
 
     def previews(self, case: Case) -> Array | None:
+        """Return a case's small pictures, or None if they cannot be read."""
         try:
             return np.load(self._runs / f"{case.key}.npy")
         except (OSError, ValueError, EOFError):
             return None
 
     def factors_path(self, case: Case, form: str) -> Path:
+        """Return where a case's factors go. `form` is "npz" or "mat"."""
         damage, recipe = case.damage, case.recipe
         file = re.sub(r"[^\w.-]", "_", case.file)[-40:]
         name = f"{file}_{recipe.method}_missing{damage.missing:g}_noise{damage.noise:g}_seed{recipe.seed}"

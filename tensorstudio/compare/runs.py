@@ -12,7 +12,7 @@ from tensorstudio.project.work import Scene, Trial
 
 
 def runs_table(trials: Sequence[Trial], among: Sequence[Trial]) -> Table:
-    """Tabulate `trials`, each under its number `among` all of them."""
+    """Tabulate `trials`, numbering each by its place in `among`."""
     rows = [_row(trial, among.index(trial) + 1) for trial in trials]
     texts = [Column(key, key.title()) for key in ("file", "method", "settings", "damage")]
     rest = [*SCORES, *scored_on(rows), Column("ranks", "Ranks"), replace(SECONDS, style=".1f")]
@@ -20,11 +20,13 @@ def runs_table(trials: Sequence[Trial], among: Sequence[Trial]) -> Table:
 
 
 def method_title(result: Result) -> str:
+    """Return the method's title, marked if the run was stopped."""
     title = METHODS[result.method].title
     return title if result.finished else f"{title} (stopped)"
 
 
 def damage_text(scene: Scene) -> str:
+    """Describe a scene's damage, as in "70% entries, noise 0.1, 2 edits"."""
     parts = []
     for step in scene.random_damage:
         if isinstance(step, RandomGaps):
@@ -39,11 +41,12 @@ def damage_text(scene: Scene) -> str:
 
 
 def same_input(one: Trial, other: Trial) -> bool:
+    """Return True if two runs had the same data and the same damage."""
     return one.scene.data is other.scene.data and one.scene.damage == other.scene.damage
 
 
 def with_comparable_bounds(trials: Sequence[Trial]) -> list[Trial]:
-    """Return the largest group whose bounds are on the evidence of the very same values, each in one fit."""
+    """Return the most runs whose lower bounds can be compared: those with one fit of the same values."""
 
     def fitted(trial: Trial) -> list[tuple[tuple[int, ...], ...]]:
         return [(fit.start, fit.shape) for fit in trial.result.factorizations]

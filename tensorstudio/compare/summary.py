@@ -16,6 +16,7 @@ _RESULTS += ("pattern", "noise_kind", "scored_on", "version", "error")
 
 
 def results_table(ledger: Ledger) -> Table:
+    """Return a row for each case that has been tried."""
     rows = [case.identity | dict(each) for case in ledger.cases if (each := ledger.outcome(case))]
     return Table([Column(key, key) for key in _RESULTS], rows)
 

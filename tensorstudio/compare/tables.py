@@ -27,9 +27,11 @@ class Column:
 
     @property
     def keys(self) -> tuple[str, ...]:
+        """The keys of its values in a row."""
         return (f"{self.key}_mean", f"{self.key}_sd") if self.has_sd else (self.key,)
 
     def text(self, row: Row) -> str:
+        """Return its cell of a row, for people to read."""
         values = [row[key] for key in self.keys if row.get(key) is not None]
         texts = ["∞" if value == math.inf else format(value, self.style) for value in values]
         return printable(" ± ".join(texts)) if texts or not self.style else "–"
@@ -37,6 +39,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """Columns and rows. A row may have keys that no column shows."""
+
     columns: Sequence[Column]
     rows: Sequence[Row]
 
@@ -48,6 +52,7 @@ class Table:
         return text.getvalue()
 
     def markdown(self) -> str:
+        """Return a Markdown table."""
         head, *body = ([_MARKDOWN.sub(r"\\\g<0>", cell) for cell in line] for line in self._lines())
         rule = ["---:" if column.style else "---" for column in self.columns]
         return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *body))
@@ -79,14 +84,17 @@ def printable(text: str) -> str:
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
+    """Write settings as "max_rank=20, smooth=False"."""
     return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def method_text(method: str, settings: str) -> str:
+    """Write a method's name, with any settings in brackets."""
     return f"{method} ({settings})" if settings else method
 
 
 def ranks_text(ranks: Sequence[int]) -> str:
+    """Write ranks as "20×20×3"."""
     return "×".join(map(str, ranks))
 
 

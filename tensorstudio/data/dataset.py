@@ -38,12 +38,42 @@ def read_only(array: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Values in their own units, with what is needed to show and save them.
+    """An array in its own units, with what is needed to show and save it. It cannot be changed.
 
-    `bits` is 8 or 16 for an integer picture or video, and says how it is stored. `depth` is how many of
-    those bits are in use, and sets the value range. Unless it is given, it is the least of 8, 10, 12, 14
-    and 16 that holds the values; `with_values` keeps it, so a result has its source's range. `metadata` is
-    whatever else the file held; its values are JSON values, bytes or arrays, so projects can store it.
+    Parameters
+    ----------
+    values : array_like
+        Real numbers, with NaN (or a masked array's mask) where they are unknown. They are kept read-only, as
+        float32 if that holds their type exactly and otherwise as float64.
+    kind : {"tensor", "image", "video", "volume"}
+        An image is (y, x) or (y, x, 3), a video (t, y, x) or (t, y, x, 3), and a volume (i, j, k) or
+        (i, j, k, t). A tensor has any axes, whose order means nothing.
+    affine : array_like of shape (4, 4), optional
+        A scan's map from voxels to millimetres.
+    fps : float, optional
+        A video's frames per second.
+    name : str, optional
+        What the window and the tables call it.
+    axes : str, optional
+        A letter for each axis. It follows from `kind` and the shape, but give "ijkc" for a volume in colour.
+    bits : {8, 16}, optional
+        How an integer picture or video is stored. By default it follows from the type of `values`.
+    metadata : mapping, optional
+        Whatever else the file held, as JSON values, bytes or arrays, so that a project can store it.
+    depth : int, optional
+        How many of the `bits` are in use, which sets the value range. By default it is the least of 8, 10,
+        12, 14 and 16 that holds the values. `with_values` keeps it, so a result has its source's range.
+
+    Raises
+    ------
+    InputError
+        If the values are not real numbers or do not fit `kind`, or another argument is out of range.
+
+    Examples
+    --------
+    >>> photo = ts.Dataset(np.zeros((48, 64, 3), np.uint8), "image")
+    >>> photo.axes, photo.grid, photo.limits
+    ('yxc', (48, 64), (0.0, 255.0))
     """
 
     values: Array
@@ -91,10 +121,12 @@ class Dataset:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The shape of the values."""
         return self.values.shape
 
     @property
     def has_colour(self) -> bool:
+        """True if the last axis is red, green and blue."""
         return self.axes.endswith("c")
 
     @property
@@ -114,7 +146,7 @@ class Dataset:
 
     @cached_property
     def limits(self) -> tuple[float, float]:
-        """The lowest and highest value that the bits in use, or failing those the data, hold."""
+        """The ends of the value range: those of the bits in use, or else the least and greatest value."""
         if self.depth:
             return 0.0, 2.0**self.depth - 1
         finite = np.isfinite(self.values)
@@ -125,13 +157,13 @@ class Dataset:
 
     @property
     def peak(self) -> float:
-        """The value range: the unit of noise levels and the peak of PSNR."""
+        """The width of the value range: the unit of added noise, and the peak of PSNR."""
         low, high = self.limits
         return high - low or 1.0
 
     @cached_property
     def shown_range(self) -> float:
-        """The range that a screen spans: a picture's whole one, or a measurement's without its extremes."""
+        """The range from black to white on screen: all of a picture's, or else the middle 99.6% of values."""
         if self.bits == 8 or (self.bits and self.has_colour):
             return self.peak
         some = self.values.flat[np.random.default_rng(0).integers(self.values.size, size=_SAMPLED)]
@@ -139,18 +171,19 @@ class Dataset:
         return (float(np.ptp(np.percentile(some, (0.2, 99.8)))) if some.size else 0) or self.peak
 
     def with_values(self, values: ArrayLike) -> Self:
-        """Return the same file's dataset around other values, which are not copied."""
+        """Return a dataset with other values, which are not copied, and all else as in this one."""
         return replace(self, values=read_only(as_numbers(values)))
 
 
 def wrong(name: str, value: object, expected: str) -> InputError:
-    """Return the error for a caller's argument, which may be far too large to print."""
+    """Return the error for a wrong argument. Only a number or a short text is quoted in it."""
     plain = isinstance(value, str | Real | None)
     shown = reprlib.repr(value) if plain else f"of type {type(value).__name__}"
     return InputError(f"{name} cannot be {shown}: give {expected}.")
 
 
 def check_kind(kind: object) -> None:
+    """Raise InputError unless `kind` is one of the kinds of data."""
     if not (isinstance(kind, str) and kind in get_args(Kind)):
         raise wrong("kind", kind, "one of " + ", ".join(get_args(Kind)))
 

@@ -16,14 +16,63 @@ _CHUNK = 1 << 18  # Values summed at once, so that float64 copies do not double 
 
 @dataclass(frozen=True)
 class Scores:
+    """How near an estimate is to the clean data, as `score` returns it.
+
+    Attributes
+    ----------
+    psnr : float
+        The peak signal-to-noise ratio, in dB. It is infinite for a perfect estimate.
+    ssim : float or None
+        The mean structural similarity. None for a plain tensor, for data with NaN or too small for the
+        window, and for held-out values.
+    rrse : float
+        The norm of the error over the norm of the clean data.
+    held_out : bool
+        True if there was no clean data, and known values were hidden from a second run and scored instead.
+
+    Examples
+    --------
+    >>> cat = ts.sample("cat")
+    >>> ts.score(cat, cat)
+    Scores(psnr=inf, ssim=1.0, rrse=0.0, held_out=False)
+    """
+
     psnr: float
-    ssim: float | None  # None where it has no meaning: on scattered values, or data too small for its window.
+    ssim: float | None
     rrse: float
-    held_out: bool = False  # Scored on values held out from the known ones, for want of clean data.
+    held_out: bool = False
 
 
 def score(clean: Dataset, estimate: ArrayLike | Dataset | Result) -> Scores:
-    """Score over every value that is finite in `clean`, and not fully transparent."""
+    """Score an estimate against the clean data.
+
+    The estimate is clipped to the clean data's value range. Every value counts that is finite in `clean` and
+    not fully transparent, whether it was known or missing.
+
+    Parameters
+    ----------
+    clean : Dataset or Result
+        The undamaged data.
+    estimate : Result, Dataset or array_like
+        Values of the same shape.
+
+    Returns
+    -------
+    Scores
+        PSNR, SSIM and RRSE.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, or the estimate has NaN where `clean` has a value.
+
+    Examples
+    --------
+    >>> grey = ts.Dataset(np.full((8, 8), 100, np.uint8), "image")
+    >>> scores = ts.score(grey, grey.values + 25.5)
+    >>> print(f"{scores.psnr:.1f} dB, RRSE {scores.rrse:.3f}")
+    20.0 dB, RRSE 0.255
+    """
     clean = as_dataset(clean, "clean")
     values = estimate.values if isinstance(estimate, Dataset | Result) else as_numbers(estimate, "estimate")
     if values.shape != clean.shape:
@@ -41,9 +90,9 @@ def score_held_out(data: Dataset, estimate: Array, held: Mask) -> Scores:
 
 
 def psnr_and_rrse(clean: Dataset, estimate: Array) -> tuple[float, float]:
-    if (visible := _visible(clean)) is not None:
-        return _compare(clean, clean.values[visible].reshape(-1), estimate[visible].reshape(-1))
-    return _compare(clean, clean.values.reshape(-1), estimate.reshape(-1))
+    """Return the two scores of `score` that are quick to compute, with no check of the arguments."""
+    where = ... if (visible := _visible(clean)) is None else visible
+    return _compare(clean, clean.values[where].reshape(-1), estimate[where].reshape(-1))
 
 
 def _visible(data: Dataset) -> Mask | None:

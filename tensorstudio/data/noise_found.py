@@ -9,10 +9,24 @@ from tensorstudio.data.dataset import Array
 
 @dataclass(frozen=True, eq=False)
 class NoiseFound:
-    """The kind of the noise, and its level from place to place."""
+    """The kind of noise that a method found, and its level from place to place. It is a result's `noise`.
 
-    traits: tuple[str, ...]  # In plain words, such as ("Rician", "correlated", "uneven").
-    sigmas: Array  # The standard deviation, sampled evenly along the data's first axes.
+    Attributes
+    ----------
+    traits : tuple of str
+        In plain words, such as ("Rician", "correlated", "uneven").
+    sigmas : ndarray
+        The standard deviation, sampled evenly along the data's first axes.
+
+    Examples
+    --------
+    >>> from tensorstudio.data.noise_found import NoiseFound
+    >>> NoiseFound(("uneven",), np.array([1.0, 3.0])).on((4,)).tolist()
+    [1.0, 1.0, 3.0, 3.0]
+    """
+
+    traits: tuple[str, ...]
+    sigmas: Array
 
     def on(self, shape: tuple[int, ...]) -> Array:
         """Return the standard deviation at every place of a grid, read-only."""

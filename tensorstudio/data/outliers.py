@@ -15,7 +15,19 @@ _CONTRAST = 0.04  # How far it is from the mean of its neighbours.
 
 @dataclass(frozen=True, kw_only=True)
 class MarkOutliers(Step):
-    """Mark as missing the specks of black or white that stand out from their surroundings."""
+    """A step of damage that marks specks of black or white as missing, so that they are filled.
+
+    A speck is a cluster of values near an end of the value range, no larger than chance would make it, that
+    stands out from its surroundings. Larger black or white areas are left alone. It has no parameters.
+
+    Examples
+    --------
+    >>> pixels = np.full((16, 16), 128, np.uint8)
+    >>> pixels[5, 9] = 255
+    >>> damaged = ts.apply_damage(ts.Dataset(pixels, "image"), ts.MarkOutliers())
+    >>> np.argwhere(damaged.missing).tolist()
+    [[5, 9]]
+    """
 
     label = "Mark outliers as missing"
 
@@ -42,6 +54,7 @@ def _outliers(plane: Array) -> Mask:
     trusted = ~specks & np.isfinite(plane)
     total = uniform_filter(np.where(trusted, plane, 0), 3)[specks]
     share = uniform_filter(trusted.astype(np.float32), 3)[specks]
+    # Under a tenth means that none of the nine pixels is trusted.
     specks[specks] = (share < 0.1) | (np.abs(plane[specks] * share - total) > _CONTRAST * share)
     return specks
 
@@ -61,5 +74,5 @@ def _specks(extreme: Mask) -> Mask:
     clusters, _ = label(extreme)
     members = clusters[extreme]
     specks = np.zeros_like(extreme)
-    specks[extreme] = np.bincount(members)[members] <= 1.5 * max(largest, 1)
+    specks[extreme] = np.bincount(members)[members] <= 1.5 * max(largest, 1)  # A margin set by eye.
     return specks

@@ -26,14 +26,6 @@ WORDS = (
 )
 
 
-def _entries(data: Dataset, share: float, stream: Stream) -> Mask:
-    return stream.random(data.shape) < share
-
-
-def _pixels(data: Dataset, share: float, stream: Stream) -> Mask:
-    return stream.random(data.grid) < share
-
-
 def _blocks(data: Dataset, share: float, stream: Stream) -> Mask:
     missing = np.zeros(data.grid, bool)
     longest = [min(max(length // 10, 1), 64) for length in data.grid]
@@ -135,9 +127,9 @@ def on_every_plane(drawing: Mask, data: Dataset, stream: Stream) -> Mask:
     return np.moveaxis(planes, range(-len(axes), 0), axes)
 
 
-DRAW = {
-    "entries": _entries,
-    "pixels": _pixels,
+DRAW: dict[str, Callable[[Dataset, float, Stream], Mask]] = {
+    "entries": lambda data, share, stream: stream.random(data.shape) < share,
+    "pixels": lambda data, share, stream: stream.random(data.grid) < share,
     "blocks": _blocks,
     "lines": _lines,
     "rows": _rows,

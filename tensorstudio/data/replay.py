@@ -12,7 +12,7 @@ _MOST_STATES = 200
 
 
 class Replayer:
-    """Gives what `apply_damage` gives, starting from the longest run of steps that it remembers."""
+    """A cached `apply_damage`. It starts from the longest leading run of steps that it remembers."""
 
     def __init__(self) -> None:
         self._saved: list[tuple[Damage, Damaged]] = []  # Their masks are packed, at one bit a value.

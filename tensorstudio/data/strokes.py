@@ -43,6 +43,7 @@ class Edit(Step):
 
     @property
     def region(self) -> Region:
+        """The span as slices."""
         return tuple(slice(*ends) for ends in self.span)
 
     @abstractmethod
@@ -76,6 +77,7 @@ class Stroke(Edit):
         self.draw(missing)
 
     def draw(self, mask: Mask) -> None:
+        """Set the entries of `mask` under the brush, in place, or clear them if erasing."""
         for start, end in self._pieces():
             region = [slice(None)] * mask.ndim
             offsets = []
@@ -89,7 +91,7 @@ class Stroke(Edit):
             np.copyto(mask[tuple(region)], not self.erase, where=under)
 
     def touches(self, shape: tuple[int, ...]) -> bool:
-        """Whether the stroke comes within its radius of data of this shape."""
+        """Return True if the stroke comes within its radius of data of this shape."""
         last = np.array([shape[axis] - 1 for axis in self.axes])
         return any(
             ((np.maximum(*ends) + self.radii >= 0) & (np.minimum(*ends) - self.radii <= last)).all()
@@ -115,13 +117,10 @@ def _near(offsets: list[Array], segment: Array) -> Mask:
 class NoiseStroke(Stroke):
     """Adds noise, once, to every value under the stroke. `sigma` is in the data's units."""
 
+    label = "Paint noise"
     kind: str = "gaussian"
     sigma: float
     seed: int = 0
-
-    @property
-    def label(self) -> str:
-        return "Paint noise"
 
     def apply(self, before: Damaged) -> Damaged:
         values = before.values.copy()
@@ -148,17 +147,23 @@ class Box(Edit):
 
 @dataclass(frozen=True, kw_only=True)
 class WholeSlice(Box):
+    """Marks one slice or frame, which the span names."""
+
     label = "Mark a slice"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Clear(Box):
+    """Erases every gap within the span."""
+
     label = "Clear the mask"
     erase: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Invert(Edit):
+    """Swaps the gaps and the known values within the span."""
+
     label = "Invert the mask"
 
     def mark(self, missing: Mask, before: Damaged) -> None:
@@ -185,7 +190,7 @@ class Grow(Edit):
 
 @dataclass(frozen=True, kw_only=True)
 class Shrink(Grow):
-    """Moves it in. A gap does not draw back from the border of the data."""
+    """Moves the edge of every gap in by one pixel, except at the border of the data."""
 
     label = "Shrink the mask"
     _join = np.logical_and
@@ -234,10 +239,12 @@ class ImportedMask(Step):
 
     @classmethod
     def of(cls, missing: Mask) -> Self:
+        """Return the step for a boolean array that is True in the gaps."""
         return cls(shape=missing.shape, packed=zlib.compress(np.packbits(missing).tobytes(), 1))
 
     @property
     def is_blank(self) -> bool:
+        """True if it marks nothing."""
         return not zlib.decompress(self.packed).strip(b"\0")
 
     def apply(self, before: Damaged) -> Damaged:

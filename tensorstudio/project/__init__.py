@@ -1,1 +1,1 @@
-"""A user's work, without Qt: projects, comparisons, samples and lessons."""
+"""A user's work, without Qt: scenes and runs, the project file, exports and samples."""

@@ -23,15 +23,28 @@ def save_handout(path: PathLike, project: Project, *, key: PathLike, overwrite: 
 
     Parameters
     ----------
-    path
+    path : str or path-like
         The hand-out, a `.tsproj` file. It has no clean or covered value, rank, noise level, seed, method,
         run, path or metadata, and its data is named after this file.
-    project
+    project : Project
         The work to set as an exercise.
-    key
+    key : str or path-like
         The key, another `.tsproj` file. It opens with the truth on show.
-    overwrite
+    overwrite : bool, default False
         Whether to replace files that exist.
+
+    Raises
+    ------
+    InputError
+        If the two names are the same, or either file exists or cannot be written.
+
+    Examples
+    --------
+    >>> scene = ts.Scene(data=ts.sample("cat"), damage=ts.RandomGaps(share=0.5), clean=True)
+    >>> ts.save_handout("exercise.tsproj", ts.Project(scene=scene), key="key.tsproj", overwrite=True)
+    >>> given = ts.load_project("exercise.tsproj").scene.data
+    >>> print(given.name, f"{np.isnan(given.values).mean():.0%}")
+    exercise 50%
     """
     path, key = as_path(path), as_path(key)
     check_project(project)
@@ -43,7 +56,7 @@ def save_handout(path: PathLike, project: Project, *, key: PathLike, overwrite: 
 
 
 def _exercise(project: Project, name: str) -> Project:
-    """Built from nothing, so that a field that is added to a record later cannot leak."""
+    """Copy only the fields that are named here, so that one which a record gains later cannot leak."""
     source = project.scene.data
     damaged = apply_damage(source, project.scene.damage)
     missing = damaged.missing

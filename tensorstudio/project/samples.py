@@ -13,12 +13,15 @@ from tensorstudio.project.work import Scene
 
 @dataclass(frozen=True)
 class Sample:
+    """A bundled file, with its title in the menu and the damage that the window opens it with."""
+
     title: str
     file: str
-    damage: Damage  # What the window opens it with.
+    damage: Damage
 
     @property
     def path(self) -> Path:
+        """Where the file is installed."""
         return RESOURCES / "samples" / self.file
 
 
@@ -34,7 +37,28 @@ SAMPLES = {
 
 
 def sample(name: str) -> Dataset:
-    """Load a bundled sample, undamaged."""
+    """Load a bundled sample, undamaged.
+
+    Parameters
+    ----------
+    name : {"astronaut", "coffee", "cat", "rocket", "camera", "bunny", "head"}
+        The first four are colour photographs, "camera" is a grey one, "bunny" a video and "head" a T1 scan.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    InputError
+        If there is no such sample.
+
+    Examples
+    --------
+    >>> head = ts.sample("head")
+    >>> head.kind, head.axes
+    ('volume', 'ijk')
+    """
     if not isinstance(name, str) or name not in SAMPLES:
         raise wrong("A sample's name", name, "one of " + ", ".join(SAMPLES))
     return load(SAMPLES[name].path)

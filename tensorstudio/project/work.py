@@ -20,15 +20,44 @@ from tensorstudio.methods.table import find_method
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    """The data and what was done to it: the state that Undo swaps."""
+    """The data and the damage done to it. Undo and Redo swap one scene for another.
+
+    Parameters
+    ----------
+    data : Dataset or Result
+        The data before any damage.
+    damage : step or iterable of steps, optional
+        Such as `RandomGaps`. It is kept as a tuple, and `apply_damage` carries it out.
+    clean : bool, default False
+        True for an experiment, whose results are scored against `data`; False for a repair.
+    path : str, optional
+        The file that `load` turns into exactly `data`, if there is one.
+    load_options : mapping, optional
+        The keywords that `load` needs for that.
+    true_ranks : tuple of int, optional
+        The ranks of a synthetic tensor.
+    true_method : str, optional
+        The method whose model has those ranks.
+
+    Raises
+    ------
+    InputError
+        If `data` is no dataset, or `damage` holds something that is no step.
+
+    Examples
+    --------
+    >>> scene = ts.Scene(data=ts.sample("cat"), damage=ts.RandomGaps(share=0.7), clean=True)
+    >>> [step.label for step in scene.with_step(ts.RandomNoise()).damage]
+    ['Drop 70% as entries', 'Add gaussian noise']
+    """
 
     data: Dataset
     damage: Damage = ()
-    clean: bool = False  # An experiment, scored against `data`; otherwise a repair.
-    path: str | None = None  # The file that `load` turns into exactly `data`, if there is one.
-    load_options: Mapping[str, Any] = field(default_factory=dict, hash=False)  # What `load` needs for that.
-    true_ranks: tuple[int, ...] = ()  # Of a synthetic tensor.
-    true_method: str = ""  # The method whose ranks those are.
+    clean: bool = False
+    path: str | None = None
+    load_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    true_ranks: tuple[int, ...] = ()
+    true_method: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", as_dataset(self.data, "data"))
@@ -36,14 +65,17 @@ class Scene:
 
     @property
     def random_damage(self) -> tuple[RandomStep, ...]:
+        """The steps that are random gaps or random noise."""
         return tuple(step for step in self.damage if isinstance(step, RandomStep))
 
     @property
     def damage_seed(self) -> int:
+        """The seed of the first random step, or 0."""
         return next((step.seed for step in self.random_damage), 0)
 
     @property
     def roi(self) -> RegionOfInterest | None:
+        """The step that limits denoising to a mask, if there is one."""
         return next((step for step in reversed(self.damage) if isinstance(step, RegionOfInterest)), None)
 
     def with_roi(self, roi: RegionOfInterest | None) -> Self:
@@ -57,6 +89,7 @@ class Scene:
         return replace(self, damage=tuple(step for step in self.damage if isinstance(step, kept)))
 
     def with_step(self, step: Step) -> Self:
+        """Return the scene with one more step."""
         return replace(self, damage=(*self.damage, step))
 
     def with_random_damage(self, *steps: Step) -> Self:
@@ -66,7 +99,7 @@ class Scene:
 
 
 def needs_denoising(scene: Scene, damaged: Damaged, masked: bool = False) -> bool:
-    """Put a scene to `denoises_by_default`. `masked` says that a mask is given besides its steps."""
+    """Return whether noise is removed from a scene by default. `masked`: a mask file is given too."""
     # Salt and pepper is mended by filling, once marked.
     impulses = any(isinstance(step, RandomNoise) and step.kind == "salt-and-pepper" for step in scene.damage)
     # A mask that has just been asked for counts even if it is blank; one that was rubbed out does not.
@@ -90,7 +123,24 @@ def for_other_data(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """How to restore."""
+    """How to restore: the arguments of `restore`, apart from the data.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    settings : mapping
+        Its settings, by name. Those left out have their defaults.
+    denoise : bool
+        Whether noise is removed too.
+    seed : int
+        The seed of the method's random numbers.
+
+    Examples
+    --------
+    >>> ts.Project(scene=ts.Scene(data=ts.sample("cat"))).recipe
+    Recipe(method='bcpf', settings={}, denoise=False, seed=0)
+    """
 
     method: str = "bcpf"
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -112,13 +162,31 @@ class Recipe:
         return self if method == self.method else replace(self, method=method, settings={})
 
     def start(self, damaged: Damaged, box: Region | None = None) -> Run:
+        """Return a `Run` of this recipe on damaged data, or on its part `box`."""
         choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}
         return Run(damaged.data, ~damaged.missing, self.method, roi=damaged.roi, **choices)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Trial:
-    """A run that has ended, with the scene that it ran on."""
+    """A run that has ended: a row of the window's table of runs, and one of a project's `trials`.
+
+    Attributes
+    ----------
+    scene : Scene
+        What it ran on.
+    result : Result
+        What it gave.
+    scores : Scores or None
+        Against the clean data or on held-out values, if it was scored.
+
+    Examples
+    --------
+    >>> from tensorstudio.project.work import Trial
+    >>> scene = ts.Scene(data=ts.Dataset(np.array([[1.0, np.nan], [3.0, 4.0]]), "image"))
+    >>> Trial(scene=scene, result=ts.restore(scene.data, method="biharmonic")).recipe.method
+    'biharmonic'
+    """
 
     scene: Scene
     result: Result
@@ -126,6 +194,7 @@ class Trial:
 
     @property
     def recipe(self) -> Recipe:
+        """The recipe that repeats this run."""
         result = self.result
         return Recipe(
             method=result.method, settings=result.settings, denoise=result.denoise, seed=result.seed
@@ -134,9 +203,27 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True)
 class Project:
-    """What a project file holds: the present scene and recipe, and the runs that have ended."""
+    """A user's work, as a project file holds it.
+
+    Parameters
+    ----------
+    scene : Scene
+        The present data and damage.
+    recipe : Recipe, optional
+        The method and settings that are chosen. By default BCPF, as it comes.
+    trials : tuple of Trial, optional
+        The runs that have ended, each with its `scene`, `result` and `scores`.
+    truth_hidden : bool, default False
+        Whether the window hides the true ranks and noise level, for a class to find them.
+
+    Examples
+    --------
+    >>> project = ts.Project(scene=ts.Scene(data=ts.sample("cat"), damage=ts.RandomGaps(), clean=True))
+    >>> project.scene.data.kind, project.trials
+    ('image', ())
+    """
 
     scene: Scene
     recipe: Recipe = field(default_factory=Recipe)
     trials: tuple[Trial, ...] = ()
-    truth_hidden: bool = False  # The window keeps the true ranks and noise level from a class.
+    truth_hidden: bool = False

@@ -31,6 +31,7 @@ class Frame:
 
     @property
     def nbytes(self) -> int:
+        """The memory that its arrays take."""
         arrays = (*self.fit.factors, self.fit.core) if self.fit else (self.picture,)
         return sum(array.nbytes for array in arrays if array is not None)
 
@@ -59,6 +60,7 @@ class History:
         return history
 
     def record(self, report: Report, fit: Factorization | None) -> None:
+        """Keep a report and, for a model, the fit at that moment."""
         self.reports.append(report)
         if fit:
             self._regions[fit.block] = region_of(fit)
@@ -75,6 +77,7 @@ class History:
 
     @property
     def stride(self) -> int:
+        """The step along each axis at which an estimate is sampled to be kept."""
         data, stride = self.damaged.source, 1
         channels = 3 if data.has_colour else 1
         while channels * math.prod(-(-size // stride) for size in data.grid) > _MOST_PICTURE_VALUES:
@@ -86,9 +89,11 @@ class History:
         return max(bisect_right(self.frames, count, key=lambda frame: frame.count) - 1, 0)
 
     def block_reports(self, frame: Frame) -> list[Report]:
+        """Return the reports of a frame's block, up to that frame."""
         return [report for report in self.reports[: frame.count] if report.block == frame.report.block]
 
     def block_frames(self, frame: Frame) -> list[Frame]:
+        """Return the frames of a frame's block, up to that frame."""
         return [f for f in self.frames if f.count <= frame.count and f.report.block == frame.report.block]
 
     def estimate(self, frame: Frame, latest: Array | None) -> Array:
@@ -121,4 +126,5 @@ class History:
 
 
 def region_of(fit: Factorization) -> Region:
+    """Return the slices of the data that a fit covers."""
     return tuple(slice(start, start + size) for start, size in zip(fit.start, fit.shape, strict=True))

@@ -23,6 +23,8 @@ _KINDS: dict[type, str] = {str: "text in quotes", dict: "a table in { }", list: 
 
 @dataclass(frozen=True, kw_only=True)
 class LessonStep:
+    """One step of a lesson. docs/teaching.md describes its keys."""
+
     opening: Staging  # What the student finds.
     sets_scene: bool
     asked: Staging  # What the student is told to make of it.
@@ -36,6 +38,8 @@ class LessonStep:
 
 @dataclass(frozen=True)
 class Lesson:
+    """A lesson whose scenes have been built and whose keys have been checked."""
+
     title: str
     steps: tuple[LessonStep, ...]
 

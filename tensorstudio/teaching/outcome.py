@@ -30,36 +30,45 @@ class Outcome:
     std: Array | None = None
 
     def errors(self, frame: Frame) -> Errors:
+        """Return the RMS errors of the fit at a frame."""
         return errors_at(self.history, frame.fit, self.clean) if frame.fit else Errors(None, None, None)
 
     def best_held_out_error(self) -> float | None:
+        """Return the least held-out error so far."""
         errors = (self.errors(frame).held_out for frame in self.history.block_frames(self.frame))
         return min((error for error in errors if error is not None), default=None)
 
     def rank(self, index: int) -> int | None:
+        """Return the rank of one mode or bond, counted from 0."""
         return dict(enumerate(self.frame.report.ranks)).get(index)
 
     def complexity(self) -> float | None:
+        """Return the divergence of the posterior from the prior: the fit minus the bound."""
         report = self.frame.report
         return None if report.fit is None or report.lower_bound is None else report.fit - report.lower_bound
 
     def least_gain(self) -> float | None:
+        """Return the smallest rise of the bound so far."""
         rises = gains(self.history.block_reports(self.frame)) if self.frame.fit else []
         return min((gain for _, gain in rises), default=None)
 
     def sigma(self) -> float | None:
+        """Return the standard deviation of the noise, as inferred."""
         precision = self.frame.report.noise_precision
         return precision**-0.5 if precision else None
 
     def psnr(self, values: Array) -> float | None:
+        """Return the PSNR of `values` against the clean data."""
         return psnr_and_rrse(self.history.damaged.source, values)[0] if self.clean else None
 
     def gap_psnr(self) -> float | None:
+        """Return the PSNR of the estimate in the gaps alone."""
         damaged = self.history.damaged
         scored = self.clean and damaged.missing_share
         return score_held_out(damaged.source, self.estimate, damaged.missing).psnr if scored else None
 
     def uncertainty(self, in_gaps: bool) -> float | None:
+        """Return the RMS of the predictive standard deviation, in the gaps or outside them."""
         missing = self.history.damaged.missing
         return None if self.std is None else root_mean_square(self.std[missing == in_gaps])
 
@@ -116,6 +125,7 @@ class Check:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Read a check from a lesson's text, or raise InputError."""
         found = _CHECK.fullmatch("".join(text.split()))
         if not found or not (found["other"] or found["offset"]):
             raise InputError(f"{text!r} is not a check. Write one like 'rank == 3' or 'psnr > psnr@1 + 2'.")
@@ -140,7 +150,7 @@ class Check:
         return f"the {in_words(self.measure)} is {_rounded(value)}, and should be {words}{_rounded(limit)}"
 
     def reference_text(self, now: Readings, earlier: Mapping[int, Readings]) -> str:
-        """Name the other measure and its value, in the words that tell it from this one."""
+        """Name the measure that this one is compared with, and its value. Shared words are left out."""
         assert self.other
         value = (now if self.step is None else earlier[self.step])[self.other]
         own = in_words(self.measure).split()
@@ -161,6 +171,7 @@ def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readin
 
 
 def in_words(measure: str) -> str:
+    """Return a measure's name as a student reads it: true_sigma is "true σ"."""
     for name, words in (("held_out", "held-out"), ("psnr", "PSNR"), ("sigma", "σ"), ("_", " ")):
         measure = measure.replace(name, words)
     return re.sub(r" (\d)", lambda digit: chr(ord("₀") + int(digit[1])), measure)

@@ -15,7 +15,7 @@ from tensorstudio.files import load
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.samples import SAMPLES, sample
-from tensorstudio.project.work import Recipe, Scene, needs_denoising
+from tensorstudio.project.work import Project, Recipe, Scene, needs_denoising
 from tensorstudio.settings import Setting, Settings, setting
 
 METHOD_FOR = {"cp": "bcpf", "tucker": "btc", "ring": "btrd"}
@@ -37,6 +37,7 @@ class Source(Settings):
     crop: tuple[int, ...] | None = setting(tuple, None, "Crop", "A start and a stop for each leading axis.")
 
     def scene(self) -> Scene:
+        """Load or make the data, and return it as an undamaged scene."""
         if self.file or self.sample:
             scene = Scene(data=load(self.file) if self.file else sample(str(self.sample)))
         else:
@@ -58,15 +59,14 @@ class Switches(Settings):
     hidden: bool = setting(bool, False, "Hide the truth", "Keep the true ranks and noise level secret.")
 
 
-@dataclass(frozen=True)
-class Staging:
-    scene: Scene
-    recipe: Recipe
-    hidden: bool
+class Staging(Project):
+    @property
+    def hidden(self) -> bool:
+        return self.truth_hidden
 
 
 class SceneBuilder:
-    """Follows a series of changes. Other data starts undamaged, and another method with its defaults."""
+    """Builds scenes from successive changes. New data starts undamaged, and a new method with defaults."""
 
     def __init__(self, folder: Path = Path()) -> None:
         self._folder = folder
@@ -75,6 +75,7 @@ class SceneBuilder:
         self._clean: dict[Source, Scene] = {}  # The window tells by identity whether data is the same.
 
     def change(self, values: Mapping[str, Any]) -> Staging:
+        """Apply some of a lesson's keys, and return the scene and recipe that then hold."""
         left = dict(values)
         if len(named := [name for name in SOURCES if name in left]) > 1:
             raise InputError(f"{' and '.join(named)} each name the data. Keep one.")
@@ -113,7 +114,8 @@ class SceneBuilder:
         scene = replace(scene, damage=self._plan.steps(scene.data, source.seed), clean=switches.clean)
         needed = needs_denoising(scene, apply_damage(scene.data, scene.damage))
         denoise = needed if switches.denoise is None else switches.denoise
-        return Staging(scene, replace(self._recipe, denoise=denoise), switches.hidden)
+        recipe = replace(self._recipe, denoise=denoise)
+        return Staging(scene=scene, recipe=recipe, truth_hidden=switches.hidden)
 
 
 Stagehand = SceneBuilder

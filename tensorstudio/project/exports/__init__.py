@@ -1,1 +1,1 @@
-"""What leaves a project: tables, figures, factors, and the code that repeats a run."""
+"""What leaves a project: factors, noise maps, and the code that repeats a run."""

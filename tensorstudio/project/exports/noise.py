@@ -20,14 +20,14 @@ _GEOMETRY = ("nifti", "mgh", "analyze", "stand_in_affine", "spacing", "interval"
 
 @dataclass(frozen=True)
 class NoiseFile:
-    """One of the two things that a run can tell of the noise, place by place."""
+    """The noise map or the residual, as a kind of file that a run can be saved to."""
 
     title: str
     ending: str  # Of a file's stem, beside its result.
     is_map: bool
 
     def formats(self, data: Dataset) -> list[Format]:
-        """Return the formats that hold this of `data` exactly, the usual one first."""
+        """Return the formats that keep its true values for `data`, the usual one first."""
         corner = data.values[tuple(slice(0, 3) for _ in data.shape)]
         like = self._dataset(corner, data)
         exact = [each for each in formats_for(like) if each.keeps_floats(like)]
@@ -43,7 +43,7 @@ class NoiseFile:
         check_destination(path, self._dataset(data.values, data), overwrite)
 
     def save(self, path: Path, given: Damaged, result: Result, overwrite: bool = False) -> None:
-        """Write this of a run on `given`. The residual is zero wherever no value was known."""
+        """Write it for a run on `given`. The residual is zero wherever no value was known."""
         self.check(path, given.source, overwrite)
         if self.is_map:
             if (values := result.noise_map) is None:

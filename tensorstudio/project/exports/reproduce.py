@@ -31,53 +31,51 @@ _FEWEST_FRAMES = 16  # So that the frames that two chunks share are a small part
 
 
 class Reproduction:
-    """If `needs_folder`, call `write_side_files` before asking for the text."""
+    """The text that repeats one run. If `needs_folder`, call `write_side_files` before asking for it."""
 
     def __init__(self, scene: Scene, recipe: Recipe, damaged: Damaged) -> None:
         self.scene, self.recipe, self._damaged = scene, recipe, damaged
-        self.side_file: Path | None = None
-        self.roi_file: Path | None = None
         self._stem = Path(stem_of(scene.data.name) or "data").name
         self._settings = {name: value for name, value in recipe.settings.items() if value is not None}
         self._plan = plan = DamagePlan.of(scene.damage, recipe.seed)
         planned = apply_damage(scene.data, plan.steps(scene.data, recipe.seed))
+        self._files: dict[str, Path] = {}
+        self._masks = {} if damaged.roi is None else {"roi": damaged.roi}  # By flag.
         self._as_project = not (_same(planned.values, damaged.values) and _is_on_disk(scene))
-        self._as_mask = not self._as_project and not _same(planned.missing, damaged.missing)
-        self._as_roi = not self._as_project and damaged.roi is not None
         if self._as_project:
-            self._plan = DamagePlan()
-        elif self._as_mask:  # The mask has all of the gaps.
+            self._plan, self._masks = DamagePlan(), {}
+        elif not _same(planned.missing, damaged.missing):  # Then a mask has all of the gaps.
             self._plan = DamagePlan(noise=plan.noise, noise_kind=plan.noise_kind, noise_seed=plan.noise_seed)
+            self._masks = {"mask": damaged.missing} | self._masks
 
     @property
     def needs_folder(self) -> bool:
-        return self._as_project or self._as_mask or self._as_roi
+        """True if the run cannot be repeated without a mask file or a project."""
+        return self._as_project or bool(self._masks)
 
     @property
     def side_files(self) -> list[Path]:
-        return [path for path in (self.side_file, self.roi_file) if path]
+        """Those files, once they are written."""
+        return list(self._files.values())
 
     def write_side_files(self, folder: Path) -> list[Path]:
         """Write the masks or the project under names that are free, so that earlier commands stay true."""
-        data, roi = self.scene.data, self._damaged.roi
 
         def free(role: str, suffix: str) -> Path:
             names = (f"{self._stem}-{role}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-            return next(path for name in names if not (path := folder.absolute() / name).exists())
+            self._files[role] = next(p for name in names if not (p := folder.absolute() / name).exists())
+            return self._files[role]
 
         if self._as_project:
-            self.side_file = free("input", SUFFIX)
             hidden = bool(self.scene.true_ranks)  # It may be passed on with the command.
-            save_project(self.side_file, Project(scene=self.scene, recipe=self.recipe, truth_hidden=hidden))
-        if self._as_mask:
-            self.side_file = free("mask", mask_suffix(data))
-            save_mask(self.side_file, self._damaged.missing, data)
-        if self._as_roi and roi is not None:
-            self.roi_file = free("roi", mask_suffix(data))
-            save_mask(self.roi_file, roi, data)
+            project = Project(scene=self.scene, recipe=self.recipe, truth_hidden=hidden)
+            save_project(free("input", SUFFIX), project)
+        for role, mask in self._masks.items():
+            save_mask(free(role, mask_suffix(self.scene.data)), mask, self.scene.data)
         return self.side_files
 
     def command(self) -> str:
+        """Return the command line, quoted for this system's shell."""
         words = ["tensorstudio", "restore", self._source, "-o", self._output]
         for name, value in self._flags():
             if isinstance(value, bool):
@@ -89,6 +87,7 @@ class Reproduction:
         return " ".join(map(_quoted, words))
 
     def python(self) -> str:
+        """Return the Python script."""
         recipe, steps = self.recipe, self._plan.steps(self.scene.data, self.recipe.seed)
         lines = ["import tensorstudio as ts", ""]
         data, gaps = "data", []
@@ -102,13 +101,13 @@ class Reproduction:
             lines.append(f"damaged = ts.apply_damage(data, [{', '.join(map(_made, steps))}])")
         if self._as_project or steps:
             data, gaps = "damaged.data", ["observed=~damaged.missing"]
-        if self._as_mask:
-            lines.append(f"missing = ts.load_mask({str(self.side_file)!r}, data)")
+        if "mask" in self._masks:
+            lines.append(f"missing = ts.load_mask({str(self._files['mask'])!r}, data)")
             gaps = ["observed=~missing"]
-        if self._as_roi:
-            lines.append(f"roi = ts.load_mask({str(self.roi_file)!r}, data)")
+        if "roi" in self._masks:
+            lines.append(f"roi = ts.load_mask({str(self._files['roi'])!r}, data)")
         if self._damaged.roi is not None:
-            gaps.append("roi=roi" if self._as_roi else "roi=damaged.roi")
+            gaps.append("roi=damaged.roi" if self._as_project else "roi=roi")
         choices = {"method": recipe.method, "denoise": recipe.denoise, "seed": recipe.seed, **self._settings}
         lines.append(f"result = ts.restore({', '.join([data, *gaps, *_keywords(choices)])})")
         return "\n".join([*lines, f"ts.save({self._output!r}, result)", ""])
@@ -116,7 +115,7 @@ class Reproduction:
     @property
     def _source(self) -> str:
         assert self.side_files or not self.needs_folder
-        return str(self.side_file if self._as_project else Path(self.scene.path or "").absolute())
+        return str(self._files.get("input") or Path(self.scene.path or "").absolute())
 
     @property
     def _output(self) -> str:
@@ -134,12 +133,9 @@ class Reproduction:
         for name, value in scene.load_options.items():
             if value is not None:
                 yield name, f"{value[0]}:{value[1]}" if name == "frames" else value
-        if self._as_mask:
-            yield "mask", self.side_file
-        if self._as_roi:
-            yield "roi", self.roi_file
+        yield from self._files.items()
         yield from plan.changed().items()
-        if recipe.denoise != plan.denoises(self._damaged, masked=self._as_mask):
+        if recipe.denoise != plan.denoises(self._damaged, masked="mask" in self._masks):
             yield "denoise", recipe.denoise
         if scene.data.kind == "video" and scene.data.shape[0] > default_chunk(scene.data.shape):
             yield "chunk", 0
@@ -151,7 +147,7 @@ def default_chunk(shape: Sequence[int]) -> int:
 
 
 def _is_on_disk(scene: Scene) -> bool:
-    """The file may have changed or gone since it was opened."""
+    """Return True if the scene's file still gives its data. It may have changed or gone since."""
     try:
         stored = load(scene.path, **scene.load_options) if scene.path else None
     except InputError:

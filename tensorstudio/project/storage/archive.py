@@ -9,14 +9,14 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 from tensorstudio.data.dataset import wrong
 from tensorstudio.errors import InputError
 from tensorstudio.files import PathLike, as_path, replacing
-from tensorstudio.project.storage.arrays import ArrayWriter, read_arrays
-from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading, up_to_date
+from tensorstudio.project.storage.arrays import ArrayWriter
+from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading
 from tensorstudio.project.storage.encoding import records
 from tensorstudio.project.work import Project
 
 SUFFIX = ".tsproj"
 # Arrays are stored as they are, so only a forged file unpacks to much more than its own size.
-_MOST_GROWTH = 1 << 30
+_MOST_GROWTH = 1 << 30  # Bytes.
 
 
 class ChangedOnDisk(InputError):
@@ -29,12 +29,54 @@ def is_project(path: PathLike) -> bool:
 
 
 def save_project(path: PathLike, project: Project, overwrite: bool = False) -> None:
-    """Write `project` to one file. If that fails, or is killed, an earlier file of that name stays whole."""
+    """Write a project to one file. If that fails, or is killed, an earlier file of that name stays whole.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A name that ends in ".tsproj".
+    project : Project
+        The work to save. The file holds the undamaged data and its metadata; see `save_handout`.
+    overwrite : bool, default False
+        Whether to replace a file that exists.
+
+    Raises
+    ------
+    InputError
+        If the file exists or cannot be written, or the project holds a value that would not open again.
+
+    Examples
+    --------
+    >>> scene = ts.Scene(data=ts.sample("cat"), damage=ts.RandomGaps(share=0.5), clean=True)
+    >>> ts.save_project("work.tsproj", ts.Project(scene=scene), overwrite=True)
+    """
     save_revision(path, project, overwrite)
 
 
 def load_project(path: PathLike) -> Project:
-    """Read a project. It needs nothing but its own file, and runs no code from it."""
+    """Read a project of this or any earlier release. It needs no other file, and no code in it is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A ".tsproj" file.
+
+    Returns
+    -------
+    Project
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is damaged, or has a later format.
+
+    Examples
+    --------
+    >>> scene = ts.Scene(data=ts.sample("cat"), damage=ts.RandomGaps(share=0.5))
+    >>> ts.save_project("work.tsproj", ts.Project(scene=scene), overwrite=True)
+    >>> ts.load_project("work.tsproj").scene.damage
+    (RandomGaps(pattern='entries', share=0.5, seed=0),)
+    """
     return load_revision(path)[0]
 
 
@@ -59,10 +101,8 @@ def load_revision(path: PathLike) -> tuple[Project, str]:
     with reading(path), ZipFile(path) as archive:
         if sum(member.file_size for member in archive.filelist) > path.stat().st_size + _MOST_GROWTH:
             raise ValueError("it unpacks to far more than any project of its size")
-        contents = up_to_date(json.loads(archive.read(CONTENTS)))
-        for scene in records(contents["shared"], "Scene"):
-            scene["path"] = scene.get("path") and str(path.absolute().parent / scene["path"])
-        return project_of(contents, read_arrays(archive.open, contents["arrays"])), _revision_of(archive)
+        contents = json.loads(archive.read(CONTENTS))
+        return project_of(contents, archive.open, path.absolute().parent), _revision_of(archive)
 
 
 def write_draft(draft: Path, path: Path, project: Project) -> str:
@@ -101,7 +141,7 @@ def _within(folder: Path, source: str) -> str | None:
 
 
 def _revision_of(archive: ZipFile) -> str:
-    """The zip's own checksums serve: they are quick to read and, unlike a file's time, survive syncing."""
+    """Digest the zip's own checksums, which are quick to read and, unlike a file's time, survive syncing."""
     members = [(member.filename, member.file_size, member.CRC) for member in archive.filelist]
     return hashlib.sha256(json.dumps(members).encode()).hexdigest()
 

@@ -15,12 +15,12 @@ _PROBE = 1009  # A look at every so many entries rules most savings out at once.
 
 
 def place_of(array: Array) -> Place:
-    """Return what tells an array from all others for as long as it is held."""
+    """Return a key for an array: its address and layout, which no other array has while it is alive."""
     return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
 
 
 class ArrayTable:
-    """Numbers arrays. `store` keeps one, and returns the JSON that `read_arrays` needs to get it back."""
+    """Gives each array a number. `store` writes one, and returns its entry for `read_arrays`."""
 
     def __init__(self, store: Callable[[Array], dict[str, Any]]) -> None:
         self._store = store

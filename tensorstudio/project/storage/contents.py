@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tensorstudio.data.damage import apply_damage
-from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.storage import format_1
-from tensorstudio.project.storage.arrays import ArrayTable
-from tensorstudio.project.storage.encoding import Decoder, Encoder
+from tensorstudio.project.storage.arrays import ArrayTable, Opener, read_arrays
+from tensorstudio.project.storage.encoding import Decoder, Encoder, records
 from tensorstudio.project.work import Project
 
 CONTENTS = "project.json"
@@ -28,28 +27,21 @@ def contents_of(project: Project, arrays: ArrayTable) -> dict[str, Any]:
     encoder = Encoder(arrays)
     root = encoder.encode(project)
     Decoder(arrays.arrays, encoder.shared).decode(root)
-    return {
-        "format": _FORMAT,
-        "version": _VERSION,
-        "project": root,
-        "shared": encoder.shared,
-        "arrays": arrays.table,
-    }
+    parts = {"project": root, "shared": encoder.shared, "arrays": arrays.table}
+    return {"format": _FORMAT, "version": _VERSION, **parts}
 
 
-def up_to_date(contents: dict[str, Any]) -> dict[str, Any]:
-    """Check the format of what has been read, and give earlier records today's meaning, in place."""
+def project_of(contents: dict[str, Any], open_file: Opener, folder: Path = Path()) -> Project:
+    """Build a project of any version. `open_file` opens its arrays, and its paths start from `folder`."""
     if contents["format"] != _FORMAT:
         raise ValueError("it names another format")
     if contents["version"] > _VERSION:
         raise _LaterFormat(contents["version"])
     if contents["version"] == 1:
         format_1.upgrade_records(contents["shared"])
-    return contents
-
-
-def project_of(contents: dict[str, Any], arrays: list[Array]) -> Project:
-    """Build the project from contents that have been through `up_to_date`."""
+    for scene in records(contents["shared"], "Scene"):
+        scene["path"] = scene.get("path") and str(folder / scene["path"])
+    arrays = read_arrays(open_file, contents["arrays"])
     project = Decoder(arrays, contents["shared"]).decode(contents["project"])
     if not isinstance(project, Project):
         raise ValueError("it holds no project")

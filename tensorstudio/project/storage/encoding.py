@@ -88,11 +88,11 @@ class Decoder:
 
     def decode(self, value: Any) -> Any:
         """Return the value. What no Encoder would write raises ValueError, TypeError or LookupError."""
-        if isinstance(value, list):
-            return tuple(map(self.decode, value))
-        if not isinstance(value, dict):
-            return value
         match value:
+            case None | int() | float() | str():
+                return value
+            case list():
+                return tuple(map(self.decode, value))
             case {"shared": int(number)}:
                 return self._shared[number]
             case {"array": int(number)}:
@@ -120,22 +120,16 @@ def _build(record: RecordType, stored: dict[str, Any]) -> Any:
         if not attribute or not _conforms(value, _hints(kind)[attribute]):
             raise ValueError(f"a {record.name} has a wrong {name[:40]!r}")
         parts[attribute] = value
-    if kind is Result:
-        result = Result(**parts)
-        if std is not None:
-            vars(result)["std"] = std.reshape(result.data.shape)
-        return result
-    if kind is Trial:
-        return _reopened(Trial(**parts))
-    return kind(**parts)
+    built = kind(**parts)
+    if std is not None:
+        vars(built)["std"] = std.reshape(built.data.shape)
+    return _reopened(built) if kind is Trial else built
 
 
 def _reopened(trial: Trial) -> Trial:
     if trial.result.data.shape != trial.scene.data.shape:
         raise ValueError("a run's result does not fit its data")
-    if "std" in vars(trial.result):
-        return trial
-    return with_rerun(trial)
+    return trial if "std" in vars(trial.result) else with_rerun(trial)
 
 
 def _conforms(value: Any, hint: Any) -> bool:

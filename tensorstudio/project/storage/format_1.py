@@ -28,7 +28,7 @@ def upgrade_records(shared: list[Any]) -> None:
 
 
 def upgraded(project: Project) -> Project:
-    """Record the gaps that Pillow drew, and hide a synthetic tensor's truth, as it may have been hidden."""
+    """Keep as masks the gaps that Pillow drew. Hide a synthetic tensor's truth, in case it was hidden."""
 
     @cache
     def step_now(step: Step, data: Dataset) -> Step:

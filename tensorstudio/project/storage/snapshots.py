@@ -14,8 +14,8 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.files import replacing
-from tensorstudio.project.storage.arrays import ArrayTable, Place, narrowed, place_of, read_arrays
-from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading, up_to_date
+from tensorstudio.project.storage.arrays import ArrayTable, Place, narrowed, place_of
+from tensorstudio.project.storage.contents import CONTENTS, contents_of, project_of, reading
 from tensorstudio.project.work import Project
 
 
@@ -70,5 +70,5 @@ def read_notes(folder: Path) -> dict[str, Any]:
 def read_snapshot(folder: Path) -> Project:
     """Return the project whose snapshot is in `folder`."""
     with reading(folder):
-        contents = up_to_date(json.loads((folder / CONTENTS).read_bytes()))
-        return project_of(contents, read_arrays(lambda name: (folder / name).open("rb"), contents["arrays"]))
+        contents = json.loads((folder / CONTENTS).read_bytes())
+        return project_of(contents, lambda name: (folder / name).open("rb"))
