@@ -118,9 +118,6 @@ class SceneBuilder:
         return Staging(scene=scene, recipe=recipe, truth_hidden=switches.hidden)
 
 
-Stagehand = SceneBuilder
-
-
 def _taking(part: S, values: dict[str, Any]) -> S:
     """Return `part` with those of the values that are its own, which are taken out."""
     return replace(part, **{name: values.pop(name) for name in part.described() if name in values})

@@ -40,6 +40,8 @@ def test_a_mask_changes_only_what_is_white_and_is_not_scored(command, pixels):
     done = command("restore a.png -o out.png --mask mask.png --method biharmonic")
     changed = (np.asarray(Image.open("out.png")) != pixels).any(axis=-1)
     assert changed[white].any() and not changed[~white].any()
+    expected = ts.restore(ts.load("a.png"), ~white, "biharmonic").values
+    np.testing.assert_allclose(Image.open("out.png"), expected.clip(0, 255), atol=0.5)
     assert "PSNR" not in done.out
 
 
@@ -184,6 +186,17 @@ def test_a_long_video_keeps_every_frame_and_known_value(command, clip, monkeypat
     assert np.abs(restored.values - clip.values)[missing].mean() < 0.3 * clip.values[missing].mean()
 
 
+@pytest.mark.parametrize("chunk", [1, 8])
+def test_a_ramp_comes_back_through_the_chunks(command, chunk):
+    ramp = np.broadcast_to(np.arange(0, 240, 10, dtype=np.uint8), (21, 20, 24))
+    missing = np.zeros(ramp.shape, bool)
+    missing[:, 8:11, 6:14] = True
+    ts.save("holed.mkv", ts.Dataset(np.where(missing, 0, ramp), "video"))
+    Image.fromarray(missing[0]).save("mask.png")
+    command(f"restore holed.mkv -o out.mkv --mask mask.png --method biharmonic --chunk {chunk}")
+    np.testing.assert_allclose(ts.load("out.mkv").values, ramp, atol=2)  # Any flat fill is 35 off.
+
+
 def test_runs_of_frames_share_their_random_damage(command, clip):
     assert command(f"restore clip.mkv -o out.mkv {FILL} --chunk 8").code == 0
     changed = (ts.load("out.mkv").values != clip.values).mean(axis=(1, 2, 3))
@@ -207,6 +220,7 @@ def test_nan_gaps_are_just_filled_and_counted(command, pixels):
     done = command("restore gaps.npy -o out.npy")
     filled, known = np.load("out.npy"), np.isfinite(values)
     assert np.isfinite(filled).all() and np.array_equal(filled[known], values[known])
+    np.testing.assert_array_equal(filled, ts.restore(ts.load("gaps.npy")).values)
     assert "filled 6 values (0.42%)" in done.out
 
 
