@@ -8,11 +8,16 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.gui.viewer.planes import Plane, first_plane, planes_of
 
+# The slices in a box to try: enough to restore from, and few enough to be quick. A rule of thumb.
 _BOX_DEPTH = {"video": 16, "volume": 32, "tensor": 32}
 
 
 class Camera(QObject):
-    """`cursor` and `centre` have a number for each axis but colour, so they outlast any change of plane."""
+    """The zoom, position and plane that linked panes share.
+
+    `cursor` is the index at the crosshair, and `centre` the point in the middle of the panes. Both have a
+    number for each axis but colour, so they stay valid when the plane changes.
+    """
 
     changed = pyqtSignal()
 
@@ -31,6 +36,7 @@ class Camera(QObject):
 
     @property
     def shown(self) -> tuple[Plane, ...]:
+        """The planes on screen: all three, or the active one."""
         return self.planes if self.three_planes else (self.plane,)
 
     @property
@@ -38,14 +44,17 @@ class Camera(QObject):
         """The axes beyond those of a stack of slices, such as a scan's time."""
         return tuple(range(3, len(self.data.grid)))
 
-    def set_data(self, data: Dataset, keep_place: bool) -> None:
-        self.data = data
-        if keep_place:
+    def set_data(self, data: Dataset) -> bool:
+        """Look at `data`. If it has the name, shape and axes of the last, keep the place and return True."""
+        old, self.data = self.data, data
+        if same := (old.shape, old.name, old.axes) == (data.shape, data.name, data.axes):
             self.set_radiological(self.radiological)
         else:
             self.reset()
+        return same
 
     def reset(self) -> None:
+        """Go to the plane, slice and zoom in which the data opens."""
         data = self.data
         self.planes = planes_of(data, self.radiological)
         self.three_planes &= len(self.planes) > 1
@@ -56,21 +65,30 @@ class Camera(QObject):
         self.fit()
 
     def fit(self) -> None:
+        """Centre the picture, and zoom so that it just fits."""
         self.zoom = 1.0  # Relative to the scale at which the planes just fit.
         self.centre = [length / 2 for length in self.data.grid]
         self.changed.emit()
 
     def set_radiological(self, radiological: bool) -> None:
+        """Put the subject's left on the right of the screen, or on its left."""
         self.radiological = radiological
         self.planes = planes_of(self.data, radiological)
         self.changed.emit()
 
+    def set_wipe(self, share: float) -> None:
+        """Put the wipe at a share of the picture's width."""
+        self.wipe = min(max(share, 0), 1)
+        self.changed.emit()
+
     def activate(self, number: int) -> None:
+        """Make one of `planes` the active one."""
         if number != self.active:
             self.active = number
             self.changed.emit()
 
     def move_cursor(self, places: Mapping[int, int]) -> None:
+        """Move the crosshair to an index along each given axis, staying within the data."""
         cursor = tuple(
             min(max(places.get(axis, at), 0), self.data.grid[axis] - 1) for axis, at in enumerate(self.cursor)
         )
@@ -88,6 +106,7 @@ class Camera(QObject):
             self.move_cursor({axis: self.cursor[axis] + steps})
 
     def shift(self, plane: Plane, across: float, down: float) -> None:
+        """Pan by so many pixels of the data, along the axes of `plane`."""
         for axis, by in zip(plane.axes, (across, down), strict=False):
             self.centre[axis] = min(max(self.centre[axis] + by, 0), self.data.grid[axis])
         self.changed.emit()

@@ -7,11 +7,10 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset, Mask, Region
-from tensorstudio.gui.viewer.pane import Picture
-from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look
+from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look, Picture
 from tensorstudio.methods.problem import around_scan
 
-SAMPLE = 20_000
+SAMPLE = 20_000  # Values from which levels are found: 40 of them lie beyond the 0.2% that is clipped.
 # Of the data's range: the least that a scale spans. Half a grey level in 255 then stays a flat tone.
 _LEAST_RESIDUAL, _LEAST_NOISE = 0.03, 0.01
 
@@ -26,8 +25,8 @@ def sample(layer: Layer) -> Array:
     return values[np.isfinite(values) & (True if part.missing is None else part.missing == 0)]
 
 
-def contrast(layer: Layer, clipped: float = 0.2) -> tuple[float, float]:
-    """Return levels that span the values but for `clipped` percent at each end."""
+def auto_levels(layer: Layer, clipped: float = 0.2) -> tuple[float, float]:
+    """Return the values for black and white that leave out `clipped` percent at each end."""
     values = sample(layer)
     if not values.size:
         return 0.0, 1.0
@@ -39,13 +38,13 @@ def contrast(layer: Layer, clipped: float = 0.2) -> tuple[float, float]:
 
 
 def natural_look(data: Dataset) -> Look:
-    """Pictures and video look as they do elsewhere; measurements get the contrast that suits them."""
+    """Return the look in which data opens: the full range for pictures, fitted levels for measurements."""
     if data.bits == 8 or (data.bits and data.has_colour):
         return Look(*data.limits)
     if data.has_colour:
-        low, high = contrast(Layer("", data.values), 0)
+        low, high = auto_levels(Layer("", data.values), 0)
         return Look(0.0, 1.0) if low > -0.5 and 0.2 < high < 1.5 else Look(min(low, 0.0), max(high, 0.0))
-    return Look(*contrast(Layer("", data.values)), "viridis" if data.kind == "tensor" else "grey")
+    return Look(*auto_levels(Layer("", data.values)), "viridis" if data.kind == "tensor" else "grey")
 
 
 def _rounded_up(value: float) -> float:
@@ -55,6 +54,8 @@ def _rounded_up(value: float) -> float:
 
 
 class Content:
+    """The input, the result and any maps, from which each view takes its two pictures."""
+
     def __init__(self, data: Dataset) -> None:
         self.damaged = Damaged.untouched(data)
         self.clean: Array | None = None
@@ -75,12 +76,14 @@ class Content:
         return Layer(name, values, minus, missing, outside=around_scan(self.damaged.source) if fits else None)
 
     def set_input(self, damaged: Damaged, clean: Array | None) -> None:
+        """Take the damaged data and, in an experiment, its clean values."""
         if damaged.source.shape != self.damaged.source.shape:
             self.result = self.map = self.noise_map = None
         self.damaged, self.clean = damaged, clean
         self.show_mask(self.mask_shown)
 
     def show_mask(self, shown: bool) -> None:
+        """Show the gaps in the input, or the values under them."""
         self.mask_shown = shown
         missing = self.damaged.missing if shown else None
         layer = self.layer("input", self.damaged.values, missing=missing)
@@ -88,17 +91,20 @@ class Content:
         self._differences = {}
 
     def set_result(self, values: Array | None) -> None:
+        """Take an estimate. One that is not of the data's shape counts as none."""
         fits = values is not None and values.shape == self.damaged.source.shape
         self.result = self.layer("result", values) if fits and values is not None else None
         self._differences = {}
 
     def set_map(self, name: str, values: Array | None) -> None:
+        """Take a map, such as the uncertainty, to show in the result's place. None removes it."""
         self.map = None
         if values is not None and values.shape in (self.damaged.source.shape, self.damaged.source.grid):
             layer = self.layer(name, values)
-            self.map = Picture(name, layer, Look(*contrast(layer, 0.5), "inferno"), scale=True)
+            self.map = Picture(name, layer, Look(*auto_levels(layer, 0.5), "inferno"), scale=True)
 
     def set_noise_map(self, values: Array | None, box: Region | None) -> None:
+        """Take the noise's level at each place of the data, or of a `box` of it."""
         self.noise_map = None
         if values is None:
             return
@@ -116,10 +122,12 @@ class Content:
         return float(f"{self.damaged.source.shown_range:.3g}")
 
     def before(self) -> Picture:
+        """Return the picture of the input."""
         share = 0.0 if self.input.translucent else self.damaged.missing_share
         return Picture(self.captions[0], self.input, replace(self.look, gap_share=share))
 
     def after(self, view: str) -> Picture:
+        """Return the picture that `view` shows beside the input."""
         if view == "Residual" and self.result:
             # Under the gaps of an experiment, the input holds the answer.
             missing = None if self.input.translucent else self.input.missing
@@ -147,7 +155,7 @@ class Content:
         return self._differences[layer.name]
 
     def describe(self, index: tuple[int, ...], view: str = "") -> str:
-        """Say where `index` is and what is there."""
+        """Return the readout for `index`: its place, and the values there."""
         data = self.damaged.source
         if data.kind == "image":
             parts = ["x {1}, y {0}".format(*index)]
@@ -159,18 +167,18 @@ class Content:
             place = (np.asarray(data.affine) @ (*index[:3], 1))[:3]
             parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
         hidden = self.damaged.missing[index] & (self.mask_shown and not self.input.translucent)
-        values = self._words(np.where(hidden, np.nan, self.damaged.values[index]))
+        values = self._format_values(np.where(hidden, np.nan, self.damaged.values[index]))
         shown = (self.result or self.input).values[index]
         if self.input.outside is not None and (self.input.outside[index] & np.isnan(shown)).all():
             return "  ·  ".join([*parts, "outside the scan"])
-        parts.append(values + (f" → {self._words(self.result.values[index])}" if self.result else ""))
+        parts.append(values + (f" → {self._format_values(self.result.values[index])}" if self.result else ""))
         if view == "Noise map" and self.noise_map and self.noise_map.layer:
             parts.append(f"noise here {self.noise_map.layer.values[index]:.3g}")
         if self.map and self.map.layer:
             parts.append(f"{self.map.caption} {self.map.layer.values[index].mean():.3g}")
         return "  ·  ".join(parts)
 
-    def _words(self, values: Array) -> str:
+    def _format_values(self, values: Array) -> str:
         if np.isnan(values).all():
             return "missing"
         style = "z.0f" if self.damaged.source.bits else ".5g"

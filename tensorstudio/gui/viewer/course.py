@@ -20,6 +20,8 @@ def course_axis(data: Dataset) -> int | None:
 
 
 class Course(Plot):
+    """A plot of the input and the result through time, at the crosshair."""
+
     def __init__(self, camera: Camera, content: Content) -> None:
         super().__init__("Time course", "", "value")
         self.camera, self.content = camera, content
@@ -45,6 +47,7 @@ class Course(Plot):
                 name.setText(name.text, color=self.ink)
 
     def refresh(self) -> None:
+        """Plot the values at the present crosshair."""
         content, data, cursor = self.content, self.camera.data, self.camera.cursor
         if (axis := course_axis(data)) is None:
             return
@@ -72,9 +75,9 @@ class Course(Plot):
         self.marked.setData(crosses, heights[crosses])
         self.now.setValue(cursor[axis])
         self.span_x(len(given) - 1 or 1)
-        self._name(axis)
+        self._set_labels(axis)
 
-    def _name(self, axis: int) -> None:
+    def _set_labels(self, axis: int) -> None:
         data, cursor = self.camera.data, self.camera.cursor
         place = f"x {cursor[2]}, y {cursor[1]}" if data.kind == "video" else f"voxel {list(cursor[:3])}"
         self.set_title("Values" if data.kind == "tensor" else f"Time course at {place}")

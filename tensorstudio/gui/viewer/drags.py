@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PyQt6.QtCore import QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from tensorstudio.data.strokes import Point, Stroke
@@ -16,7 +16,7 @@ from tensorstudio.gui.viewer.shading import GAP_COLOUR, Look
 
 
 @dataclass(frozen=True)
-class Nib:
+class Brush:
     """A brush that is round on screen, though the voxels may not be cubes."""
 
     plane: Plane
@@ -24,6 +24,7 @@ class Nib:
 
     @property
     def radii(self) -> Point:
+        """The brush's radius along each of the plane's axes, in pixels of the data."""
         spacing = self.plane.spacing[: len(self.plane.axes)]
         return tuple(max(1, round(self.size * min(spacing) / each)) / 2 for each in spacing)
 
@@ -39,20 +40,20 @@ class Nib:
 
 
 class StrokeDrag(Drag):
-    """A stroke shown as a band of colour: all of a line, or a brush of noise."""
+    """Draws a stroke, shown meanwhile as a band of colour, and gives it to `done`."""
 
     def __init__(
         self,
         pane: Pane,
         canvas: Pane,
         start: QPointF,
-        nib: Nib,
+        brush: Brush,
         stroke: Stroke,
         done: Callable[[Stroke], None],
     ) -> None:
         super().__init__(pane, start)
         self.canvas = canvas  # The pane that shows the input.
-        self.nib, self.stroke, self.done = nib, stroke, done
+        self.brush, self.stroke, self.done = brush, stroke, done
         self.sketch()
 
     def sketch(self) -> None:
@@ -60,17 +61,18 @@ class StrokeDrag(Drag):
 
     def move(self, position: QPointF) -> None:
         # A wide brush gains nothing from points that are closer than this.
-        self.reach(position, min(self.nib.radii) / 4)
+        self.extend(position, min(self.brush.radii) / 4)
 
-    def reach(self, position: QPointF, at_least: float) -> None:
-        point, points = self.nib.snapped(self.pane.on_sheet(position)), self.stroke.points
+    def extend(self, position: QPointF, at_least: float) -> None:
+        """Carry the stroke on to `position`, if that is over `at_least` pixels from its end."""
+        point, points = self.brush.snapped(self.pane.on_sheet(position)), self.stroke.points
         if math.dist(point, points[-1]) > at_least:
             self.stroke = replace(self.stroke, points=(*points, point))
             self.sketch()
 
     def finish(self) -> None:
         if self.moved:
-            self.reach(self.last, 0)
+            self.extend(self.last, 0)
         self.done(self.stroke)
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
@@ -78,16 +80,18 @@ class StrokeDrag(Drag):
             return
         marks = type(self.stroke) is Stroke and not self.stroke.erase
         colour = QColor(*GAP_COLOUR, 170) if marks else QColor(255, 255, 255, 110)
-        width = pane.transform.mapRect(self.nib.footprint((0, 0))).width()
+        width = pane.transform.mapRect(self.brush.footprint((0, 0))).width()
         painter.setClipRect(pane.frame)
         painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
-        points = [pane.transform.map(self.nib.footprint(point).center()) for point in self.stroke.points]
+        points = [pane.transform.map(self.brush.footprint(point).center()) for point in self.stroke.points]
         painter.drawPolyline(QPolygonF([*points, points[-1] + QPointF(0.01, 0)]))
 
 
 class LineDrag(StrokeDrag):
-    def reach(self, position: QPointF, at_least: float) -> None:
-        end = self.nib.snapped(self.pane.on_sheet(position))
+    """A straight stroke, from the press to the pointer."""
+
+    def extend(self, position: QPointF, at_least: float) -> None:
+        end = self.brush.snapped(self.pane.on_sheet(position))
         self.stroke = replace(self.stroke, points=(self.stroke.points[0], end))
 
     def finish(self) -> None:
@@ -106,17 +110,17 @@ class BrushDrag(StrokeDrag):
 
 
 class BoxDrag(Drag):
-    """Hands over an area of the sheet: an empty one for a click."""
+    """Draws a rectangle, and gives `done` its area of the sheet: an empty one for a click."""
 
     def __init__(self, pane: Pane, start: QPointF, done: Callable[[QRect], None]) -> None:
         super().__init__(pane, start)
         self.done = done
-        self._corner = self._pixel(start)
+        self._corner = pane.pixel_at(start)
         self._area = QRect()
 
     def move(self, position: QPointF) -> None:
         if self.moved:
-            self._area = QRect.span(self._corner, self._pixel(position)) & self.pane.sheet
+            self._area = QRect.span(self._corner, self.pane.pixel_at(position)) & self.pane.sheet
 
     def finish(self) -> None:
         self.done(self._area)
@@ -125,13 +129,9 @@ class BoxDrag(Drag):
         if pane.plane == self.pane.plane and not self._area.isEmpty():
             outline(painter, pane.transform.mapRect(QRectF(self._area)), QColor("white"))
 
-    def _pixel(self, position: QPointF) -> QPoint:
-        point = self.pane.on_sheet(position)
-        return QPoint(math.floor(point.x()), math.floor(point.y()))
 
-
-class LevelsDrag(Drag):
-    """Across changes the window's width, and down its level."""
+class ContrastDrag(Drag):
+    """Changes the window's width by dragging across, and its level by dragging down."""
 
     def __init__(self, pane: Pane, start: QPointF, look: Look, show: Callable[[Look], None]) -> None:
         super().__init__(pane, start)

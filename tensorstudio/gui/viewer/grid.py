@@ -8,15 +8,14 @@ from PyQt6.QtGui import QImage, QPainter, QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.gui.viewer import lettering
 from tensorstudio.gui.viewer.camera import Camera
+from tensorstudio.gui.viewer.commands import zoom_actions
 from tensorstudio.gui.viewer.content import SAMPLE, natural_look, sample
-from tensorstudio.gui.viewer.navigation import ZOOM_STEP, Navigator
-from tensorstudio.gui.viewer.pane import Pane, Picture
-from tensorstudio.gui.viewer.shading import Layer
+from tensorstudio.gui.viewer.lettering import LetteredPane
+from tensorstudio.gui.viewer.navigation import Navigator
+from tensorstudio.gui.viewer.shading import Layer, Picture
 from tensorstudio.gui.viewer.sliders import Sliders
-from tensorstudio.gui.viewer.stage import fill_grid
-from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.viewer.stage import Cells, fill_grid, fitted_scale
 from tensorstudio.methods.problem import around_scan
 
 _GUTTER = 6
@@ -24,10 +23,12 @@ _FIGURE_DETAIL = 2  # A figure's pixels to one point of the screen.
 
 
 class Grid(QWidget):
+    """Any number of linked panes, in as many columns as show them largest."""
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.camera = Camera(self)
-        self.panes: list[Pane] = []
+        self.panes: list[LetteredPane] = []
         self.sliders = Sliders(self.camera)
         self._navigator = Navigator(self.camera, self)
         self._navigator.double_clicked.connect(self.camera.fit)
@@ -39,19 +40,11 @@ class Grid(QWidget):
         layout.addLayout(self._cells, 1)
         layout.addWidget(self.sliders)
         self.sliders.hide()
-        for text, keys, slot in (
-            ("Fit", ["Ctrl+0"], self.camera.fit),
-            ("Zoom in", ["Ctrl++", "Ctrl+="], lambda: self._zoom(ZOOM_STEP)),
-            ("Zoom out", ["Ctrl+-"], lambda: self._zoom(1 / ZOOM_STEP)),
-        ):
-            self.addAction(action(self, text, slot, keys=keys))
+        zoom_actions(self, self.camera, self._zoom)
 
     def show_pictures(self, data: Dataset, pictures: list[tuple[str, Array]]) -> None:
         """Show arrays shaped like `data`, at its levels. NaN is shown as a gap."""
-        old = self.camera.data
-        self.camera.set_data(
-            data, keep_place=(old.shape, old.name, old.axes) == (data.shape, data.name, data.axes)
-        )
+        self.camera.set_data(data)
         for pane in self.panes[len(pictures) :]:
             self._cells.removeWidget(pane)
             pane.hide()
@@ -69,7 +62,7 @@ class Grid(QWidget):
         """Return the pictures as they are on screen, closed up, with black captions on white."""
         if not self.panes:
             return QImage()
-        caption = lettering.line_height(self.panes[0])
+        caption = self.panes[0].line_height
         frame = self.panes[0].frame
         cell = QSize(round(frame.width()) + _GUTTER, round(frame.height()) + caption + _GUTTER)
         size = QSize(cell.width() * self._columns, cell.height() * math.ceil(len(self.panes) / self._columns))
@@ -81,7 +74,7 @@ class Grid(QWidget):
                 painter.resetTransform()
                 painter.scale(_FIGURE_DETAIL, _FIGURE_DETAIL)
                 painter.translate(column * cell.width() + _GUTTER, row * cell.height())
-                lettering.draw_figure_caption(pane, painter, QRectF(0, 0, frame.width(), caption))
+                pane.draw_figure_caption(painter, QRectF(0, 0, frame.width(), caption))
                 painter.translate(-pane.frame.left(), caption - pane.frame.top())
                 pane.draw(painter, for_print=True)
         return image
@@ -93,21 +86,15 @@ class Grid(QWidget):
         if self.panes:
             self.panes[0].zoom_by(factor)
 
-    def _new_pane(self) -> Pane:
-        pane = Pane(self.camera, self)
+    def _new_pane(self) -> LetteredPane:
+        pane = LetteredPane(self.camera, self)
         pane.installEventFilter(self._navigator)
         return pane
 
     def _arrange(self) -> None:
-        width, height = self.camera.plane.extent(self.camera.data.grid)
-
         def scale(columns: int) -> float:
-            rows = math.ceil(len(self.panes) / columns)
-            return min(self.width() / columns / width, (self.height() / rows - 30) / height)
+            return fitted_scale(self, self.camera, columns, math.ceil(len(self.panes) / columns))
 
         self._columns = max(range(1, len(self.panes) + 1), key=scale, default=1)
-        fill_grid(
-            self._cells,
-            {pane: (*divmod(n, self._columns), 1, 1) for n, pane in enumerate(self.panes)},
-            self.panes,
-        )
+        cells: Cells = {pane: (*divmod(n, self._columns), 1, 1) for n, pane in enumerate(self.panes)}
+        fill_grid(self._cells, cells, self.panes)

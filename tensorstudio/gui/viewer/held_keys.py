@@ -8,9 +8,10 @@ _HELD = (Qt.Key.Key_Space, Qt.Key.Key_O)
 
 
 class HeldKeys(QObject):
-    """Hears the keys that nothing in the window wanted and, while the pointer is over `area`, all of them.
+    """Keeps in `down` which of Space and O are held.
 
-    Otherwise Space, held to pan, would press whichever button was last clicked.
+    It gets the keys that no widget of the window took. While the pointer is over `area` it gets them first,
+    or Space, held to pan, would press whichever button was last clicked.
     """
 
     changed = pyqtSignal()

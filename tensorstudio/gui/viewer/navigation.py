@@ -1,7 +1,5 @@
 """Moving about with the mouse and the keys: pan, zoom, slices, the crosshair and the wipe."""
 
-import math
-
 from PyQt6.QtCore import QEvent, QObject, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
 
@@ -10,9 +8,10 @@ from tensorstudio.gui.viewer.pane import Pane
 
 Key, Modifier, Button = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton
 ZOOM_STEP = 1.25
-_NOTCH = 120
-_GRIP = 12
-_ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
+_NOTCH = 120  # What Qt reports for one notch of a wheel.
+_GRIP = 12  # How near, in points, the pointer must be to take hold of a handle. Set by eye.
+_ARROWS: dict[int, tuple[int, int]] = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0)}
+_ARROWS |= {Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
 
 
 class Drag:
@@ -23,35 +22,37 @@ class Drag:
         self.moved = False
 
     def move(self, position: QPointF) -> None:
+        """Follow the pointer to `position`."""
         if self.moved:
             self.pane.slide(self.pane.on_sheet(self.last) - self.pane.on_sheet(position))
 
     def finish(self) -> None:
+        """End the drag, as the button is released."""
         pass
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
+        """Show the drag under way on `pane`, which may be another than its own."""
         pass
 
 
 class CrosshairDrag(Drag):
+    """Moves the crosshair."""
+
     def move(self, position: QPointF) -> None:
-        point = self.pane.on_sheet(position)
-        places = zip(self.pane.plane.axes, (math.floor(point.x()), math.floor(point.y())), strict=False)
-        self.pane.camera.move_cursor(dict(places))
+        pixel = self.pane.pixel_at(position)
+        self.pane.camera.move_cursor(dict(zip(self.pane.plane.axes, (pixel.x(), pixel.y()), strict=False)))
 
 
 class WipeDrag(Drag):
+    """Moves the line that parts the input from the result."""
+
     def move(self, position: QPointF) -> None:
         frame = self.pane.frame
-        set_wipe(self.pane, (position.x() - frame.left()) / max(frame.width(), 1))
-
-
-def set_wipe(pane: Pane, share: float) -> None:
-    pane.camera.wipe = min(max(share, 0), 1)
-    pane.camera.changed.emit()
+        self.pane.camera.set_wipe((position.x() - frame.left()) / max(frame.width(), 1))
 
 
 def on_knob(pane: Pane, position: QPointF) -> bool:
+    """Say whether `position` is on the wipe's handle."""
     return len(pane.pictures) > 1 and _near(pane.knob, position)
 
 
@@ -60,7 +61,7 @@ def _near(one: QPointF, other: QPointF) -> bool:
 
 
 class Navigator(QObject):
-    """Handles the events of the panes that it is installed on."""
+    """An event filter for panes, which pans, zooms and steps through the slices."""
 
     clicked = pyqtSignal(tuple)
     double_clicked = pyqtSignal(object)
@@ -73,9 +74,10 @@ class Navigator(QObject):
         self.drag: Drag | None = None
         self.hover: tuple[Pane, QPointF] | None = None
         self._button = Button.NoButton
-        self._turned = 0
+        self._wheel_angle = 0
 
     def begin(self, pane: Pane, event: QMouseEvent) -> Drag | None:
+        """Return the drag that a press of the mouse starts, if any."""
         if event.button() not in (Button.LeftButton, Button.MiddleButton):
             return None
         kind = self.grip(pane, event.position()) if event.button() == Button.LeftButton else Drag
@@ -90,6 +92,7 @@ class Navigator(QObject):
         return Drag
 
     def pointer(self, pane: Pane, position: QPointF) -> Qt.CursorShape:
+        """Return the shape that the pointer should have at `position`."""
         shapes = Qt.CursorShape
         hand = shapes.ClosedHandCursor if self.drag else shapes.OpenHandCursor
         kind = type(self.drag) if self.drag else self.grip(pane, position)
@@ -100,6 +103,7 @@ class Navigator(QObject):
         return event.button() == Button.LeftButton
 
     def refresh_pointer(self) -> None:
+        """Set the pointer's shape again, and emit `hovered`."""
         if self.hover:
             self.hover[0].setCursor(self.pointer(*self.hover))
         self.hovered.emit()
@@ -166,18 +170,18 @@ class Navigator(QObject):
             pane.zoom_by(ZOOM_STEP ** (turn / _NOTCH), event.position())
         elif self.drag is None:
             self._activate(pane)
-            self._turned += turn  # A touchpad sends a notch in many small parts.
-            steps = int(self._turned / _NOTCH)
-            self._turned -= steps * _NOTCH
+            self._wheel_angle += turn  # A touchpad sends a notch in many small parts.
+            steps = int(self._wheel_angle / _NOTCH)
+            self._wheel_angle -= steps * _NOTCH
             self.camera.step(steps, in_time=Modifier.ShiftModifier in event.modifiers())
 
     def _key(self, pane: Pane, event: QKeyEvent) -> bool:
-        way = next((way for key, way in _ARROWS.items() if key == event.key()), None)
+        way = _ARROWS.get(event.key())
         if way is None or self.drag:
             return False
         self._activate(pane)
         if Modifier.ControlModifier in event.modifiers() and len(pane.pictures) > 1:
-            set_wipe(pane, self.camera.wipe + way[0] / 20)
+            self.camera.set_wipe(self.camera.wipe + way[0] / 20)
         elif Modifier.AltModifier in event.modifiers():
             moves = zip(pane.plane.axes, way, pane.plane.flips, strict=False)
             self.camera.move_cursor(

@@ -2,14 +2,7 @@
 
 from typing import TypeVar
 
-from PyQt6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QHBoxLayout,
-    QSizePolicy,
-    QSpinBox,
-    QWidget,
-)
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QSpinBox, QWidget
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Span
@@ -35,12 +28,14 @@ _HINTS = {
 
 
 def explained(widget: W, name: str, tip: str) -> W:
+    """Give `widget` a name for screen readers and a tooltip, and return it."""
     widget.setAccessibleName(name)
     widget.setToolTip(tip)
     return widget
 
 
 def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "") -> QSpinBox:
+    """Return a box for whole numbers, which reports one only once it is fully typed."""
     box = explained(QSpinBox(), name, tip)
     box.setRange(low, high)
     box.setSuffix(suffix)
@@ -49,6 +44,8 @@ def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "")
 
 
 class Options(QWidget):
+    """The row above the panes: the chosen tool's options and hint, and where edits apply."""
+
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
@@ -81,15 +78,8 @@ class Options(QWidget):
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(0, 0, 0, 0)
-        for control in (
-            self.brush,
-            self.tolerance,
-            self.reach,
-            self.scope,
-            self.first,
-            self.last,
-            self.series,
-        ):
+        controls = self.brush, self.tolerance, self.reach, self.scope, self.first, self.last, self.series
+        for control in controls:
             if control in self._labels:
                 self.row.addWidget(self._labels[control])
             self.row.addWidget(control)
@@ -101,19 +91,26 @@ class Options(QWidget):
         camera.changed.connect(self._refresh)
 
     def set_tool(self, tool: str) -> None:
+        """Show the options and the hint of this tool."""
         self._tool = tool
         self._refresh()
 
     def reset(self) -> None:
+        """Fit the brush to the data, and let edits apply to the present slice alone."""
         self.brush.setValue(min(24, max(self.camera.plane.pair(self.camera.data.grid, 1)) // 32))
         self.scope.setCurrentIndex(THIS)
         self.series.setChecked(False)
 
     def resize_brush(self, way: int) -> None:
+        """Make the brush a step larger (1) or smaller (-1)."""
         self.brush.setValue(self.brush.value() + way * max(1, self.brush.value() // 6))
 
     def span(self, within: Region | None = None, scope: int | None = None) -> Span:
-        """Return what an edit covers: all of the plane or what `within` says, on the slices in scope."""
+        """Return the start and stop, along each axis, of what an edit covers.
+
+        In the plane that is all of it, or `within`. Across it, `scope` is THIS, RANGE or ALL slices: by
+        default the user's choice.
+        """
         camera, scope = self.camera, self.scope.currentIndex() if scope is None else scope
         span = []
         for axis, (at, length) in enumerate(zip(camera.cursor, camera.data.grid, strict=True)):

@@ -8,7 +8,7 @@ from tensorstudio.data.dataset import Mask, Region
 from tensorstudio.data.result import Group
 from tensorstudio.gui.viewer.pane import Pane
 
-_BOX, _REFERENCE, _MATCH = QColor("#ffd75e"), QColor("#ff9f1a"), QColor("#56e0ff")
+BOX_COLOUR, _REFERENCE, _MATCH = QColor("#ffd75e"), QColor("#ff9f1a"), QColor("#56e0ff")
 PATCH_COLOUR, ROI_COLOUR = QColor("#19c8e6"), QColor("#3ddc68")
 _CROSSHAIR = QColor(90, 190, 255, 170)
 _OPENING = 5  # The crosshair leaves its own voxel clear.
@@ -26,21 +26,13 @@ def outline(painter: QPainter, box: QRectF, colour: QColor, dashed: bool = False
             painter.drawRect(box)
 
 
-def _draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) -> None:
-    """A region that this slice does not pass through is dotted."""
+def draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) -> None:
+    """Outline a region of the data, dotted if this slice does not pass through it."""
     across, down = pane.plane.pair(region, slice(0, 1))
     area = QRectF(QPointF(across.start, down.start), QPointF(across.stop, down.stop))
     position = zip(pane.plane.position(pane.camera.cursor), region, strict=False)
     here = all(at is None or part.start <= at < part.stop for at, part in position)
     outline(painter, pane.transform.mapRect(area), colour, dashed=not here)
-
-
-def draw_box(pane: Pane, painter: QPainter, box: Region) -> None:
-    _draw_region(pane, painter, box, _BOX)
-
-
-def draw_flat_patch(pane: Pane, painter: QPainter, patch: Region) -> None:
-    _draw_region(pane, painter, patch, PATCH_COLOUR)
 
 
 def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
@@ -59,12 +51,14 @@ def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
 
 
 def draw_patches(pane: Pane, painter: QPainter, group: Group) -> None:
+    """Outline the patches of a group, with the reference on top in a colour of its own."""
     for number, corner in reversed(list(enumerate(group.corners))):
         region = tuple(slice(start, start + size) for start, size in zip(corner, group.size, strict=False))
-        _draw_region(pane, painter, region, _MATCH if number else _REFERENCE)
+        draw_region(pane, painter, region, _MATCH if number else _REFERENCE)
 
 
 def draw_crosshair(pane: Pane, painter: QPainter) -> None:
+    """Draw the crosshair at the camera's cursor."""
     centre, frame = pane.position_of(pane.camera.cursor), pane.frame
     painter.setClipRect(frame)
     painter.setPen(QPen(_CROSSHAIR, 1))

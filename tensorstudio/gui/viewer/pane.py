@@ -2,34 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from PyQt6.QtCore import QPointF, QRect, QRectF, QSize, Qt, QTimer
+from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, QTimer
 from PyQt6.QtGui import QFocusEvent, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Stroke
-from tensorstudio.gui.viewer import lettering
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.planes import Plane
-from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded
+from tensorstudio.gui.viewer.shading import Layer, Look, Picture, as_image, reduced, shaded
 from tensorstudio.gui.viewer.tiles import Tiles
 
 _SMOOTH_BELOW = 3  # From this many screen pixels to one of the data's, they are drawn as squares.
-_CLOSEST = 96
-
-
-@dataclass(frozen=True)
-class Picture:
-    caption: str
-    layer: Layer | None
-    look: Look
-    scale: bool = False  # Show what the colours stand for.
+_CLOSEST = 96  # Points to a pixel of the data at the greatest zoom. Both were set by eye.
 
 
 class Pane(QWidget):
-    """Shows one picture, or two parted by a wipe. On its sheet, pixel i reaches from i to i + 1."""
+    """Shows one picture, or two parted by a wipe.
+
+    Its sheet is the plane on show, in the data's pixels: pixel i reaches from i to i + 1.
+    """
 
     def __init__(self, camera: Camera, parent: QWidget) -> None:
         super().__init__(parent)
@@ -37,15 +30,13 @@ class Pane(QWidget):
         self.pictures: tuple[Picture, ...] = ()
         self.number: int | None = None  # Of its plane; None follows the active one.
         self.alone = False  # It need not share a scale with the other planes.
-        self.captioned = self.keyed = True  # Of three planes, one has the caption and one the colour scale.
-        self.hint = ""
         self.text_scale = 1.0
         self.overlays: list[Callable[[Pane, QPainter], None]] = []
         self._tiles: dict[int, tuple[object, Layer, Tiles]] = {}
         self._tabbed_to = False
-        self._again = QTimer(self)
-        self._again.setSingleShot(True)
-        self._again.timeout.connect(self.update)
+        self._redraw = QTimer(self)
+        self._redraw.setSingleShot(True)
+        self._redraw.timeout.connect(self.update)
         camera.changed.connect(self.update)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(60, 60)
@@ -56,6 +47,7 @@ class Pane(QWidget):
         return QSize(380, 380)
 
     def show_pictures(self, *pictures: Picture) -> None:
+        """Show nothing, one picture, or the left and right of a wipe."""
         self.pictures = pictures
         self._tiles = {n: held for n, held in self._tiles.items() if n < len(pictures) and pictures[n].layer}
         self.setAccessibleName(" and ".join(picture.caption for picture in pictures))
@@ -63,24 +55,33 @@ class Pane(QWidget):
 
     @property
     def plane(self) -> Plane:
+        """The plane on show."""
         camera = self.camera
         return camera.planes[self.number] if camera.three_planes and self.number is not None else camera.plane
 
     @property
     def empty(self) -> bool:
+        """Whether there are no values to show yet."""
         return all(picture.layer is None for picture in self.pictures)
 
     @property
     def settled(self) -> bool:
+        """Whether the last painting was complete, with no rough or outdated tile."""
         return all(tiles.settled for _, _, tiles in self._tiles.values())
+
+    @property
+    def line_height(self) -> int:
+        """The height of the caption's line."""
+        return round(self.fontMetrics().height() * 1.6 * self.text_scale)
 
     @property
     def viewport(self) -> QRectF:
         """The room for the picture, under its caption."""
-        return QRectF(self.rect()).adjusted(0, lettering.line_height(self), 0, 0)
+        return QRectF(self.rect()).adjusted(0, self.line_height, 0, 0)
 
     @property
     def sheet(self) -> QRect:
+        """The bounds of the plane, in the data's pixels."""
         return QRect(0, 0, *self.plane.pair(self.camera.data.grid, 1))
 
     @property
@@ -94,7 +95,7 @@ class Pane(QWidget):
 
     @property
     def transform(self) -> QTransform:
-        """From the sheet to the widget."""
+        """The map from the sheet to the widget's points."""
         plane, scale, middle = self.plane, self.scale, self.viewport.center()
         x, y = plane.pair(self.camera.centre, 0.5)
         steps = (
@@ -111,6 +112,7 @@ class Pane(QWidget):
 
     @property
     def wipe_x(self) -> float:
+        """Where the wipe's line is, across the widget."""
         return self.frame.left() + self.camera.wipe * self.frame.width()
 
     @property
@@ -119,18 +121,24 @@ class Pane(QWidget):
         return QPointF(self.wipe_x, self.frame.top() + 0.7 * self.frame.height())
 
     def on_sheet(self, position: QPointF) -> QPointF:
+        """Return where a point of the widget lies on the sheet."""
         return self.transform.inverted()[0].map(position)
+
+    def pixel_at(self, position: QPointF) -> QPoint:
+        """Return the pixel under a point of the widget. It may lie off the sheet."""
+        point = self.on_sheet(position)
+        return QPoint(math.floor(point.x()), math.floor(point.y()))
 
     def index_at(self, position: QPointF) -> tuple[int, ...] | None:
         """Return the index under a point of the widget, if there is data there."""
-        point = self.on_sheet(position)
-        x, y = math.floor(point.x()), math.floor(point.y())
-        if not (self.sheet.contains(x, y) and self.viewport.contains(position)):
+        pixel = self.pixel_at(position)
+        if not (self.sheet.contains(pixel) and self.viewport.contains(position)):
             return None
-        places = dict(zip(self.plane.axes, (x, y), strict=False))
+        places = dict(zip(self.plane.axes, (pixel.x(), pixel.y()), strict=False))
         return tuple(places.get(axis, at) for axis, at in enumerate(self.camera.cursor))
 
     def position_of(self, index: tuple[int, ...]) -> QPointF:
+        """Return the point of the widget at the middle of the pixel at `index`."""
         x, y = self.plane.pair(index, 0)
         return self.transform.map(QPointF(x + 0.5, y + 0.5))
 
@@ -145,6 +153,7 @@ class Pane(QWidget):
         return tuple(within.get(axis, slice(at, at + 1)) for axis, at in enumerate(self.camera.cursor))
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Zoom by `factor`, keeping the point `about`, or else the middle, where it is."""
         about = self.viewport.center() if about is None else about
         camera, before = self.camera, self.on_sheet(about)
         closest = max(2.0, _CLOSEST * camera.zoom / self.scale / min(self.plane.spacing))
@@ -152,9 +161,11 @@ class Pane(QWidget):
         self.slide(before - self.on_sheet(about))
 
     def zoom_to_pixels(self) -> None:
+        """Zoom so that one pixel of the data takes one of the screen."""
         self.zoom_by(1 / (self.scale * min(self.plane.spacing) * self.devicePixelRatioF()))
 
     def slide(self, by: QPointF) -> None:
+        """Pan by a distance on the sheet."""
         self.camera.shift(self.plane, by.x(), by.y())
 
     def sketch(self, stroke: Stroke) -> None:
@@ -164,6 +175,7 @@ class Pane(QWidget):
             self.update()
 
     def drop_sketch(self) -> None:
+        """Stop showing the strokes given to `sketch`."""
         for _, _, tiles in self._tiles.values():
             tiles.drop_sketch()
 
@@ -182,10 +194,10 @@ class Pane(QWidget):
                 painter.setPen(QPen(self.palette().highlight(), 4))
                 painter.drawRect(self.viewport)
         if not self.settled:
-            self._again.start(0)
+            self._redraw.start(0)
 
     def draw(self, painter: QPainter, for_print: bool = False) -> None:
-        """Draw the pictures and their lettering: for print, with no caption and however long it takes."""
+        """Draw the pictures and the overlays. `for_print` works out every tile, however long that takes."""
         frame = self.frame
         for number, picture in enumerate(self.pictures):
             if tiles := self._tiles_for(number):
@@ -200,15 +212,14 @@ class Pane(QWidget):
             painter.setClipRect(self.viewport)
             overlay(self, painter)
             painter.restore()
-        lettering.draw(self, painter, self.captioned and not for_print)
 
-    def _draw_sheet(self, painter: QPainter, tiles: Tiles, look: Look, patient: bool) -> None:
+    def _draw_sheet(self, painter: QPainter, tiles: Tiles, look: Look, complete: bool) -> None:
         if (visible := self.visible()).isEmpty():
             return
         density = painter.deviceTransform().m11()
         across, down = (self.scale * size * density for size in self.plane.spacing)
         cell = _cell(across), _cell(down)
-        pixels, area = tiles.mosaic(visible, cell, look, patient)
+        pixels, area = tiles.mosaic(visible, cell, look, complete)
         painter.setTransform(self.transform, True)
         painter.setClipRect(QRectF(self.sheet), Qt.ClipOperation.IntersectClip)
         smooth = min(across, down) < (1 if self.camera.data.kind == "tensor" else _SMOOTH_BELOW)
@@ -231,7 +242,7 @@ class Pane(QWidget):
 
 
 def whole_picture(camera: Camera, layer: Layer, look: Look) -> QImage:
-    """Return the active plane the right way up. Only the coarser axis of oblong voxels is stretched."""
+    """Return the active plane as it is shown, at the data's resolution. Oblong voxels are stretched."""
     plane = camera.plane
     pixels = shaded(reduced(layer.viewed(lambda array: plane.cut(array, camera.cursor)), (1, 1)), look)
     image = as_image(pixels).mirrored(*plane.flips)

@@ -16,7 +16,10 @@ _LONGEST = 5  # A tensor has no true aspect, so a sliver is stretched to this on
 
 @dataclass(frozen=True)
 class Plane:
-    """Pairs are (across, down). A vector's plane has one axis, and is one pixel high."""
+    """One way to slice the data for the screen. Pairs are (across, down).
+
+    A vector's plane has one axis, and is one pixel high.
+    """
 
     name: str
     axes: tuple[int, ...]
@@ -26,14 +29,16 @@ class Plane:
     letters: str = ""  # At the left, right, top and bottom.
 
     def pair(self, per_axis: Sequence[T], otherwise: T) -> tuple[T, T]:
+        """Pick the items of this plane's axes from one for each axis. A vector's second is `otherwise`."""
         return per_axis[self.axes[0]], per_axis[self.axes[1]] if len(self.axes) > 1 else otherwise
 
     def extent(self, grid: Sequence[int]) -> tuple[float, float]:
+        """Return the width and height of data of this `grid`, in units of the spacing."""
         width, height = self.pair(grid, 1)
         return width * self.spacing[0], height * self.spacing[1]
 
     def position(self, index: Sequence[int]) -> tuple[int | None, ...]:
-        """Return which of the parallel planes passes through `index`."""
+        """Return `index` with None along this plane's own axes, which names the slice through it."""
         return tuple(None if axis in self.axes else at for axis, at in enumerate(index))
 
     def cut(self, array: Array, index: Sequence[int]) -> Array:
@@ -47,6 +52,7 @@ class Plane:
 
 
 def planes_of(data: Dataset, radiological: bool = True) -> tuple[Plane, ...]:
+    """Return the planes in which `data` can be seen: one, or three if it has three axes of space."""
     if data.kind == "image":
         return (Plane("Picture", (1, 0)),)
     if data.kind == "video":
@@ -78,6 +84,7 @@ def is_oriented(data: Dataset) -> bool:
 
 
 def axis_name(data: Dataset, axis: int) -> str:
+    """Return what the sliders call a step along `axis`."""
     if data.kind == "tensor":
         return f"Axis {axis}"
     if data.axes[axis] == "t":

@@ -13,6 +13,7 @@ from tensorstudio.data.dataset import Array, Mask
 
 COLOUR_MAPS = ("grey", "inverted", "viridis", "inferno", "cividis", "turbo")
 DIVERGING = "CET-D1"
+# These colours, and the shares of gaps at which they change below, were set by eye.
 GAP_COLOUR = (255, 40, 150)
 _DENSE_GAP_COLOUR = (62, 14, 58)
 _BLANK = (232, 232, 232)
@@ -31,6 +32,7 @@ class Layer:
     outside: Mask | None = None  # NaN here is no gap, and is left dark.
 
     def viewed(self, view: Callable[[Array], Array]) -> Self:
+        """Return the layer with `view`, such as a slicing, applied to each of its arrays."""
         arrays = self.minus, self.missing, self.outside
         minus, missing, outside = (None if array is None else view(array) for array in arrays)
         return replace(self, values=view(self.values), minus=minus, missing=missing, outside=outside)
@@ -47,15 +49,30 @@ class Look:
 
     @property
     def gap_colour(self) -> Array:
-        """A few gaps must stand out; many must not drown the rest. A colour map has hues of its own."""
+        """The colour of gaps: bright if few, dark if so many that they would drown the picture.
+
+        Under a colour map, whose hues it could be taken for, it is a neutral grey.
+        """
         if self.colour_map not in ("grey", "inverted"):
             return np.array(_BLANK)
         crowding = np.interp(self.gap_share, (0.25, 0.45), (0, 1))
         return np.add(GAP_COLOUR, crowding * np.subtract(_DENSE_GAP_COLOUR, GAP_COLOUR))
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A layer as a pane shows it. With no layer, the pane shows a placeholder."""
+
+    caption: str
+    layer: Layer | None
+    look: Look
+    scale: bool = False  # Show what the colours stand for.
+
+
 @dataclass(frozen=True, eq=False)
 class Reduced:
+    """A sheet averaged over cells of about one pixel of the screen."""
+
     values: Array  # (channel, down, across): each cell's mean over what may be shown; NaN if nothing may.
     gaps: Array | None  # (down, across): the share of each cell's pixels that are wholly missing.
     translucent: bool
@@ -146,12 +163,13 @@ def _with_gaps(colours: Array, cells: Reduced, gaps: Array, look: Look) -> Array
 
 
 def as_image(pixels: Array) -> QImage:
+    """Return a copy of `shaded`'s pixels as an image."""
     height, width = pixels.shape[:2]
     data = pixels.tobytes()  # Named, because QImage only borrows it.
     return QImage(data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
 
 
 def ramp(colour_map: str) -> QImage:
-    """Return a colour map from end to end."""
+    """Return a colour map from end to end, as an image of one row."""
     pixels = shaded(Reduced(np.linspace(0, 1, 256)[None, None], None, False), Look(0, 1, colour_map))
     return as_image(pixels)

@@ -4,6 +4,7 @@ from PyQt6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
 
+from tensorstudio.files.pixels import DEFAULT_FPS
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.options import explained, spin_box
 from tensorstudio.gui.viewer.planes import axis_name
@@ -14,6 +15,8 @@ _SERIES_RATE = 8  # Volumes a second.
 
 
 class AxisSlider:
+    """A label, a slider and a number for one axis, in a row of `layout`."""
+
     def __init__(self, camera: Camera, layout: QGridLayout, row: int) -> None:
         self.camera = camera
         self.axis: int | None = None
@@ -27,6 +30,7 @@ class AxisSlider:
         self.number.valueChanged.connect(self._move)
 
     def follow(self, axis: int | None, keys: str) -> None:
+        """Stand for `axis`, or hide if it is None. `keys` ends the tooltip."""
         self.axis = axis
         for widget in (self.name, self.slider, self.number):
             widget.setVisible(axis is not None)
@@ -40,6 +44,7 @@ class AxisSlider:
                     control.setMaximum(last)
 
     def show_cursor(self) -> None:
+        """Move to the camera's cursor, without signalling."""
         for control in (self.slider, self.number) if self.axis is not None else ():
             with QSignalBlocker(control):
                 control.setValue(self.camera.cursor[self.axis or 0])
@@ -50,6 +55,8 @@ class AxisSlider:
 
 
 class Sliders(QWidget):
+    """The controls under the panes: the plane, a slider for each other axis, and Play."""
+
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
@@ -120,7 +127,7 @@ class Sliders(QWidget):
 
     @property
     def _rate(self) -> float:
-        return (self.camera.data.fps or 25) if self.camera.data.kind == "video" else _SERIES_RATE
+        return (self.camera.data.fps or DEFAULT_FPS) if self.camera.data.kind == "video" else _SERIES_RATE
 
     def _play(self, playing: bool) -> None:
         self.play.setIcon(theme.icon("mdi6.pause" if playing else "mdi6.play"))

@@ -1,19 +1,24 @@
 """The panes, and how each view lays them out."""
 
+from collections.abc import Sequence
+
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.gui.viewer.camera import Camera
-from tensorstudio.gui.viewer.pane import Pane, Picture
+from tensorstudio.gui.viewer.lettering import LetteredPane
+from tensorstudio.gui.viewer.pane import Pane
+from tensorstudio.gui.viewer.shading import Picture
 
 HINT = "Press Run to see the result here"
 Cells = dict[Pane, tuple[int, int, int, int]]  # Row, column, and how many of each.
+_CAPTION = 30  # About the height of a caption, in points.
 _ONE_LARGE = ((0, 0, 2, 2), (0, 2, 1, 1), (1, 2, 1, 1))
 
 
-def fill_grid(layout: QGridLayout, cells: Cells, panes: list[Pane]) -> None:
+def fill_grid(layout: QGridLayout, cells: Cells, panes: Sequence[Pane]) -> None:
     """Put some panes in their cells, and hide the others."""
     for pane in panes:
         layout.removeWidget(pane)
@@ -29,13 +34,23 @@ def fill_grid(layout: QGridLayout, cells: Cells, panes: list[Pane]) -> None:
             stretch(line, line < used)
 
 
-class Stage(QWidget):
+def fitted_scale(widget: QWidget, camera: Camera, columns: int, rows: int) -> float:
+    """Return the scale at which the camera's planes would fit a grid of captioned panes in `widget`."""
+    width, height = widget.width() / columns, widget.height() / rows - _CAPTION
+    return min(
+        min(width / w, height / h) for w, h in (each.extent(camera.data.grid) for each in camera.shown)
+    )
+
+
+class PaneStage(QWidget):
+    """The viewer's panes: one or three planes of the input, and as many of the result."""
+
     resized = pyqtSignal()
 
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
-        self.panes = [Pane(camera, self) for _ in range(6)]  # Three planes of the input, then of the result.
+        self.panes = [LetteredPane(camera, self) for _ in range(6)]  # Three of the input, then of the result.
         self.maximised: Pane | None = None
         self._sides: list[tuple[Picture, ...]] = []
         self._hint = ""
@@ -47,6 +62,7 @@ class Stage(QWidget):
 
     @property
     def shown(self) -> list[Pane]:
+        """The panes on screen."""
         return list(self._cells)
 
     @property
@@ -63,7 +79,7 @@ class Stage(QWidget):
 
     def input_pane(self, beside: Pane) -> Pane:
         """Return the pane on screen where a stroke made in `beside` will show."""
-        return beside if self.maximised else self.panes[self.panes.index(beside) % 3]
+        return beside if self.maximised else self.panes[beside.number or 0]
 
     def show_sides(self, sides: list[tuple[Picture, ...]], waiting: bool) -> None:
         """Show one side or two, each a picture or the two halves of a wipe."""
@@ -72,18 +88,21 @@ class Stage(QWidget):
         self._sides, self._hint = sides, HINT if waiting else ""
         self.arrange()
 
-    def toggle_maximised(self, pane: Pane) -> None:
+    def toggle_maximised(self, pane: Pane | None = None) -> None:
+        """Show `pane` alone, by default the one with the focus, or go back to showing all."""
+        pane = pane or next((each for each in self._cells if each.hasFocus()), self.main)
         self.maximised = None if self.maximised or len(self._cells) == 1 else pane
         self.arrange()
 
     def arrange(self) -> None:
+        """Give each pane its place, plane and pictures, and hide those not needed."""
         cells = self._wanted_cells()
         three = len(cells) >= 3
         for number, pane in enumerate(self.panes):
             side, plane = divmod(number, 3)
             pane.number = plane if three else None
             pane.alone = not three or cells.get(pane) == _ONE_LARGE[0]
-            pane.captioned, pane.keyed = not three or plane == 0, not three or plane == 2
+            pane.captioned, pane.shows_scale = not three or plane == 0, not three or plane == 2
             hinted = side == len(self._sides) - 1 and (pane.alone or side == plane == 1)
             pane.hint = self._hint if hinted else ""
             pane.show_pictures(*(self._sides[side] if pane in cells else ()))
@@ -96,23 +115,16 @@ class Stage(QWidget):
             return {self.maximised: (0, 0, 1, 1)}
         if self.camera.three_planes and len(self._sides) == 1:
             return dict(zip(self.panes, _ONE_LARGE, strict=False))
-        stacked = self._fits_better_stacked()
+        count = len(self.camera.shown)
+        under, beside = (fitted_scale(self, self.camera, *cells) for cells in ((count, 2), (2, count)))
+        # One plane's result goes beside its input unless it is clearly larger under it. Set by eye.
+        stacked = under > (1.2 if count == 1 else 0.9) * beside
         return {
             self.panes[3 * side + plane]: (side, plane, 1, 1) if stacked else (plane, side, 1, 1)
             for side in range(len(self._sides))
-            for plane in range(len(self.camera.shown))
+            for plane in range(count)
         }
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.arrange()
         self.resized.emit()
-
-    def _fits_better_stacked(self) -> bool:
-        """Whether the result is larger under the input than beside it."""
-        planes = self.camera.shown
-        extents = [plane.extent(self.camera.data.grid) for plane in planes]
-
-        def scale(columns: int, rows: int) -> float:
-            return min(min(self.width() / columns / w, (self.height() / rows - 30) / h) for w, h in extents)
-
-        return scale(len(planes), 2) > (1.2 if len(planes) == 1 else 0.9) * scale(2, len(planes))

@@ -48,9 +48,8 @@ class Tiles:
         self.settled = True  # Nothing in the last mosaic was rough or out of date.
         self._tiles: dict[Key, _Tile] = {}
         self._version = 1
-        self._sketch: tuple[Mask, Mask] | None = (
-            None  # Where strokes not yet applied pass, and what they leave.
-        )
+        # Where the strokes not yet applied pass, and what they leave.
+        self._sketch: tuple[Mask, Mask] | None = None
 
     def replace(self, sheet: Layer) -> None:
         """Take newer values for the same place. Old tiles stand in until there is time to redo them."""
@@ -58,6 +57,7 @@ class Tiles:
         self._version += 1
 
     def drop_sketch(self) -> None:
+        """Stop showing the strokes given to `sketch`."""
         if self._sketch:
             self._sketch = None
             self._version += 1
@@ -76,13 +76,16 @@ class Tiles:
             if _area(key).intersects(changed):
                 tile.version = 0
 
-    def mosaic(self, wanted: QRect, cell: Cell, look: Look, patient: bool) -> tuple[Array, QRect]:
-        """Return pixels that cover `wanted`, one for each cell, and the part of the sheet that they span."""
+    def mosaic(self, wanted: QRect, cell: Cell, look: Look, complete: bool) -> tuple[Array, QRect]:
+        """Return pixels that cover `wanted`, one for each cell, and the part of the sheet that they span.
+
+        Unless `complete`, tiles for which this frame has no time are rough or outdated: see `settled`.
+        """
         width, height = map(_side, cell)
         columns = range(wanted.left() // width, wanted.right() // width + 1)
         rows = range(wanted.top() // height, wanted.bottom() // height + 1)
         keys = [(cell, column, row) for row, column in product(rows, columns)]
-        self._refresh(keys, look, math.inf if patient else time.perf_counter() + _BUDGET)
+        self._refresh(keys, look, math.inf if complete else time.perf_counter() + _BUDGET)
         if len(self._tiles) > 2 * len(keys) + 100:
             self._tiles = {key: self._tiles[key] for key in keys}
         blocks = [

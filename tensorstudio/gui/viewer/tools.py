@@ -9,25 +9,27 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Box, NoiseStroke, Point, SelectColour, Stroke
 from tensorstudio.gui.viewer.content import Content
-from tensorstudio.gui.viewer.drags import BoxDrag, BrushDrag, LevelsDrag, LineDrag, Nib, StrokeDrag
+from tensorstudio.gui.viewer.drags import BoxDrag, Brush, BrushDrag, ContrastDrag, LineDrag, StrokeDrag
 from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator, WipeDrag, on_knob
 from tensorstudio.gui.viewer.options import ON_SCREEN, TOUCHING, Options
 from tensorstudio.gui.viewer.overlays import outline
 from tensorstudio.gui.viewer.pane import Pane
-from tensorstudio.gui.viewer.stage import Stage
+from tensorstudio.gui.viewer.stage import PaneStage
 
 _STROKES = {"Brush": BrushDrag, "Eraser": BrushDrag, "Line": LineDrag, "Noise brush": StrokeDrag}
-_LEVELS = Modifier.ControlModifier | Modifier.ShiftModifier
+_CONTRAST_KEYS = Modifier.ControlModifier | Modifier.ShiftModifier
 
 
 class Tools(Navigator):
+    """A navigator that also edits: it turns drags with the chosen tool into steps of damage."""
+
     step_made = pyqtSignal(object)
     box_drawn = pyqtSignal(object)  # Slices without the colour axis, or None.
     patch_drawn = pyqtSignal(object)  # The same.
     look_dragged = pyqtSignal(object)
     editing_changed = pyqtSignal()
 
-    def __init__(self, stage: Stage, options: Options, content: Content, parent: QObject) -> None:
+    def __init__(self, stage: PaneStage, options: Options, content: Content, parent: QObject) -> None:
         super().__init__(stage.camera, parent)
         self.stage, self.options, self.content = stage, options, content
         self.name = "Pan"
@@ -41,6 +43,7 @@ class Tools(Navigator):
         return "Pan" if self.panning else self.name
 
     def choose(self, name: str) -> None:
+        """Take up the tool of this name."""
         self.name = name
         self.options.set_tool(name)
         self.refresh_pointer()
@@ -59,8 +62,8 @@ class Tools(Navigator):
 
     def begin(self, pane: Pane, event: QMouseEvent) -> Drag | None:
         start, erase = event.position(), event.button() == Button.RightButton
-        if _LEVELS in event.modifiers():
-            return LevelsDrag(pane, start, self.content.look, self.look_dragged.emit)
+        if _CONTRAST_KEYS in event.modifiers():
+            return ContrastDrag(pane, start, self.content.look, self.look_dragged.emit)
         if self._tool == "Pan" or event.button() not in (Button.LeftButton, Button.RightButton):
             return super().begin(pane, event)
         if on_knob(pane, start):
@@ -80,26 +83,28 @@ class Tools(Navigator):
         return self._stroke(pane, start, erase or self.name == "Eraser", event.modifiers())
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
+        """Draw the drag under way, and the brush's outline at the pointer."""
         if self.drag:
             painter.save()
             self.drag.draw(pane, painter)
             painter.restore()
         if self.hover and self._tool in _STROKES and self.hover[0].plane == pane.plane and not pane.empty:
-            nib = Nib(pane.plane, self.options.brush.value())
-            footprint = nib.footprint(nib.snapped(self.hover[0].on_sheet(self.hover[1])))
-            outline(painter, pane.transform.mapRect(footprint), QColor("white"), oval=nib.size > 3)
+            brush = Brush(pane.plane, self.options.brush.value())
+            footprint = brush.footprint(brush.snapped(self.hover[0].on_sheet(self.hover[1])))
+            outline(painter, pane.transform.mapRect(footprint), QColor("white"), oval=brush.size > 3)
 
     def _stroke(self, pane: Pane, start: QPointF, erase: bool, modifiers: Qt.KeyboardModifier) -> Drag:
-        nib, axes = Nib(pane.plane, self.options.brush.value()), pane.plane.axes
-        points: tuple[Point, ...] = (nib.snapped(pane.on_sheet(start)),)
+        brush, axes = Brush(pane.plane, self.options.brush.value()), pane.plane.axes
+        points: tuple[Point, ...] = (brush.snapped(pane.on_sheet(start)),)
         if Modifier.ShiftModifier in modifiers and self._stroke_end and self._stroke_end[0] == axes:
             points = (self._stroke_end[1], *points)
-        stroke = Stroke(span=self.options.span(), axes=axes, points=points, radii=nib.radii, erase=erase)
+        stroke = Stroke(span=self.options.span(), axes=axes, points=points, radii=brush.radii, erase=erase)
         if self.name == "Noise brush":
             kind, sigma = self.noise
             sigma = sigma or self.camera.data.peak / 10
             stroke = NoiseStroke(**vars(stroke), kind=kind, sigma=sigma, seed=random.getrandbits(31))
-        return _STROKES[self.name](pane, self.stage.input_pane(pane), start, nib, stroke, self._finish_stroke)
+        canvas = self.stage.input_pane(pane)
+        return _STROKES[self.name](pane, canvas, start, brush, stroke, self._finish_stroke)
 
     def _finish_stroke(self, stroke: Stroke) -> None:
         self._stroke_end = stroke.axes, stroke.points[-1]
@@ -119,9 +124,6 @@ class Tools(Navigator):
             reach, look = self.options.reach.currentIndex(), self.content.look
             within: Region | None = pane.region(pane.visible()) if reach == ON_SCREEN else None
             tolerance = self.options.tolerance.value() / 100 * (look.high - look.low)
-            span = self.options.span(within)
-            self.step_made.emit(
-                SelectColour(
-                    span=span, at=index, tolerance=tolerance, touching=reach == TOUCHING, erase=erase
-                )
-            )
+            span, touching = self.options.span(within), reach == TOUCHING
+            step = SelectColour(span=span, at=index, tolerance=tolerance, touching=touching, erase=erase)
+            self.step_made.emit(step)

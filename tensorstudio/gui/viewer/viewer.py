@@ -1,6 +1,5 @@
 """The viewer as the window sees it: wiring between the panes, the tools and the controls."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
@@ -13,19 +12,37 @@ from tensorstudio.data.result import Group
 from tensorstudio.gui.viewer import commands, overlays
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import Content
+from tensorstudio.gui.viewer.contrast import Contrast
 from tensorstudio.gui.viewer.course import Course, course_axis
 from tensorstudio.gui.viewer.held_keys import HeldKeys
-from tensorstudio.gui.viewer.levels import Contrast
 from tensorstudio.gui.viewer.options import Options
 from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.sliders import Sliders
-from tensorstudio.gui.viewer.stage import Stage
+from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.viewer.tools import Tools
 from tensorstudio.gui.widgets.actions import tool_button
 
 
 class Viewer(QWidget):
+    """The input and the result on screen, with the tools that mark damage. It changes no data itself.
+
+    Attributes
+    ----------
+    step_made : signal
+        A tool or a command made a step of damage, for the document to apply.
+    readout : signal
+        The text that tells of the place under the pointer.
+    focus_changed : signal
+        Another region of the data is on screen.
+    box_changed : signal
+        The box to try was drawn, or removed (None).
+    patch_drawn : signal
+        A flat patch of noise was drawn, or removed (None).
+    picked : signal
+        The index of a place that was clicked.
+    """
+
     step_made = pyqtSignal(object)
     readout = pyqtSignal(str)
     focus_changed = pyqtSignal(object)
@@ -37,7 +54,7 @@ class Viewer(QWidget):
         super().__init__(parent)
         self.camera = Camera(self)
         self.content = Content(self.camera.data)
-        self.stage = Stage(self.camera)
+        self.stage = PaneStage(self.camera)
         self.options, self.sliders = Options(self.camera), Sliders(self.camera)
         self.tools = Tools(self.stage, self.options, self.content, self)
         self.contrast = Contrast(self.stage, self.content)
@@ -50,9 +67,17 @@ class Viewer(QWidget):
         self._flat_patch: Region | None = None
         self._focus: Region | None = None
         self._group: Group | None = None
-        self.tool_actions, self.view_actions = commands.tool_actions(self), commands.view_actions(self)
-        self.mask_actions = commands.mask_actions(self)
-        self.display_actions = [*commands.display_actions(self), self.sliders.play]
+        self.tool_actions = commands.exclusive_actions(self, commands.TOOLS, self._set_tool)
+        self.view_actions = commands.exclusive_actions(self, commands.VIEWS, self._set_view)
+        self.mask_actions = commands.mask_actions(self, self.options, self._pass_step)
+        self.display_actions = [
+            *commands.display_actions(self, self.stage, self.options, self.contrast),
+            commands.add_action(self, commands.SHOW_MASK, self._show_mask, checkable=True),
+            commands.add_action(self, commands.THREE_PLANES, self._show_three_planes, checkable=True),
+            commands.add_action(self, commands.RADIOLOGICAL, self.camera.set_radiological, checkable=True),
+            commands.add_action(self, commands.TIME_COURSE, self._show_course, checkable=True),
+            self.sliders.play,
+        ]
         self.addAction(self.sliders.play)
         self._lay_out()
         self._connect()
@@ -80,12 +105,12 @@ class Viewer(QWidget):
             pane.overlays += [self._draw_marks, self.tools.draw]
         self.camera.changed.connect(self._moved)
         self.stage.resized.connect(self._moved)
-        self.options.brush.valueChanged.connect(self._hovered)
+        self.options.brush.valueChanged.connect(self._repaint)
         self._keys.changed.connect(self._keys_changed)
         self.tools.step_made.connect(self._pass_step)
         self.tools.clicked.connect(self.picked)
-        self.tools.double_clicked.connect(self.toggle_maximised)
-        self.tools.hovered.connect(self._hovered)
+        self.tools.double_clicked.connect(self.stage.toggle_maximised)
+        self.tools.hovered.connect(self._repaint)
         self.tools.box_drawn.connect(lambda area: self._set_box(area and self.camera.deepened(area)))
         self.tools.patch_drawn.connect(self.patch_drawn)
         self.tools.look_dragged.connect(self.contrast.set_look)
@@ -93,17 +118,16 @@ class Viewer(QWidget):
         self.tools.editing_changed.connect(self._show)
 
     def action(self, text: str) -> QAction:
+        """Return the viewer's action with this text."""
         return next(each for each in self.actions() if each.text() == text)
 
     def show_input(self, damaged: Damaged, clean: Array | None) -> None:
         """Show the data to restore. Without `clean` this is a repair, and the mask is translucent."""
-        old, new = self.camera.data, damaged.source
-        same = self._loaded and (old.shape, old.name, old.axes) == (new.shape, new.name, new.axes)
-        self._loaded = True
+        first, self._loaded = not self._loaded, True
         self.content.set_input(damaged, clean)
-        self.camera.set_data(new, keep_place=same)
+        same = self.camera.set_data(damaged.source)
         self._follow_data()
-        if not same:
+        if first or not same:
             self.reset_view()
         self._show()
 
@@ -122,6 +146,7 @@ class Viewer(QWidget):
         self.contrast.reset()
 
     def show_result(self, values: Array | None) -> None:
+        """Show an estimate shaped like the data, or none."""
         self.content.set_result(values)
         self._just_edited = False
         self._show()
@@ -132,32 +157,37 @@ class Viewer(QWidget):
         self._show()
 
     def show_noise_map(self, values: Array | None, box: Region | None) -> None:
-        """Take the map for the view of that name: of the whole data, or of a `box` of it."""
+        """Set what the "Noise map" view shows: levels for the whole data, or for a `box` of it."""
         self.content.set_noise_map(values, box)
         self._show()
 
     def show_flat_patch(self, patch: Region | None) -> None:
+        """Outline the patch that the user said is only noise, or nothing."""
         self._flat_patch = patch
-        self._hovered()
+        self._repaint()
 
     def show_patches(self, group: Group | None) -> None:
+        """Outline a group of matched patches, or nothing."""
         self._group = group
-        self._hovered()
+        self._repaint()
 
     def set_captions(self, input: str, result: str) -> None:
+        """Set the captions above the input and the result."""
         self.content.captions = input, result
         self._show()
 
     def set_edits_pending(self, pending: bool) -> None:
-        """While edits are on their way to the mask, the strokes sketched for them stay on screen."""
+        """Say whether edits are still being applied. Until they are, their strokes stay drawn."""
         if pending != self._edits_pending:
             self._edits_pending = pending
             self._show()
 
     def set_noise_brush(self, kind: str, sigma: float) -> None:
+        """Set the kind and the level of the noise that the noise brush paints."""
         self.tools.noise = kind, sigma
 
     def set_presenting(self, presenting: bool) -> None:
+        """Hide the options and enlarge the text for a projector, or go back."""
         self.options.setVisible(not presenting)
         for pane in self.stage.panes:
             pane.text_scale = 1.7 if presenting else 1.0
@@ -166,12 +196,15 @@ class Viewer(QWidget):
             self.course.set_presenting(presenting)
 
     def focus(self) -> Region:
+        """Return the region of the data that is on screen."""
         return self.stage.focus()
 
     def box(self) -> Region | None:
+        """Return the box to try, if one is drawn."""
         return self._box
 
     def clear_box(self) -> None:
+        """Remove the box to try."""
         self._set_box(None)
 
     def picture(self, values: Array) -> QImage:
@@ -184,27 +217,27 @@ class Viewer(QWidget):
         self.camera.move_cursor({axis: at for axis, at in places if at is not None})
         return self.stage.main, self.stage.main.position_of(index).toPoint()
 
-    def set_view(self, view: str) -> None:
+    def _set_view(self, view: str) -> None:
         self.tools.cancel()
         self._view, self.stage.maximised, self._just_edited = view, None, False
         self._show()
 
-    def set_tool(self, tool: str) -> None:
+    def _set_tool(self, tool: str) -> None:
         self.tools.choose(tool)
         self._just_edited &= tool != "Pan"
         self._show()
 
-    def show_mask(self, shown: bool) -> None:
+    def _show_mask(self, shown: bool) -> None:
         self.content.show_mask(shown)
         self._show()
 
-    def show_three_planes(self, three: bool) -> None:
+    def _show_three_planes(self, three: bool) -> None:
         self.tools.cancel()
         self.camera.three_planes, self.stage.maximised = three, None
         self._show()
         self._moved()
 
-    def show_course(self, shown: bool) -> None:
+    def _show_course(self, shown: bool) -> None:
         if shown and self.course is None:
             self.course = Course(self.camera, self.content)
             self._layout.addWidget(self.course)
@@ -212,33 +245,21 @@ class Viewer(QWidget):
             self.course.setVisible(shown)
         self._show()
 
-    def toggle_maximised(self, pane: Pane | None = None) -> None:
-        self.stage.toggle_maximised(
-            pane or next((p for p in self.stage.shown if p.hasFocus()), self.stage.main)
-        )
-
-    def make_step(self, make: Callable[[], object]) -> None:
-        if not self.tools.editing:
-            self._pass_step(make())
-
     def _pass_step(self, step: object) -> None:
+        if self.tools.editing:  # A command's key was pressed in the middle of a stroke.
+            return
         self.action("Show mask").setChecked(True)
         self._just_edited = True
         self.step_made.emit(step)
 
     def _follow_data(self) -> None:
-        data, sliced = self.camera.data, self.camera.plane.depth is not None
-        for name, enabled in (
-            ("Error", self.content.clean is not None),
-            ("Three planes", len(self.camera.planes) > 1),
-            ("Radiological", is_oriented(data)),
-            ("Time course", course_axis(data) is not None),
-            *(
-                (name, sliced)
-                for name in ("Mark this slice", "Clear everywhere", "Next slice", "Previous slice")
-            ),
-        ):
-            self.action(name).setEnabled(enabled)
+        data = self.camera.data
+        self.action("Error").setEnabled(self.content.clean is not None)
+        self.action("Three planes").setEnabled(len(self.camera.planes) > 1)
+        self.action("Radiological").setEnabled(is_oriented(data))
+        self.action("Time course").setEnabled(course_axis(data) is not None)
+        for name in ("Mark this slice", "Clear everywhere", "Next slice", "Previous slice"):
+            self.action(name).setEnabled(self.camera.plane.depth is not None)
         if self._view == "Error" and self.content.clean is None:
             self.view_actions[0].setChecked(True)
 
@@ -262,16 +283,16 @@ class Viewer(QWidget):
             self.stage.show_sides([(before,)], waiting=after.layer is None)
         else:
             self.stage.show_sides([(before, after) if self._view == "Wipe" else (after,)], waiting=False)
-        self._describe()
+        self._refresh_plot_and_readout()
 
     def _moved(self) -> None:
         if self._loaded and self.stage.shown:
-            self._describe()
+            self._refresh_plot_and_readout()
             if (focus := self.focus()) != self._focus:
                 self._focus = focus
                 self.focus_changed.emit(focus)
 
-    def _describe(self) -> None:
+    def _refresh_plot_and_readout(self) -> None:
         plotted = self.action("Time course").isChecked()
         self.tools.crosshair = plotted or self.camera.three_planes
         if plotted and self.course:
@@ -284,7 +305,7 @@ class Viewer(QWidget):
         index = index or (self.camera.cursor if self.tools.crosshair else None)
         self.readout.emit(self.content.describe(index, self._view) if index else "")
 
-    def _hovered(self) -> None:
+    def _repaint(self) -> None:
         self._read_out()
         for pane in self.stage.shown:
             pane.update()
@@ -297,7 +318,7 @@ class Viewer(QWidget):
     def _set_box(self, box: Region | None) -> None:
         if box != self._box:
             self._box = box
-            self._hovered()
+            self._repaint()
             self.box_changed.emit(box)
 
     def _draw_marks(self, pane: Pane, painter: QPainter) -> None:
@@ -306,9 +327,9 @@ class Viewer(QWidget):
         if self.content.damaged.roi is not None and self.content.mask_shown:
             overlays.draw_roi(pane, painter, self.content.damaged.roi)
         if self._flat_patch:
-            overlays.draw_flat_patch(pane, painter, self._flat_patch)
+            overlays.draw_region(pane, painter, self._flat_patch, overlays.PATCH_COLOUR)
         if self._box:
-            overlays.draw_box(pane, painter, self._box)
+            overlays.draw_region(pane, painter, self._box, overlays.BOX_COLOUR)
         if self._group:
             overlays.draw_patches(pane, painter, self._group)
         if self.tools.crosshair:

@@ -11,43 +11,48 @@ from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWid
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.plots.plot import Plot
-from tensorstudio.gui.viewer.content import Content, contrast, natural_look, sample
+from tensorstudio.gui.viewer.content import Content, auto_levels, natural_look, sample
 from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Layer, Look, ramp
-from tensorstudio.gui.viewer.stage import Stage
+from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.widgets.actions import label, tool_button
 from tensorstudio.gui.widgets.theme import series_colour
 
 
 class Contrast(QObject):
+    """The commands that set the look of the input and the result."""
+
     changed = pyqtSignal()
 
-    def __init__(self, stage: Stage, content: Content) -> None:
+    def __init__(self, stage: PaneStage, content: Content) -> None:
         super().__init__(stage)
         self.stage, self.content = stage, content
         self.actions: list[QAction] = []  # The popover's buttons.
-        self.popover: Levels | None = None
+        self.popover: ContrastPopover | None = None
 
     def set_look(self, look: Look) -> None:
+        """Show the input and the result under `look`."""
         self.content.look = look
         if self.popover:
             self.popover.show_look(look)
         self.changed.emit()
 
     def fit(self) -> None:
-        """Span the known values that are on screen."""
+        """Fit the window and level to the known values that are on screen."""
         focus, damaged = self.stage.focus(), self.content.damaged
         known = Layer("", damaged.values[focus], missing=damaged.missing[focus])
         if sample(known).size:
-            low, high = contrast(known, 0.5)
+            low, high = auto_levels(known, 0.5)
             self.set_look(replace(self.content.look, low=low, high=high))
 
     def reset(self) -> None:
+        """Go back to the look in which the data opened."""
         self.set_look(natural_look(self.content.damaged.source))
 
     def open(self) -> None:
+        """Show the popover, which is made on first use since a plot is slow to make."""
         if self.popover is None:
-            self.popover = Levels(self.stage, self.actions)
+            self.popover = ContrastPopover(self.stage, self.actions)
             self.popover.look_changed.connect(self.set_look)
         self.popover.show_values(sample(self.content.input), self.content.look)
         self.popover.adjustSize()
@@ -56,7 +61,9 @@ class Contrast(QObject):
         self.popover.window_box.setFocus()
 
 
-class Levels(QFrame):
+class ContrastPopover(QFrame):
+    """A histogram of the input, with controls for the window, the level and the colour map."""
+
     look_changed = pyqtSignal(object)
 
     def __init__(self, parent: QWidget, actions: list[QAction]) -> None:
@@ -99,6 +106,7 @@ class Levels(QFrame):
             layout.addWidget(button, 2, column)
 
     def show_values(self, values: Array, look: Look) -> None:
+        """Plot the histogram of `values`, and fit the controls to them and to `look`."""
         ends = [look.low, look.high, *(np.percentile(values, (0.02, 99.98)) if values.size else ())]
         low, high = min(ends), max(ends)
         # Bins that each hold the same number of whole values do not comb.
@@ -117,6 +125,7 @@ class Levels(QFrame):
         self.show_look(look)
 
     def show_look(self, look: Look) -> None:
+        """Set the controls, without emitting `look_changed`."""
         self._look = look
         with QSignalBlocker(self.band), QSignalBlocker(self.window_box), QSignalBlocker(self.level_box):
             self.band.setRegion((look.low, look.high))
