@@ -26,7 +26,32 @@ _CAUSES = {
 
 @contextmanager
 def replacing(path: PathLike, overwrite: bool) -> Iterator[Path]:
-    """Yield a draft of the same name to write to. It takes the place of `path` if the block ends well."""
+    """Write a file by way of a draft, so that a failure leaves the old file whole.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Yields
+    ------
+    Path
+        A draft of the same name, in a hidden folder. It takes the place of `path` if the block ends well.
+
+    Raises
+    ------
+    InputError
+        If the file exists and may not be replaced, or cannot be written.
+
+    Examples
+    --------
+    >>> with replacing("notes.txt", overwrite=False) as draft:
+    ...     _ = draft.write_text("whole")
+    >>> as_path("notes.txt").read_text()
+    'whole'
+    """
     with replacing_together([path], overwrite) as (draft,):
         yield draft
 
@@ -49,7 +74,26 @@ def replacing_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[l
 
 
 def check_writable(path: PathLike, overwrite: bool) -> None:
-    """Raise the InputError that `replacing` would raise before any writing."""
+    """Check that a file could be written, and leave nothing behind.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Raises
+    ------
+    InputError
+        The one that `replacing` would raise before any writing.
+
+    Examples
+    --------
+    >>> check_writable("nowhere/scores.csv", overwrite=False)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    tensorstudio.errors.InputError: Cannot save ...scores.csv: its folder does not exist...
+    """
     path = as_path(path)
     with _explained(path), _folder_beside(_target(path, overwrite)):
         pass

@@ -7,18 +7,12 @@ import numpy as np
 
 from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import InputError
+from tensorstudio.files.format import CLIPS, PICTURES, SCANS
 from tensorstudio.files.reading import size_text
 
 LABEL = "tensorstudio"  # The name under which a file holds `label`'s text.
-KINDS: dict[str, Kind] = {
-    "yx": "image",
-    "yxc": "image",
-    "tyx": "video",
-    "tyxc": "video",
-    "ijk": "volume",
-    "ijkt": "volume",
-    "ijkc": "volume",
-}
+_LAYOUTS: dict[Kind, tuple[str, ...]] = {"image": PICTURES, "video": CLIPS, "volume": SCANS}
+KINDS = {axes: kind for kind, layouts in _LAYOUTS.items() for axes in layouts}
 
 
 def usual_axes(shape: tuple[int, ...]) -> str:
@@ -63,10 +57,8 @@ def arranged(data: Dataset, kind: Kind | None, stored: str | None) -> Dataset:
                 metadata.pop(name, None)
     elif kind == "volume" and data.has_colour:
         axes = "ijkc" if values.ndim == 4 else ""
-    affine, spacing = data.affine, metadata.get("spacing", ())
-    if (
-        affine is None and len(spacing) == values.ndim > 2
-    ):  # In millimetres, along the axes as they were read.
+    affine, spacing = data.affine, metadata.get("spacing", ())  # In millimetres, along the axes as read.
+    if affine is None and len(spacing) == values.ndim > 2:
         affine = np.diag([*(spacing[axis] for axis in metadata.get("order", range(3))[:3]), 1.0])
     pictorial = kind in ("image", "video")
     return replace(

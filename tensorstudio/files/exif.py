@@ -6,8 +6,9 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
+from tensorstudio.files.pixels import SIDEWAYS
+
 JPEG_SEGMENT = 65500  # The most bytes of EXIF or XMP that a JPEG holds.
-SIDEWAYS = (5, 6, 7, 8)
 
 _PREFIX = b"Exif\0\0"
 _WIDTH, _HEIGHT = ExifTags.Base.ExifImageWidth, ExifTags.Base.ExifImageHeight
@@ -28,7 +29,10 @@ _NOT_FOR_XMP = re.compile(
 
 
 def portable_exif(exif: Image.Exif, source: bytes = b"") -> bytes:
-    """`source` is the block that `exif` was read from, if it had one to itself."""
+    """Return the tags that stay true of the repaired picture, as an EXIF block.
+
+    `source` is the block that `exif` was read from, if it had one to itself.
+    """
     kept = Image.Exif()
     kept.endian = exif.endian  # A maker's note is in the file's byte order.
     for tag in set(exif) - _LAYOUT_TAGS:
@@ -46,6 +50,7 @@ def portable_exif(exif: Image.Exif, source: bytes = b"") -> bytes:
 
 
 def portable_xmp(xmp: bytes) -> bytes:
+    """Return XMP without its orientation and its embedded pictures."""
     return _NOT_FOR_XMP.sub(b"", xmp)
 
 

@@ -28,12 +28,44 @@ def load(
 ) -> Dataset:
     """Read a picture, a video, a scan, a DICOM folder or an array.
 
-    `variable` picks one of several arrays or series. `kind` says what the values are, and `axes` does so
-    for values stored in another order, such as "yxct". `frames` is (start, stop), counted from 0 with
-    `stop` left out, and `scale` shrinks each frame.
+    Parameters
+    ----------
+    path : str or Path
+        The file, or a DICOM folder.
+    variable : str, optional
+        Which of several to read: an array's name, a DICOM series' number or description, or a TIFF's series
+        from "1". `tensorstudio.files.describe` lists them.
+    kind : {"image", "video", "volume", "tensor"}, optional
+        What to take the values as, in place of what the file says.
+    axes : str, optional
+        A letter for each stored axis, for values in another order: y, x, c and t for pictures and video, and
+        i, j, k and t for scans. A MATLAB video is "yxct".
+    frames : (int, int), optional
+        The start and stop of the frames to read, counted from 0, with the stop left out.
+    scale : float, optional
+        Shrink each frame by this factor, above 0 and up to 1, to an even size.
 
-    What the user should know, such as that a scan was resampled, comes as a `FileNotice` warning, and is
-    kept as `metadata["notice"]`.
+    Returns
+    -------
+    Dataset
+        The values as floats in the file's own units, with all that `save` needs to write the file again.
+
+    Raises
+    ------
+    InputError
+        If the file is absent, damaged or too large, or if the options do not fit it.
+
+    Warns
+    -----
+    FileNotice
+        Of what the user should know, such as that a scan was resampled. It is kept as ``metadata["notice"]``.
+
+    Examples
+    --------
+    >>> np.save("clip.npy", np.zeros((48, 64, 3, 10)))
+    >>> clip = ts.load("clip.npy", axes="yxct")
+    >>> clip.kind, clip.shape
+    ('video', (10, 48, 64, 3))
     """
     path = as_path(path)
     with opening(path):
@@ -50,7 +82,29 @@ def load(
 
 
 def describe(path: PathLike) -> list[Entry]:
-    """Return what `load` could read from a file, going by its headers."""
+    """List what `load` could read from a file, going by its headers.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file, or a DICOM folder.
+
+    Returns
+    -------
+    list of Entry
+        One for each array, series or picture.
+
+    Raises
+    ------
+    InputError
+        If the file is absent or damaged.
+
+    Examples
+    --------
+    >>> np.savez("work.npz", clean=np.ones((4, 5)), noisy=np.ones((4, 5)))
+    >>> [(entry.name, entry.shape) for entry in describe("work.npz")]
+    [('clean', (4, 5)), ('noisy', (4, 5))]
+    """
     path = as_path(path)
     with opening(path):
         format = _detected(path)

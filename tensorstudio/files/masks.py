@@ -15,13 +15,41 @@ from tensorstudio.files.saving import save
 
 # Red paint marks whole pixels, so a picture that marks single channels says so in its text.
 _BY_CHANNEL = {"Description": "Mask by channel"}
-_MOST_PAINTS = 64  # With more colours than this, a picture is the photograph itself.
+_MOST_PAINT_COLOURS = 64  # With more than this, a picture is the photograph itself. A rule of thumb.
 
 
 def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = None) -> Mask:
-    """Return True where `like` is marked missing, in its shape. One picture serves every frame.
+    """Read which values of a dataset are marked as missing.
 
-    `frames` picks the part of a long video's mask that goes with `like`.
+    White or non-zero marks them. One picture serves every frame of a video, and a 3-D scan every volume of a
+    4-D one.
+
+    Parameters
+    ----------
+    path : str or Path
+        The mask's file, in any format that `load` reads.
+    like : Dataset
+        The data that it belongs to.
+    frames : (int, int), optional
+        The start and stop of the part of a long video's mask that goes with `like`.
+
+    Returns
+    -------
+    ndarray of bool
+        True where a value is missing, in the shape of `like`. `restore` takes its opposite.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, has another shape, or lies elsewhere in space than the scan.
+
+    Examples
+    --------
+    >>> photo = ts.Dataset(np.zeros((4, 4, 3), np.uint8), "image")
+    >>> ts.save("diagonal.png", ts.Dataset(255 * np.eye(4, dtype=np.uint8), "image"))
+    >>> missing = load_mask("diagonal.png", like=photo)
+    >>> missing.shape, int(missing.sum())
+    ((4, 4, 3), 12)
     """
     path, like = as_path(path), as_dataset(like, "like")
     mask, format = load(path, frames=frames), format_of(path)
@@ -32,7 +60,7 @@ def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = No
         marks = _reordered(_non_zero(mask.values).transpose(stored_order(mask)), like)
     else:  # A stack of pages that was taken as a scan has its axes in the order of the file.
         marks = _reordered(_painted(mask), like) if like.kind == "volume" else _painted(mask)
-    missing = _spread(marks, like, picture=mask.kind == "image" and not bare)
+    missing = _broadcast(marks, like, picture=mask.kind == "image" and not bare)
     if missing is None:
         raise InputError(
             f"The mask {path} is {size_text(marks.shape)}, but the data is {size_text(like.grid)}. "
@@ -42,18 +70,42 @@ def load_mask(path: PathLike, like: Dataset, frames: tuple[int, int] | None = No
 
 
 def save_mask(path: PathLike, missing: Mask, like: Dataset, overwrite: bool = False) -> None:
-    """Write `missing` so that `load_mask` returns it exactly."""
+    """Write a mask so that `load_mask` returns it exactly.
+
+    Parameters
+    ----------
+    path : str or Path
+        PNG or TIFF for a picture, TIFF for a video (or PNG, if all frames are marked alike), NIfTI for a
+        scan, or .npy for anything.
+    missing : array_like of bool
+        True where a value is missing. It may leave out the colour axis, and the axis of time.
+    like : Dataset
+        The data that it belongs to, which gives a scan's mask its geometry.
+    overwrite : bool, default False
+        Whether an existing file may be replaced.
+
+    Raises
+    ------
+    InputError
+        If the mask does not fit `like`, the format would not keep it, or the file cannot be written.
+
+    Examples
+    --------
+    >>> photo = ts.Dataset(np.zeros((4, 4), np.uint8), "image")
+    >>> save_mask("marks.png", np.eye(4, dtype=bool), like=photo)
+    >>> np.array_equal(load_mask("marks.png", like=photo), np.eye(4))
+    True
+    """
     path, like = as_path(path), as_dataset(like, "like")
-    marks, format = _spread(as_numbers(missing) != 0, like, picture=False), format_of(path)
+    marks, format = _broadcast(as_numbers(missing) != 0, like, picture=False), format_of(path)
     if marks is None:
         raise InputError(f"Cannot save {path}: the mask's shape {np.shape(missing)} is not {like.shape}.")
     kind, axes, possible = like.kind, like.axes, mask_formats(like)
     if format and format.masks == ("image",) and kind == "video" and (marks == marks[0]).all():
         marks, kind, axes = marks[0], "image", axes[1:]
     elif format is None or format not in possible:
-        raise InputError(
-            f"Cannot save {path}: to keep this mask exactly, end the name in one of {endings(possible)}."
-        )
+        remedy = f"end the name in one of {endings(possible)}"
+        raise InputError(f"Cannot save {path}: to keep this mask exactly, {remedy}.")
     if like.has_colour and format.group != "Arrays" and (marks == marks[..., :1]).all():
         marks, axes = marks[..., 0], axes[:-1]
     metadata = {"mask": True} | ({"text": _BY_CHANNEL} if axes.endswith("c") else {})
@@ -68,6 +120,23 @@ def mask_formats(like: Dataset) -> list[Format]:
 
 
 def mask_suffix(like: Dataset) -> str:
+    """Return the usual ending for a mask of this data.
+
+    Parameters
+    ----------
+    like : Dataset
+        The data that the mask belongs to.
+
+    Returns
+    -------
+    str
+        An ending that `save_mask` takes for any mask of `like`.
+
+    Examples
+    --------
+    >>> mask_suffix(ts.Dataset(np.zeros((4, 4, 4)), "volume"))
+    '.nii.gz'
+    """
     return mask_formats(like)[0].suffixes[0]
 
 
@@ -100,7 +169,7 @@ def _painted(mask: Dataset) -> Mask:
     if alpha is None or alpha.all():
         return lit
     visible = alpha > 0
-    if len(np.unique(brightness[alpha == alpha.max()])) > _MOST_PAINTS:
+    if len(np.unique(brightness[alpha == alpha.max()])) > _MOST_PAINT_COLOURS:
         return alpha < alpha.max()  # The photograph, with the damage erased.
     return lit & visible if (lit & visible).any() else visible
 
@@ -123,7 +192,7 @@ def _on_grid(mask: Dataset, like: Dataset, path: PathLike) -> Mask:
     return turned
 
 
-def _spread(marks: Mask, like: Dataset, picture: bool) -> Mask | None:
+def _broadcast(marks: Mask, like: Dataset, picture: bool) -> Mask | None:
     """Repeat marks over the colours, frames or volumes that they leave out."""
     shapes = [like.shape, like.grid]
     if like.axes == "ijkt":
@@ -133,5 +202,5 @@ def _spread(marks: Mask, like: Dataset, picture: bool) -> Mask | None:
         marks = np.broadcast_to(marks, (len(like.values), *marks.shape)) if frame else marks
     if marks.shape not in shapes:
         return None
-    spread = marks.reshape(marks.shape + (1,) * (len(like.shape) - marks.ndim))
-    return np.broadcast_to(spread, like.shape).copy()
+    marks = marks.reshape(marks.shape + (1,) * (len(like.shape) - marks.ndim))
+    return np.broadcast_to(marks, like.shape).copy()

@@ -9,7 +9,8 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Dataset, Kind, read_only
 from tensorstudio.errors import InputError
 
-DEFAULT_FPS = 25
+DEFAULT_FPS = 25  # As FFmpeg assumes.
+SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
 # Of the range. A restored edge rings past black and white, by 9% of its step in Gibbs's case.
 _OVERSHOOT = 0.1
 
@@ -30,9 +31,8 @@ class Levels:
         levels = cls.exact(data)
         if levels.white != 65535:
             return levels
-        return cls(
-            0, next(top for top in (1023, 4095, 16383, 65535) if top >= min(data.limits[1], 65535)), 16
-        )
+        brightest = min(data.limits[1], 65535)
+        return cls(0, next(top for top in (1023, 4095, 16383, 65535) if top >= brightest), 16)
 
     @classmethod
     def exact(cls, data: Dataset) -> Self:
@@ -64,10 +64,8 @@ def float_notice(data: Dataset) -> str:
     if data.bits or data.kind not in ("image", "video"):
         return ""
     levels, (least, most) = Levels.exact(data), data.limits
-    span, half_a_level = (
-        f"Its values, from {least:.4g} to {most:.4g},",
-        0.5 * levels.white / (2**levels.bits - 1),
-    )
+    span = f"Its values, from {least:.4g} to {most:.4g},"
+    half_a_level = 0.5 * levels.white / (2**levels.bits - 1)
     if levels.black or levels.white not in (1, 255, 65535):
         return f"{span} were stretched to fit. A .tif keeps them as they are."
     if least < -half_a_level or most > levels.white + half_a_level:
@@ -79,18 +77,26 @@ def alpha_of(data: Dataset, bits: int) -> Array | None:
     """Return the source's alpha at a depth of `bits`, if it had one that still fits."""
     if (alpha := data.alpha) is None:
         return None
-    return Levels(0, np.iinfo(alpha.dtype).max if alpha.dtype.kind in "ui" else 1, bits).whole(
-        alpha / 1, bits
-    )
+    return Levels(0, full_scale(alpha.dtype), bits).whole(alpha / 1, bits)
+
+
+def full_scale(dtype: np.dtype[Any]) -> int:
+    """Return the value that stands for white, or for opaque, in a type: 1 for floats."""
+    return int(np.iinfo(dtype).max) if dtype.kind in "ui" else 1
+
+
+def profile_for(profile: bytes | None, *spaces: bytes) -> bytes | None:
+    """Return an ICC profile if its colour space is one of `spaces`, such as b"RGB ", and otherwise None."""
+    return profile if profile and profile[16:20] in spaces else None
 
 
 def profile_of(data: Dataset, colour: bool) -> bytes | None:
     """Return the source's ICC profile, if it describes pixels of this kind."""
-    profile = data.metadata.get("icc", b"")
-    return profile if profile[16:20] == (b"RGB " if colour else b"GRAY") else None
+    return profile_for(data.metadata.get("icc"), b"RGB " if colour else b"GRAY")
 
 
 def with_alpha(pixels: Array, alpha: Array | None) -> Array:
+    """Return the pixels with the alpha, if there is one, as their last channel."""
     if alpha is None:
         return pixels
     return np.concatenate([pixels.reshape(*alpha.shape, -1), alpha[..., None]], axis=-1)
@@ -107,7 +113,7 @@ def on_white(pixels: Array, alpha: Array | None) -> Array:
 
 def upright(pixels: Array, orientation: int) -> Array:
     """Apply an EXIF orientation to (y, x, ...) pixels."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in SIDEWAYS:
         pixels = pixels.swapaxes(0, 1)
     return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 

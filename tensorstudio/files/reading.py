@@ -20,11 +20,32 @@ CUT_SHORT = "it is cut short. Copy or download it again."
 
 @dataclass(frozen=True)
 class Entry:
-    """One array in a file, as the header describes it. `name` is what `load` takes as `variable`."""
+    """One array or series in a file, as its header describes it.
+
+    Attributes
+    ----------
+    name : str
+        What `load` takes as `variable` to read it.
+    shape : tuple of int
+        The length of each axis.
+    axes : str
+        A letter for each axis, such as "tyxc", or "" if the file does not say what they are.
+    note : str
+        What helps to tell it from the others: an array's type, or a DICOM series' description.
+    fps : float or None
+        The frame rate of a video file.
+
+    Examples
+    --------
+    >>> from tensorstudio.files import describe
+    >>> np.savez("two.npz", a=np.ones((4, 5)), b=np.ones((2, 3, 4)))
+    >>> describe("two.npz")[1]
+    Entry(name='b', shape=(2, 3, 4), axes='', note='float64', fps=None)
+    """
 
     name: str
     shape: tuple[int, ...]
-    axes: str = ""  # Empty where the file does not say what they are.
+    axes: str = ""
     note: str = ""
     fps: float | None = None
 
@@ -58,11 +79,12 @@ class Selection:
             raise InputError(f"scale cannot be {reprlib.repr(scale)}: give a number above 0 and up to 1.")
 
     def refuse_frames(self) -> None:
+        """Raise InputError if frames or a scale were asked for, for data that has no frames."""
         if self.frames is not None or self.scale not in (None, 1):
             raise InputError("frames and scale apply only to pictures and video. Leave them out.")
 
     def among(self, entries: Sequence[Entry], what: str) -> int:
-        """Return the place of the chosen entry; `what` names them in the plural."""
+        """Return the position of the chosen entry, or raise InputError. `what` names them in the plural."""
         names = [entry.name for entry in entries]
         if self.variable is None and len(entries) == 1:
             return 0
@@ -88,6 +110,7 @@ class Selection:
 
 
 def size_text(shape: Sequence[int]) -> str:
+    """Return a shape as "64×64×3"."""
     return "×".join(map(str, shape))
 
 
@@ -124,7 +147,7 @@ def is_damage(error: Exception) -> bool:
 
 @contextmanager
 def damage_if(*errors: type[Exception]) -> Iterator[None]:
-    """Around the call of a decoder that is known to report bad data with these general errors."""
+    """Count these general errors as damage, around a decoder that is known to report bad data with them."""
     try:
         yield
     except errors as error:

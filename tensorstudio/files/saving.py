@@ -15,7 +15,35 @@ from tensorstudio.files.paths import PathLike, as_path
 
 
 def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
-    """Write in the format that the name ends in, keeping what the source had. A failure changes nothing."""
+    """Write data in the format that the name ends in, keeping what its source file had.
+
+    The file is moved into place once it is whole, so a failure changes nothing.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write. Its ending names the format.
+    data : Dataset or Result
+        What to write.
+    overwrite : bool, default False
+        Whether an existing file may be replaced.
+
+    Raises
+    ------
+    InputError
+        If the format cannot hold the data, the file exists, or it cannot be written.
+
+    Warns
+    -----
+    FileNotice
+        If floats were clipped or stretched to fit a format of whole numbers.
+
+    Examples
+    --------
+    >>> ts.save("ramp.png", ts.Dataset(np.arange(6, dtype=np.uint8).reshape(2, 3), "image"))
+    >>> ts.load("ramp.png").values.tolist()
+    [[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]]
+    """
     path, dataset = as_path(path), as_dataset(data, "data")
     format = _checked_format(path, dataset, overwrite)
     own, beside = format.files(path), gradient_files(path, dataset)
@@ -30,22 +58,60 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
         except (OSError, MemoryError):
             raise
         except Exception as error:  # The libraries share no error type.
-            raise InputError(
-                f"Cannot save {path}: its encoder failed ({error}). Try another format."
-            ) from error
+            cause = f"its encoder failed ({error})"
+            raise InputError(f"Cannot save {path}: {cause}. Try another format.") from error
     if notice := format.notice(dataset):
         warnings.warn(f"{path}: {notice}", FileNotice, stacklevel=2)
 
 
 def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> None:
-    """Raise now the InputError that saving a restoration of `data` would raise after the run."""
+    """Check, before a long run, that `save` would accept its result. Nothing is written.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write. Its ending names the format.
+    data : Dataset or Result
+        The data to be restored.
+    overwrite : bool, default False
+        Whether an existing file may be replaced.
+
+    Raises
+    ------
+    InputError
+        If the format cannot hold the data, the file exists, or it cannot be written.
+
+    Examples
+    --------
+    >>> scan = ts.Dataset(np.zeros((4, 4, 4)), "volume")
+    >>> check_destination("restored.nii.gz", scan)
+    >>> check_destination("restored.jpg", scan)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    tensorstudio.errors.InputError: Cannot save restored.jpg: this volume cannot be written as JPEG...
+    """
     path, dataset = as_path(path), as_dataset(data, "data")
     for each in (*_checked_format(path, dataset, overwrite).files(path), *gradient_files(path, dataset)):
         check_writable(each, overwrite)
 
 
 def default_suffix(data: Dataset | Result) -> str:
-    """Return the ending to offer: the source's, unless that would lose values or cannot be written."""
+    """Return the ending to offer on saving: the source's, unless that loses values or cannot be written.
+
+    Parameters
+    ----------
+    data : Dataset or Result
+        What is to be saved.
+
+    Returns
+    -------
+    str
+        The ending, with its dot.
+
+    Examples
+    --------
+    >>> default_suffix(ts.Dataset(np.zeros((4, 4), np.uint8), "image", name="photo.jpg"))
+    '.png'
+    """
     dataset = as_dataset(data, "data")
     source = format_of(dataset.name)
     floats = dataset.kind in ("image", "video") and not dataset.bits

@@ -84,9 +84,7 @@ def _write_mat(path: Path, data: Dataset) -> None:
 
 
 def _entries(variables: dict[str, _Variable]) -> list[Entry]:
-    usable = {
-        name: each for name, each in variables.items() if each.numeric and each.shape and all(each.shape)
-    }
+    usable = {name: it for name, it in variables.items() if it.numeric and it.shape and all(it.shape)}
     if not usable:
         held = ", ".join(sorted({each.type for each in variables.values()})) or "nothing"
         raise InputError(f"it holds no array of numbers, only {held}. Save the array by itself.")
@@ -134,9 +132,8 @@ def _npy(opener: Callable[[], IO[bytes]]) -> _Variable:
     with opener() as file, damage_if(ValueError):
         header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = header(file)
-    return _Variable(
-        shape, "pickled objects" if dtype.hasobject else dtype.name, values, dtype.kind in "biufc"
-    )
+    type = "pickled objects" if dtype.hasobject else dtype.name
+    return _Variable(shape, type, values, dtype.kind in "biufc")
 
 
 def _matlab(file: IO[bytes]) -> dict[str, _Variable]:

@@ -46,10 +46,12 @@ class Header:
 
     @property
     def frames(self) -> int:
+        """How many frames or slices the file holds."""
         return self.tags.get("NumberOfFrames") or 1
 
     @property
     def is_cine(self) -> bool:
+        """Whether its frames follow each other in time."""
         timed = any(self.tags.get(tag) for tag in _FRAME_TIMES)
         # A rate of playing alone is also given to stacks of slices.
         played = self.is_view or any(self.tags.get(tag) for tag in _FRAME_RATES)
@@ -57,13 +59,14 @@ class Header:
 
     @property
     def is_view(self) -> bool:
+        """Whether its modality makes each file a picture of its own, as radiography does."""
         return self.tags.get("Modality") in _VIEWS
 
     @property
     def stands_alone(self) -> bool:
-        return (
-            self.is_cine or (self.is_view and not self.is_placed) or self.tags.get("Modality") in ("CR", "DX")
-        )
+        """Whether it opens by itself, and not as part of its series."""
+        radiograph = self.tags.get("Modality") in ("CR", "DX")
+        return self.is_cine or radiograph or (self.is_view and not self.is_placed)
 
 
 @dataclass(frozen=True)
@@ -75,15 +78,18 @@ class Series:
 
     @property
     def number(self) -> int:
+        """The series number, by which the user chooses it."""
         return self.files[0].tags.get("SeriesNumber", 1)
 
     @property
     def description(self) -> str:
+        """The series' description, or else its protocol's name."""
         tags = self.files[0].tags
         return str(tags.get("SeriesDescription") or tags.get("ProtocolName") or "")
 
     @property
     def is_flat(self) -> bool:
+        """Whether it is a picture or a cine, and not a scan."""
         first = self.files[0]
         return first.stands_alone or (len(self.files) == first.frames == 1 and not first.is_placed)
 
@@ -116,9 +122,8 @@ def find_series(path: Path) -> tuple[list[Series], list[Path]]:
     groups: dict[Any, dict[str, Header]] = defaultdict(dict)
     for header in headers:
         name = header.tags.get("SOPInstanceUID", header.path)
-        if (header.is_whole or name not in whole) and (
-            not opened or _series_of(header) == _series_of(opened)
-        ):
+        wanted = not opened or _series_of(header) == _series_of(opened)
+        if wanted and (header.is_whole or name not in whole):
             # Copies count once. The UID alone does not tell them, since some anonymisers give all files one.
             identity = str([name, *map(header.tags.get, ("InstanceNumber", "ImagePositionPatient"))])
             groups[identity if header.stands_alone else _series_of(header)].setdefault(identity, header)

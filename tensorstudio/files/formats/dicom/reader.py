@@ -16,11 +16,13 @@ from tensorstudio.files.reading import Entry, Selection, with_notice
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return an entry for each series under `path`, or for each echo, map or orientation of one."""
     found, _ = find_series(path)
     return [part.entry for part in _parts(found)]
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read the chosen series, or the only one."""
     found, unreadable = find_series(path)
     wanted = str(selection.variable)
     # Only what may be the chosen one is converted.

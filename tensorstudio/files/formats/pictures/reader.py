@@ -12,8 +12,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.exif import SIDEWAYS, portable_exif, portable_xmp
-from tensorstudio.files.pixels import from_frames, resized, upright
+from tensorstudio.files.exif import portable_exif, portable_xmp
+from tensorstudio.files.pixels import SIDEWAYS, from_frames, profile_for, resized, upright
 from tensorstudio.files.reading import CUT_SHORT, MAX_VALUES, Entry, Selection, check_size, damage_if
 
 # Pillow's own limit is below a phone's 200 megapixels, and ours is checked from the same header.
@@ -22,11 +22,14 @@ Image.MAX_IMAGE_PIXELS = None if Image.MAX_IMAGE_PIXELS is None else max(Image.M
 pillow_heif.register_heif_opener()
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF")
-_GREY = ("1", "L", "LA", "La", "I", "I;16", "F")
+_WIDE_GREY = ("I", "I;16", "F")  # Pillow's modes.
+_GREY = ("1", "L", "LA", "La", *_WIDE_GREY)
+_BINARY = ("XML:", "Raw profile", "exif")  # A PNG's texts of these names hold encoded data.
 _UNTIMED_MS = 100  # What browsers show a frame for when it states no duration.
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return the shape and axes that `read` would give, from the header."""
     with _open(path) as image:
         shape, count = _frame_shape(image), len(_frames(image))
     axes = "yxc"[: len(shape)]
@@ -34,6 +37,7 @@ def describe(path: Path) -> list[Entry]:
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read a picture, or the chosen frames of an animation, upright and with its metadata."""
     with _open(path) as image:
         numbers, shape = _frames(image), _frame_shape(image)
         span = selection.span(len(numbers))
@@ -43,8 +47,8 @@ def read(path: Path, selection: Selection) -> Dataset:
             raise InputError(CUT_SHORT)
         deep = _deep_colour(path, image)  # First, since it goes by what is yet to be decoded.
         scaled = image.format in ("HEIF", "AVIF") or (image.format == "PPM" and _white(image) < 65535)
-        metadata = notes(image) | _compression(image, path)
-        turn, frames, durations = orientation(image), [], []
+        metadata = _notes(image) | _compression(image, path)
+        turn, frames, durations = _orientation(image), [], []
         chosen = numbers[span.start : span.stop]
         for stored, duration in _decoded(path, image, chosen) if deep is None else [(deep, None)]:
             pixels = upright(stored, turn)
@@ -56,37 +60,36 @@ def read(path: Path, selection: Selection) -> Dataset:
     return from_frames(_alike(frames), metadata, video=True, fps=1000 / float(np.mean(durations)))
 
 
-def orientation(image: Image.Image) -> int:
+def _orientation(image: Image.Image) -> int:
     return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
 def pixels_of(image: Image.Image) -> Array:
     """Return the current frame as (y, x, channel): grey or RGB, then any alpha."""
-    if image.mode in ("I", "I;16", "F"):
+    if image.mode in _WIDE_GREY:
         pixels = np.asarray(image, "f4" if image.mode == "F" else "u2")
         key = image.info.get("transparency")
         return np.dstack([pixels] if key is None else [pixels, (pixels != key) * np.uint16(65535)])
-    if image.mode == "CMYK" and _profile_space(image) == b"CMYK":
+    if image.mode == "CMYK" and (inks := profile_for(image.info.get("icc_profile"), b"CMYK")):
         from PIL import ImageCms
 
-        inks = io.BytesIO(image.info["icc_profile"])
-        image = (
-            ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
-        )
+        screen = ImageCms.createProfile("sRGB")
+        image = ImageCms.profileToProfile(image, io.BytesIO(inks), screen, outputMode="RGB") or image
     mode = _plain_mode(image.mode, image.has_transparency_data)
     return np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
 
 
-def notes(image: Image.Image) -> dict[str, Any]:
+def _notes(image: Image.Image) -> dict[str, Any]:
     """Return what a picture holds besides its pixels, as it applies to them once they are upright."""
-    info, sideways = image.info, orientation(image) in SIDEWAYS
+    info, sideways = image.info, _orientation(image) in SIDEWAYS
     dpi = [float(n) for n in info.get("dpi", ())][:: -1 if sideways else 1]
+    texts = getattr(image, "text", {}).items()
     found = {
-        "icc": info.get("icc_profile") if _profile_space(image) in (b"RGB ", b"GRAY") else None,
+        "icc": profile_for(info.get("icc_profile"), b"RGB ", b"GRAY"),
         "exif": portable_exif(image.getexif(), info.get("exif", b"")),
         "xmp": portable_xmp(info.get("xmp", b"")),
         "dpi": dpi if all(0 < n < 65536 for n in dpi) else None,
-        "text": {key: str(text) for key, text in getattr(image, "text", {}).items() if _is_prose(key)},
+        "text": {key: str(text) for key, text in texts if not key.startswith(_BINARY)},
         "srgb": [info["srgb"]] if "srgb" in info else None,
         "gamma": info.get("gamma"),
         "chromaticity": list(info.get("chromaticity", ())),
@@ -97,7 +100,7 @@ def notes(image: Image.Image) -> dict[str, Any]:
 def _decoded(path: Path, image: Image.Image, numbers: range) -> Iterator[tuple[Array, float | None]]:
     """Yield frames as `pixels_of` does, each with its duration in milliseconds."""
     # imageio shows neither a JPEG's tables nor a PNG's late chunks, and cuts wide greys to 8 bits.
-    if len(_frames(image)) == 1 and (image.format in ("PNG", "JPEG", "MPO") or image.mode in _GREY[4:]):
+    if len(_frames(image)) == 1 and (image.format in ("PNG", "JPEG", "MPO") or image.mode in _WIDE_GREY):
         image.seek(numbers[0])
         yield pixels_of(image), None
         return
@@ -149,7 +152,7 @@ def _deep_colour(path: Path, image: Image.Image) -> Array | None:
         return np.atleast_3d(np.array(pillow_heif.open_heif(path, convert_hdr_to_8bit=False)))
     if image.format == "AVIF" and len(_frames(image)) == 1:
         return _deep_avif(path)
-    if image.format not in ("PNG", "PPM") or (image.mode in _GREY[3:] and len(_frames(image)) == 1):
+    if image.format not in ("PNG", "PPM") or (image.mode in _WIDE_GREY and len(_frames(image)) == 1):
         return None
     tile = image.tile[0]  # type: ignore[attr-defined]
     if tile.codec_name == "ppm" and (white := _white(image)) > 255:
@@ -183,7 +186,7 @@ def _deep_avif(path: Path) -> Array | None:
 
 
 def _alike(frames: list[Array]) -> list[Array]:
-    """Give every frame an alpha if one has it."""
+    """Give every frame an alpha if one has it, so that they can be stacked."""
     if len({frame.shape for frame in frames}) == 1:
         return frames
     return [np.asarray(Image.fromarray(f[..., 0] if f.shape[2] == 1 else f).convert("RGBA")) for f in frames]
@@ -198,7 +201,7 @@ def _compression(image: Image.Image, path: Path) -> dict[str, Any]:
         return {"lossy": True}
     from PIL.JpegImagePlugin import get_sampling
 
-    sideways = orientation(image) in SIDEWAYS
+    sideways = _orientation(image) in SIDEWAYS
     tables = [np.reshape(image.quantization[layer[3]], (8, 8)) for layer in image.layer]  # type: ignore[attr-defined]
     if len(tables) == 3 and np.array_equal(tables[1], tables[2]):
         del tables[2]
@@ -209,11 +212,3 @@ def _compression(image: Image.Image, path: Path) -> dict[str, Any]:
         "progressive": "progressive" in image.info,
     }
     return {"lossy": True, "jpeg": jpeg}
-
-
-def _profile_space(image: Image.Image) -> bytes:
-    return (image.info.get("icc_profile") or b"")[16:20]
-
-
-def _is_prose(key: str) -> bool:
-    return not key.startswith(("XML:", "Raw profile", "exif"))

@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import imageio.v3 as iio
 import numpy as np
 from PIL import Image, PngImagePlugin
@@ -23,8 +24,6 @@ def png(path: Path, data: Dataset) -> None:
     if levels.bits == 8 or data.kind == "video":
         _write(path, _eight_bits(data), data, **options, **_timing(data))
         return
-    import imagecodecs
-
     # Pillow cannot write 16-bit colour, so it supplies only the chunks that describe the picture.
     pixels = with_alpha(levels.whole(data.values, 16), alpha_of(data, 16))
     body = bytes(imagecodecs.png_encode(pixels, level=3))
@@ -66,7 +65,7 @@ def gif(path: Path, data: Dataset) -> None:
     pixels, options = _eight_bits(data), _timing(data, tick_ms=10)
     if data.metadata.get("loop", 0) is None:  # Played once.
         options.pop("loop", None)
-    if pixels.shape == data.shape:
+    if data.alpha is None:
         _write(path, pixels, data, **options)
         return
     # imageio takes no palette, and with transparency Pillow's own would change a GIF's colours.
@@ -92,13 +91,10 @@ def _indexed(pixels: Array) -> Image.Image:
 def bmp(path: Path, data: Dataset) -> None:
     """Write a BMP."""
     pixels = _eight_bits(data)
-    if pixels.shape == data.shape:
+    if data.alpha is None:
         _write(path, pixels, data, dpi=data.metadata.get("dpi", (96, 96)))
-        return
-    import imagecodecs
-
-    # Alpha counts only under the version 4 header, which Pillow reads but does not write.
-    path.write_bytes(imagecodecs.bmp_encode(np.asarray(Image.fromarray(pixels).convert("RGBA"))))
+    else:  # Alpha counts only under the version 4 header, which Pillow reads but does not write.
+        path.write_bytes(imagecodecs.bmp_encode(np.asarray(Image.fromarray(pixels).convert("RGBA"))))
 
 
 def _eight_bits(data: Dataset) -> Array:

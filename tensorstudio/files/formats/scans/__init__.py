@@ -23,15 +23,10 @@ _WRITTEN: dict[str, Any] = {"group": "Scans", "floats": (*_GREY, "n"), "bits": 8
 _NIBABEL: dict[str, Any] = {"read": late("scans.nifti:read"), "describe": late("scans.nifti:describe")}
 _NIBABEL |= _WRITTEN | {"has_choices": False}
 _NRRD: dict[str, Any] = {"read": late("scans.nrrd:read"), "describe": late("scans.nrrd:describe")}
+_single, _pair, _mgh = (late(f"scans.nifti:{name}") for name in ("write", "write_pair", "write_mgh"))
 
-NIFTI = _Nifti(
-    "NIfTI", (".nii.gz", ".nii"), write=late("scans.nifti:write"), axes=SCANS, masks=("volume",), **_NIBABEL
-)
-PAIR = _Pair(
-    "NIfTI or Analyze pair", (".hdr", ".img"), write=late("scans.nifti:write_pair"), axes=SCANS, **_NIBABEL
-)
-FREESURFER = Format(
-    "FreeSurfer", (".mgz", ".mgh"), write=late("scans.nifti:write_mgh"), axes=_GREY, **_NIBABEL
-)
+NIFTI = _Nifti("NIfTI", (".nii.gz", ".nii"), write=_single, axes=SCANS, masks=("volume",), **_NIBABEL)
+PAIR = _Pair("NIfTI or Analyze pair", (".hdr", ".img"), write=_pair, axes=SCANS, **_NIBABEL)
+FREESURFER = Format("FreeSurfer", (".mgz", ".mgh"), write=_mgh, axes=_GREY, **_NIBABEL)
 NRRD = Format("NRRD", (".nrrd",), write=late("scans.nrrd:write"), axes=SCANS, **_NRRD, **_WRITTEN)
 DETACHED_NRRD = Format("NRRD with a detached header", (".nhdr",), "Scans", saved_as=".nrrd", **_NRRD)

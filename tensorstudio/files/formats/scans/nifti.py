@@ -21,11 +21,13 @@ _PACKED = (".gz", ".mgz")
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return the shape and axes that `read` would give, from the header."""
     shape = _squeezed(_open(path).shape)
     return [Entry("", shape, "ijkt"[: len(shape)] if len(shape) <= 4 else "n" * len(shape))]
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read the voxels in the file's order, scaled, with the header kept for saving."""
     image = _open(path)
     check_size(image.shape, "Split it into runs of volumes first.")
     values = _voxels(image).reshape(_squeezed(image.shape))
@@ -89,7 +91,7 @@ def from_scanner(data: Dataset, affine: Array) -> Dataset:
 
 
 def is_placed(data: Dataset) -> bool:
-    """Say whether the affine is the file's own word on where the voxels are, and not a stand-in."""
+    """Say whether the affine truly tells where the voxels are, and is not a default or only their size."""
     stand_in = data.metadata.get("analyze") or data.metadata.get("stand_in_affine")
     if data.affine is None or np.array_equal(data.affine, np.eye(4)) or stand_in:
         return False
@@ -184,11 +186,9 @@ def _nifti(data: Dataset, pair: bool) -> Any:
         values = values.reshape(header.get_data_shape())
     if "mask" in data.metadata:
         header["cal_min"], header["cal_max"] = 0, 1
-    if isinstance(header, nib.Nifti2Header):
-        return (nib.Nifti2Pair if pair else nib.Nifti2Image)(
-            values, _affine(data), header, dtype=values.dtype
-        )
-    return (nib.Nifti1Pair if pair else nib.Nifti1Image)(values, _affine(data), header, dtype=values.dtype)
+    second = isinstance(header, nib.Nifti2Header)
+    single, double = (nib.Nifti2Image, nib.Nifti2Pair) if second else (nib.Nifti1Image, nib.Nifti1Pair)
+    return (double if pair else single)(values, _affine(data), header, dtype=values.dtype)
 
 
 def _store(image: Any, path: Path) -> None:

@@ -23,12 +23,14 @@ _GRADIENT = "DWMRI_gradient_{:04}"
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return the shape and axes that `read` would give, from the header."""
     order, axes = _layout(header := _header(path))
     shape = [int(header["sizes"][axis]) for axis in order]
     return [Entry("", (*shape[:-1], 3) if axes.endswith("c") else tuple(shape), axes)]
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read a scan, with its list or colour axis last and its affine in RAS, or a picture."""
     order, axes = _layout(header := _header(path))
     check_size(header["sizes"], "Split it into runs of volumes first.")
     with damage_if(ValueError):
@@ -47,6 +49,7 @@ def read(path: Path, selection: Selection) -> Dataset:
 
 
 def write(path: Path, data: Dataset) -> None:
+    """Write a scan in LPS, with any gradients in 3D Slicer's fields."""
     affine, extra = _LPS @ nifti.affine_in_mm(data), len(data.shape) - 3
     values = Levels.of(data).whole(data.values, 8) if data.has_colour else data.values
     header = {
@@ -84,7 +87,7 @@ def _layout(header: dict[str, Any]) -> tuple[list[int], str]:
     others = [axis for axis in range(count) if axis not in space]
     colour = len(others) == 1 and kinds[others[0]] in _COLOURS
     if len(space) == 3 and len(others) <= 1:
-        return space + others, "ijk" + ("c" if colour else "t") * len(others)
+        return space + others, ("ijkc" if colour else "ijkt")[:count]
     if len(space) == 2 and (colour or not others):
         return space[::-1] + others, "yxc"[:count]
     return list(range(count)), "n" * count

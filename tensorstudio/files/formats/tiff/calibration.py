@@ -9,17 +9,8 @@ import tifffile
 from tensorstudio.files.units import millimetres, seconds
 
 # tifffile states the layout afresh, and drawings are not kept.
-_NOT_FOR_IMAGEJ = (
-    "ImageJ",
-    "images",
-    "channels",
-    "slices",
-    "frames",
-    "hyperstack",
-    "ROI",
-    "Overlays",
-    "Plot",
-)
+_IMAGEJ_LAYOUT = ("ImageJ", "images", "channels", "slices", "frames", "hyperstack")
+_NOT_FOR_IMAGEJ = (*_IMAGEJ_LAYOUT, "ROI", "Overlays", "Plot")
 _OME_PIXELS = ("PhysicalSize", "TimeIncrement")
 _OME_CHANNEL = ("Name", "Color", "Fluor", "EmissionWavelength", "ExcitationWavelength")
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736)  # Pixel scale, tie points, transformation, keys, numbers.
@@ -92,8 +83,7 @@ def _attributes(element: ElementTree.Element, starts: tuple[str, ...]) -> dict[s
 
 
 def _escaped(value: Any) -> Any:
-    if (
-        not isinstance(value, str) or tifffile.imagej_description((1, 1), unit="µ").isascii()
-    ):  # Newer ones do it.
+    """Escape what is not ASCII as ImageJ does, unless this tifffile is new enough to do it itself."""
+    if not isinstance(value, str) or tifffile.imagej_description((1, 1), unit="µ").isascii():
         return value
     return "".join(letter if letter.isascii() else f"\\u{ord(letter):04X}" for letter in value)

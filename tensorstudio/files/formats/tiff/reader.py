@@ -20,7 +20,7 @@ from tensorstudio.files.axes import LABEL, arranged, labelled
 from tensorstudio.files.exif import portable_exif, portable_xmp
 from tensorstudio.files.formats.pictures.reader import pixels_of
 from tensorstudio.files.formats.tiff.calibration import calibration, frame_interval, voxel_sizes
-from tensorstudio.files.pixels import from_frames, resized, upright
+from tensorstudio.files.pixels import from_frames, full_scale, profile_for, resized, upright
 from tensorstudio.files.reading import CUT_SHORT, Entry, Selection, check_size
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # We report damage ourselves.
@@ -58,7 +58,7 @@ class _Stack:
 
     @property
     def in_colour(self) -> bool:
-        """ImageJ's palettes are ways to show grey values."""
+        """Whether the pixels are colours. An ImageJ palette is only a way to show grey values."""
         palette = self.key.photometric == PHOTOMETRIC.PALETTE and self.key.parent.is_imagej
         return self.key.photometric not in _GREY and not palette and not self.bands
 
@@ -80,7 +80,7 @@ class _Stack:
         sizes = dict(zip(self.letters, self.shape, strict=True))
         if "y" not in sizes:
             return Entry(str(number), self.shape, self.letters)
-        axes = "t" * ("t" in sizes) + "yx" + "c" * (self.in_colour or "c" in sizes)
+        axes = ("tyx" if "t" in sizes else "yx") + ("c" if self.in_colour or "c" in sizes else "")
         sizes |= {"c": 3} | ({"t": self.bands} if self.bands else {})
         return Entry(str(number), tuple(sizes[axis] for axis in axes), axes)
 
@@ -91,11 +91,13 @@ class _Stack:
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return an entry for each series of pages, named from "1"."""
     with tifffile.TiffFile(path) as tiff:
         return [stack.entry(number) for number, stack in enumerate(_stacks(tiff), 1)]
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read a series of pages as a picture, a video, a scan or a tensor, as its axes say."""
     with tifffile.TiffFile(path) as tiff:
         stacks = _stacks(tiff)
         entries = [stack.entry(number) for number, stack in enumerate(stacks, 1)]
@@ -131,8 +133,9 @@ def _stacks(tiff: tifffile.TiffFile) -> list[_Stack]:
     if (tiff.imagej_metadata or {}).get("images", 1) > math.prod(first.shape) // math.prod(first.key.shape):
         raise InputError(CUT_SHORT)
     if "Y" not in first.axes or "X" not in first.axes:  # A row or column, whose axis tifffile left out.
-        many = len(first.pages) > 1
-        shape, axes = (len(first.pages),) * many + first.key.shape, "I" * many + first.key.axes
+        shape, axes = first.key.shape, first.key.axes
+        if len(first.pages) > 1:
+            shape, axes = (len(first.pages), *shape), "I" + axes
         stacks[0] = first = replace(first, shape=shape, axes=axes)
     forms = {(stack.key.shape, stack.key.dtype, stack.key.photometric) for stack in stacks}
     if len(stacks) > 1 and len(forms) == 1 and not tiff.is_ome:  # Written a page at a time.
@@ -205,7 +208,7 @@ def _as_shown(pixels: Array, page: Any) -> Array:
         return np.abs(pixels)
     if isinstance(page.bitspersample, int) and page.bitspersample < 8:
         pixels = pixels * np.uint8(255 // (2**page.bitspersample - 1))
-    top = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    top = full_scale(pixels.dtype)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         white = 2**page.bitspersample - 1 if pixels.dtype == np.uint16 else top
         pixels[..., 0] = ~pixels[..., 0] if pixels.dtype.kind == "i" else white - pixels[..., 0]
@@ -230,7 +233,7 @@ def _notes(tiff: Any, stack: _Stack, place: int, selection: Selection) -> dict[s
     layout |= {"axes": stack.axes, "colour": entry.axes.endswith("c")}
     if stack.bands:
         layout["bands"] = {"rgb": page.photometric == PHOTOMETRIC.RGB, "alpha": stack.alpha}
-    per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit, 0) * ("XResolution" in page.tags)
+    per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit, 0) if "XResolution" in page.tags else 0
     resolution, sizes = layout["resolution"], voxel_sizes(layout)
     # tifffile's letters for the axes that are read. Frames come in our order, and all else as it is stored.
     stored = dict(zip(stack.letters, stack.axes, strict=True))
@@ -242,7 +245,7 @@ def _notes(tiff: Any, stack: _Stack, place: int, selection: Selection) -> dict[s
         "stand_in_affine": bool(sizes),
         "interval": frame_interval(layout) if "T" in stack.axes else None,
         "dtype": page.dtype.name,
-        "icc": page.iccprofile if (page.iccprofile or b"")[16:20] in (b"RGB ", b"GRAY") else None,
+        "icc": profile_for(page.iccprofile, b"RGB ", b"GRAY"),
         "exif": portable_exif(exif),
         "xmp": portable_xmp(xmp.encode() if isinstance(xmp, str) else bytes(xmp)),
         "dpi": [n * per_inch for n in resolution] if 0 < min(resolution) * per_inch < 65536 else None,

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import tifffile
 from PIL import ExifTags, Image, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.files.axes import LABEL, label, stored_order
 from tensorstudio.files.formats.tiff.calibration import imagej_metadata
-from tensorstudio.files.pixels import alpha_of, profile_of, with_alpha
+from tensorstudio.files.pixels import full_scale, profile_of, with_alpha
 
 _CLASSIC_BYTES = 2**32 - 2**25  # Beyond this a file needs BigTIFF's offsets.
 _NESTED = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
-_ASCII, _BYTE, _LONG = 2, 1, 4
+_ASCII, _BYTE, _LONG = 2, 1, 4  # TIFF's codes for the types of tags.
 
 
 def write(path: Path, data: Dataset) -> None:
+    """Write in the source's layout if it was a TIFF that the values still fit, and else as plain pages."""
     source, exif = data.metadata.get("tiff", {}), Image.Exif()
     exif.load(data.metadata.get("exif", b""))
     pixels = _typed(data)
@@ -50,9 +52,9 @@ def _labelled(pixels: Array, alpha: Array | None, data: Dataset, exif: Image.Exi
     pixels = with_alpha(pixels, alpha)
     options: dict[str, Any] = {"metadata": {LABEL: label(data, list(range(len(data.shape))))}}
     if data.kind in ("image", "video"):
-        options["metadata"]["axes"] = "T" * (data.kind == "video") + "YX" + "S" * (pixels.shape != data.grid)
-    if data.kind == "image" and 270 in exif:
-        options = {"metadata": None, "description": exif[270].encode("latin-1", "replace")}
+        options["metadata"]["axes"] = ("TYXS" if data.kind == "video" else "YXS")[: pixels.ndim]
+    if data.kind == "image" and Tag.ImageDescription in exif:
+        options = {"metadata": None, "description": exif[Tag.ImageDescription].encode("latin-1", "replace")}
     elif "text" in data.metadata:
         options["metadata"]["text"] = data.metadata["text"]
     return options | {
@@ -73,17 +75,13 @@ def _as_the_source(
     if "bands" in source and data.axes in ("tyx", "nnnn", "ijkt"):
         options = _bands(pixels, alpha, data, source)
     elif flavour and alpha is None:
-        options = {
-            "data": _as_stored(pixels, data, axes),
-            "photometric": "rgb" if "S" in axes else "minisblack",
-        }
-        options["planarconfig"] = _planar(axes) if "S" in axes else None
+        options = {"data": _as_stored(pixels, data, axes), "photometric": "minisblack"}
+        options |= {"photometric": "rgb", "planarconfig": _planar(axes)} if "S" in axes else {}
     else:
         return {}
     if options and flavour:
-        planes = math.prod(
-            n for n, axis in zip(options["data"].shape, axes, strict=True) if axis not in "YXS"
-        )
+        sizes = zip(options["data"].shape, axes, strict=True)
+        planes = math.prod(n for n, axis in sizes if axis not in "YXS")
         said = imagej_metadata(source, planes) if flavour == "imagej" else source["ome"]
         options |= {flavour: True, "metadata": said | {"axes": axes}}
         if "colormap" in source:
@@ -96,9 +94,8 @@ def _bands(pixels: Array, alpha: Array | None, data: Dataset, source: dict[str, 
     """Return the options that make frames the samples of each pixel again."""
     axes, place = source["axes"], source["bands"]["alpha"]
     if data.axes == "tyx" and alpha is not None and place is not None:
-        place = max(
-            place, min(-1, (3 if source["bands"]["rgb"] else 1) - len(pixels) - 1)
-        )  # After any colour.
+        colours = 3 if source["bands"]["rgb"] else 1  # The alpha comes after these.
+        place = max(place, min(-1, colours - len(pixels) - 1))
         pixels = np.insert(pixels, len(pixels) + 1 + place, alpha[0], axis=0)
     elif data.axes == "tyx":
         place = None
@@ -128,14 +125,11 @@ def _typed(data: Dataset) -> Array:
 
 
 def _alpha(data: Dataset, dtype: np.dtype[Any]) -> Array | None:
-    if (alpha := data.alpha) is not None and alpha.dtype == dtype:
-        return alpha
-    alpha = alpha_of(data, 16)
-    if alpha is None:
-        return None
-    return (alpha / 65535 if dtype.kind == "f" else np.rint(alpha / 65535 * np.iinfo(dtype).max)).astype(
-        dtype
-    )
+    """Return the alpha in the type of the pixels."""
+    if data.alpha is None or data.alpha.dtype == dtype:
+        return data.alpha
+    alpha = data.alpha / full_scale(data.alpha.dtype) * full_scale(dtype)
+    return (alpha if dtype.kind == "f" else np.rint(alpha.clip(0, full_scale(dtype)))).astype(dtype)
 
 
 def _as_stored(pixels: Array, data: Dataset, axes: str) -> Array:
@@ -153,12 +147,10 @@ def _resolution(data: Dataset) -> dict[str, Any]:
 
 def _plain_tags(exif: Image.Exif, data: Dataset) -> list[tuple[Any, ...]]:
     """Return the camera, author, date and so on, as tifffile takes them."""
-    texts = {tag: text for tag, text in exif.items() if isinstance(text, str) and tag != 270}
-    tags: list[tuple[Any, ...]] = [
-        (tag, _ASCII, 0, text.encode("latin-1", "replace"), True) for tag, text in texts.items()
-    ]
+    texts = {tag: text.encode("latin-1", "replace") for tag, text in exif.items() if isinstance(text, str)}
+    tags = [(tag, _ASCII, 0, text, True) for tag, text in texts.items() if tag != Tag.ImageDescription]
     xmp = data.metadata.get("xmp")
-    return [*tags, (700, _BYTE, len(xmp), xmp, True)] if xmp else tags
+    return [*tags, (Tag.XMLPacket, _BYTE, len(xmp), xmp, True)] if xmp else tags
 
 
 def _attach(path: Path, exif: Image.Exif, tag: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import av
 
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"uuid")  # Those at the top of an MP4.
 _TS_SYNC = 0x47
 _TS_PACKETS = ((188, 0), (192, 4), (204, 0))  # Their size, and where in them the sync byte is.
 
@@ -21,7 +22,10 @@ def is_cut(path: Path, container: Any) -> bool:
 
 
 def ends_within_a_frame(stream: Any, packets: list[Any]) -> bool:
-    """MPEG states no length, so only the decoder can tell. `packets` run from the last key frame on."""
+    """Say whether an MPEG stream's last frame is cut. It states no length, so only its decoder can tell.
+
+    `packets` run from the last key frame on.
+    """
     decoder = av.CodecContext.create(stream.codec_context.name, "r")
     decoder.extradata, decoder.thread_count = stream.codec_context.extradata, 1
     decoder.options = {"err_detect": "explode"}
@@ -49,15 +53,7 @@ def _riff_end(data: Any) -> int:
 def _boxes_end(data: Any) -> int:
     """What follows the boxes, such as a phone's own trailer, is not taken for one."""
     end = 0
-    while (kind := data[end + 4 : end + 8]) in (
-        b"ftyp",
-        b"moov",
-        b"mdat",
-        b"moof",
-        b"free",
-        b"wide",
-        b"uuid",
-    ):
+    while (kind := data[end + 4 : end + 8]) in _BOXES:
         size = int.from_bytes(data[end : end + 4])
         size = int.from_bytes(data[end + 8 : end + 16]) if size == 1 and kind == b"mdat" else size
         if size < 8:  # It runs to the end of the file.
@@ -75,7 +71,7 @@ def _matroska_end(data: Any) -> int:
         digits = 9 - int.from_bytes(data[end : end + 1]).bit_length()
         unknown = 2 ** (7 * digits) - 1
         size = int.from_bytes(data[end : end + digits]) & unknown
-        end += digits + size * (size < unknown)
+        end += digits + (size if size < unknown else 0)
         if is_segment and size < unknown:
             break
     return end

@@ -15,6 +15,7 @@ _UNKNOWN_UNIT, _RATIO_UNIT = b"\x54\xb2\x81\x04", b"\x54\xb2\x81\x03"
 
 
 def state_display_size(path: Path, width: int, height: int) -> None:
+    """Give a finished file's video track, whose name is PLACEHOLDER, the size at which to show it."""
     with path.open("rb+") as file:
         head = file.read(1 << 16)
         name = head.index(_NAME)

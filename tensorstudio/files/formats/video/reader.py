@@ -16,18 +16,22 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.errors import InputError
-from tensorstudio.files.formats.video.containers import open_container, valid_tags
+from tensorstudio.files.formats.video.containers import (
+    GREY_TAG,
+    RGB_FORMATS,
+    filter_graph,
+    open_container,
+    valid_tags,
+)
 from tensorstudio.files.formats.video.ends import is_cut
 from tensorstudio.files.formats.video.sound import extract_sound
 from tensorstudio.files.formats.video.times import frame_index
 from tensorstudio.files.paths import PathLike, as_path
-from tensorstudio.files.pixels import upright
+from tensorstudio.files.pixels import SIDEWAYS, upright
 from tensorstudio.files.reading import CUT_SHORT, Entry, Selection, check_size, opening
 
 # Without these flags the conversion between YUV and RGB darkens every value a little.
 _ACCURATE = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
-GREY_TAG = "monochrome"  # H.264 and VP9 decode as colour whatever went in.
-RGB_FORMATS = {(False, 8): "gray", (False, 16): "gray16le", (True, 8): "rgb24", (True, 16): "rgb48le"}
 
 _UNSPECIFIED = 2
 _MOST_REORDERED = 16  # Frames, in H.264 and HEVC.
@@ -45,11 +49,13 @@ _ORIENTATIONS = {
 
 
 def describe(path: Path) -> list[Entry]:
+    """Return the shape and the frame rate, from a pass over the packets."""
     video = _Video(path, Selection())
     return [Entry("", video.shape, "tyxc"[: len(video.shape)], fps=video.fps)]
 
 
 def read(path: Path, selection: Selection) -> Dataset:
+    """Read the chosen frames as players show them, with their times and their sound."""
     video = _Video(path, selection)
     check_size(video.shape, "Open a range of frames, or a smaller scale.")
     return video.dataset(list(video.frames()))
@@ -85,7 +91,7 @@ class _Video:
 
     def __init__(self, path: Path, selection: Selection) -> None:
         self._path = path
-        with _open(path) as container:
+        with open_container(path) as container:
             stream = _picture_stream(path, container)
             self._stream, self._tick = stream.index, float(stream.time_base)
             self._index = frame_index(path, stream.index)
@@ -102,13 +108,13 @@ class _Video:
         self._tagged_grey = GREY_TAG in map(str.lower, self._tags)
         colour = not (self._first.format.name.startswith(("gray", "mono", "ya")) or self._tagged_grey)
         self._format = RGB_FORMATS[colour or self._tagged_grey, 16 if self._depth > 8 else 8]
-        size = self._size[::-1] if self._orientation > 4 else self._size
+        size = self._size[::-1] if self._orientation in SIDEWAYS else self._size
         self.shape = (len(self._span), *size) + ((3,) if colour else ())
         self.fps = float(self._index.rate)
 
     def frames(self) -> Iterator[Array]:
         span, converter = self._span, VideoReformatter()
-        with _open(self._path) as container:
+        with open_container(self._path) as container:
             stream, stamps = container.streams[self._stream], self._index.stamps
             stream.codec_context.thread_type = "AUTO"
             if self._timed and span.start > _MOST_REORDERED:
@@ -120,9 +126,8 @@ class _Video:
                 decoded = islice(self._decoded(container), span.start, None)
             for frame in islice(decoded, None if self._to_end else len(span)):
                 if frame.is_corrupt:
-                    raise InputError(
-                        f"it is damaged at {frame.time or 0:.1f} s. Open the frames before that."
-                    )
+                    seconds = frame.time or 0
+                    raise InputError(f"it is damaged at {seconds:.1f} s. Open the frames before that.")
                 pixels = upright(self._pixels(frame, converter), self._orientation)
                 yield pixels[..., 1] if self._tagged_grey else pixels
 
@@ -132,7 +137,7 @@ class _Video:
 
     @cached_property
     def _depth_in_use(self) -> int | None:
-        """That of all the chosen frames, so that all their runs have one range. Fewer bits are scaled up."""
+        """The bits in use over all the chosen frames, so that every run of them has the same range."""
         if self._depth != 16:
             return 16 if self._depth > 8 else 8
         return Dataset(np.array([[frame.max() for frame in self.frames()]]), "image").depth
@@ -161,7 +166,7 @@ class _Video:
     def _metadata(self) -> dict[str, Any]:
         span, first = self._span, self._first
         times = self._index.times[span.start : span.stop + 1]
-        aspect = 1 / self._aspect if self._orientation > 4 else self._aspect
+        aspect = 1 / self._aspect if self._orientation in SIDEWAYS else self._aspect
         video = {
             "aspect": [aspect.numerator, aspect.denominator],
             "matrix": int(first.colorspace),
@@ -173,15 +178,11 @@ class _Video:
         if self._first_field and self._orientation in (1, 2) and self._size == (first.height, first.width):
             video["fields"] = self._first_field
         origin = self._index.stamps[0] * self._tick
-        with _open(self._path) as container:
+        with open_container(self._path) as container:
             stop = origin + times[-1] if span.stop < len(self._index.stamps) else np.inf
             sound = extract_sound(container, origin + times[0], stop)
         metadata = {"video": video, "times": read_only(times - times[0]), "lossy": "yuv" in first.format.name}
         return metadata | ({"sound": sound} if sound else {})
-
-
-def _open(path: Path) -> Any:
-    return open_container(str(path.absolute()))
 
 
 def _picture_stream(path: Path, container: Any) -> Any:
@@ -200,12 +201,7 @@ def _first_field(frame: av.VideoFrame, decoder: Any) -> str | None:
     if not frame.interlaced_frame:  # Some codecs leave it to the container to say.
         return _FIELD_ORDERS.get(decoder.field_order)
     # PyAV does not show a frame's own flag, but a filter can go by it.
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)),
-        graph.add("select", "eq(interlace_type,TOPFIRST)"),
-        graph.add("buffersink"),
-    ).configure()
+    graph = filter_graph(frame, frame.format, Fraction(1), ("select", "eq(interlace_type,TOPFIRST)"))
     graph.vpush(frame)
     try:
         graph.vpull()

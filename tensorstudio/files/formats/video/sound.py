@@ -55,9 +55,8 @@ class SoundCopy:
             layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(source.channels, "stereo")
             output = self._target.add_stream(self._encoder, rate=rate, layout=layout)
             output.codec_context.bit_rate = min(96_000, 4 * rate) * output.codec_context.channels
-        output.metadata.update(
-            {key: text for key, text in valid_tags(track.metadata).items() if key in ("language", "title")}
-        )
+        tags = valid_tags(track.metadata)
+        output.metadata.update({key: tags[key] for key in ("language", "title") if key in tags})
         return output
 
     def _converted(self) -> Iterator[Any]:

@@ -21,7 +21,7 @@ from tensorstudio.files.pixels import DEFAULT_FPS
 from tensorstudio.files.reading import CUT_SHORT
 
 _CUT_SHORT = CUT_SHORT + " To keep what there is, try `ffmpeg -i FILE -c copy whole.mkv`."
-_MOST_BEATS_A_FRAME = 1.1
+_MOST_BEATS_A_FRAME = 1.1  # A stated rate holds if under a tenth of its frames were dropped. A rule of thumb.
 _TRIAL_PACKETS = 64  # Four times the most frames that H.264 and HEVC may reorder.
 _HASTY = {"skip_loop_filter": "all", "skip_idct": "all"}  # Only the times are wanted.
 
@@ -39,14 +39,13 @@ class FrameIndex:
 def frame_index(path: Path, stream: int) -> FrameIndex:
     """Return the index of a picture stream. Refuse a file that is cut short."""
     state = path.stat()
-    return _index(
-        path.absolute(), stream, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-    )
+    version = state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+    return _index(path.absolute(), stream, version)
 
 
 @lru_cache(maxsize=2)  # The window describes a file and then reads it.
-def _index(path: Path, number: int, _state: tuple[int, ...]) -> FrameIndex:
-    with open_container(str(path)) as container:
+def _index(path: Path, number: int, _version: tuple[int, ...]) -> FrameIndex:
+    with open_container(path) as container:
         stream = container.streams[number]
         shown, first = _packet_times(path, container, stream)
         tick, rates = float(stream.time_base), (stream.guessed_rate, stream.average_rate)
@@ -78,15 +77,11 @@ def _packet_times(path: Path, container: Any, stream: Any) -> tuple[list[tuple[i
                 first, shown, corrupt = number, [], False
         corrupt |= packet.is_corrupt
         if packet.size and not packet.is_discard:
-            _note(shown, packet.dts if in_order or packet.pts is None else packet.pts, packet.duration)
+            _append_time(shown, packet.dts if in_order or packet.pts is None else packet.pts, packet.duration)
             if is_mpeg:
                 since_key.append(packet)
-    if (
-        corrupt
-        or not shown
-        or is_cut(path, container)
-        or (is_mpeg and ends_within_a_frame(stream, since_key))
-    ):
+    cut = corrupt or not shown or is_cut(path, container)
+    if cut or (is_mpeg and ends_within_a_frame(stream, since_key)):
         raise InputError(_CUT_SHORT)
     return shown, first or 0
 
@@ -101,7 +96,7 @@ class _Decoding:
 def _frame_times(path: Path, number: int, first: int, count: int | None) -> _Decoding:
     """Decode `count` packets from the `first`, or all."""
     found = _Decoding([])
-    with open_container(str(path)) as container:
+    with open_container(path) as container:
         stream = container.streams[number]
         decoder = stream.codec_context
         decoder.thread_type, decoder.options = "AUTO", dict(_HASTY)
@@ -109,13 +104,13 @@ def _frame_times(path: Path, number: int, first: int, count: int | None) -> _Dec
         for packet in chain(islice(packets, count), [None]):
             found.packets += bool(packet is not None and not packet.is_discard)
             for frame in decoder.decode(packet):
-                _note(found.frames, frame.pts, frame.duration)
+                _append_time(found.frames, frame.pts, frame.duration)
                 found.interlaced |= frame.interlaced_frame
     return found
 
 
-def _note(shown: list[tuple[int, int]], stamp: int | None, duration: int | None) -> None:
-    """What states no time follows on from the one before."""
+def _append_time(shown: list[tuple[int, int]], stamp: int | None, duration: int | None) -> None:
+    """Add a frame's time and duration. One that states no time starts where the one before ends."""
     shown.append((sum(shown[-1] if shown else ()) if stamp is None else stamp, duration or 0))
 
 

@@ -1,7 +1,6 @@
 """Writing video, whole or in runs of frames."""
 
 import io
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
@@ -17,10 +16,9 @@ from tensorstudio.errors import InputError
 from tensorstudio.files.atomic import replacing
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.formats.video import Container, matroska
-from tensorstudio.files.formats.video.containers import open_container
-from tensorstudio.files.formats.video.reader import GREY_TAG, RGB_FORMATS
+from tensorstudio.files.formats.video.containers import GREY_TAG, RGB_FORMATS, filter_graph, open_container
 from tensorstudio.files.formats.video.sound import SoundCopy
-from tensorstudio.files.paths import PathLike
+from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
 from tensorstudio.files.saving import check_destination
 
@@ -37,6 +35,7 @@ _CONTAINER_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder
 
 
 def write(path: Path, data: Dataset) -> None:
+    """Write a clip with its source's frame times, colour tags and sound."""
     levels = _levels(path, data)
     alpha = alpha_of(data, levels.bits)
     with _encoding(path, data) as encoder:
@@ -66,7 +65,7 @@ def writing_video(
 
 
 def _levels(path: PathLike, data: Dataset) -> Levels:
-    format = format_of(os.fspath(path))
+    format = format_of(as_path(path))
     return Levels.exact(data) if format and format.exact else Levels.of(data)
 
 
@@ -78,7 +77,9 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
     tags = like.metadata.get("video", {}).get("tags", {})
     tags = {key: text for key, text in tags.items() if key.lower() not in _CONTAINER_TAGS}
     grey = not like.has_colour and codec != "ffv1"
-    flags = {"movflags": "+faststart" + "+use_metadata_tags" * grey} if codec == "libx264" else {}
+    flags = (
+        {"movflags": "+faststart+use_metadata_tags" if grey else "+faststart"} if codec == "libx264" else {}
+    )
     aspect = _aspect(like)
     patched = name in ("matroska", "webm") and aspect != 1
     flags |= {"write_crc32": "0"} if patched else {}
@@ -124,7 +125,7 @@ class _Encoder:
         self._stream = container.add_stream(codec, self._rate, dict(_OPTIONS[codec]), time_base=self._tick)
         context = self._stream.codec_context
         context.time_base, context.thread_type = self._tick, "AUTO"
-        _describe(context, like, self._format)
+        _configure(context, like, self._format)
         self._converter = _converter(context, self._format, _fields(like))
 
     def add(self, pixels: Array) -> None:
@@ -155,7 +156,7 @@ class _Encoder:
                 self.sound.until(seconds)
 
 
-def _describe(context: Any, like: Dataset, rgb: str) -> None:
+def _configure(context: Any, like: Dataset, rgb: str) -> None:
     source = like.metadata.get("video", {})
     context.height, context.width = like.grid[1:]
     context.sample_aspect_ratio = _aspect(like)
@@ -170,21 +171,15 @@ def _describe(context: Any, like: Dataset, rgb: str) -> None:
     rows = context.height // 2 if fields else context.height
     layout = "yuv444p" if rows % 2 or context.width % 2 else "yuv420p"  # 4:2:0 has no odd sizes.
     deep = rgb.endswith("le") and f"{layout}10le" in (each.name for each in context.codec.video_formats)
-    context.pix_fmt, context.color_range = layout + "10le" * deep, _LIMITED
+    context.pix_fmt, context.color_range = f"{layout}10le" if deep else layout, _LIMITED
     context.colorspace = _BT2020 if source.get("matrix") == _BT2020 else _BT709
 
 
 def _converter(context: Any, rgb: str, fields: str | None) -> av.filter.Graph:
-    """A filter, since `reformat` puts the chroma half a pixel from where players expect it."""
+    """Return filters from RGB to the coded format. `reformat` would put the chroma half a pixel off."""
     matrix = "bt2020" if context.colorspace == _BT2020 else "bt709"
     to_yuv = f"in_range=pc:out_range=tv:out_color_matrix={matrix}:out_chroma_loc=left"
     to_yuv += ":flags=lanczos+accurate_rnd+full_chroma_inp:interl=-1"  # Each field has its own chroma.
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_buffer(width=context.width, height=context.height, format=rgb, time_base=context.time_base),
-        graph.add("setfield", fields or "prog"),
-        graph.add("scale", to_yuv if context.pix_fmt.startswith("yuv") else "in_range=pc:out_range=pc"),
-        graph.add("format", context.pix_fmt),
-        graph.add("buffersink"),
-    ).configure()
-    return graph
+    scale = to_yuv if context.pix_fmt.startswith("yuv") else "in_range=pc:out_range=pc"
+    filters = ("setfield", fields or "prog"), ("scale", scale), ("format", context.pix_fmt)
+    return filter_graph(context, rgb, context.time_base, *filters)
