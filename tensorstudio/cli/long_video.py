@@ -50,7 +50,7 @@ class LongVideo:
 
     def restore(self, title: str) -> str:
         """Read, restore and write each chunk in turn, and return the line to print."""
-        from tensorstudio.files.formats.video.writer import writing_video
+        from tensorstudio.files.saving import writing_video
 
         if self._job.noise_files or self._task.settings.get("noise_patch"):
             raise InputError(

@@ -130,7 +130,7 @@ class Format:
         return [path]
 
     def check_replacing(self, path: Path, data: Dataset) -> None:
-        """Raise InputError if saving `data` over the existing `path` would lose other data in it."""
+        """Raise InputError if saving `data` over `path`, if it exists, would lose other data in it."""
 
     def result_suffix(self, source: Path) -> str:
         """Return the ending for the result of `source`, unread: its own, if that can be written."""
@@ -141,22 +141,6 @@ class Format:
         """Return its line in a Save dialog, such as "JPEG, lossy (*.jpg *.jpeg)", with `default` first."""
         suffixes = sorted(self.suffixes, key=lambda suffix: suffix != default)
         return f"{self.name}{'' if self.exact else ', lossy'} (*{' *'.join(suffixes)})"
-
-    # TRANSITION
-    @property
-    def reader(self) -> str:
-        """Going: use the abilities."""
-        own = {"TIFF": "tiff_reader", "DICOM": "dicom", "NRRD": "nrrd"}.get(self.name.split()[0])
-        return own or {"Pictures": "picture_reader", "Video": "video_reader", "Scans": "scan"}.get(
-            self.group, "arrays"
-        )
-
-    @property
-    def writer(self) -> str:
-        """Going: use `write`."""
-        return self.reader.replace("reader", "writer") if self.write else ""
-
-    # END
 
 
 def late(name: str) -> Callable[..., Any]:

@@ -8,34 +8,32 @@ from pathlib import Path
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Dataset, read_only
-from tensorstudio.files.formats import stem_of
 from tensorstudio.files.reading import with_notice
 
 _NAMES = ("bval", "bvec")
 
 
-def with_gradients(data: Dataset, path: Path) -> Dataset:
-    """Return a 4-D scan with the gradients that lie beside its file, if there are any."""
-    files = [_beside(path, name) for name in _NAMES]
-    if stem_of(path) == "data" and not files[0].exists():  # As FSL and the Human Connectome Project have it.
-        files = [path.with_name(f"{name}s") for name in _NAMES]
+def with_gradients(data: Dataset, folder: Path, stem: str) -> Dataset:
+    """Return a 4-D scan with the gradients of the files named `stem` in `folder`, if there are any."""
+    files = [_file(folder, stem, name) for name in _NAMES]
+    if stem == "data" and not files[0].exists():  # As FSL and the Human Connectome Project have it.
+        files = [folder / f"{name}s" for name in _NAMES]
     if data.axes != "ijkt" or not any(file.is_file() for file in files):
         return data
     for name, file in zip(_NAMES, files, strict=True):
         if (table := _table(file, name, data.shape[3])) is not None:
             data = replace(data, metadata={**data.metadata, name: read_only(table)})
         elif file.exists():
-            data = with_notice(
-                data, f"{file.name} does not fit its {data.shape[3]} volumes, and is left behind."
-            )
+            notice = f"{file.name} does not fit its {data.shape[3]} volumes, and is left behind."
+            data = with_notice(data, notice)
     return data
 
 
-def gradient_files(path: Path, data: Dataset) -> dict[Path, bytes]:
-    """Return the files to write beside a scan saved as `path`, but for those that are there already."""
+def gradient_files(data: Dataset, folder: Path, stem: str) -> dict[Path, bytes]:
+    """Return the files to write beside a scan named `stem`, but for those that are there already."""
     files = {}
     for name in _NAMES:
-        table, file = data.metadata.get(name), _beside(path, name)
+        table, file = data.metadata.get(name), _file(folder, stem, name)
         if table is None or data.axes != "ijkt" or np.shape(table)[-1] != data.shape[3]:
             continue
         there = _table(file, name, data.shape[3])
@@ -45,8 +43,8 @@ def gradient_files(path: Path, data: Dataset) -> dict[Path, bytes]:
     return files
 
 
-def _beside(path: Path, name: str) -> Path:
-    usual, upper = (path.with_name(f"{stem_of(path)}.{ending}") for ending in (name, name.upper()))
+def _file(folder: Path, stem: str, name: str) -> Path:
+    usual, upper = (folder / f"{stem}.{ending}" for ending in (name, name.upper()))
     return upper if os.path.exists(upper) and not os.path.exists(usual) else usual  # noqa: PTH110 (never raises)
 
 

@@ -9,7 +9,7 @@ from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import FileNotice, InputError
 from tensorstudio.files.axes import arranged
 from tensorstudio.files.format import Format, endings
-from tensorstudio.files.formats import FORMATS, format_of
+from tensorstudio.files.formats import FORMATS, format_of, stem_of
 from tensorstudio.files.gradients import with_gradients
 from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.reading import Entry, Selection, opening
@@ -74,7 +74,7 @@ def load(
         if not format.frames:
             selection.refuse_frames()
         data = format.read(path, selection)
-        data = with_gradients(data, path) if format.gradients_beside else data
+        data = with_gradients(data, path.parent, stem_of(path)) if format.gradients_beside else data
         data = replace(arranged(data, kind, axes), name=data.name or path.absolute().name)
     if "notice" in data.metadata:
         warnings.warn(f"{path}: {data.metadata['notice']}", FileNotice, stacklevel=2)

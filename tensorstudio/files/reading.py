@@ -185,6 +185,3 @@ def _cause(error: Exception, path: Path) -> str:
         f"Tensor Studio or one of its libraries failed while reading it ({type(error).__name__}: {detail}). "
         "If other programs open the file, please report this."
     )
-
-
-Choice = Selection  # TRANSITION

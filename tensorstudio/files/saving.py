@@ -1,15 +1,16 @@
 """One `save` for every format."""
 
-import os
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.errors import FileNotice, InputError
-from tensorstudio.files.atomic import check_writable, replacing_together
+from tensorstudio.files.atomic import check_writable, replacing, replacing_together
 from tensorstudio.files.format import Format, endings
-from tensorstudio.files.formats import FORMATS, format_of, suffix_of
+from tensorstudio.files.formats import FORMATS, format_of, stem_of, suffix_of
 from tensorstudio.files.gradients import gradient_files
 from tensorstudio.files.paths import PathLike, as_path
 
@@ -45,10 +46,11 @@ def save(path: PathLike, data: Dataset | Result, overwrite: bool = False) -> Non
     [[0.0, 1.0, 2.0], [3.0, 4.0, 5.0]]
     """
     path, dataset = as_path(path), as_dataset(data, "data")
-    format = _checked_format(path, dataset, overwrite)
-    own, beside = format.files(path), gradient_files(path, dataset)
+    format = _format_for(path, dataset)
+    own, beside = format.files(path), gradient_files(dataset, path.parent, stem_of(path))
     assert format.write
     with replacing_together([*own, *beside], overwrite) as drafts:
+        format.check_replacing(path, dataset)
         for draft, content in zip(drafts[len(own) :], beside.values(), strict=True):
             draft.write_bytes(content)
         try:
@@ -90,8 +92,25 @@ def check_destination(path: PathLike, data: Dataset | Result, overwrite: bool = 
     tensorstudio.errors.InputError: Cannot save restored.jpg: this volume cannot be written as JPEG...
     """
     path, dataset = as_path(path), as_dataset(data, "data")
-    for each in (*_checked_format(path, dataset, overwrite).files(path), *gradient_files(path, dataset)):
+    format = _format_for(path, dataset)
+    for each in (*format.files(path), *gradient_files(dataset, path.parent, stem_of(path))):
         check_writable(each, overwrite)
+    format.check_replacing(path, dataset)
+
+
+@contextmanager
+def writing_video(
+    path: PathLike, like: Dataset, overwrite: bool = False
+) -> Iterator[Callable[[Array], None]]:
+    """Yield a function that appends (t, y, x[, 3]) values to a video with the rate and sound of `like`.
+
+    The format must be one that `streams`. The file appears when the block ends well.
+    """
+    from tensorstudio.files.formats.video.writer import appending
+
+    check_destination(path, like, overwrite)
+    with replacing(path, overwrite) as draft, appending(draft, like) as append:
+        yield append
 
 
 def default_suffix(data: Dataset | Result) -> str:
@@ -132,11 +151,9 @@ def formats_for(data: Dataset) -> list[Format]:
     return [each for each in FORMATS if not each.objection(data)]
 
 
-def _checked_format(path: Path, data: Dataset, overwrite: bool) -> Format:
+def _format_for(path: Path, data: Dataset) -> Format:
     format = format_of(path)
     cause = format.objection(data) if format else "its ending names no format"
     if format is None or cause:
         raise InputError(f"Cannot save {path}: {cause}. End the name in one of {endings(formats_for(data))}.")
-    if overwrite and os.path.isfile(path):  # noqa: PTH113 (never raises)
-        format.check_replacing(path, data)
     return format

@@ -11,7 +11,7 @@ import tensorstudio as ts
 from tensorstudio.files import FORMATS, Format, describe, load_mask, save_mask, stem_of
 from tensorstudio.files.formats import result_suffix
 from tensorstudio.files.saving import formats_for
-from tests.files.making import noise, reloaded
+from tests.files.making import noise, reloaded, smooth, write_video
 
 WRITTEN = [each for each in FORMATS if each.write]
 KINDS = {"y": "image", "t": "video", "i": "volume", "n": "tensor"}
@@ -74,6 +74,14 @@ def test_the_abilities_are_true(tmp_path, format):
     if axes[0] != "i":
         clear = example(axes, metadata={"alpha": (noise(*example(axes).grid) > 99) * np.uint8(255)})
         assert (after_saving(clear).alpha is not None) == format.alpha
+
+
+@pytest.mark.parametrize(
+    "format", [each for each in WRITTEN if "tyxc" in each.axes], ids=lambda each: each.name
+)
+def test_a_format_keeps_sound_if_it_says_so(tmp_path, format):
+    clip = ts.load(write_video(tmp_path / "source.mkv", smooth(), sound="aac"))
+    assert ("sound" in reloaded(clip, tmp_path / f"a{format.suffixes[0]}").metadata) == format.sound
 
 
 @pytest.mark.parametrize("ending", [".jpg", ".tif", ".heic"])

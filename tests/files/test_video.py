@@ -8,7 +8,7 @@ from PIL import Image
 
 import tensorstudio as ts
 from tensorstudio.files.formats.video.reader import VideoReader
-from tensorstudio.files.formats.video.writer import writing_video
+from tensorstudio.files.saving import writing_video
 from tests.files.making import STORED, beep_times, cut, frame_times, noise, reloaded, smooth, write_video
 
 SUFFIXES = [".mp4", ".mov", ".webm", ".mkv", ".avi"]

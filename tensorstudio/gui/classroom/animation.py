@@ -159,7 +159,7 @@ def _composed(pictures: dict[str, QImage], plots: Plots) -> Array:
 def _write(path: Path, pictures: list[Array]) -> None:
     fps = min(max(round(len(pictures) / _SECONDS), 2), 10)
     if path.suffix.lower() == ".mp4":
-        from tensorstudio.files.formats.video.writer import writing_video
+        from tensorstudio.files.saving import writing_video
 
         with writing_video(path, Dataset(pictures[0][None], "video", fps=fps), overwrite=True) as append:
             for picture in (*pictures, *pictures[-1:] * (_REST * fps)):

@@ -153,7 +153,7 @@ def _read(series: Series, path: Path, even: Path | None) -> Dataset:
         if not even:
             raise InputError(f"{cause}, and dcm2niix could not resample them. Export an even series.")
     data = nifti.from_scanner(nifti.read(even or path, Selection()), _affine(path, even))
-    return with_notice(with_gradients(data, path), _RESAMPLED if even else "")
+    return with_notice(with_gradients(data, path.parent, path.stem), _RESAMPLED if even else "")
 
 
 def _affine(path: Path, even: Path | None) -> Array:

@@ -138,17 +138,12 @@ def find_series(path: Path) -> tuple[list[Series], list[Path]]:
 def result_suffix(source: Path) -> str:
     """Return the ending that suits a cine, a picture or a scan, going by the first header under `source`."""
     with suppress(InputError), opening(source):  # Loading will say what is wrong with it.
-        header = first_header(source)
+        header = next(_headers(source, True, {}), None) if source.is_dir() else _header(source)
         if header and header.is_cine:
             return ".mkv"
         if header and (header.stands_alone or (source.is_file() and Series([header]).is_flat)):
             return ".tif"
     return ".nii.gz"
-
-
-def first_header(path: Path) -> Header | None:
-    """Return a file's header, or that of the first image under a folder."""
-    return next(_headers(path, True, {}), None) if path.is_dir() else _header(path)
 
 
 def _series_of(header: Header) -> tuple[Any, ...]:

@@ -13,14 +13,11 @@ from av.codec.context import Flags
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
-from tensorstudio.files.atomic import replacing
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.formats.video import Container, matroska
 from tensorstudio.files.formats.video.containers import GREY_TAG, RGB_FORMATS, filter_graph, open_container
 from tensorstudio.files.formats.video.sound import SoundCopy
-from tensorstudio.files.paths import PathLike, as_path
 from tensorstudio.files.pixels import DEFAULT_FPS, Levels, alpha_of, on_white
-from tensorstudio.files.saving import check_destination
 
 _OPTIONS: dict[str, dict[str, str]] = {
     "libx264": {"crf": "10", "preset": "veryfast", "tune": "psnr", "chroma_sample_location": "left"},
@@ -36,43 +33,23 @@ _CONTAINER_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder
 
 def write(path: Path, data: Dataset) -> None:
     """Write a clip with its source's frame times, colour tags and sound."""
-    levels = _levels(path, data)
-    alpha = alpha_of(data, levels.bits)
-    with _encoding(path, data) as encoder:
-        for index, frame in enumerate(data.values):
-            encoder.add(on_white(levels.whole(frame, levels.bits), None if alpha is None else alpha[index]))
+    with appending(path, data) as append:
+        append(data.values, alpha_of(data, Levels.of(data).bits))
 
 
 @contextmanager
-def writing_video(
-    path: PathLike, like: Dataset, overwrite: bool = False
-) -> Iterator[Callable[[Array], None]]:
-    """Yield a function that appends (t, y, x[, 3]) values to a video with the rate and sound of `like`.
+def appending(path: Path, like: Dataset) -> Iterator[Callable[..., None]]:
+    """Yield a function that adds frames, and perhaps takes their alpha, to a new video like `like`."""
 
-    The file appears when the block ends well.
-    """
-    check_destination(path, like, overwrite)
-    levels = _levels(path, like)
-
-    def append(values: Array) -> None:
+    def append(values: Array, alpha: Array | None = None) -> None:
         if values.shape[1:] != like.shape[1:]:
             raise InputError(f"Frames of shape {values.shape[1:]} do not fit a video of {like.shape[1:]}.")
-        for frame in values:
-            encoder.add(levels.whole(frame, levels.bits))
+        for index, frame in enumerate(values):
+            encoder.add(on_white(levels.whole(frame, levels.bits), None if alpha is None else alpha[index]))
 
-    with replacing(path, overwrite) as draft, _encoding(draft, like) as encoder:
-        yield append
-
-
-def _levels(path: PathLike, data: Dataset) -> Levels:
-    format = format_of(as_path(path))
-    return Levels.exact(data) if format and format.exact else Levels.of(data)
-
-
-@contextmanager
-def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
     format = format_of(path)
     assert isinstance(format, Container)
+    levels = Levels.exact(like) if format.exact else Levels.of(like)
     name, codec = format.muxer, format.codec
     tags = like.metadata.get("video", {}).get("tags", {})
     tags = {key: text for key, text in tags.items() if key.lower() not in _CONTAINER_TAGS}
@@ -92,7 +69,7 @@ def _encoding(path: Path, like: Dataset) -> Iterator["_Encoder"]:
         if "sound" in like.metadata:
             source = files.enter_context(open_container(io.BytesIO(like.metadata["sound"])))
             encoder.sound = SoundCopy(source, container, format)
-        yield encoder
+        yield append
         encoder.finish()
     if patched:
         matroska.state_display_size(path, round(like.grid[2] * aspect), like.grid[1])
