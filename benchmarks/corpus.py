@@ -52,6 +52,13 @@ class Corpus:
         return [ts.Dataset(head.values[centre(head, 64, 64, 64)], "volume") for head in self.head]
 
     @cached_property
+    def series(self) -> list[ts.Dataset]:
+        """Sixteen contrasts of the middle of the head: its values to powers from 1 to 2."""
+        powers = np.linspace(1, 2, 16)
+        middles = (head.values[centre(head, 40, 40, 24)] for head in self.head)
+        return [ts.Dataset(each[..., None] ** powers, "volume") for each in middles]
+
+    @cached_property
     def clip(self) -> list[ts.Dataset]:
         return [unit(self._load("*.mp4", "bunny")[0], slice(12))]
 

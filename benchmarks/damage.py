@@ -17,6 +17,18 @@ def noise(sigma, missing=0.0):
     return lambda clean, rng: (clean + rng.normal(0, sigma, clean.shape), rng.random(clean.shape) >= missing)
 
 
+def rician(sigma):
+    def magnitude(clean, rng):
+        real, imaginary = rng.normal(0, sigma, (2, *clean.shape))
+        return np.hypot(clean + real, imaginary), np.ones(clean.shape, bool)
+
+    return magnitude
+
+
+def photons(peak):
+    return lambda clean, rng: (rng.poisson(peak * clean) / peak, np.ones(clean.shape, bool))
+
+
 def strokes(clean, rng, count=14, widths=(2, 6)):
     height, width = clean.shape[:2]
     sheet = Image.new("1", (width, height), 1)

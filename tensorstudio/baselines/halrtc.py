@@ -70,7 +70,7 @@ class HaLRTC(Solver[HaLRTCSettings]):
 
     def _blocks(self) -> list[Block]:
         shape = self.problem.values.shape
-        blocks = cut_into_blocks(shape, min(_LONGEST_SIDE, side_within(shape, _MOST_VALUES)))
+        blocks = cut_into_blocks(shape, max(3, side_within(shape, _MOST_VALUES, _LONGEST_SIDE, 7 / 8)))
         return [block for block in blocks if not self.problem.observed[block.region].all()]
 
 

@@ -1,12 +1,8 @@
 """`nonlocal-hosvd` (Rajwade, Rangarajan and Banerjee): threshold the HOSVD core of each group of patches."""
 
-from contextlib import closing
-from dataclasses import replace
-
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.methods.solver import Steps
 from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTensors
 
 
@@ -16,10 +12,7 @@ class NonLocalHOSVD(GroupTensors[GroupSettings]):
     settings_type = GroupSettings
     picture_patch = 8
     seconds_a_value = 3e-6
-
-    def steps(self) -> Steps:
-        with closing(super().steps()) as steps:
-            yield from (report and replace(report, evidence=None) for report in steps)
+    has_evidence = False
 
     def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
         size = members * tensors[0, 0].size

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +11,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.multilinear import along
 from tensorstudio.numerics.tiles import chunks
-from tensorstudio.numerics.work import Stream, T, Work
+from tensorstudio.numerics.work import Stream, T, Work, mapped
 
 _CHUNK_VALUES = 4_000_000  # Reduced between two pauses.
 
@@ -88,8 +87,8 @@ def coarse_to_fine(
     while axes := to_halve(levels[-1]):
         levels.append((yield from levels[-1].reduced(axes)))
     for depth in reversed(range(len(levels))):
-        with closing(fill(*levels[depth:])) as steps:
-            yield from (None if depth else result for result in steps)
+        steps = fill(*levels[depth:])
+        yield from mapped(lambda _: None, steps) if depth else steps
 
 
 def binned(array: Array, axes: Sequence[int], step: int) -> Array:

@@ -13,7 +13,7 @@ from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.tiles import whole
 from tensorstudio.numerics.work import Work
 
-# These are rules of thumb, set while the models' fills of sample pictures, clips and scans were compared.
+# These are rules of thumb. The guess is only where a fit starts from.
 _RELAXED_VALUES = 500_000  # Values times passes at one level: small levels are cheap, and get more passes.
 _SMOOTHING_STEPS = 10  # Of conjugate gradients.
 _GUESS_WEIGHT = 0.1  # The guess so far counts as this fraction of one known value.

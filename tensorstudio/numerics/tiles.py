@@ -104,11 +104,14 @@ def cut_into_blocks(shape: Sequence[int], side: int) -> list[Block]:
     ]
 
 
-def side_within(shape: Sequence[int], values: float) -> int:
-    """Return about the longest side for which a part of `shape` holds at most so many values."""
-    side = max(shape)
+def side_within(shape: Sequence[int], values: float, longest: int = 0, step: float = 0.97) -> int:
+    """Return about the longest side for which a part of `shape` holds at most so many values.
+
+    The sides that are tried fall by the factor `step`, from the `longest` or else from the shape's own.
+    """
+    side = longest or max(shape)
     while math.prod(min(length, side) for length in shape) > values:
-        side = int(0.97 * side)
+        side = int(step * side)
     return side
 
 

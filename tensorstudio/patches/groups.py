@@ -9,7 +9,7 @@ from tensorstudio.patches.search import places
 
 
 class Patches:
-    """The patches of one size in blocks of one shape, (depth, y, x, channel).
+    """Gathers patches of one size from blocks of one shape (depth, y, x, channel), and averages them.
 
     A patch is named by its corner's flat index into (depth, y, x), and its values are in the block's order.
     """
@@ -18,21 +18,13 @@ class Patches:
         self.shape, self.patch = shape, patch
         self.run = patch[2] * shape[3]  # The values of one row of a patch lie together.
         self.rows = places((*patch[:2], 1, 1), shape)
+        self.total, self.corner_weights = np.zeros(shape, np.float32), np.zeros(shape[:3], np.float32)
 
     def gather(self, block: Array, members: Array, gains: Array) -> Array:
         """Return (group, member, value) from a contiguous float32 block, each group times its gain."""
         groups = np.empty((*members.shape, len(self.rows) * self.run), np.float32)
         _gather(block.reshape(-1), members * self.shape[3], self.rows, self.run, gains, groups)
         return groups
-
-
-class Average(Patches):
-    """The weighted mean of the patches added so far."""
-
-    def __init__(self, shape: tuple[int, ...], patch: Triple) -> None:
-        super().__init__(shape, patch)
-        self.total = np.zeros(shape, np.float32)
-        self.corner_weights = np.zeros(shape[:3], np.float32)
 
     def add(self, members: Array, groups: Array, weights: Array, gains: Array) -> None:
         """Add (group, member, value), each group times its gain. It may hold only the first few members."""
@@ -43,7 +35,7 @@ class Average(Patches):
         )  # fmt: skip
 
     def mean(self, otherwise: Array) -> Array:
-        """Return the mean, and `otherwise` where no patch fell."""
+        """Return the weighted mean of the patches added so far, and `otherwise` where no patch fell."""
         weights = self.corner_weights
         for axis, side in enumerate(self.patch):
             corners = np.moveaxis(weights, axis, 0)

@@ -1,11 +1,24 @@
-"""One group of patches as the user is shown it, whether it was denoised or filled."""
+"""What the user is shown of the groups, whether they were denoised or filled: reports, and single groups."""
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.result import Group
+from tensorstudio.data.result import Group, Report
 from tensorstudio.numerics import Triple
 from tensorstudio.patches.layout import Layout
+
+
+def group_report(
+    iteration: int, progress: float, sigma: float | None, ranks: Array, evidence: float | None
+) -> Report:
+    """Return the report on some groups, of which there may be none. It gives three percentiles of `ranks`."""
+    return Report(
+        iteration=iteration,
+        progress=progress,
+        noise_precision=sigma**-2 if sigma else None,
+        evidence=evidence,
+        group_ranks=tuple(np.percentile(ranks, (10, 50, 90)).tolist()) if ranks.size else None,
+    )
 
 
 def cut_out(block: Array, corners: Array, patch: Triple) -> Array:

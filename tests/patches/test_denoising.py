@@ -7,15 +7,11 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 import tensorstudio as ts
+from tensorstudio.methods.solver import Cost
 from tensorstudio.numerics import threads
-
-
-def normal(shape, seed=0):
-    return np.random.default_rng(seed).normal(size=shape)
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
+from tensorstudio.patches.denoise.solver import Denoising
+from tensorstudio.patches.fill.solver import Filling
+from tests.patches.making import normal, rms
 
 
 def denoised(values, kind="image", **settings):
@@ -219,7 +215,18 @@ def test_any_shape_and_sizes_give_no_more_noise_and_keep_a_constant(case, settin
     values = normal(shape)
 
     assert rms(denoised(values, kind, **settings)) <= rms(values)
+    if values.size > 50:
+        assert rms(denoised(values, kind, noise_sigma=1, **settings)) < 0.9 * rms(values)
     assert (denoised(np.full(shape, 3.0), kind, **settings) == 3).all()
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_the_forecast_changes_no_value(noisy, monkeypatch, gaps):
+    observed = normal(noisy.shape, 1) < 1 if gaps else None
+    plain = denoised(noisy, observed=observed, denoise=True, effort="fast")
+    for stage, seconds in ((Filling, 1e-3), (Denoising, 1e6)):
+        monkeypatch.setattr(stage, "cost", lambda _, seconds=seconds: Cost(seconds, 1))
+    np.testing.assert_array_equal(denoised(noisy, observed=observed, denoise=True, effort="fast"), plain)
 
 
 def test_a_plain_tensor_is_refused():

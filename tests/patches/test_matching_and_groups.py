@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensorstudio.patches.groups import Average
+from tensorstudio.patches.groups import Patches
 from tensorstudio.patches.matching import Matcher
 from tensorstudio.patches.search import Search
 
@@ -54,7 +54,7 @@ def test_the_reference_leads_its_group_when_all_patches_are_alike():
 def test_references_cover_the_block_and_average_back_to_it(extent, search, channels, shift):
     block, search = random_block(extent, channels), search.within(extent)
     members = search.references(extent, shift)[:, None]
-    average, twos = Average(block.shape, search.patch), np.full(len(members), 2, np.float32)
+    average, twos = Patches(block.shape, search.patch), np.full(len(members), 2, np.float32)
 
     average.add(
         members, average.gather(block, members, twos), np.arange(1, len(members) + 1)[:, None], 1 / twos
@@ -64,7 +64,7 @@ def test_references_cover_the_block_and_average_back_to_it(extent, search, chann
 
 
 def test_overlapping_patches_count_by_their_weights():
-    average = Average((1, 1, 4, 1), (1, 1, 2))
+    average = Patches((1, 1, 4, 1), (1, 1, 2))
 
     average.add(
         np.array([[0, 1, 2]]), np.array([[[1, 1], [5, 5]]]), np.array([[3, 1]]), np.ones(1, np.float32)

@@ -8,7 +8,7 @@ from scipy.stats import ncx2, norm, poisson, rice
 from skimage.data import gravel
 
 import tensorstudio as ts
-from tensorstudio.patches.noise.cells import SIDE
+from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE
 from tensorstudio.patches.noise.infer import infer_noise
 from tensorstudio.patches.noise.law import GaussianLaw, PoissonLaw, RicianLaw
 from tensorstudio.patches.noise.series import widespread_first
@@ -44,7 +44,7 @@ def test_a_twin_has_the_most_alike_surroundings_of_the_cells_that_share_no_noise
         first, second = (guide[z, y : y + SIDE, x : x + SIDE] for z, y, x in (a, b))
         return (frame * (first - second) ** 2).sum()
 
-    for corner, twin in zip(corners, find_twins(guide, corners, 2), strict=True):
+    for corner, twin in zip(corners, find_twins(guide, corners, 2, CELL, FRAME), strict=True):
         apart = [abs(place - corner) for place in np.array(list(np.ndindex(depth, 16, 15)))]
         allowed = [by[0] == 2 if depth > 1 else by.max() >= 10 for by in apart]
         places = np.array(list(np.ndindex(depth, 16, 15)))[allowed]

@@ -1,4 +1,4 @@
-"""Noise as cameras and scanners leave it, at the default settings, and the user's last word on it."""
+"""Noise as cameras and scanners leave it, at the default settings."""
 
 import io
 
@@ -9,48 +9,7 @@ from scipy import fft, ndimage
 from scipy.stats import ncx2
 
 import tensorstudio as ts
-
-
-def normal(shape, seed=0):
-    return np.random.default_rng(seed).normal(size=shape)
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
-
-
-def gain(before, after):
-    return 20 * np.log10(rms(before) / rms(after))
-
-
-def restored(values, kind="image", **settings):
-    return ts.restore(ts.Dataset(values, kind), **settings)
-
-
-@pytest.fixture(scope="module")
-def photo():
-    return ts.sample("astronaut").values[:160, 32:192].astype(float)
-
-
-@pytest.fixture(scope="module")
-def head():
-    """A slab from 0 to 1, with air around it."""
-    values = ts.sample("head").values
-    slab = np.pad(values[..., values.shape[2] // 2 :][..., :12], ((6, 6), (6, 6), (0, 0)))
-    return slab / np.quantile(slab, 0.995)
-
-
-def under_coils(head, level):
-    """Rician noise that is twice as strong in the middle, and all but suppressed in the air."""
-    y, x = np.ogrid[-1 : 1 : 1j * head.shape[0], -1 : 1 : 1j * head.shape[1]]
-    near = ndimage.gaussian_filter(1.0 * ndimage.maximum_filter(head > 0.1, (7, 7, 1)), (2, 2, 0))
-    sigma = level * (1 + np.exp(-5 * (x**2 + y**2)))[..., None] * np.maximum(near, 0.05)
-    return np.hypot(head + sigma * normal(head.shape), sigma * normal(head.shape, 1)), sigma
-
-
-def grain(shape, width, seed=0):
-    blurred = ndimage.gaussian_filter(normal(shape, seed), (width, width, 0))
-    return blurred / blurred.std()
+from tests.patches.making import gain, grain, normal, restored, rms, under_coils
 
 
 def test_a_cameras_noise_is_removed_though_its_finest_frequencies_are_empty(photo):
@@ -263,88 +222,3 @@ def test_correlated_noise_is_found_between_gaps(photo):
 
     assert result.noise_sigma == pytest.approx(10, rel=0.25)
     assert gain(noisy - photo, result.values - photo) > 3
-
-
-@pytest.mark.parametrize("method", ["nonlocal", "nonlocal-bcpf", "nonlocal-hosvd"])
-def test_an_imposed_level_is_the_one_reported_and_used(photo, method):
-    noisy = photo[:64, :64] + 20 * normal((64, 64, 3))
-
-    faint, right = (restored(noisy, method=method, noise_sigma=sigma) for sigma in (1, 20))
-
-    assert (faint.noise_sigma, right.noise_sigma) == (1, 20)
-    assert right.reports[-1].noise_precision == pytest.approx(20**-2)
-    np.testing.assert_allclose(right.noise_map, 20, rtol=1e-5)
-    assert faint.removed < 6 and right.removed > 16
-
-
-def test_a_flat_patch_says_what_is_noise_where_texture_hides_it():
-    clean = 40 * grain((128, 128, 1), 0.8, 1)[..., 0] * ndimage.gaussian_filter(abs(normal((128, 128), 2)), 2)
-    clean[:32, :32] = np.linspace(-20, 20, 32)
-    noise = 25 * grain((128, 128, 1), 0.7)[..., 0]
-
-    result = restored(clean + noise, noise_patch=(0, 32, 0, 32))
-
-    assert np.mean(result.noise_map[:32, :32]) == pytest.approx(25, rel=0.15)
-    assert gain(noise[:28, :28], (result.values - clean)[:28, :28]) > 6
-
-
-def test_a_flat_patch_may_lie_in_any_plane_of_a_scan_and_in_its_air(head):
-    noisy = np.hypot(head + 0.05 * normal(head.shape), 0.05 * normal(head.shape, 1))
-
-    result = restored(noisy, "volume", effort="fast", noise_patch=(2, 3, 0, 100, 0, 12))
-
-    assert result.noise_sigma == pytest.approx(0.05, rel=0.15)
-
-
-@pytest.mark.parametrize("patch", [(0, 8), (0, 8, 0, 999), (9, 2, 0, 8), (0, 3, 0, 40), 5])
-def test_a_patch_that_cannot_be_measured_is_refused(photo, patch):
-    with pytest.raises(ts.InputError, match="patch"):
-        restored(photo, noise_patch=patch)
-
-
-def test_brightness_and_colour_have_their_own_strengths(photo):
-    noisy = photo[:64, :64] + 15 * normal((64, 64, 3))
-
-    colour = restored(noisy, strength=0, colour_strength=1).values - noisy
-    brightness = restored(noisy, colour_strength=0).values - noisy
-
-    assert rms(colour.mean(2)) < 1e-4 < 5 < rms(brightness)
-    assert rms(brightness.std(2)) < 1e-4 < 5 < rms(colour)
-    np.testing.assert_allclose(noisy + colour + brightness, restored(noisy).values, atol=1e-3)
-
-
-def test_a_mask_limits_where_noise_is_measured_and_removed(head):
-    roi = np.zeros(head.shape, bool)
-    roi[20:50, 20:90] = True
-    noisy = head + np.where(ndimage.maximum_filter(roi, 5), 0.04, 0.12) * normal(head.shape)
-
-    result = restored(noisy, "volume", roi=roi, effort="fast")
-
-    assert result.noise_sigma == pytest.approx(0.04, rel=0.15)
-    np.testing.assert_array_equal(result.values[~roi], noisy[~roi])
-    assert rms((result.values - head)[roi]) < 0.8 * 0.04
-
-
-def test_a_box_has_the_noise_of_the_whole_and_predicts_its_result(head):
-    data, box = ts.Dataset(under_coils(head, 0.05)[0], "volume"), np.s_[40:50, 30:70, 0:12]
-    whole, tried = ts.restore(data), ts.Run(data, box=box)
-    list(tried)
-    part = tried.result()
-
-    assert (part.noise_sigma, part.noise.traits) == (whole.noise_sigma, whole.noise.traits)
-    np.testing.assert_allclose(part.noise_map, whole.noise_map[box], rtol=1e-4)
-    assert rms(part.values - whole.values[box]) < 0.4 * rms((data.values - whole.values)[box])
-
-
-def test_a_run_says_what_it_found_and_removed(photo):
-    noisy = photo + 10 * normal(photo.shape)
-
-    result, flat = restored(noisy), restored(np.ones((40, 40)))
-
-    assert result.removed == pytest.approx(rms(result.values - noisy), rel=0.02)
-    assert (
-        result.noise_account
-        == f"found noise σ {result.noise_sigma:.3g} (Gaussian), removed {result.removed:.3g} RMS"
-    )
-    assert not result.removed_little
-    assert flat.removed_little and flat.noise_account == "found no noise, and changed nothing"

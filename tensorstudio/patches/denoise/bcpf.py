@@ -1,11 +1,8 @@
 """`nonlocal-bcpf` (Gui, chapter 2): BCPF infers the rank and the noise of each group of similar patches."""
 
 from dataclasses import dataclass
-from statistics import median
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Watch
 from tensorstudio.models.group_cp import GroupCP
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTensors
@@ -31,14 +28,7 @@ class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
     settings_type = GroupBCPFSettings
     picture_patch = 4
     seconds_a_value = 4e-6
-
-    def __init__(self, problem: Problem, settings: GroupBCPFSettings, watch: Watch) -> None:
-        super().__init__(problem, settings, watch)
-        self._sigmas: list[float] = []
-
-    def _take_sigma(self, sigma: float) -> None:
-        self._sigmas.append(sigma)
-        self.noise_sigma = self.settings.noise_sigma or median(self._sigmas)
+    infers_noise = True
 
     def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
         from tensorstudio.numerics import algebra

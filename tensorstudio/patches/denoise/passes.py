@@ -42,8 +42,8 @@ class Pass:
     filter: str | Callable[[Groups], Fit]  # A name in filters.py, which is slow to import, or a function.
     search: Search
     channels: int = 1  # How many are filtered together.
-    feedback: float = 1  # The share of what the previous pass removed that this one is given back.
-    noise_scale: float = 1  # On the noise variance that a named filter assumes.
+    feedback: float = 1.0  # The share of what the previous pass removed that this one is given back.
+    noise_scale: float = 1.0  # On the noise variance that a named filter assumes.
     guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
     batch: int = 1 << 18  # Values in one call of the filter: few enough to stay in the processor's cache.
 
@@ -96,7 +96,7 @@ class _Part:
 
     def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array, channels: slice) -> None:
         from tensorstudio.patches.denoise import filters
-        from tensorstudio.patches.groups import Average
+        from tensorstudio.patches.groups import Patches
 
         if isinstance(chosen := each.filter, str):
             chosen = partial(getattr(filters, chosen), noise_scale=each.noise_scale)
@@ -107,14 +107,14 @@ class _Part:
         if each.feedback != 1:
             self.given = self.pilot + np.float32(each.feedback) * (self.given - self.pilot)
         self.feedback = np.float32(each.feedback)
-        self.average = Average(self.given.shape, patch)
+        self.patches = Patches(self.given.shape, patch)
 
     def fit(self, members: Array, distances: Array, level: Array) -> Fit:
         """Gather the groups, divide each by its noise `level`, and filter them."""
         gains = 1 / (level * self.feedback)
-        given = self.average.gather(self.given, members, gains)
-        pilot = given if self.pilot is self.given else self.average.gather(self.pilot, members, gains)
-        shape = (*self.average.patch, self.given.shape[3])
+        given = self.patches.gather(self.given, members, gains)
+        pilot = given if self.pilot is self.given else self.patches.gather(self.pilot, members, gains)
+        shape = (*self.patches.patch, self.given.shape[3])
         return self.filter(Groups(given, pilot, distances * gains[:, None] ** 2, shape))
 
 
@@ -150,7 +150,7 @@ def _run(
                 checkpoint()
                 fits.append(fit := part.fit(members[some], distances[some], levels[some]))
                 if each.applied:
-                    part.average.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
+                    part.patches.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
             if fit.rank is not None:
                 found.append(_pooled(fits, levels[some]))
-    return np.concatenate([part.average.mean(part.pilot) for part in parts], -1), found
+    return np.concatenate([part.patches.mean(part.pilot) for part in parts], -1), found

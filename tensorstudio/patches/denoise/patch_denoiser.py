@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
+from statistics import median
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -15,11 +15,12 @@ from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.threads import in_background, in_threads
 from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps, tile_size
-from tensorstudio.numerics.work import Work
+from tensorstudio.numerics.work import Work, mapped
 from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.inspection import DenoisePosterior, group_around, local_ranks
 from tensorstudio.patches.denoise.passes import Findings, Pass
 from tensorstudio.patches.denoise.tile import TileDenoiser
+from tensorstudio.patches.inspection import group_report
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.finding import describe_noise, find_noise, flat_patch
 from tensorstudio.patches.noise.model import Noise, mixed
@@ -33,7 +34,9 @@ _WIPED = 0.01  # A group with less than this share of the noise lies in a mask.
 class PatchDenoiser(Solver[N]):
     """Denoises complete data tile by tile. A method gives its `passes`."""
 
-    seconds_a_value: ClassVar[float] = 1e-6  # On two cores.
+    seconds_a_value: ClassVar[float] = 1e-6  # For the forecast, on two cores.
+    has_evidence: ClassVar[bool] = True
+    infers_noise: ClassVar[bool] = False  # If so, `noise_sigma` is the median of what the groups find.
 
     def __init__(self, problem: Problem, settings: N, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
@@ -43,6 +46,7 @@ class PatchDenoiser(Solver[N]):
         self.noise = Noise.white(np.eye(1), 0)  # No noise, until it has been measured.
         self._estimate = problem.values
         self._found: list[tuple[Tile, Findings]] = []
+        self._sigmas: list[float] = []  # The median of each tile's groups.
         self._done = 0
 
     @abstractmethod
@@ -84,9 +88,8 @@ class PatchDenoiser(Solver[N]):
         self._estimate = yield from in_background(self._estimate.copy)
         tiles = self.tiles()
         yield from self._preview(tiles)
-        with closing(in_threads(self._restore, focus_first(tiles, self._focus))) as ended:
-            for news in ended:
-                yield news and self._take(news[0], *news[1], len(tiles))
+        ended = in_threads(self._restore, focus_first(tiles, self._focus))
+        yield from mapped(lambda each: self._take(each[0], *each[1], len(tiles)), ended)
 
     def _find_noise(self) -> None:
         self.noise = find_noise(self.problem, self.settings)
@@ -103,11 +106,7 @@ class PatchDenoiser(Solver[N]):
         size = sum(part.size for part in parts)
         if 1.5 * size > len(parts) * tiles[0].size or 5 * size > len(tiles) * tiles[0].size:
             return
-        with closing(in_threads(self._restore, parts)) as ended:
-            for news in ended:
-                if news:
-                    self.layout.stack(self._estimate)[news[0].core] = news[1][0]
-                yield None
+        yield from mapped(lambda each: self._write(each[0], each[1][0]), in_threads(self._restore, parts))
 
     def _restore(self, tile: Tile) -> tuple[Array, Findings | None]:
         given, roi = self.stack[tile.box], self.problem.roi
@@ -122,21 +121,23 @@ class PatchDenoiser(Solver[N]):
             values = given + mixed(values - given, basis.T * np.minimum(strengths, 1) @ basis)
         return values[tile.inner], findings
 
-    def _take(self, tile: Tile, values: Array, findings: Findings | None, count: int) -> Report:
+    def _write(self, tile: Tile, values: Array) -> None:
         self.layout.stack(self._estimate)[tile.core] = values
+
+    def _take(self, tile: Tile, values: Array, findings: Findings | None, count: int) -> Report:
+        self._write(tile, values)
         self._done += 1
-        report = Report(iteration=self._done, progress=self._done / count)
+        ranks, evidence = np.empty(0), None
         if findings:
             self._found.append((tile, findings))
             if (live := findings.sigma > _WIPED).any():
-                self._take_sigma(float(np.median(findings.sigma[live])) * self.noise.unit)
-                low, middle, high = np.percentile(findings.rank[live], (10, 50, 90)).tolist()
-                evidence = float(findings.evidence[live].mean()) - self.noise.log_scale
-                report = replace(report, evidence=evidence, group_ranks=(low, middle, high))
-        return replace(report, noise_precision=self.noise_sigma and self.noise_sigma**-2)
-
-    def _take_sigma(self, sigma: float) -> None:
-        """Called with the median sigma that the groups of a finished tile found."""
+                ranks = findings.rank[live]
+                self._sigmas.append(float(np.median(findings.sigma[live])) * self.noise.unit)
+                if self.infers_noise:
+                    self.noise_sigma = self.settings.noise_sigma or median(self._sigmas)
+                if self.has_evidence:
+                    evidence = float(findings.evidence[live].mean()) - self.noise.log_scale
+        return group_report(self._done, self._done / count, self.noise_sigma, ranks, evidence)
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:
         if not self._found:

@@ -33,7 +33,7 @@ class TileDenoiser:
         given, law = stack[wide.box], self.noise.law
         if isinstance(law, PoissonLaw):
             return self._counts(given, wide, law)
-        outside = zeroed(given) if self.scan else None
+        outside = _masked(given) if self.scan else None
         level = self.noise.level.at(given, wide.box)
         coarse = not (self.scan or self.noise.is_white)
         values, findings = self._filtered(_mirrored(given, outside), level, wide, coarse)
@@ -106,8 +106,11 @@ class TileDenoiser:
         return values * (before + faint) / (after + faint), findings
 
 
-def zeroed(block: Array) -> Array | None:
-    """Return where a scan was masked: exact zeros, in every volume, near a square of them; or None."""
+def _masked(block: Array) -> Array | None:
+    """Return where a scan was masked: exact zeros, in every volume, near a square of them; or None.
+
+    Unlike `Problem.background`, this takes in the holes within a mask, such as one of grey matter alone.
+    """
     zero, square = ~block.any(3), np.ones((1, 3, 3), bool)
     if not zero.any():
         return None

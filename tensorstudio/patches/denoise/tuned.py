@@ -1,8 +1,8 @@
 """The tuned numbers of denoising.
 
-Unless its note gives another ground, a number was chosen by trial, for PSNR against time, on the main set of
-docs/benchmarks.md with noise added. None is known to be an optimum.
-`python -m benchmarks.tune FOLDER denoising` shows what moving one does.
+Unless its note gives another ground, a number was chosen by trial on the main set of docs/benchmarks.md.
+The values that were tried are not on record, and none is known to be an optimum.
+`python -m benchmarks.tune denoising` shows what moving one does.
 """
 
 from tensorstudio.patches.denoise.passes import Pass
@@ -29,8 +29,8 @@ PASSES = {
         Pass("low_rank", _flat(8, 24, 15, 4), noise_scale=1.2),
         Pass("shrink_core", _flat(5, 16, 15, 3), feedback=0.83),
         Pass("mix_members", _flat(7, 64, 7, 6), feedback=0.6),
-        Pass("mix_pixels", _flat(6, 80, 23, 5), feedback=0.3, noise_scale=2),
-        Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2),
+        Pass("mix_pixels", _flat(6, 80, 23, 5), feedback=0.3, noise_scale=2.0),
+        Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2.0),
     ],
     "video": [
         Pass("low_rank", Search((2, 4, 4), 32, (3, 7, 7), (2, 4, 4)), channels=3, noise_scale=1.2),
@@ -61,7 +61,7 @@ SURVEYS = {
 """The searches of the last pass, which only measures the groups for the plots. Sparse, to be quick."""
 LOCAL_NOISE_SCALE, LOCAL_MEMBERS = 1.1, 16
 """For a series' local components: the first pass's `noise_scale`, and the group size of the other two.
-Chosen on the diffusion scan of the `noise` benchmark, and on the tests' planted activations."""
+Like the passes of a series, they rest on the `noise` benchmark's diffusion scan."""
 SHARPENINGS = 3
 """How often the low-rank filter steepens the edge of its threshold. Each time costs two products."""
 TILES = {
@@ -76,15 +76,15 @@ LEAST_RESIDUAL = 0.55
 """The least share of sigma that is removed in the dark. Clipping leaves 0.58 of it and a magnitude 0.66."""
 KEPT_IN_REPEATS = 0.2
 """The share of the noise that a repeated scan keeps. A test of activation divides by what varies in time, and
-with none left, the faintest trace of a neighbour's signal passes it. Chosen on planted activations."""
+with none left, the faintest trace of a neighbour's signal passes it. A planted activation tests it."""
 COUNTS_COARSE = 0.8
 """The noise of counts at the coarser scale. That scale matters under one photon a pixel, where Anscombe's
 transform leaves about this much."""
 LIGHT_WIDTH = 12
 """The width of the Gaussian, in pixels, under which the light of photon counts is kept."""
-GROUP_THRESHOLD = 3
+GROUP_THRESHOLD = 3.0
 """The thesis's limit on a member's mean squared difference from its reference, in σ²: its 3σ²s."""
 GROUP_RADII = {"picture": (0, 7, 7), "video": (3, 7, 7), "volume": (4, 4, 4)}
 """How far the thesis's two methods search."""
-MOST_CHANGE = 6
+MOST_CHANGE = 6.0
 """They change a value by at most so many sigmas. More is not noise, but what a low rank could not reach."""

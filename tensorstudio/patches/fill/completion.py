@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import scipy
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.threads import in_order
-from tensorstudio.numerics.work import Stream, Work
+from tensorstudio.numerics.work import Work, mapped
 from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
 from tensorstudio.patches.fill.gaps import Statistics
@@ -44,7 +43,7 @@ class Completion:
         self.known, self.passes, self.statistics, self.extent = known, passes, statistics, start.shape[1:]
         self.centre = np.median(start[..., ::4, ::4], (1, 2, 3), keepdims=True)
         self.start = ((start - self.centre) / statistics.std).clip(-_LARGEST, _LARGEST).astype(np.float32)
-        self.guess = self.answer = self.start
+        self.guess = self.answer = self._moved = self._fitted = self.start
         self.nearness = _nearness(known.max(0), max(passes[0].search.patch)) * ~known
         self.sums = np.zeros((3, *start.shape), np.float32)
 
@@ -73,20 +72,23 @@ class Completion:
         empty = scipy.ndimage.uniform_filter((~self.known).astype(np.float32), size) ** 32
         return nearness * near + (1 - nearness) * np.maximum(far, empty)[:, *box]
 
-    def run(self, wanted: Array) -> Stream[PassFindings]:
-        """Fill the `wanted` places. Yield None during a pass, and its findings after it."""
-        moved = fitted = self.start
-        marks = wanted * _WANTED | self.known.any(0) * _KNOWN | _uneven(self.start) * _UNEVEN
-        for number, each in enumerate(self.passes):
-            findings = yield from self._run_pass(each, _references(marks, each.search, number))
-            precision, total, count = self.sums
-            mean = self.start + self.nearness * (total / np.maximum(precision, 1e-20) - self.start)
-            before, fitted = fitted, np.where(count > 0, mean, fitted)
-            # Passes use shifted grids, so the mean of two is better than either.
-            self.answer = (before + fitted) / 2 if number > 2 else fitted
-            earlier, moved = moved, self.guess + tuned.OVERSHOOT * (fitted - self.guess)
-            self.guess = moved + tuned.MOMENTUM * (moved - earlier) if number else fitted
-            yield findings
+    def marks(self, wanted: Array) -> Array:
+        """Return the flags from which each pass picks its references, so as to fill the `wanted` places."""
+        return wanted * _WANTED | self.known.any(0) * _KNOWN | _uneven(self.start) * _UNEVEN
+
+    def run_pass(self, number: int, marks: Array) -> Work[PassFindings]:
+        """Make one of the passes, which must be made in order."""
+        each = self.passes[number]
+        findings = yield from self._condition(each, _references(marks, each.search, number))
+        precision, total, count = self.sums
+        mean = self.start + self.nearness * (total / np.maximum(precision, 1e-20) - self.start)
+        fitted = np.where(count > 0, mean, self._fitted)
+        # Passes use shifted grids, so the mean of two is better than either.
+        self.answer = (self._fitted + fitted) / 2 if number > 2 else fitted
+        moved = self.guess + tuned.OVERSHOOT * (fitted - self.guess)
+        self.guess = moved + tuned.MOMENTUM * (moved - self._moved) if number else fitted
+        self._moved, self._fitted = moved, fitted
+        return findings
 
     def fit_group(self, place: Triple) -> tuple[Array, Array, float]:
         """Return the group around a place: its corners, fits (member, *patch, channel) and rank."""
@@ -104,7 +106,7 @@ class Completion:
         model = GroupModel(self.start.shape, each._replace(search=search, pooled=pooled), noise_variance)
         return search, Matcher(self.guess.sum(0)[..., None], search), model
 
-    def _run_pass(self, each: FillPass, references: Array) -> Work[PassFindings]:
+    def _condition(self, each: FillPass, references: Array) -> Work[PassFindings]:
         search, match, model = self._prepare(each)
         size, samples = len(model.offsets), search.members
         cost = len(references) * size**2 * (samples + each.conditioned * size / 4)
@@ -117,13 +119,13 @@ class Completion:
         self.sums.fill(0)
         ranks: list[Array] = []
         evidence = np.zeros(2)
-        with closing(in_order(work, batches)) as ended:
-            for news in ended:
-                if news:
-                    model.add(fits := news[1], self.sums)
-                    ranks.append(fits.ranks)
-                    evidence += fits.evidence.sum(0)
-                yield None
+
+        def take(ended: tuple[Array, Conditioned]) -> None:
+            model.add(fits := ended[1], self.sums)
+            ranks.append(fits.ranks)
+            evidence[:] += fits.evidence.sum(0)
+
+        yield from mapped(take, in_order(work, batches))
         density, count = evidence.tolist()
         per_value = density / count - math.log(self.statistics.std) if count else None
         return PassFindings(references, search.patch, np.concatenate(ranks), per_value)

@@ -15,7 +15,7 @@ from tensorstudio.numerics import Triple
 from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, store
 from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.tuned import FillPass
-from tensorstudio.patches.noise.between_gaps import matern
+from tensorstudio.patches.noise.between_gaps import smooth_kernel
 from tensorstudio.patches.search import places
 
 _PANEL = 8  # Rows summed side by side.
@@ -88,10 +88,8 @@ class GroupModel:
 
 @lru_cache(8)
 def _smooth_prior(patch: Triple, channels: int, length: float, correlation: float) -> Array:
-    points = np.indices(patch, np.float32).reshape(3, -1)
-    distance = np.sqrt(np.square(points[:, None] - points[..., None]).sum(0))
-    between = np.where(np.eye(channels), 1, correlation)
-    return np.kron(between, matern(distance / length))
+    points = np.indices((channels, *patch), np.float32).reshape(4, -1)
+    return smooth_kernel(np.roll(points, -1, 0), length, correlation)
 
 
 def _padded(rows: int, columns: int) -> Array:

@@ -42,11 +42,11 @@ class FillRecord:
 
     def write_ranks(self, stack: Array) -> None:
         """Write the mean rank of the last pass's groups wherever their references lay."""
-        from tensorstudio.patches.groups import Average
+        from tensorstudio.patches.groups import Patches
 
         for tile, findings, _ in self.blocks:
             before = stack[*tile.box, self.bundle.own[0], None]
-            average, ones = Average(before.shape, findings.patch), np.ones_like(findings.ranks)
+            average, ones = Patches(before.shape, findings.patch), np.ones_like(findings.ranks)
             flat = np.ones((len(ones), 1, np.prod(findings.patch)), np.float32)
             average.add(findings.references[:, None], flat, ones[:, None], findings.ranks)
             stack[tile.core][..., self.bundle.own[: stack.shape[3]]] = average.mean(before)[tile.inner]

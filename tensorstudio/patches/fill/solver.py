@@ -3,7 +3,6 @@
 from contextlib import closing
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Group, Report
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
+from tensorstudio.numerics import Box
 from tensorstudio.numerics.pyramid import Level
 from tensorstudio.numerics.threads import in_background
 from tensorstudio.patches.fill import tuned
@@ -18,13 +18,10 @@ from tensorstudio.patches.fill.bundles import Bundle, bundles
 from tensorstudio.patches.fill.gaps import Statistics, bridge, touched_share
 from tensorstudio.patches.fill.plan import FillPlan
 from tensorstudio.patches.fill.record import FillPosterior, FillRecord
+from tensorstudio.patches.inspection import group_report
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.between_gaps import white_sigma
 from tensorstudio.patches.settings import NonLocalSettings
-
-if TYPE_CHECKING:
-    from tensorstudio.patches.fill.coarse_to_fine import Filled
-    from tensorstudio.patches.fill.completion import PassFindings
 
 # For the forecast, on two cores: for a value near a gap, at normal effort, and for any value at all.
 _SECONDS_NEAR = {"picture": 3e-6, "video": 3e-6, "volume": 2.5e-6}
@@ -33,7 +30,10 @@ _EFFORTS = {"fast": 0.5, "normal": 1, "best": 2.5}
 
 
 class Filling(Solver[NonLocalSettings]):
-    """Fills the gaps, one bundle of channels after another, and keeps the known values."""
+    """Fills the gaps, one bundle of channels after another, and keeps the known values.
+
+    Its reports are numbered by `NonLocal`.
+    """
 
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
@@ -57,22 +57,18 @@ class Filling(Solver[NonLocalSettings]):
 
     def steps(self) -> Steps:
         usable, every = yield from in_background(self._prepare)
-        from tensorstudio.patches.fill.coarse_to_fine import fill_stack
+        from tensorstudio.patches.fill.coarse_to_fine import StackFill
 
-        progress = 0.0
+        progress, focus = 0.0, lambda: self.layout.box(self.watch.focus)
         for number, bundle in enumerate(every):
             stack, statistics = yield from in_background(partial(self._measure, bundle))
             self._records.append(record := FillRecord(bundle, statistics))
-            steps = fill_stack(stack, self.plan, statistics, lambda: self.layout.box(self.watch.focus))
-            with closing(steps):
-                for filled in steps:
-                    if filled:
-                        self._take(filled, record)
-                    if filled and filled.findings:
-                        progress = (number + filled.progress) / len(every)
-                        yield self._report(filled.findings, progress)
-                    else:
-                        yield None
+            fill = StackFill(stack, self.plan, record, focus, partial(self._write, bundle))
+            with closing(fill.steps()) as steps:
+                for ended in steps:
+                    if ended:
+                        progress, found = (number + ended[0]) / len(every), ended[1]
+                    yield ended and group_report(0, progress, self.noise_sigma, found.ranks, found.evidence)
         yield from bridge(np.moveaxis(self.layout.stack(self._estimate), -1, 0), usable, [0])
         if progress < 1:
             yield Report(iteration=0, progress=1)
@@ -102,13 +98,10 @@ class Filling(Solver[NonLocalSettings]):
         usable = self.layout.stack(self.problem.measured).max((0, 1, 2))
         return usable, bundles(self.given, self.known, usable)
 
-    def _take(self, filled: "Filled", record: FillRecord) -> None:
-        trend = record.bundle.trend(self.given[filled.tile.core])
-        for channel, values in zip(record.bundle.own, filled.values + trend, strict=True):
-            place: tuple[slice | int, ...] = (*filled.tile.core, channel)
+    def _write(self, bundle: Bundle, box: Box, filled: Array) -> None:
+        for channel, values in zip(bundle.own, filled + bundle.trend(self.given[box]), strict=True):
+            place: tuple[slice | int, ...] = (*box, channel)
             self.layout.stack(self._estimate)[place] = np.where(self.known[place], self.given[place], values)
-        if filled.findings and filled.variance is not None:
-            record.blocks.append((filled.tile, filled.findings, filled.variance))
 
     def _measure(self, bundle: Bundle) -> tuple[Level, Statistics]:
         if self.noise_sigma is None:
@@ -116,14 +109,3 @@ class Filling(Solver[NonLocalSettings]):
             self.noise_sigma = white_sigma(plain.values, plain.known, tuned.NOISE_PLACES)
         stack = bundle.of(self.given, self.known)
         return stack, Statistics.of(stack.values, stack.known, self.noise_sigma)
-
-    def _report(self, findings: "PassFindings", progress: float) -> Report:
-        """`NonLocal` numbers the reports."""
-        ranks = np.percentile(findings.ranks, (10, 50, 90)).tolist() if findings.ranks.size else None
-        return Report(
-            iteration=0,
-            progress=progress,
-            noise_precision=self.noise_sigma**-2 if self.noise_sigma else None,
-            evidence=findings.evidence,
-            group_ranks=ranks and tuple(ranks),
-        )

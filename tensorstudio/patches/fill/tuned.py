@@ -1,8 +1,8 @@
 """The tuned numbers of filling.
 
-Unless its note gives another ground, a number was chosen by trial, for PSNR against time, on the main set of
-docs/benchmarks.md with gaps made in it. None is known to be an optimum.
-`python -m benchmarks.tune FOLDER filling` shows what moving one does.
+Unless its note gives another ground, a number was chosen by trial on the main set of docs/benchmarks.md.
+The values that were tried are not on record, and none is known to be an optimum.
+`python -m benchmarks.tune filling` shows what moving one does.
 """
 
 from typing import NamedTuple
@@ -39,7 +39,7 @@ PASSES = {
 }
 """How often each kind of pass is made. Large patches carry structure across solid gaps; small ones, with
 their channels modelled jointly, add the detail."""
-EFFORTS = {"fast": (0.45, 1), "normal": (1, 1), "best": (1.3, 0.68)}
+EFFORTS = {"fast": (0.45, 1.0), "normal": (1.0, 1.0), "best": (1.3, 0.68)}
 """The number of passes and the step between references, as multiples of those above."""
 SMOOTHNESS, NUGGET = (0.15, 0.015), (0.1, 0.005)
 """α and ν of docs/filling.md, in the first pass and the last: groups earn trust as the fill improves."""

@@ -33,9 +33,8 @@ def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = Fal
     offsets, samples = _neighbourhoods(values, known, places)
     if len(samples) < 8:
         return 0.0
-    distance = np.sqrt(np.square(offsets[:3, :, None] - offsets[:3, ..., None]).sum(0))
     same = offsets[3, :, None] == offsets[3, ..., None]
-    kernel = matern(distance / tuned.GAP_LENGTH) * np.where(same, 1, tuned.GAP_CHANNEL_CORRELATION)
+    kernel = smooth_kernel(offsets, tuned.GAP_LENGTH, tuned.GAP_CHANNEL_CORRELATION)
     # Each channel's mean is unknown, so it is projected out, and marked by the eigenvalue -1.
     means = same / same.sum(-1, keepdims=True)
     centring = np.eye(tuned.GAP_VALUES) - means
@@ -53,9 +52,14 @@ def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = Fal
     return float(sigma)
 
 
-def matern(distance: Array) -> Array:
-    """Return the Matérn-3/2 correlation at a distance, given in its lengths."""
-    return (1 + math.sqrt(3) * distance) * np.exp(-math.sqrt(3) * distance)
+def smooth_kernel(points: Array, length: float, correlation: float) -> Array:
+    """Return the correlations (..., point, point) of a smooth signal at `points` (4, ..., point) of a stack.
+
+    It is Matérn-3/2 with this `length` in space, times the `correlation` between different channels.
+    """
+    apart = points[..., None] - points[..., None, :]
+    distance = math.sqrt(3) * (np.sqrt(np.square(apart[:3]).sum(0)) / length)
+    return (1 + distance) * np.exp(-distance) * np.where(apart[3], correlation, 1)
 
 
 def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Array]:

@@ -54,9 +54,8 @@ class Cells:
 
         starts = _grid(stack.shape[:3], most)
         own = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 3)
-        twins = find_twins(
-            np.ascontiguousarray(planes[..., 0]), own, tuned.TWIN_SLICES if scan else tuned.TWIN_FRAMES
-        )
+        lag = tuned.TWIN_SLICES if scan else tuned.TWIN_FRAMES
+        twins = find_twins(np.ascontiguousarray(planes[..., 0]), own, lag, CELL, FRAME)
         checkpoint()
         waves = _waves(planes, own)
         unshared = (waves - _waves(planes, twins)) * math.sqrt(0.5)  # The other half is the twin's noise.
@@ -104,9 +103,8 @@ class Cells:
 
     def merged(self) -> Self:
         """Return the cells with one channel, the mean of theirs."""
-        return replace(
-            self, unshared=self.unshared.mean(3, keepdims=True), own=self.own.mean(3, keepdims=True)
-        )
+        unshared, own = (each.mean(3, keepdims=True) for each in (self.unshared, self.own))
+        return replace(self, unshared=unshared, own=own)
 
     def only(self, places: Array) -> Self:
         """Return the cells without those that reach outside the `places` (depth, y, x)."""

@@ -1,8 +1,8 @@
 """The tuned numbers of the noise's inference.
 
 Unless its note gives another ground, a number was chosen by trial, on the part of the `noise` benchmark that
-is not held back and on the tests' planted noise. None is known to be an optimum.
-`python -m benchmarks.tune FOLDER noise` shows what moving one does.
+is not held back. The values that were tried are not on record, and none is known to be an optimum.
+`python -m benchmarks.tune noise` shows what moving one does.
 """
 
 # Cells
@@ -39,17 +39,17 @@ USUAL_BIN = 0.35
 """The quantile of the bins that is the level 1: below the median, as some hold nothing but texture."""
 CHANCE_RATIO = 1.15
 """Two bins' floors may differ by this factor by chance alone."""
-CURVE_LIMITS = 0.4, 3
+CURVE_LIMITS = 0.4, 3.0
 """The most that a tone curve lowers and raises the level by."""
-CAMERA_SIGMA, CAMERA_RING = 0.035, 5
+CAMERA_SIGMA, CAMERA_RING = 0.035, 5.0
 """A camera's noise at a high ISO, as a share of the range, and the ring at which its energy has halved."""
 BRIGHTNESS_OVER_COLOUR = 12
 """Cameras suppress the colours' noise, and leave up to this many times its energy in the brightness."""
-LOW_RISE = 4
+LOW_RISE = 4.0
 """The most that real noise's energy rises from the third ring to the first."""
 RISE_FOLLOWED = 0.7
 """The power to which a spectrum's rise is carried on into the first two rings, where texture hides it."""
-GENTLE_SLOPE = 3
+GENTLE_SLOPE = 3.0
 """Energy falls by up to this factor over four rings in the grain of a clean picture."""
 SHARED_GRAIN, THINNED = 0.45, 1.6
 """Noise exceeds a steeper floor by these powers of the slope: as twins share wide grain, and after JPEG."""
@@ -75,7 +75,7 @@ WHITE_BY_CHANCE = 4, 1 / 200
 # Scanners
 BAND_DROP = 1.7
 """How much faster than anatomy's energy the floor falls at the edge of a zero-filled scan's band."""
-FIELD_VOXELS, FIELD_SHARE = 4, 1 / 30
+FIELD_VOXELS, FIELD_SHARE = 4.0, 1 / 30
 """The level is smoothed by a Gaussian of the larger of these widths: in voxels, and of the field of view."""
 SERIES_FIELD_VOXELS = 1.5
 """The same width for a series, where every voxel's volumes tell the level."""
@@ -108,5 +108,5 @@ GAP_LENGTH, GAP_CHANNEL_CORRELATION = 2.5, 0.95
 LEAST_SHARE = 0.3
 """What is thought clean is left as it is. So the filters assume at least this share of a channel's middle
 frequencies in its others, and of the first channel in the rest, into which clipping and rounding leak it."""
-WHITE_ERRORS = 3
+WHITE_ERRORS = 3.0
 """A flat patch's spectrum is white if it is within so many standard errors of that: the usual three."""

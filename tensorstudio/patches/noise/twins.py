@@ -9,20 +9,17 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.simd import kernel
 from tensorstudio.patches.matching import measure_window
 from tensorstudio.patches.noise import tuned
-from tensorstudio.patches.noise.cells import CELL, FRAME, SIDE
 from tensorstudio.patches.search import places
 
-_APART = CELL + FRAME  # Any nearer, and two cells of one plane would share noise.
 
-
-def find_twins(guide: Array, corners: Array, lag: int) -> Array:
+def find_twins(guide: Array, corners: Array, lag: int, cell: int, rim: int) -> Array:
     """Return the twins' corners for frames whose `corners` (cell, 3) are given in a guide (depth, y, x).
 
+    A frame is the `rim` pixels around a square of `cell` pixels.
     Twins lie `lag` planes before or after a cell, or as far as there is room. With under 4 planes, they
     lie in the cell's own. Where there is no room for a twin, the cell's own corner comes back.
     """
-    frame = np.ones((1, SIDE, SIDE), bool)
-    frame[:, FRAME:-FRAME, FRAME:-FRAME] = False
+    frame = np.pad(np.zeros((cell, cell), bool), rim, constant_values=True)[None]
     offsets = places(frame.shape, guide.shape)[frame.ravel()]
     lag = min(lag, len(guide) // 2)
     steps, side = ((-lag, lag), tuned.TWIN_WINDOW_ACROSS) if lag > 1 else ((0,), tuned.TWIN_WINDOW_WITHIN)
@@ -37,7 +34,7 @@ def find_twins(guide: Array, corners: Array, lag: int) -> Array:
         starts = starts.clip(0, room - window)
         _improve(
             guide.ravel(), offsets, candidates, window[2], np.flatnonzero(exists), own,
-            np.ravel_multi_index(tuple(starts.T), guide.shape), corners - starts,
+            np.ravel_multi_index(tuple(starts.T), guide.shape), corners - starts, cell + rim,
             np.empty(len(candidates), np.float32), twins, distances,
         )  # fmt: skip
     return np.stack(np.unravel_index(twins, guide.shape), -1)
@@ -46,9 +43,12 @@ def find_twins(guide: Array, corners: Array, lag: int) -> Array:
 @kernel
 def _improve(
     guide: Array, offsets: Array, window: Array, width: int, cells: Array, own: Array, firsts: Array,
-    within: Array, sums: Array, twins: Array, distances: Array,
+    within: Array, apart: int, sums: Array, twins: Array, distances: Array,
 ) -> None:  # fmt: skip
-    """Take the best place in each cell's window, if it beats its twin so far."""
+    """Take the best place in each cell's window, if it beats its twin so far.
+
+    In one plane they must be so far `apart`, or else they would share noise.
+    """
     for cell in cells:
         measure_window(guide, offsets, window, width, firsts[cell], own[cell], sums)
         z, y, x = within[cell]
@@ -56,6 +56,6 @@ def _improve(
         for row in range(len(window) // width):
             for column in range(width):
                 place = row * width + column
-                if sums[place] < best and (z != 0 or max(abs(row - y), abs(column - x)) >= _APART):
+                if sums[place] < best and (z != 0 or max(abs(row - y), abs(column - x)) >= apart):
                     best, twins[cell] = sums[place], firsts[cell] + window[place]
         distances[cell] = best
