@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 import tensorstudio as ts
-from tests.files.test_pictures import SRGB
+from tests.files.making import SRGB
 
 NIGHT = np.full((64, 64, 3), 50, "u2")  # Of 1023.
 WRITERS = {

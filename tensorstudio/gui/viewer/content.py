@@ -68,6 +68,11 @@ class Content:
         self.input = Layer("input", data.values)
         self._differences: dict[str, Picture] = {}
 
+    @property
+    def hides_gaps(self) -> bool:
+        """Whether the values under the gaps are kept from sight, as they are in an experiment."""
+        return self.mask_shown and not self.input.translucent
+
     def layer(
         self, name: str, values: Array, minus: Array | None = None, missing: Mask | None = None
     ) -> Layer:
@@ -130,16 +135,15 @@ class Content:
         """Return the picture that `view` shows beside the input."""
         if view == "Residual" and self.result:
             # Under the gaps of an experiment, the input holds the answer.
-            missing = None if self.input.translucent else self.input.missing
+            missing = self.damaged.missing if self.hides_gaps else None
             layer = self.layer(view, self.damaged.values, self.result.values, missing)
             return self._difference("Residual", layer, "grey", _LEAST_RESIDUAL)
         if view == "Noise map":
             return self.noise_map or Picture("Noise map: once noise has been removed", None, self.look)
         if view == "Error" and self.result and self.clean is not None:
             colours = "grey" if self.damaged.source.has_colour else DIVERGING
-            return self._difference(
-                "Error: result − clean", self.layer(view, self.result.values, self.clean), colours
-            )
+            layer = self.layer(view, self.result.values, self.clean)
+            return self._difference("Error: result − clean", layer, colours)
         return self.map or Picture(self.captions[1], self.result, self.look)
 
     def _difference(self, caption: str, layer: Layer, colours: str, least: float = 0) -> Picture:
@@ -166,7 +170,7 @@ class Content:
         if data.kind == "volume" and data.affine is not None and not data.metadata.get("stand_in_affine"):
             place = (np.asarray(data.affine) @ (*index[:3], 1))[:3]
             parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
-        hidden = self.damaged.missing[index] & (self.mask_shown and not self.input.translucent)
+        hidden = self.damaged.missing[index] & self.hides_gaps
         values = self._format_values(np.where(hidden, np.nan, self.damaged.values[index]))
         shown = (self.result or self.input).values[index]
         if self.input.outside is not None and (self.input.outside[index] & np.isnan(shown)).all():

@@ -59,9 +59,7 @@ class Course(Plot):
             return np.where(np.isfinite(line), line, np.nan)
 
         given, gaps = along(content.damaged.values), along(content.damaged.missing) > 0
-        before = (
-            np.where(gaps, np.nan, given) if content.mask_shown and not content.input.translucent else given
-        )
+        before = np.where(gaps & content.hides_gaps, np.nan, given)
         after = along(content.result.values) if content.result else np.full(len(given), np.nan)
         # A cross stands on the value that was marked or, where that is not shown, on what replaced it.
         heights = np.where(np.isnan(before), after, before)

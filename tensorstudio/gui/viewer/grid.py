@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QResizeEvent
-from PyQt6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.gui.viewer.camera import Camera
@@ -15,7 +15,8 @@ from tensorstudio.gui.viewer.lettering import LetteredPane
 from tensorstudio.gui.viewer.navigation import Navigator
 from tensorstudio.gui.viewer.shading import Layer, Picture
 from tensorstudio.gui.viewer.sliders import Sliders
-from tensorstudio.gui.viewer.stage import Cells, fill_grid, fitted_scale
+from tensorstudio.gui.viewer.stage import Cells, fill_grid, scale_in_grid
+from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.problem import around_scan
 
 _GUTTER = 6
@@ -35,10 +36,7 @@ class Grid(QWidget):
         self._columns = 1
         self._cells = QGridLayout()
         self._cells.setSpacing(_GUTTER)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(self._cells, 1)
-        layout.addWidget(self.sliders)
+        column(self, (self._cells, 1), self.sliders)
         self.sliders.hide()
         zoom_actions(self, self.camera, self._zoom)
 
@@ -93,7 +91,7 @@ class Grid(QWidget):
 
     def _arrange(self) -> None:
         def scale(columns: int) -> float:
-            return fitted_scale(self, self.camera, columns, math.ceil(len(self.panes) / columns))
+            return scale_in_grid(self, self.camera, columns, math.ceil(len(self.panes) / columns))
 
         self._columns = max(range(1, len(self.panes) + 1), key=scale, default=1)
         cells: Cells = {pane: (*divmod(n, self._columns), 1, 1) for n, pane in enumerate(self.panes)}

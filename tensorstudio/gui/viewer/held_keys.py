@@ -43,12 +43,11 @@ class HeldKeys(QObject):
         if event.key() not in _HELD or not ours or isinstance(watched, QLineEdit):
             return False
         pressed = event.type() == QEvent.Type.KeyPress
-        if (pressed and Qt.KeyboardModifier.ControlModifier in event.modifiers()) or not (
-            pressed or event.key() in self.down
-        ):
+        shortcut = pressed and Qt.KeyboardModifier.ControlModifier in event.modifiers()
+        if shortcut or not (pressed or event.key() in self.down):
             return False
         # A repeated press counts too, in case the repeated release before it was not marked as such.
         if (pressed or not event.isAutoRepeat()) and pressed != (event.key() in self.down):
-            self.down = self.down | {event.key()} if pressed else self.down - {event.key()}
+            self.down ^= {event.key()}
             self.changed.emit()
         return True

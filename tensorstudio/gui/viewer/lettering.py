@@ -9,6 +9,8 @@ from tensorstudio.gui.viewer.shading import Look, ramp
 Align = Qt.AlignmentFlag
 _SHADE = QColor(0, 0, 0, 190)
 _LETTER = QColor("#ffd75e")
+_SIDES = [Align.AlignVCenter | side for side in (Align.AlignLeft, Align.AlignRight)]
+_SIDES += [Align.AlignHCenter | side for side in (Align.AlignTop, Align.AlignBottom)]
 
 
 class LetteredPane(Pane):
@@ -33,9 +35,8 @@ class LetteredPane(Pane):
             self._draw_placeholder(painter)
         else:
             if self.hint:
-                _draw_tag(
-                    painter, frame.adjusted(0, 0, 0, -24), Align.AlignHCenter | Align.AlignBottom, self.hint
-                )
+                room = frame.adjusted(0, 0, 0, -24)  # Above the colour scale.
+                _draw_tag(painter, room, Align.AlignHCenter | Align.AlignBottom, self.hint)
             painter.setFont(self._font(0.9))
             self._draw_orientation(painter)
             if last.scale and self.shows_scale:
@@ -84,13 +85,7 @@ class LetteredPane(Pane):
 
     def _draw_orientation(self, painter: QPainter) -> None:
         plane, camera = self.plane, self.camera
-        sides = (
-            Align.AlignLeft | Align.AlignVCenter,
-            Align.AlignRight | Align.AlignVCenter,
-            Align.AlignTop | Align.AlignHCenter,
-            Align.AlignBottom | Align.AlignHCenter,
-        )
-        for letter, side in zip(plane.letters, sides, strict=False):
+        for letter, side in zip(plane.letters, _SIDES, strict=False):
             _draw_tag(painter, self.frame, side, letter, _LETTER)
         if camera.three_planes and plane.depth is not None:
             ink = QColor("#7cc4ff" if plane == camera.plane else "#c0c0c0")
@@ -110,13 +105,18 @@ class LetteredPane(Pane):
             painter.drawPolygon(*(knob + QPointF(way * dx, dy) for dx, dy in ((2.5, -4), (7.5, 0), (2.5, 4))))
 
 
+def _shade(painter: QPainter, box: QRectF, ink: QColor | None = None) -> None:
+    """Draw a dark patch, and take up a pen that can be read on it."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_SHADE)
+    painter.drawRoundedRect(box, 3, 3)
+    painter.setPen(ink or QColor("white"))
+
+
 def _draw_tag(painter: QPainter, room: QRectF, where: Align, text: str, ink: QColor | None = None) -> None:
     """Write on a dark patch, which can be read over any picture."""
     box = painter.boundingRect(room.adjusted(6, 3, -6, -3), where, text)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_SHADE)
-    painter.drawRoundedRect(box.adjusted(-3, -1, 3, 1), 3, 3)
-    painter.setPen(ink or QColor("white"))
+    _shade(painter, box.adjusted(-3, -1, 3, 1), ink)
     painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
 
@@ -126,10 +126,7 @@ def _draw_scale(painter: QPainter, frame: QRectF, look: Look) -> None:
     width = max(min(150, frame.width() / 2 - 28), metrics.horizontalAdvance(f"{low}  {high}"))
     bar = QRectF(frame.right() - width - 9, frame.bottom() - 16, width, 7)
     box = bar.adjusted(0, -metrics.height() - 1, 0, 0)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_SHADE)
-    painter.drawRoundedRect(box.adjusted(-5, -2, 5, 5), 3, 3)
+    _shade(painter, box.adjusted(-5, -2, 5, 5))
     painter.drawImage(bar, ramp(look.colour_map))
-    painter.setPen(QColor("white"))
     painter.drawText(box, Align.AlignLeft | Align.AlignTop, low)
     painter.drawText(box, Align.AlignRight | Align.AlignTop, high)

@@ -183,10 +183,8 @@ class Navigator(QObject):
         if Modifier.ControlModifier in event.modifiers() and len(pane.pictures) > 1:
             self.camera.set_wipe(self.camera.wipe + way[0] / 20)
         elif Modifier.AltModifier in event.modifiers():
-            moves = zip(pane.plane.axes, way, pane.plane.flips, strict=False)
-            self.camera.move_cursor(
-                {a: self.camera.cursor[a] + (-by if flip else by) for a, by, flip in moves}
-            )
+            moves, at = zip(pane.plane.axes, way, pane.plane.flips, strict=False), self.camera.cursor
+            self.camera.move_cursor({axis: at[axis] + (-by if flip else by) for axis, by, flip in moves})
         elif Modifier.ShiftModifier in event.modifiers() or pane.plane.depth is None:
             pane.slide(pane.on_sheet(QPointF(*way) * 40) - pane.on_sheet(QPointF()))
         else:

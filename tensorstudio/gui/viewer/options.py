@@ -2,13 +2,14 @@
 
 from typing import TypeVar
 
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QSpinBox, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Span
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.planes import axis_name
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, tipped
+from tensorstudio.gui.widgets.layout import row
 
 W = TypeVar("W", bound=QWidget)
 THIS, RANGE, ALL = range(3)
@@ -30,8 +31,7 @@ _HINTS = {
 def explained(widget: W, name: str, tip: str) -> W:
     """Give `widget` a name for screen readers and a tooltip, and return it."""
     widget.setAccessibleName(name)
-    widget.setToolTip(tip)
-    return widget
+    return tipped(widget, tip)
 
 
 def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "") -> QSpinBox:
@@ -76,8 +76,7 @@ class Options(QWidget):
         }
         self._hint = label(faint=True)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(0, 0, 0, 0)
+        self.row = row(self)
         controls = self.brush, self.tolerance, self.reach, self.scope, self.first, self.last, self.series
         for control in controls:
             if control in self._labels:

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Stroke
 from tensorstudio.gui.viewer.camera import Camera
-from tensorstudio.gui.viewer.planes import Plane
+from tensorstudio.gui.viewer.planes import Plane, fitting_scale
 from tensorstudio.gui.viewer.shading import Layer, Look, Picture, as_image, reduced, shaded
 from tensorstudio.gui.viewer.tiles import Tiles
 
@@ -88,10 +88,8 @@ class Pane(QWidget):
     def scale(self) -> float:
         """Screen points to a unit of the plane's spacing."""
         room, camera = self.viewport, self.camera
-        extents = [
-            plane.extent(camera.data.grid) for plane in ((self.plane,) if self.alone else camera.shown)
-        ]
-        return camera.zoom * min(min(room.width() / w, max(room.height(), 1) / h) for w, h in extents)
+        planes = (self.plane,) if self.alone else camera.shown
+        return camera.zoom * fitting_scale(planes, camera.data.grid, room.width(), max(room.height(), 1))
 
     @property
     def transform(self) -> QTransform:

@@ -75,6 +75,11 @@ def first_plane(data: Dataset, planes: Sequence[Plane]) -> int:
     return max(range(len(planes)), key=merit)
 
 
+def fitting_scale(planes: Sequence[Plane], grid: Sequence[int], width: float, height: float) -> float:
+    """Return the greatest scale at which each of the planes fits a room of this size."""
+    return min(min(width / across, height / down) for across, down in (each.extent(grid) for each in planes))
+
+
 def is_oriented(data: Dataset) -> bool:
     """Whether the data says where the subject's left is."""
     if data.kind != "volume" or data.affine is None or data.metadata.get("stand_in_affine"):

@@ -11,7 +11,7 @@ from tensorstudio.gui.viewer.planes import axis_name
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import action, label, tool_button
 
-_SERIES_RATE = 8  # Volumes a second.
+_SERIES_RATE = 8  # Volumes a second. Set by eye.
 
 
 class AxisSlider:
@@ -60,9 +60,7 @@ class Sliders(QWidget):
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
-        self.play = action(
-            self, "Play", self._play, keys="P", icon="mdi6.play", tip="Play or pause", checkable=True
-        )
+        self.play = action(self, "Play", self._play, "Play or pause", "P", icon="mdi6.play", checkable=True)
         self.rows: list[AxisSlider] = []
         self.planes = explained(QComboBox(), "Plane", "The plane to show, scroll through and edit")
         self.planes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

@@ -10,6 +10,7 @@ from tensorstudio.data.dataset import Region
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.lettering import LetteredPane
 from tensorstudio.gui.viewer.pane import Pane
+from tensorstudio.gui.viewer.planes import fitting_scale
 from tensorstudio.gui.viewer.shading import Picture
 
 HINT = "Press Run to see the result here"
@@ -34,12 +35,10 @@ def fill_grid(layout: QGridLayout, cells: Cells, panes: Sequence[Pane]) -> None:
             stretch(line, line < used)
 
 
-def fitted_scale(widget: QWidget, camera: Camera, columns: int, rows: int) -> float:
+def scale_in_grid(widget: QWidget, camera: Camera, columns: int, rows: int) -> float:
     """Return the scale at which the camera's planes would fit a grid of captioned panes in `widget`."""
     width, height = widget.width() / columns, widget.height() / rows - _CAPTION
-    return min(
-        min(width / w, height / h) for w, h in (each.extent(camera.data.grid) for each in camera.shown)
-    )
+    return fitting_scale(camera.shown, camera.data.grid, width, height)
 
 
 class PaneStage(QWidget):
@@ -116,7 +115,7 @@ class PaneStage(QWidget):
         if self.camera.three_planes and len(self._sides) == 1:
             return dict(zip(self.panes, _ONE_LARGE, strict=False))
         count = len(self.camera.shown)
-        under, beside = (fitted_scale(self, self.camera, *cells) for cells in ((count, 2), (2, count)))
+        under, beside = (scale_in_grid(self, self.camera, *cells) for cells in ((count, 2), (2, count)))
         # One plane's result goes beside its input unless it is clearly larger under it. Set by eye.
         stacked = under > (1.2 if count == 1 else 0.9) * beside
         return {

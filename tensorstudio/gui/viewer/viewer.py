@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QImage, QPainter
-from PyQt6.QtWidgets import QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
@@ -22,6 +22,7 @@ from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.viewer.tools import Tools
 from tensorstudio.gui.widgets.actions import tool_button
+from tensorstudio.gui.widgets.layout import column
 
 
 class Viewer(QWidget):
@@ -86,11 +87,8 @@ class Viewer(QWidget):
         self._follow_data()
 
     def _lay_out(self) -> None:
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(8, 4, 8, 4)
-        self._layout.setSpacing(4)
-        for widget in (self.options, self.stage, self.sliders):
-            self._layout.addWidget(widget, widget is self.stage)
+        parts = self.options, (self.stage, 1), self.sliders
+        self._layout = column(self, *parts, margins=(8, 4, 8, 4), spacing=4)
         buttons = [tool_button(self.action(name)) for name in ("Contrast…", "Fit")]
         for before, button in pairwise([self.options.series, *buttons]):
             self.options.row.addWidget(button)

@@ -158,8 +158,8 @@ def _read(series: Series, path: Path, even: Path | None) -> Dataset:
 
 def _affine(path: Path, even: Path | None) -> Array:
     """Return the affine of `even`, or else of `path`. dcm2niix's is a little off for a tilted gantry."""
-    affine, origin = _stated_affine(even or path), _stated_affine(path)[:, 3]
-    table = _stated_affine(path)[:, 2]  # The way that the patient moved between slices.
+    affine = _stated_affine(even or path)
+    table, origin = _stated_affine(path).T[2:]  # The first is the way that the patient moved between slices.
 
     def along_the_table(across: Array) -> Array:
         return table * (across @ across) / (table @ across)

@@ -8,7 +8,7 @@ from pydicom.data import get_testdata_file
 from pydicom.encaps import encapsulate
 
 import tensorstudio as ts
-from tests.files.test_dicom import VOXELS, assert_is_the_scan, item, series, write
+from tests.files.formats.dicom.making import VOXELS, assert_is_the_scan, item, series, write
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,4 @@
 import gzip
-import itertools
-import re
 import shutil
 import struct
 from pathlib import Path
@@ -8,77 +6,25 @@ from pathlib import Path
 import imagecodecs
 import nibabel as nib
 import numpy as np
-import pydicom
 import pytest
 from pydicom import uid
-from pydicom.data import get_testdata_file
 from pydicom.encaps import encapsulate
 
 import tensorstudio as ts
-from tensorstudio.cli import main
 from tensorstudio.errors import FileNotice
 from tensorstudio.files import describe
-from tests.files.making import cut, frame_times, noise
-
-TURN = nib.eulerangles.euler2mat(0.3, -0.2, 1.0)
-LPS = nib.affines.from_matvec(TURN * [0.8, 1.1, 3.0], [10, -20, 30])
-RAS = np.diag([-1, -1, 1, 1]) @ LPS
-SERIAL = itertools.count(1000)
-VOXELS = noise(6, 4, 5, dtype="i2") // 16
-
-
-def item(**tags):
-    made = pydicom.Dataset()
-    made.update(tags)
-    return made
-
-
-def position(k):
-    return (LPS @ [0, 0, k, 1])[:3].round(5).tolist()
-
-
-def image(pixels, k=0, series=1, **tags):
-    """Return slice `k` of (column, row[, frame]) pixels."""
-    made = item(
-        SOPClassUID=uid.MRImageStorage,
-        SOPInstanceUID=f"2.25.{next(SERIAL)}",
-        Modality="MR",
-        SeriesInstanceUID=f"2.25.{series}",
-        SeriesNumber=series,
-        PatientName="Private^Name",
-        InstanceNumber=100 - k,
-        ImagePositionPatient=position(k),
-        ImageOrientationPatient=TURN[:, :2].T.ravel().round(7).tolist(),
-        PixelSpacing=[1.1, 0.8],
-        SliceThickness=2,
-    )
-    made.set_pixel_data(pixels.T.copy(), "MONOCHROME2", 12, generate_instance_uid=False)
-    made.update(tags)
-    return made
-
-
-def write(folder, images, prefix="IM"):
-    """Write files without endings, in an order that is not the slices'."""
-    folder.mkdir(exist_ok=True, parents=True)
-    for number, each in zip(np.random.default_rng(0).permutation(len(images)), images, strict=True):
-        each.save_as(folder / f"{prefix}{number}", enforce_file_format=True)
-    return folder
-
-
-def series(voxels=VOXELS, before=0, **tags):
-    """Return slices that are numbered against their order in space, after `before` others."""
-    count = voxels.shape[2]
-    return [image(voxels[..., k], k, InstanceNumber=before + count - k, **tags) for k in range(count)]
-
-
-def assert_is_the_scan(data, values=VOXELS):
-    """The same values at the same places, in whatever voxel order."""
-    found, planted = (
-        nib.as_closest_canonical(nib.Nifti1Image(np.float32(voxels), affine))
-        for voxels, affine in ((data.values, data.affine), (values, RAS))
-    )
-    assert np.array_equal(found.dataobj, planted.dataobj)
-    assert np.allclose(found.affine, planted.affine, atol=1e-3)
+from tests.files.formats.dicom.making import (
+    LPS,
+    TURN,
+    VOXELS,
+    assert_is_the_scan,
+    image,
+    item,
+    position,
+    series,
+    write,
+)
+from tests.files.making import cut
 
 
 def test_a_series_opens_among_strays_and_copies_by_folder_or_by_file(tmp_path):
@@ -332,46 +278,6 @@ def test_a_siemens_diffusion_series_has_its_b_values(tmp_path):
     assert (data.shape, data.metadata["bval"].tolist()) == ((128, 128, 48, 2), [0, 1000])
 
 
-def head_ct(folder, heights, degrees):
-    """Write a CT of a ramp, whose value at any place is known, with the gantry tilted."""
-    down = np.array([0, np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))])
-    i, j = np.mgrid[:12, :40]
-    images = []
-    for k, height in enumerate(heights):
-        places = [-5, -20, height] + i[..., None] * [1, 0, 0] + j[..., None] * down
-        tags = {"SOPClassUID": uid.CTImageStorage, "Modality": "CT", "GantryDetectorTilt": degrees}
-        tags |= {"InstanceNumber": k + 1, "ImagePositionPatient": [-5, -20, height], "PixelSpacing": [1, 1]}
-        tags["ImageOrientationPatient"] = [1, 0, 0, *down.round(7)]
-        images.append(image(np.rint(places @ [10, 20, 30]).astype("i2"), **tags))
-    return write(folder, images)
-
-
-def ramp_error(data):
-    """Return the typical error in millimetres of height, away from any padding."""
-    voxels = np.moveaxis(np.indices(data.shape), 0, -1)
-    errors = data.values - nib.affines.apply_affine(data.affine, voxels) @ [-10, -20, 30]
-    return np.abs(errors[:, 15:-15]).max() / 30
-
-
-@pytest.mark.parametrize("degrees", [0, 18.5, -12])
-def test_a_ct_of_two_thicknesses_is_resampled_and_says_so(tmp_path, degrees):
-    with pytest.warns(FileNotice, match="resampled"):
-        data = ts.load(head_ct(tmp_path, [0, 2, 4, 6, 11, 16, 21], degrees))
-    assert data.shape[2] > 7
-    assert ramp_error(data) < 0.1
-
-
-@pytest.mark.parametrize("degrees", [18.5, -12])
-def test_a_tilted_ct_lies_where_it_was_scanned(tmp_path, degrees):
-    assert ramp_error(ts.load(head_ct(tmp_path, [0, 3, 6, 9, 12], degrees))) < 0.1
-
-
-def test_a_ct_with_a_lost_file_is_not_taken_for_an_uneven_one(tmp_path):
-    (head_ct(tmp_path, [0, 3, 6, 9, 12], 0) / "IM3").unlink()
-    with pytest.raises(ts.InputError, match="Files are missing"):
-        ts.load(tmp_path)
-
-
 def test_a_lost_slice_of_one_volume_is_refused(tmp_path):
     images = [each for t in range(3) for each in series(VOXELS, 5 * t, AcquisitionNumber=t + 1)]
     with pytest.raises(ts.InputError, match="Files are missing"):
@@ -384,69 +290,6 @@ def test_slices_without_numbers_of_their_own_are_all_read(tmp_path, number):
     for each in images:
         each.InstanceNumber = number
     assert_is_the_scan(ts.load(write(tmp_path, images)))
-
-
-def test_the_two_scouts_of_a_ct_are_not_stacked():
-    folder = Path(get_testdata_file("CT_small.dcm")).parent / "dicomdirtests" / "98892001" / "CT2N"
-    assert [each.shape for each in describe(folder)] == [(16, 16, 1)] * 2
-
-
-def test_a_radiograph_is_shown_and_saved_with_bone_white(tmp_path):
-    path = Path(get_testdata_file("CT_small.dcm")).parent / "dicomdirtests" / "77654033" / "CR1" / "6154"
-    file = pydicom.dcmread(path)
-    assert file.PhotometricInterpretation == "MONOCHROME1"
-
-    data = ts.load(path)
-    ts.save(tmp_path / "a.png", data)
-
-    assert np.allclose(data.values, (4095 - file.pixel_array) * 0.684 + 200)
-    assert np.corrcoef(ts.load(tmp_path / "a.png").values.flat, file.pixel_array.flat)[0, 1] < -0.999
-
-
-def flat(pixels, **tags):
-    file = image(np.abs(pixels), **tags)
-    del file.ImagePositionPatient, file.ImageOrientationPatient
-    return file
-
-
-def test_two_views_of_one_series_are_two_pictures(tmp_path):
-    write(tmp_path, [flat(VOXELS[..., k], Modality="DX") for k in range(2)])
-    assert [(each.name, each.axes) for each in describe(tmp_path)] == [("1", "yx"), ("1.2", "yx")]
-
-
-@pytest.mark.parametrize(
-    ("tags", "times"),
-    [
-        ({"FrameTimeVector": [0, 30, 50, 30, 50]}, [0, 30, 80, 110, 160]),
-        ({"CineRate": 25}, [0, 40, 80, 120, 160]),
-    ],
-)
-def test_a_cine_is_a_video_however_it_is_timed(tmp_path, tags, times):
-    data = ts.load(write(tmp_path / "cine", [flat(VOXELS, **tags)]))
-    ts.save(tmp_path / "a.mkv", data)
-    assert (data.kind, data.fps) == ("video", pytest.approx(25))
-    assert np.array_equal(data.values, np.abs(VOXELS).T)
-    assert np.allclose(frame_times(tmp_path / "a.mkv") * 1000, times, atol=1)
-
-
-def test_the_command_saves_each_kind_in_a_format_that_holds_it(tmp_path):
-    write(tmp_path / "scan", series())
-    write(tmp_path / "view", [flat(VOXELS[..., 0], Modality="CR")])
-    write(tmp_path / "cine", [flat(VOXELS, FrameTime=40)])
-    inputs = [str(tmp_path / name) for name in ("scan", "view", "cine")]
-    assert (
-        main(["restore", *inputs, "-o", str(tmp_path / "out"), "--method=biharmonic", "--missing=0.1"]) == 0
-    )
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"scan.nii.gz", "view.tif", "cine.mkv"}
-
-
-def test_the_command_says_that_it_resampled(tmp_path, capsys):
-    folder = head_ct(tmp_path / "ct", [0, 2, 4, 9, 14], 0)
-    assert (
-        main(["restore", str(folder), "-o", str(tmp_path / "a.nii"), "--method=biharmonic", "--missing=0.1"])
-        == 0
-    )
-    assert re.fullmatch(r"tensorstudio: .*ct: .* resampled onto an even grid.\s+", capsys.readouterr().err)
 
 
 @pytest.mark.filterwarnings("ignore::tensorstudio.errors.FileNotice")
