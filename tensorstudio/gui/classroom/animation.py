@@ -15,6 +15,7 @@ from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, replacing, stem_of
+from tensorstudio.files.saving import writing_video
 from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.state.shown import ShownRun, describe
 from tensorstudio.gui.state.tasks import Tasks
@@ -22,13 +23,14 @@ from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.teaching.history import Frame, History
 
+# The sizes and times are set by eye, for a slide.
 WIDTH, HEIGHT = 1200, 480
 MOST_FRAMES = 60
 _SECONDS, _REST = 5, 2  # About how long the run plays, and how long its last frame then stays.
 _PLOTS, _SIDE = QRect(872, 0, 328, HEIGHT), 418
 _STILL = 14 + _SIDE  # The width that the input takes.
 _CLEAR = 255  # A GIF's transparent colour.
-_RESTLESS = 10_000  # K-means refines a palette until fewer pixels than this change colour.
+_SETTLED_PIXELS = 10_000  # K-means refines a palette until fewer pixels than this change colour.
 _FILTERS = "GIF animation (*.gif);;MP4 video (*.mp4)"
 
 
@@ -159,8 +161,6 @@ def _composed(pictures: dict[str, QImage], plots: Plots) -> Array:
 def _write(path: Path, pictures: list[Array]) -> None:
     fps = min(max(round(len(pictures) / _SECONDS), 2), 10)
     if path.suffix.lower() == ".mp4":
-        from tensorstudio.files.saving import writing_video
-
         with writing_video(path, Dataset(pictures[0][None], "video", fps=fps), overwrite=True) as append:
             for picture in (*pictures, *pictures[-1:] * (_REST * fps)):
                 append(picture[None])
@@ -175,7 +175,7 @@ def _gif_frame(picture: Array, left: int) -> Image.Image:
     """Give the pictures and the plots their own colours. Up to `left`, the frame before shows through."""
     indices, palette = np.full((HEIGHT, WIDTH), _CLEAR, np.uint8), b""
     for columns, colours in ((slice(left, _PLOTS.left()), 200), (slice(_PLOTS.left(), WIDTH), 55)):
-        part = Image.fromarray(picture[:, columns]).quantize(colours, kmeans=_RESTLESS)
+        part = Image.fromarray(picture[:, columns]).quantize(colours, kmeans=_SETTLED_PIXELS)
         indices[:, columns] = np.asarray(part) + len(palette) // 3
         palette += bytes(part.getpalette() or ())
     frame = Image.fromarray(indices)

@@ -35,7 +35,7 @@ def typeset(lines: tuple[str, ...]) -> QPainterPath:
         for points, code in text.iter_segments(simplify=False):
             if code in draw:
                 draw[code](*(QPointF(x, -y) for x, y in points.reshape(-1, 2)))  # type: ignore[operator]
-        top = whole.boundingRect().bottom() + _LEADING * (not whole.isEmpty())
+        top = whole.boundingRect().bottom() + (0 if whole.isEmpty() else _LEADING)
         whole.addPath(outline.translated(QPointF(0, top) - outline.boundingRect().topLeft()))
     return whole
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PyQt6.QtCore import QEvent, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QEvent, Qt, pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -10,7 +10,7 @@ from tensorstudio.gui.classroom.pages.bound import BoundPage
 from tensorstudio.gui.classroom.pages.components import ComponentsPage
 from tensorstudio.gui.classroom.pages.errors import ErrorsPage
 from tensorstudio.gui.classroom.pages.factors import FactorsPage
-from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.classroom.pages.page import BUSY_DELAY, Page
 from tensorstudio.gui.classroom.pages.patches import PatchesPage
 from tensorstudio.gui.classroom.pages.uncertainty import UncertaintyPage
 from tensorstudio.gui.classroom.pages.update import UpdatePage
@@ -19,11 +19,10 @@ from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, one_shot
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import is_theme_change
 
-_BUSY_DELAY = 250  # Milliseconds between redraws while the solver works, so that they take little from it.
 _HEIGHTS = {False: 13.5, True: 10.5}  # In lines of text, at the desk and on a projector.
 
 
@@ -61,9 +60,7 @@ class Inspector(QWidget):
         self.stack.addWidget(self.hint)
         self.stack.setMinimumWidth(300)
         column(self, self.tabs, (self.stack, 1), margins=(8, 0, 8, 0), spacing=2)
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.refresh)
+        self._timer = one_shot(self, self.refresh)
         self.tabs.currentChanged.connect(self._schedule)
         for signal in (shown.moved, document.truth_hidden_changed, document.recipe_changed):
             signal.connect(self._schedule)
@@ -72,8 +69,8 @@ class Inspector(QWidget):
     def page(self, name: str) -> Any:
         """Return a page, making it if need be."""
         if name not in self.pages:
-            kind, *needs = self._kinds[name]
-            self.pages[name] = page = kind(self._shown, *needs)
+            kind, *parts = self._kinds[name]
+            self.pages[name] = page = kind(self._shown, *parts)
             page.found.connect(self.found)
             self.stack.addWidget(page)
         return self.pages[name]
@@ -135,7 +132,7 @@ class Inspector(QWidget):
 
     def _offer_tabs(self) -> None:
         method = self._shown.method
-        offered = [name not in self._kinds or self._kinds[name][0].suits(method) for name in self._names]
+        offered = [name not in self._kinds or method.can(self._kinds[name][0].needs) for name in self._names]
         moved = not offered[self.tabs.currentIndex()]
         for place, visible in enumerate(offered):
             if self.tabs.isTabVisible(place) != visible:
@@ -144,6 +141,6 @@ class Inspector(QWidget):
             self.tabs.setCurrentIndex(offered.index(True))
 
     def _schedule(self) -> None:
-        delay = _BUSY_DELAY if self._runner.working and not self._shown.mark else 0
+        delay = BUSY_DELAY if self._runner.working and not self._shown.mark else 0
         if self.isVisible() and not (self._timer.isActive() and delay):
             self._timer.start(delay)

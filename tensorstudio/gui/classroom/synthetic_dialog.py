@@ -20,10 +20,12 @@ from PyQt6.QtWidgets import (
 from tensorstudio.errors import InputError
 from tensorstudio.gui.state.tasks import Queue, Tasks, plain_words
 from tensorstudio.gui.widgets.actions import label, tipped
+from tensorstudio.methods.table import METHODS
 from tensorstudio.project.work import Project
-from tensorstudio.teaching.staging import METHOD_FOR, SceneBuilder, Staging
+from tensorstudio.teaching.staging import METHOD_FOR, SceneBuilder
 
-_MODELS = {"cp": "CP (BCPF)", "tucker": "Tucker (BTC)", "ring": "Tensor ring (BTRD)"}
+# The structures that can be planted: a title, and a starting rank well above the usual true one.
+_MODELS = {"cp": ("CP", "15"), "tucker": ("Tucker", "15"), "ring": ("Tensor ring", "6")}
 _RANKS_TIP = "One number, or one for each mode or bond. Leave it empty to be surprised."
 _SEED_TIP = "The same seed gives the same tensor, gaps and noise. Below 0, it is drawn at random."
 
@@ -37,10 +39,11 @@ class SyntheticDialog(QDialog):
         super().__init__(window)
         self._building = Queue(tasks)
         self.finished.connect(self._building.cancel)
+        self.finished.connect(lambda: self.buttons.setEnabled(True))
         self.setWindowTitle("Synthetic tensor")
         self.model = QComboBox()
-        for name, title in _MODELS.items():
-            self.model.addItem(title, name)
+        for name, (title, _) in _MODELS.items():
+            self.model.addItem(f"{title} ({METHODS[METHOD_FOR[name]].title})", name)
         self.shape, self.ranks, self.start = QLineEdit("30 × 30 × 30"), QLineEdit("3"), QLineEdit("15")
         self.ranks.setPlaceholderText("drawn at random, from 2 to 5")
         self.start.setPlaceholderText("automatic")
@@ -56,7 +59,7 @@ class SyntheticDialog(QDialog):
         self.buttons.accepted.connect(self._build)
         self.buttons.rejected.connect(self.reject)
         self.model.currentIndexChanged.connect(
-            lambda: self.start.setText("6" if self.model.currentData() == "ring" else "15")
+            lambda: self.start.setText(_MODELS[self.model.currentData()][1])
         )
         rows = QFormLayout(self)
         for title, widget, tip in (
@@ -106,14 +109,10 @@ class SyntheticDialog(QDialog):
         self.problem.show()
         self.adjustSize()
 
-    def _finish(self, made: Staging) -> None:
+    def _finish(self, made: Project) -> None:
         self.problem.hide()
         self.accept()
-        self.built.emit(Project(scene=made.scene, recipe=made.recipe, truth_hidden=made.hidden))
-
-    def open(self) -> None:
-        self.buttons.setEnabled(True)
-        super().open()
+        self.built.emit(made)
 
 
 def _spin(low: int, high: int, value: int, suffix: str = "") -> QSpinBox:

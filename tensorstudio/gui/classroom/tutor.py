@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction
 
 from tensorstudio.data.result import Group, Result
@@ -15,12 +15,11 @@ from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
-from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.actions import action, one_shot
 from tensorstudio.gui.widgets.dialogs import remember
 from tensorstudio.project.work import Project
 from tensorstudio.teaching.lessons import Lesson, LessonStep, bundled_lessons, load_lesson
 from tensorstudio.teaching.outcome import MEASURES, Outcome, Readings, account
-from tensorstudio.teaching.staging import Staging
 
 _OUT_OF_REACH = "While the sidebar is hidden, “Do it for me” (F6) makes the change."
 
@@ -60,9 +59,7 @@ class Tutor(QObject):
         self.next_action = action(self, "Next", lambda: self.go_to(self.number + 1), keys="Ctrl+PgDown")
         self.close_action = action(self, "End the lesson", self.close, icon="mdi6.close")
         self.card = LessonCard([self.do_action, self.back_action, self.next_action, self.close_action])
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._check)
+        self._timer = one_shot(self, self._check)
         document.opened.connect(self.close)
         for signal in (shown.moved, inspector.found, document.truth_hidden_changed, present.toggled):
             signal.connect(lambda: self._timer.start(0))
@@ -89,8 +86,7 @@ class Tutor(QObject):
         """Read a lesson in the background, and begin it."""
 
         def begin(lesson: Lesson) -> None:
-            first = lesson.steps[0].opening
-            if self._open_project(Project(scene=first.scene, recipe=first.recipe)):
+            if self._open_project(lesson.steps[0].opening):
                 self.lesson, self._readings = lesson, {}
                 self.go_to(1)
                 if path not in bundled_lessons():
@@ -128,13 +124,13 @@ class Tutor(QObject):
 
     def perform(self) -> None:
         """Do the present step for the student."""
-        step, shown = self.step, self._shown
+        step = self.step
         if step.action in ("run", "update") or step.asked != step.opening:
             self._stage(step.asked)
         self._show_page()
         if step.action == "update":
             self._stepping.forward("update")
-        elif step.action == "run" or not shown.result:
+        elif step.action == "run" or not self._shown.result:
             self._act_after_run = True
             self._stepping.controls.run()
         else:
@@ -157,14 +153,14 @@ class Tutor(QObject):
             self._inside.setChecked(True)
             self._inspector.show_page(name)
 
-    def _stage(self, staging: Staging) -> None:
+    def _stage(self, wanted: Project) -> None:
         document, shown = self._document, self._shown
-        other_data = staging.scene.data is not document.scene.data
-        if staging.scene != document.scene or staging.recipe != document.recipe:
+        other_data = wanted.scene.data is not document.scene.data
+        if wanted.scene != document.scene or wanted.recipe != document.recipe:
             shown.clear()
-        document.edit("Set the lesson's scene", staging.scene)
-        document.set_recipe(staging.recipe)
-        document.hide_truth(staging.hidden)
+        document.edit("Set the lesson's scene", wanted.scene)
+        document.set_recipe(wanted.recipe)
+        document.hide_truth(wanted.truth_hidden)
         if other_data:
             self._viewer.reset_view()
         self._viewer.clear_box()

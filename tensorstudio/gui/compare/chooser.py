@@ -7,12 +7,12 @@ from PyQt6.QtWidgets import QCheckBox, QFrame, QGridLayout, QPushButton, QWidget
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.errors import InputError
-from tensorstudio.gui.compare.series import recipe_for
 from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.run import _check_able
 from tensorstudio.methods.solver import Watch
 from tensorstudio.methods.table import METHODS, Ability
 from tensorstudio.project.work import Recipe
@@ -36,8 +36,7 @@ class Chooser(QFrame):
         self.boxes = {name: QCheckBox(method.title) for name, method in METHODS.items()}
         self._times = {name: label(faint=True) for name in METHODS}
         self._about = label(wrap=True, faint=True)
-        self.start_button = QPushButton("Compare")
-        self.start_button.setToolTip("Run the ticked methods")
+        self.start_button = tipped(QPushButton("Compare"), "Run the ticked methods")
         self.start_button.setAutoDefault(True)
         self.start_button.clicked.connect(self._start)
         grid = QGridLayout(self)
@@ -92,7 +91,8 @@ def _forecasts(damaged: Damaged, present: Recipe) -> dict[str, float | str]:
     forecasts: dict[str, float | str] = {}
     for name, method in METHODS.items():
         try:
-            settings = method.solver.settings_type.build(name, recipe_for(name, present).settings)
+            _check_able(method, problem)
+            settings = method.solver.settings_type.build(name, present.with_method(name).settings)
             forecasts[name] = float(method.solver(problem, settings, Watch()).cost().seconds)
         except InputError as error:
             forecasts[name] = str(error)

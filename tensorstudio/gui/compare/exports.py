@@ -94,13 +94,12 @@ class Exports:
         if not (path := choose_destination(self._parent, title, f"{stem}-{role}", filters)):
             return
 
-        def finish(error: Exception | None) -> None:
-            if sip.isdeleted(self._notices):  # Its window has been closed meanwhile.
-                if error:
-                    self._tasks.report(error)
-            elif error:
-                self._notices.error(plain_words(error))
-            else:
+        def saved(_: object) -> None:
+            if not sip.isdeleted(self._notices):  # Its window may have been closed meanwhile.
                 self._notices.advise(f"Saved {path}.")
 
-        self._tasks.start(lambda: write(path), finish, "Saving…", on_error=finish, saves=True)
+        def failed(error: Exception) -> None:
+            tell = self._tasks.failed.emit if sip.isdeleted(self._notices) else self._notices.error
+            tell(plain_words(error))
+
+        self._tasks.start(lambda: write(path), saved, "Saving…", on_error=failed, saves=True)

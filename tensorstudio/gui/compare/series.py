@@ -1,9 +1,8 @@
 """Runs several methods in turn on the same damage, and scores runs that have no clean data."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.compare.held_out import HeldOut
 from tensorstudio.compare.runs import method_title
@@ -14,14 +13,10 @@ from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import same_experiment
 from tensorstudio.gui.state.tasks import Queue, Tasks, cancellation, plain_words
+from tensorstudio.gui.widgets.actions import one_shot
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.methods.table import METHODS
-from tensorstudio.project.work import Recipe, Trial
-
-
-def recipe_for(method: str, present: Recipe) -> Recipe:
-    """Return a method's recipe: the chosen one keeps its settings, and the others have their defaults."""
-    return present if method == present.method else replace(present, method=method, settings={})
+from tensorstudio.project.work import Trial
 
 
 class RunSeries(QObject):
@@ -40,9 +35,7 @@ class RunSeries(QObject):
         self._failures: list[str] = []
         self.status = ""
         # The next run starts only when everyone has heard that the last one ended.
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._take_next)
+        self._soon = one_shot(self, self._take_next)
         runner.started.connect(lambda job: None if job is self._present else self.cancel())
         runner.discarded.connect(lambda job: self.cancel() if job is self._present else None)
         runner.ended.connect(self._ran)
@@ -58,7 +51,7 @@ class RunSeries(QObject):
     def compare(self, methods: Sequence[str]) -> None:
         """Run these methods on the present damage."""
         document = self._document
-        recipes = [recipe_for(method, document.recipe) for method in methods]
+        recipes = [document.recipe.with_method(method) for method in methods]
         self._begin([Job(scene=document.scene, damaged=document.damaged, recipe=each) for each in recipes])
 
     def score(self, trials: Sequence[Trial]) -> None:

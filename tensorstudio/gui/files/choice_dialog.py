@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QWidg
 from tensorstudio.files.reading import MAX_VALUES, Entry, size_text
 from tensorstudio.gui.files.axes_form import AxesForm, has_unclear_axes
 from tensorstudio.gui.files.frames_form import FramesForm, is_large_video
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.gui.widgets.layout import column
 
 _WIDTH = 400
@@ -27,8 +27,7 @@ class ChoiceDialog(QDialog):
         self.setWindowTitle("Open")
         self._entries = entries
         self.form: AxesForm | FramesForm | None = None
-        self.chooser = QComboBox()
-        self.chooser.setToolTip("The array or series to open")
+        self.chooser = tipped(QComboBox(), "The array or series to open")
         self.chooser.addItems([f"{each.name}   {size_text(each.shape)}   {each.note}" for each in entries])
         self.chooser.setCurrentIndex(max(range(len(entries)), key=lambda n: math.prod(entries[n].shape)))
         self.chooser.currentIndexChanged.connect(self._show_entry)

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
 
-from PyQt6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
+from PyQt6.QtCore import QLockFile, QObject, QStandardPaths
 from PyQt6.QtWidgets import QMessageBox, QWidget
 
 from tensorstudio.errors import InputError
@@ -15,7 +15,7 @@ from tensorstudio.gui.files.opening import Opening
 from tensorstudio.gui.files.saving import Saving
 from tensorstudio.gui.state.document import Document, ProjectFile
 from tensorstudio.gui.state.tasks import Tasks
-from tensorstudio.gui.widgets.actions import action
+from tensorstudio.gui.widgets.actions import action, one_shot
 from tensorstudio.gui.widgets.dialogs import ask_about_work
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.storage.contents import CONTENTS
@@ -58,10 +58,7 @@ class Recovery(QObject):
         self._recovered: list[_Claim] = []  # Each stays until this window has its own copy.
         self._tasks = Tasks(self)  # Apart from the window's, since no one waits for these.
         self._failing = False
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.setInterval(_DELAY_MS)
-        self._timer.timeout.connect(self._update_in_background)
+        self._timer = one_shot(self, self._update_in_background, _DELAY_MS)
         self.recover_action = action(
             self, "Recover unsaved work…", self._offer_again, tip="What a crash or a log-out left behind"
         )

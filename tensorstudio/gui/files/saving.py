@@ -28,6 +28,8 @@ from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.handout import save_handout
 from tensorstudio.project.storage.archive import ChangedOnDisk, save_revision
 
+_RUN_UNDER_WAY = "A run is under way. Saving stops it, and keeps its estimate so far."
+
 
 class Saving(QObject):
     """Each `save_…` method replaces the file: the dialog that chose it has already asked."""
@@ -141,14 +143,9 @@ class Saving(QObject):
         wait_while(lambda: self._edits.busy or self._tasks.saving)
         if not (document.modified or self._runner.costly):
             return True
-        answer = ask_about_work(
-            self._window,
-            f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?",
-            "A run is under way. Saving stops it, and keeps its estimate so far."
-            if self._runner.active
-            else "",
-            dict.fromkeys((button.Save, button.Discard, button.Cancel)),
-        )
+        text = f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?"
+        buttons = dict.fromkeys((button.Save, button.Discard, button.Cancel))
+        answer = ask_about_work(self._window, text, _RUN_UNDER_WAY if self._runner.active else "", buttons)
         if answer != button.Save:
             return answer == button.Discard
         if not (path := self._project_path()):
@@ -167,7 +164,7 @@ class Saving(QObject):
         wait_while(lambda: self._edits.busy)
 
     def _to_save(self) -> Dataset:
-        """The result on show, or else the data, which holds any result that was kept."""
+        """Return the result on show, or else the data, which holds any result that was kept."""
         result = self._shown.result
         return result.data if result else self._document.scene.data
 

@@ -1,12 +1,13 @@
 """Step 2: random gaps and noise."""
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QToolButton, QWidget
+from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QWidget
 
+from tensorstudio.data.damage import Damage
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
 from tensorstudio.gui.state.document import Document
-from tensorstudio.gui.widgets import theme
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import icon_button, label, tipped
+from tensorstudio.project.damage_plan import DamagePlan
 
 _TITLES = {
     "gaussian": "Gaussian",
@@ -44,16 +45,14 @@ class DamageSection(QWidget):
         self.refresh()
         self._conceal_noise(document.truth_hidden)
 
-    def steps(self) -> tuple[RandomGaps | RandomNoise, ...]:
+    def steps(self) -> Damage:
         """Return the random steps that the controls describe."""
-        seed = self.seed.value()
-        share, level = (round(spin.value() / 100, 4) for spin in (self.missing, self.noise))
-        for step in self._document.scene.damage:
-            if isinstance(step, RandomNoise) and round(100 * step.level, 1) == self.noise.value():
-                level = step.level  # One set from an SNR has more digits than the box shows.
-        gaps = RandomGaps(pattern=self.pattern.currentData(), share=share, seed=seed)
-        noise = RandomNoise(kind=self.noise_kind.currentData(), level=level, seed=seed)
-        return (gaps,) * bool(share) + (noise,) * bool(level)
+        scene, share, level = self._document.scene, self.missing.value() / 100, self.noise.value() / 100
+        exact = DamagePlan.of(scene.damage).noise  # One set from an SNR has more digits than the box shows.
+        level = exact if round(100 * exact, 1) == self.noise.value() else round(level, 4)
+        pattern, kind = self.pattern.currentData(), self.noise_kind.currentData()
+        plan = DamagePlan(missing=round(share, 4), pattern=pattern, noise=level, noise_kind=kind)
+        return plan.steps(scene.data, self.seed.value())
 
     def _conceal_noise(self, hidden: bool) -> None:
         """Keep the noise level from a class that is to guess it."""
@@ -64,17 +63,16 @@ class DamageSection(QWidget):
     def refresh(self) -> None:
         """Set the controls from the scene."""
         self._refreshing = True
-        self.missing.setValue(0)
-        self.noise.setValue(0)
-        for step in self._document.scene.damage:
-            if isinstance(step, RandomGaps):
-                self.pattern.setCurrentIndex(PATTERNS.index(step.pattern))
-                self.missing.setValue(100 * step.share)
-                self.seed.setValue(step.seed)
-            elif isinstance(step, RandomNoise):
-                self.noise_kind.setCurrentIndex(NOISES.index(step.kind))
-                self.noise.setValue(100 * step.level)
-                self.seed.setValue(step.seed)
+        scene = self._document.scene
+        plan = DamagePlan.of(scene.damage)
+        self.missing.setValue(100 * plan.missing)
+        self.noise.setValue(100 * plan.noise)
+        if plan.missing:
+            self.pattern.setCurrentIndex(PATTERNS.index(plan.pattern))
+        if plan.noise:
+            self.noise_kind.setCurrentIndex(NOISES.index(plan.noise_kind))
+        if plan.is_random:
+            self.seed.setValue(scene.damage_seed)
         self._refreshing = False
 
     def _add_amount(
@@ -98,8 +96,9 @@ class DamageSection(QWidget):
         for widget in (amount, slider):
             widget.setToolTip(tip)
             widget.setAccessibleName(title)
-        slider.sliderMoved.connect(lambda value: _show_quietly(amount, value))
-        slider.valueChanged.connect(lambda value: self._slide(amount, value))
+        for signal in (slider.sliderMoved, slider.valueChanged):
+            signal.connect(lambda value: _show_quietly(amount, value))
+        slider.valueChanged.connect(self._request)
         amount.valueChanged.connect(lambda value: _show_quietly(slider, round(value)))
         amount.valueChanged.connect(self._request)
         self._grid.addWidget(label(title), row, 0)
@@ -109,22 +108,15 @@ class DamageSection(QWidget):
         return kind, amount
 
     def _add_seed(self, row: int) -> None:
-        self.seed = QSpinBox()
+        self.seed = tipped(QSpinBox(), "The same seed gives the same gaps and noise.")
         self.seed.setRange(0, 999_999_999)
         self.seed.setKeyboardTracking(False)
-        self.seed.setToolTip("The same seed gives the same gaps and noise.")
         self.seed.valueChanged.connect(self._request)
-        again = QToolButton()
-        again.setIcon(theme.icon("mdi6.dice-5-outline"))
-        again.setToolTip("Draw the gaps and noise again, with the next seed")
-        again.clicked.connect(self.seed.stepUp)
+        tip = "Draw the gaps and noise again, with the next seed"
+        again = icon_button("mdi6.dice-5-outline", self.seed.stepUp, tip)
         self._grid.addWidget(label("Seed"), row, 0)
         self._grid.addWidget(self.seed, row, 1)
         self._grid.addWidget(again, row, 2)
-
-    def _slide(self, amount: QDoubleSpinBox, value: int) -> None:
-        _show_quietly(amount, value)
-        self._request()
 
     def _request(self) -> None:
         if not self._refreshing:

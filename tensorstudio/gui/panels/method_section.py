@@ -16,6 +16,7 @@ from PyQt6.QtWidgets import (
 
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.actions import tipped
 from tensorstudio.gui.widgets.form import Form
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.problem import SEED
@@ -37,9 +38,8 @@ class MethodSection(QWidget):
         self._rows = list(METHODS.values())
         self.forms: list[Form] = []
         self.methods = self._make_list()
-        self.advanced = QToolButton()
+        self.advanced = tipped(QToolButton(), "Settings that seldom need changing")
         self.advanced.setText("Advanced")
-        self.advanced.setToolTip("Settings that seldom need changing")
         self.advanced.setCheckable(True)
         self.advanced.setAutoRaise(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -67,9 +67,8 @@ class MethodSection(QWidget):
             self._refresh()
 
     def _make_list(self) -> QListWidget:
-        methods = QListWidget()
+        methods = tipped(QListWidget(), "The method to run")
         methods.setAccessibleName("Method")
-        methods.setToolTip("The method to run")
         methods.setItemDelegate(_TwoLines(self._rows, methods))
         for method in self._rows:
             item = QListWidgetItem(method.title, methods)

@@ -161,7 +161,7 @@ class RunControls(QWidget):
         if isinstance(error, TooLargeError | MemoryError):
             offers = self._visible_region(job)
         elif isinstance(error, InputError) and has_work and job.recipe.method != best.name:
-            recipe = replace(job.recipe, method=best.name, settings={})
+            recipe = job.recipe.with_method(best.name)
             offers = [(f"Run {best.title}", lambda: self._start(job, recipe=recipe, patience=_PATIENCE))]
         self._notices.about_the_job(plain_words(error), *offers, is_error=True)
 

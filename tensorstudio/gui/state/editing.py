@@ -7,7 +7,7 @@ from PyQt6.QtGui import QKeySequence
 
 from tensorstudio.data.damage import Damage, Step
 from tensorstudio.data.outliers import MarkOutliers
-from tensorstudio.data.randomize import RandomGaps, RandomNoise
+from tensorstudio.data.randomize import RandomGaps
 from tensorstudio.data.strokes import ImportedMask, RegionOfInterest
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.shown import ShownRun
@@ -39,26 +39,18 @@ class Editing(QObject):
             each.triggered.connect(lambda _, move=move: self.queue.add(move))
             each.setIcon(theme.icon(f"mdi6.{name.lower()}"))
             each.setIconText(name)
+        tip = "Find salt-and-pepper pixels, so that a run can fill them"
         self.outliers_action = action(
-            self,
-            "Mark outliers as missing",
-            lambda: self.add_step(MarkOutliers()),
-            tip="Find salt-and-pepper pixels, so that a run can fill them",
+            self, "Mark outliers as missing", lambda: self.add_step(MarkOutliers()), tip
         )
-        self.keep_action = action(
-            self,
-            "Keep result",
-            self.keep_result,
-            keys="Ctrl+K",
-            icon="mdi6.check",
-            tip="Make the result the new input, so that repairs stack",
-        )
+        tip = "Make the result the new input, so that repairs stack"
+        self.keep_action = action(self, "Keep result", self.keep_result, tip, "Ctrl+K", icon="mdi6.check")
         self.keep_action.setEnabled(False)
         shown.changed.connect(lambda: self.keep_action.setEnabled(shown.result is not None))
         document.opened.connect(self.queue.cancel)
         self.queue.changed.connect(lambda: undo.setEnabled(self.queue.busy or stack.canUndo()))
 
-    def randomize(self, steps: tuple[RandomGaps | RandomNoise, ...]) -> None:
+    def randomize(self, steps: Damage) -> None:
         """Replace the random gaps and noise."""
         self._edit("Change the random damage", lambda scene: scene.with_random_damage(*steps))
 
@@ -111,7 +103,7 @@ class Editing(QObject):
         """Make an edit in its turn, first working its damage out in the background if that is slow."""
         document = self._document
 
-        def finish(_: object = None) -> None:
+        def finish() -> None:
             document.edit(label, change(document.scene))
 
         def begin() -> None:

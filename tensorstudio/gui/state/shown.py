@@ -15,8 +15,8 @@ from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Scene, Trial
 from tensorstudio.teaching.history import BUDGET, Frame, History
 
-_COPYING_SHARE = 0.02  # Of the window's time, at most; well within the 10% that a history may cost a run.
-_MOST_KEPT = 4  # Histories of ended runs that can still be rewound: one comparison's worth.
+_COPYING_SHARE = 0.02  # Of the window's time, at most; a rule of thumb.
+_MOST_KEPT = 4  # Histories of ended runs that can still be rewound; a rule of thumb.
 
 
 class Truth(NamedTuple):

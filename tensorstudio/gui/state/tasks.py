@@ -8,7 +8,7 @@ from PyQt6 import sip
 from PyQt6.QtCore import QEventLoop, QObject, QThread, pyqtSignal
 from PyQt6.QtWidgets import QApplication
 
-from tensorstudio.errors import InputError
+from tensorstudio.errors import InputError, failure_text
 
 Callback = Callable[[Any], object]
 
@@ -17,11 +17,7 @@ QUICK_SIZE = 1_000_000  # Values. By rule of thumb, a pass over fewer takes a fr
 
 def plain_words(error: BaseException) -> str:
     """Say what went wrong without a traceback."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for that. Try a smaller part of the data. Your work is kept."
-    return f"Something went wrong in Tensor Studio ({type(error).__name__}: {error}). Your work is kept."
+    return str(error) if isinstance(error, InputError) else f"{failure_text(error)} Your work is kept."
 
 
 def wait_while(condition: Callable[[], bool]) -> None:
@@ -48,6 +44,9 @@ class Task(QThread):
             self.value = work and work()
         except Exception as error:
             self.error = error
+
+
+_abandoned: list[Task] = []
 
 
 def cancellation() -> Callable[[], bool]:
@@ -130,7 +129,8 @@ class Tasks(QObject):
     def abandon(self, task: Task) -> None:
         """Forget a task that may never end, such as a read of a stalled disk. Closing will not wait."""
         if self._pending.pop(task, None):
-            # To destroy a running thread would abort the program, so Python gives it up.
+            # To destroy a running thread would abort the program, so it is kept, even as Python exits.
+            _abandoned.append(task)
             sip.transferto(task, None)  # type: ignore[arg-type]
             self.changed.emit()
 
@@ -140,12 +140,9 @@ class Tasks(QObject):
             task.wait()
         self._pending.clear()
 
-    def __contains__(self, task: Task | None) -> bool:
-        return task in self._pending
-
     def _deliver(self) -> None:
         task = self.sender()
-        if not isinstance(task, Task) or task not in self:
+        if not isinstance(task, Task) or task not in self._pending:
             return
         task.wait()
         request = self._pending.pop(task)
@@ -173,7 +170,7 @@ class Queue(QObject):
     @property
     def busy(self) -> bool:
         """Whether a task that is still wanted is under way or waiting."""
-        return bool(self._waiting or (self._task and self._task in self._tasks and not self._task.cancelled))
+        return self._task is not None and (bool(self._waiting) or not self._task.cancelled)
 
     def add(self, call: Callable[[], object]) -> None:
         """Make the call once all that was added before it is over, which may be at once."""
@@ -181,9 +178,8 @@ class Queue(QObject):
         self._advance()
 
     def start(self, work: Callable[[], Any], on_done: Callback, label: str = "", **options: Any) -> None:
-        """From within a call, begin its task. The arguments are those of `Tasks.start`."""
-        self._task = self._tasks.start(work, on_done, label, always=self._advance, **options)
-        self.changed.emit()
+        """From within a call that was added, begin its task. The arguments are those of `Tasks.start`."""
+        self._task = self._tasks.start(work, on_done, label, always=self._release, **options)
 
     def start_next(self, work: Callable[[], Any], on_done: Callback, label: str = "", **options: Any) -> None:
         """Begin a task after the one under way, in place of any that wait: only the latest is wanted."""
@@ -196,10 +192,11 @@ class Queue(QObject):
         if self._task:
             self._task.cancelled = True
 
+    def _release(self) -> None:
+        self._task = None
+        self._advance()
+
     def _advance(self) -> None:
-        while self._task not in self._tasks:
-            self._task = None
-            if not self._waiting:
-                break
+        while self._waiting and not self._task:
             self._waiting.popleft()()
         self.changed.emit()

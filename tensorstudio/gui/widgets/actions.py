@@ -1,9 +1,9 @@
-"""Actions, menus and labels, made the same way everywhere."""
+"""Actions, buttons, menus and labels, made the same way everywhere."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtCore import QObject, Qt, QTimer
 from PyQt6.QtGui import QAction, QActionGroup, QFont, QKeySequence, QPalette
 from PyQt6.QtWidgets import QLabel, QMenu, QToolButton, QWidget
 
@@ -67,6 +67,23 @@ def choice_menu(
         entry.setChecked(name == chosen)
         entry.triggered.connect(lambda _, name=name: choose(name))
     return menu(parent, title, [[*group.actions()]])
+
+
+def icon_button(icon: str, slot: Callable[[], object], tip: str) -> QToolButton:
+    """Make a button with an icon alone, for what has no place in the menus."""
+    button = tipped(QToolButton(), tip)
+    button.setIcon(theme.icon(icon))
+    button.clicked.connect(slot)
+    return button
+
+
+def one_shot(parent: QObject, slot: Callable[[], object], milliseconds: int = 0) -> QTimer:
+    """Make a timer that calls `slot` once after it is started, however often that was."""
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(slot)
+    return timer
 
 
 def tipped(widget: _Widget, tip: str) -> _Widget:

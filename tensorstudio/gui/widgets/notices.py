@@ -5,10 +5,9 @@ from itertools import pairwise
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
+from PyQt6.QtWidgets import QFrame, QPushButton, QWidget
 
-from tensorstudio.gui.widgets import theme
-from tensorstudio.gui.widgets.actions import label, tipped
+from tensorstudio.gui.widgets.actions import icon_button, label, tipped
 from tensorstudio.gui.widgets.layout import row
 
 Offer = tuple[str, Callable[[], Any]]
@@ -27,11 +26,9 @@ class Notices(QFrame):
         self._message = label(wrap=True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._message.setMinimumWidth(120)  # A long file name must not widen the window.
-        self._close = close = tipped(QToolButton(), "Dismiss")
-        close.setIcon(theme.icon("mdi6.close"))
-        close.setAutoRaise(True)
-        close.clicked.connect(self.dismiss)
-        self._row = row(self, (self._message, 1), close, margins=(10, 4, 4, 4))
+        self._close = icon_button("mdi6.close", self.dismiss, "Dismiss")
+        self._close.setAutoRaise(True)
+        self._row = row(self, (self._message, 1), self._close, margins=(10, 4, 4, 4))
         self.hide()
 
     @property

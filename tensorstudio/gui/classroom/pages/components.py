@@ -18,9 +18,9 @@ from tensorstudio.gui.widgets.theme import component_colour
 from tensorstudio.models.factorization import model_of
 from tensorstudio.teaching.insight import Component, components_at, shares_of
 
-_SIDE, _LEAST_SIDE = 128, 42
+_SIDE, _LEAST_SIDE = 128, 42  # A thumbnail's side, in pixels; set by eye.
 _FLOOR = -8  # The power of ten at which the plot of shares ends.
-_MOST_CURVES = 16
+_MOST_CURVES = 16  # More are slow to draw, and their colours cannot be told apart.
 
 
 def thumbnail(component: Component, data: Dataset) -> Array | None:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from PyQt6.QtCore import QTimer
-
-from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.classroom.pages.page import BUSY_DELAY, Page
 from tensorstudio.gui.plots.plot import LEAST_SPAN, Plot
 from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
-from tensorstudio.gui.widgets.actions import label
+from tensorstudio.gui.widgets.actions import label, one_shot
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.teaching.insight import Errors, errors_at
 
@@ -54,9 +52,7 @@ class ErrorsPage(Page):
         self.row.addWidget(self.note, 1)
         self._present: _Measured | None = None
         self._before: _Measured | None = None
-        self._more = QTimer(self)
-        self._more.setSingleShot(True)
-        self._more.timeout.connect(self._carry_on)
+        self._more = one_shot(self, self._carry_on)
 
     def leave(self) -> None:
         self._more.stop()
@@ -124,6 +120,6 @@ class ErrorsPage(Page):
             if frame.fit and not frame.report.update and key not in errors:
                 errors[key] = errors_at(history, frame.fit, job.scene.clean)
                 if perf_counter() > deadline:
-                    self._more.start(250 if self.runner.working else 0)
+                    self._more.start(BUSY_DELAY if self.runner.working else 0)
                     break
         return self._present

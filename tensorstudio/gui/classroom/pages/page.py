@@ -6,13 +6,16 @@ from PyQt6.QtWidgets import QWidget
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.layout import row
-from tensorstudio.methods.table import Ability, Method
+from tensorstudio.methods.table import Ability
 from tensorstudio.teaching.history import Frame, History
+
+BUSY_DELAY = 250  # Milliseconds between redraws while the solver works, so that they take little from it.
 
 
 class Page(QWidget):
     """A row of views. `refresh` is called only while the page is on show and lacks nothing."""
 
+    needs = Ability.FACTORS  # The page is offered for methods that have this.
     found = pyqtSignal()
 
     def __init__(self, shown: ShownRun) -> None:
@@ -20,11 +23,6 @@ class Page(QWidget):
         self.shown = shown
         self.presenting = False
         self.row = row(self, margins=(0, 2, 0, 0), spacing=6)
-
-    @staticmethod
-    def suits(method: Method) -> bool:
-        """Return True if the page has anything to show of this method."""
-        return method.can(Ability.FACTORS)
 
     @staticmethod
     def lack(shown: ShownRun) -> str:

@@ -17,9 +17,9 @@ from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import row
 from tensorstudio.gui.widgets.theme import series_colour
-from tensorstudio.methods.table import Ability, Method
+from tensorstudio.methods.table import Ability
 
-_MOST_SHOWN = 32
+_MOST_SHOWN = 32  # Patches; more would be too small to see.
 
 
 def noise_edge(group: Group) -> float:
@@ -59,6 +59,8 @@ class Mosaic(QWidget):
 class PatchesPage(ResultPage):
     """Click the picture to see a patch, its matches, and their joint fit."""
 
+    needs = Ability.GROUPS
+
     def __init__(self, shown: ShownRun, tasks: Tasks, viewer: Viewer) -> None:
         super().__init__(shown, tasks, viewer)
         self.group: Group | None = None
@@ -87,10 +89,6 @@ class PatchesPage(ResultPage):
             "As many are coloured as the group's rank, which counts a shrunken component in part.",
         )
         self.viewer.picked.connect(self.pick)
-
-    @staticmethod
-    def suits(method: Method) -> bool:
-        return method.can(Ability.GROUPS)
 
     def begin(self) -> None:
         self.viewer.action("Pan").trigger()

@@ -13,7 +13,7 @@ from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.solver import Solver
-from tensorstudio.methods.table import Ability, Method
+from tensorstudio.methods.table import Ability
 from tensorstudio.methods.uncertainty import predictive_std
 from tensorstudio.teaching.insight import Reliability, reliability
 
@@ -22,6 +22,8 @@ _NAME = "Uncertainty (SD)"
 
 class UncertaintyPage(ResultPage):
     """How far each value may be from its estimate: the predictive standard deviation, noise included."""
+
+    needs = Ability.STD
 
     def __init__(self, shown: ShownRun, tasks: Tasks, viewer: Viewer) -> None:
         super().__init__(shown, tasks, viewer)
@@ -42,10 +44,6 @@ class UncertaintyPage(ResultPage):
             "RMS error",
             "Values are sorted into ten groups by their predicted SD. An honest map lies on the dashed line.",
         )
-
-    @staticmethod
-    def suits(method: Method) -> bool:
-        return method.can(Ability.STD)
 
     def begin(self) -> None:
         job, result = self.shown.job, self.result
