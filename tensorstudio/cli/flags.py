@@ -107,8 +107,7 @@ def given_settings(options: Namespace) -> dict[str, Any]:
 
 
 def _frames(text: str) -> tuple[int, int]:
-    try:
+    with suppress(ValueError):
         start, stop = map(int, text.split(":"))
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is no range of frames: give one such as 0:100") from None
-    return start, stop
+        return start, stop
+    raise ArgumentTypeError(f"{text!r} is no range of frames: give one such as 0:100")

@@ -13,7 +13,7 @@ from tensorstudio.cli.destinations import FileJob
 from tensorstudio.cli.restoration import Restoration, advice
 from tensorstudio.cli.terminal import drive
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Dataset, Mask
+from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
@@ -44,7 +44,7 @@ class LongVideo:
         self._filled = 0
         self._denoised: list[Result] = []  # Each chunk's result, with only a sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
-        self._moving = {path: self._moves(path) for path in task.masks}
+        self._moving = set(filter(self._moves, task.masks))  # The masks that have a picture for each frame.
         self._tail: Array = np.empty(0)
         self._shared: dict[str, Array] = {}
 
@@ -94,12 +94,10 @@ class LongVideo:
             )
         return moves
 
-    def _mask(self, path: Path, data: Dataset, start: int) -> Mask:
-        return load_mask(path, data, (start, start + len(data.values)) if self._moving[path] else None)
-
     def _damaged(self, data: Dataset, start: int) -> Damaged:
         task = self._task
-        damaged = task.masked(Damaged.untouched(data), lambda path: self._mask(path, data, start))
+        frames = {path: (start, start + len(data.values)) for path in self._moving}
+        damaged = task.masked(Damaged.untouched(data), lambda path: load_mask(path, data, frames.get(path)))
         damaged = damaged.after(task.damage.steps(data, task.recipe().seed, offset=start * _SEED_STRIDE))
         # Frames that two chunks share must have the same random damage in both.
         for name, amount in (("values", task.damage.noise), ("missing", task.damage.missing)):
@@ -116,7 +114,7 @@ class LongVideo:
         task, options = self._task, self._task.options
         denoise = task.damage.denoises(damaged, options.denoise, bool(options.mask))
         task.check_denoises(denoise)
-        if self._moving.get(options.roi) and damaged.roi is not None and not damaged.roi.any():
+        if options.roi in self._moving and damaged.roi is not None and not damaged.roi.any():
             denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
         self._filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
         if not (denoise or damaged.missing_share):

@@ -33,7 +33,5 @@ def _middle_plane(data: Dataset, values: Array) -> Array:
 
 def _pixel_size(data: Dataset) -> Array:
     """A pixel's width and height, the lesser being 1."""
-    if data.affine is None:
-        return np.ones(2)
-    size = np.linalg.norm(np.asarray(data.affine)[:3, :2], axis=0)
+    size = np.ones(2) if data.affine is None else np.linalg.norm(data.affine[:3, :2], axis=0)
     return size / size.min() if size.min() > 0 else np.ones(2)

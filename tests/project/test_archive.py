@@ -269,8 +269,8 @@ def test_a_snapshot_that_fails_leaves_the_one_before(project, tmp_path, monkeypa
     snapshots, bare = Snapshots(tmp_path), replace(project, trials=())
     snapshots.write(bare, {})
     files = set(tmp_path.iterdir())
-    monkeypatch.setattr(np.lib.format, "write_array", full)
-    with pytest.raises(OSError, match="full"):
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(ts.InputError, match="disk is full"):
         snapshots.write(project, {})
     assert set(tmp_path.iterdir()) == files
     assert_same(bare, read_snapshot(tmp_path))

@@ -24,7 +24,6 @@ class NoiseFile:
 
     title: str
     ending: str  # Of a file's stem, beside its result.
-    is_map: bool
 
     def formats(self, data: Dataset) -> list[Format]:
         """Return the formats that keep its true values for `data`, the usual one first."""
@@ -45,7 +44,7 @@ class NoiseFile:
     def save(self, path: Path, given: Damaged, result: Result, overwrite: bool = False) -> None:
         """Write it for a run on `given`. The residual is zero wherever no value was known."""
         self.check(path, given.source, overwrite)
-        if self.is_map:
+        if self is NOISE_MAP:
             if (values := result.noise_map) is None:
                 raise InputError("This run has measured no noise, so it has no map. Run it to the end.")
         else:
@@ -55,7 +54,7 @@ class NoiseFile:
 
     def _dataset(self, values: Array, like: Dataset) -> Dataset:
         axes = like.axes
-        if self.is_map:  # One level serves the colours, and the volumes of a series.
+        if self is NOISE_MAP:  # One level serves the colours, and the volumes of a series.
             axes = "ijk" if like.kind == "volume" else axes.removesuffix("c")
             values = values[..., 0] if values.ndim > len(axes) else values
         metadata = {name: like.metadata[name] for name in _GEOMETRY if name in like.metadata}
@@ -67,5 +66,5 @@ class NoiseFile:
         return Dataset(values, like.kind, like.affine, like.fps, axes=axes, metadata=metadata)
 
 
-NOISE_MAP = NoiseFile("noise map", "noise", is_map=True)
-RESIDUAL = NoiseFile("residual", "residual", is_map=False)
+NOISE_MAP = NoiseFile("noise map", "noise")
+RESIDUAL = NoiseFile("residual", "residual")

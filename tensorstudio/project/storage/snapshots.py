@@ -4,7 +4,6 @@ After one more stroke, only a little JSON is written, however large the data and
 """
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -42,19 +41,10 @@ class Snapshots:
     def _entry(self, array: Array) -> dict[str, Any]:
         if (place := place_of(array)) not in self._stored:
             name, (stored, entry) = f"{uuid4().hex}.npy", narrowed(array)
-            self._stored[place] = array, entry | {"file": self._write(name, stored)}
+            with replacing(self.folder / name, overwrite=False) as draft:
+                np.save(draft, stored, allow_pickle=False)
+            self._stored[place] = array, entry | {"file": name}
         return self._stored[place][1]
-
-    def _write(self, name: str, array: Array) -> str:
-        try:
-            with (self.folder / name).open("wb") as file:
-                np.lib.format.write_array(file, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError:  # A part of it must not stay behind and keep the disk full.
-            (self.folder / name).unlink(missing_ok=True)
-            raise
-        return name
 
     def _keep_only(self, arrays: list[Array]) -> None:
         for place in self._stored.keys() - map(place_of, arrays):
