@@ -18,6 +18,7 @@ from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
+from tensorstudio.files.saving import writing_video
 from tensorstudio.project.exports.reproduce import default_chunk
 
 _OVERLAP = 4  # Frames that neighbouring chunks share and cross-fade. Set by eye.
@@ -50,8 +51,6 @@ class LongVideo:
 
     def restore(self, title: str) -> str:
         """Read, restore and write each chunk in turn, and return the line to print."""
-        from tensorstudio.files.saving import writing_video
-
         if self._job.noise_files or self._task.settings.get("noise_patch"):
             raise InputError(
                 "--save-noise, --save-residual and --noise-patch need all the frames at once, and this "

@@ -53,10 +53,6 @@ def _rows(data: Dataset, share: float, stream: Stream) -> Mask:
     return _whole(data.grid, others or (0,), share, stream)
 
 
-def _slices(data: Dataset, share: float, stream: Stream) -> Mask:
-    return _whole(data.grid, (2, 3) if data.kind == "volume" else (0,), share, stream)
-
-
 def _lines(data: Dataset, share: float, stream: Stream) -> Mask:
     sheet = np.zeros(plane_shape(data), bool)
     side = min(sheet.shape)
@@ -134,5 +130,5 @@ DRAW: dict[str, Callable[[Dataset, float, Stream], Mask]] = {
     "lines": _lines,
     "rows": _rows,
     "text": _text,
-    "slices": _slices,
+    "slices": lambda data, *rest: _whole(data.grid, (2, 3) if data.kind == "volume" else (0,), *rest),
 }

@@ -8,9 +8,10 @@ from typing import Any
 
 from tensorstudio.assets import RESOURCES
 from tensorstudio.errors import InputError
+from tensorstudio.project.work import Project
 from tensorstudio.settings import Setting
 from tensorstudio.teaching.outcome import Check
-from tensorstudio.teaching.staging import SOURCES, SceneBuilder, Staging
+from tensorstudio.teaching.staging import SOURCES, SceneBuilder
 
 PAGES = ("update", "bound", "errors", "factors", "components", "patches", "uncertainty")
 ACTIONS = ("run", "update", "rewind", "reveal", "pick")
@@ -25,9 +26,9 @@ _KINDS: dict[type, str] = {str: "text in quotes", dict: "a table in { }", list: 
 class LessonStep:
     """One step of a lesson. docs/teaching.md describes its keys."""
 
-    opening: Staging  # What the student finds.
+    opening: Project  # What the student finds.
     sets_scene: bool
-    asked: Staging  # What the student is told to make of it.
+    asked: Project  # What the student is told to make of it.
     do: str
     action: str | None
     at: tuple[int, ...]  # Where to pick.

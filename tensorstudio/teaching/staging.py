@@ -59,12 +59,6 @@ class Switches(Settings):
     hidden: bool = setting(bool, False, "Hide the truth", "Keep the true ranks and noise level secret.")
 
 
-class Staging(Project):
-    @property
-    def hidden(self) -> bool:
-        return self.truth_hidden
-
-
 class SceneBuilder:
     """Builds scenes from successive changes. New data starts undamaged, and a new method with defaults."""
 
@@ -74,7 +68,7 @@ class SceneBuilder:
         self._recipe = Recipe()
         self._clean: dict[Source, Scene] = {}  # The window tells by identity whether data is the same.
 
-    def change(self, values: Mapping[str, Any]) -> Staging:
+    def change(self, values: Mapping[str, Any]) -> Project:
         """Apply some of a lesson's keys, and return the scene and recipe that then hold."""
         left = dict(values)
         if len(named := [name for name in SOURCES if name in left]) > 1:
@@ -91,7 +85,7 @@ class SceneBuilder:
         self._source, self._plan = _taking(self._source, left), _taking(self._plan, left)
         self._switches = _taking(self._switches, left)
         self._recipe = replace(self._recipe, settings=self._checked({**self._recipe.settings, **left}))
-        return self._staging()
+        return self._project()
 
     def _file(self, name: Any) -> Path | None:
         if name is not None and not isinstance(name, str):
@@ -106,7 +100,7 @@ class SceneBuilder:
             raise InputError(f"there is nothing called {name!r} to set. Choose {known}.")
         return kind(**settings).changed()
 
-    def _staging(self) -> Staging:
+    def _project(self) -> Project:
         source, switches = self._source, self._switches
         if source not in self._clean:
             self._clean[source] = source.scene()
@@ -115,7 +109,7 @@ class SceneBuilder:
         needed = needs_denoising(scene, apply_damage(scene.data, scene.damage))
         denoise = needed if switches.denoise is None else switches.denoise
         recipe = replace(self._recipe, denoise=denoise)
-        return Staging(scene=scene, recipe=recipe, truth_hidden=switches.hidden)
+        return Project(scene=scene, recipe=recipe, truth_hidden=switches.hidden)
 
 
 def _taking(part: S, values: dict[str, Any]) -> S:
