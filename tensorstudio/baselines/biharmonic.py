@@ -38,9 +38,7 @@ class Biharmonic(Solver[Settings]):
     def steps(self) -> Steps:
         yield from in_background(partial(import_module, "skimage.restoration.inpaint"))
         observed = self.problem.observed
-        together = self.problem.axes[-1] == "c" and all(
-            np.array_equal(observed[..., 0], observed[..., channel]) for channel in (1, 2)
-        )
+        together = self.problem.axes[-1] == "c" and bool((observed == observed[..., :1]).all())
         values, known = self._planes(self._values, together), self._planes(observed, together)
         measured = self._planes(self.problem.measured, together)
         filled = np.array(measured.any((-3, -2, -1)) | known.all((-3, -2, -1)))

@@ -38,9 +38,8 @@ class HaLRTC(Solver[HaLRTCSettings]):
     def cost(self) -> Cost:
         sizes = [self.problem.observed[block.region].size for block in self._blocks()]
         working = 4 * max(sizes, default=0) * (self.problem.values.ndim + 6)
-        return Cost(
-            sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE, 3 * self.problem.values.nbytes + working
-        )
+        seconds = sum(sizes) * self.settings.iterations * _SECONDS_A_VALUE
+        return Cost(seconds, 3 * self.problem.values.nbytes + working)
 
     def estimate(self) -> Array:
         return np.where(self.problem.observed, self.problem.values, self._canvas.values)

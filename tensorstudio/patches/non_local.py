@@ -52,9 +52,8 @@ class NonLocal(Solver[NonLocalSettings]):
     def posterior(self) -> Posterior | None:
         first = self._stages[0]
         if isinstance(first, Filling) and first is not self._current:
-            return replace(
-                first.posterior(), noise_sigma=self.noise_sigma, denoised=self._current.posterior()
-            )
+            denoised = self._current.posterior()
+            return replace(first.posterior(), noise_sigma=self.noise_sigma, denoised=denoised)
         return first.posterior()
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:

@@ -23,9 +23,8 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
 
     def passes(self) -> Sequence[Pass]:
         kind, channels = self.layout.treated_as, self.layout.channels
-        passes = tuned.PASSES[
-            kind if channels == 1 else {"picture": "colour", "volume": "series"}.get(kind, kind)
-        ]
+        of_several = {"picture": "colour", "video": "video", "volume": "series"}[kind]
+        passes = tuned.PASSES[kind if channels == 1 else of_several]
         if self.settings.effort == "fast":
             passes = [replace(each, search=_quicker(each.search)) for each in passes[:-1][:3]]
         elif self.settings.effort == "normal":
@@ -39,10 +38,8 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
         The first finds the components of each neighbourhood. It dims and smears those that few voxels share,
         so the others refit each voxel with the few neighbours that are most like it.
         """
-        radius, channels = (
-            (2, 2, 2) if self.layout.treated_as == "volume" else (0, 5, 5),
-            self.layout.channels,
-        )
+        channels = self.layout.channels
+        radius = (2, 2, 2) if self.layout.treated_as == "volume" else (0, 5, 5)
         window = Search((1, 1, 1), math.prod(2 * each + 1 for each in radius), radius, (radius[2],) * 3)
         nearest = (Search((1, 1, 1), tuned.LOCAL_MEMBERS, radius, (step,) * 3) for step in (2, 1))
         return [

@@ -83,10 +83,8 @@ class TileDenoiser:
     def _bias_sigma(self, residual: Array, level: Array) -> Array:
         """Return the sigma for the bias correction. In quiet air it is no more than the `residual` shows."""
         if self.noise.level.field is not None:
-            seen = np.sqrt(
-                scipy.ndimage.uniform_filter(np.square(residual / self.noise.unit).mean(3), 5).clip(1e-12)
-            )
-            level = np.minimum(level, seen / tuned.LEAST_RESIDUAL)
+            seen = scipy.ndimage.uniform_filter(np.square(residual / self.noise.unit).mean(3), 5)
+            level = np.minimum(level, np.sqrt(seen.clip(1e-12)) / tuned.LEAST_RESIDUAL)
         return self.noise.unit * level[..., None]
 
     def _counts(self, given: Array, wide: Tile, law: PoissonLaw) -> tuple[Array, Findings]:
@@ -114,9 +112,8 @@ def _masked(block: Array) -> Array | None:
     zero, square = ~block.any(3), np.ones((1, 3, 3), bool)
     if not zero.any():
         return None
-    return scipy.ndimage.binary_dilation(
-        scipy.ndimage.binary_erosion(zero, square, border_value=1), square, 3, zero
-    )
+    squares = scipy.ndimage.binary_erosion(zero, square, border_value=1)
+    return scipy.ndimage.binary_dilation(squares, square, 3, zero)
 
 
 def _mirrored(block: Array, outside: Array | None) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -65,11 +65,9 @@ class Completion:
         if ((nearness == 1) | self.known[:, *box]).all():
             return near
         size = (1, *(tuned.SURROUNDINGS * side for side in self.passes[0].search.patch))
-        far = (
-            scipy.ndimage.uniform_filter(self.answer**2, size)
-            - scipy.ndimage.uniform_filter(self.answer, size) ** 2
-        )
-        empty = scipy.ndimage.uniform_filter((~self.known).astype(np.float32), size) ** 32
+        mean = partial(scipy.ndimage.uniform_filter, size=size)
+        far = mean(self.answer**2) - mean(self.answer) ** 2
+        empty = mean((~self.known).astype(np.float32)) ** 32
         return nearness * near + (1 - nearness) * np.maximum(far, empty)[:, *box]
 
     def marks(self, wanted: Array) -> Array:

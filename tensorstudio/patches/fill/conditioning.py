@@ -51,10 +51,8 @@ class GroupModel:
         self.prior = _padded(size, size + len(self.planes))
         matern_prior = _smooth_prior(patch, joint, tuned.PRIOR_LENGTH, tuned.CHANNEL_CORRELATION)
         self.prior[:size, :size] = each.smoothness * matern_prior
-        self.nugget, self.noise_variance = (
-            np.float32(each.nugget),
-            np.float32(noise_variance + _LEAST_VARIANCE),
-        )
+        self.nugget = np.float32(each.nugget)
+        self.noise_variance = np.float32(noise_variance + _LEAST_VARIANCE)
 
     def condition(
         self, estimate: Array, given: Array, known: Array, members: Array, count: int, every: bool = False

@@ -44,9 +44,8 @@ def white_sigma(values: Array, known: Array, places: int, magnitudes: bool = Fal
     if not (unit := np.median(energies.sum(1) / free.sum(1))) > 0:
         return 0.0
     sigma = _likeliest(energies / unit, smoothness, free) * unit**0.5
-    for _ in range(
-        3 if magnitudes else 0
-    ):  # In the dark a magnitude varies less, by an amount that sigma sets.
+    # In the dark a magnitude varies less, by an amount that sigma sets.
+    for _ in range(3 if magnitudes else 0):
         std = RicianLaw().std(samples.mean(1, keepdims=True), sigma)
         sigma = _likeliest(energies / std**2 / unit, smoothness, free) * unit**0.5
     return float(sigma)
@@ -64,18 +63,16 @@ def smooth_kernel(points: Array, length: float, correlation: float) -> Array:
 
 def _neighbourhoods(values: Array, known: Array, places: int) -> tuple[Array, Array]:
     """Return the offsets (4, place, value) and the values of the known entries nearest to random places."""
-    rng = np.random.default_rng(0)
+    rng, count = np.random.default_rng(0), tuned.GAP_VALUES
     share = known[tuple(rng.integers(known.shape, size=(1000, 4)).T)].mean()
-    window = _window(known.shape, 2 * tuned.GAP_VALUES / max(share, 0.03))
+    window = _window(known.shape, 2 * count / max(share, 0.03))
     offsets = np.indices(window).reshape(4, -1)
     off_centre = np.square(offsets[:3] - offsets[:3].mean(1, keepdims=True) + 0.1).sum(0)
     offsets = offsets[:, np.argsort(off_centre, kind="stable")]
     corners = rng.integers(np.subtract(known.shape, window) + 1, size=(3 * places, 4)).T
     seen = known[tuple(corners[..., None] + offsets[:, None])]
-    enough = seen.sum(1) >= tuned.GAP_VALUES
-    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= tuned.GAP_VALUES))[1].reshape(
-        -1, tuned.GAP_VALUES
-    )
+    enough = seen.sum(1) >= count
+    nearest = np.nonzero(seen[enough] & (seen[enough].cumsum(1) <= count))[1].reshape(-1, count)
     samples = values[tuple(corners[:, enough, None] + offsets[:, nearest])].astype(np.float64)
     # A masked background, or a part clipped to black or white, has lost its noise.
     clipped = (samples == samples.min(initial=np.inf)) | (samples == samples.max(initial=-np.inf))

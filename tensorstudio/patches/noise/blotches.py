@@ -45,6 +45,5 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
 def _in_colour(floor: Floor, rings: int) -> Array:
     """Return the energy in the first rings that is steady in both colours, and not a texture's."""
     flattest = floor.flattest[:, :rings]
-    return (flattest * np.c_[steadiness(floor.excess(1, rings))] - tuned.TEXTURE_IN_COLOUR * flattest[0])[
-        1:
-    ].min(0)
+    steady = flattest * np.c_[steadiness(floor.excess(1, rings))]
+    return (steady[1:] - tuned.TEXTURE_IN_COLOUR * flattest[0]).min(0)

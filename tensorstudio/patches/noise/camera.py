@@ -13,9 +13,8 @@ def by_brightness(cells: Cells) -> tuple[NoiseLevel, Array]:
     """Return the level by brightness, and the spectrum (channel, ring) of energy where that level is 1."""
     unshared, brightness = cells.unshared[cells.live], cells.brightness[cells.live]
     whole = Floor.of(unshared).flattest
-    bins = np.array_split(
-        np.argsort(brightness), np.clip(len(brightness) // tuned.CELLS_A_BIN, 1, tuned.BRIGHTNESS_BINS)
-    )
+    count = np.clip(len(brightness) // tuned.CELLS_A_BIN, 1, tuned.BRIGHTNESS_BINS)
+    bins = np.array_split(np.argsort(brightness), count)
     floors = [Floor.of(unshared[each], whole) for each in bins]
     energies = np.array([(floor.flattest, floor.typical) for floor in floors])
     flattest, typical = (energies * level_weights(whole, unshared)).sum((2, 3)).T

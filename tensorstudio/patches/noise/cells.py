@@ -77,10 +77,9 @@ class Cells:
         checkpoint()
 
         def pooled(energy: Array) -> Array:
+            faint = tuned.PLATEAU_NOISE**2
             scale = 1 / share.clip(tuned.KNOWN_SHARE)  # What was filled in has no noise.
-            scale[flat] *= tuned.PLATEAU_NOISE**2 / energy[flat, :, 1:].mean((1, 2)).clip(
-                tuned.PLATEAU_NOISE**2
-            )
+            scale[flat] *= faint / energy[flat, :, 1:].mean((1, 2)).clip(faint)
             sums = energy.reshape(-1, CELL**2) @ _POOL.reshape(-1, CELL**2).T.astype(np.float32)
             return sums.reshape(len(own), -1, *_POOL.shape[:2]) * scale[:, None, None, None]
 

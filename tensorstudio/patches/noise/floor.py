@@ -57,9 +57,8 @@ class Floor:
         rising there as it does just above.
         """
         above = (self.flattest - base).clip(0)
-        excess, height = scipy.ndimage.convolve1d(
-            [self.typical - self.flattest, above], [1, 1, 1], mode="nearest"
-        )
+        rings = [self.typical - self.flattest, above]
+        excess, height = scipy.ndimage.convolve1d(rings, [1, 1, 1], mode="nearest")
         sure = np.minimum(self.flattest, base) + above * steadiness(excess / (height + TINY))
         for ring in range(len(RINGS) - 4, -1, -1):
             rise = np.sqrt(sure[:, ring + 1] / sure[:, ring + 3]).clip(1) if steepening else 1

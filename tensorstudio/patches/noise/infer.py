@@ -81,9 +81,7 @@ class _Inference:
         cells = self.cells
         if not self.rician and (photon := photon_value(cells.values[cells.intact])):
             return self._counts(photon)
-        if np.count_nonzero(cells.live) < max(
-            FEWEST_CELLS, tuned.LIVE_SHARE * np.count_nonzero(cells.intact)
-        ):
+        if cells.live.sum() < max(FEWEST_CELLS, tuned.LIVE_SHARE * cells.intact.sum()):
             return self.none
         noise, widened = self._with_law()
         if self.scan:
@@ -121,9 +119,8 @@ class _Inference:
     @cached_property
     def signal(self) -> Array:
         """Each cell's weight: in a scan, near 0 in the air."""
-        return (
-            scanner.tissue(self.cells.brightness, self.low) if self.scan else np.ones(self.cells.live.shape)
-        )
+        brightness = self.cells.brightness
+        return scanner.tissue(brightness, self.low) if self.scan else np.ones(brightness.shape)
 
     def _fitted(self, cells: Cells) -> Noise:
         """Return the level and the spectrum of cells whose noise is Gaussian."""
@@ -159,9 +156,8 @@ class _Inference:
         if self.roi is not None:
             seen = seen & self.roi[..., None]
         if self.scan and self.known is not None:
-            seen = (
-                seen & scanner.in_tissue(scipy.ndimage.uniform_filter(values.mean(3), 5), self.low)[..., None]
-            )
+            brightness = scipy.ndimage.uniform_filter(values.mean(3), 5)
+            seen = seen & scanner.in_tissue(brightness, self.low)[..., None]
         sigma = white_sigma(values, seen, tuned.GAP_PLACES, rician)
         law = RicianLaw() if rician else GaussianLaw()
         return replace(self.none, spectra=self.none.spectra + sigma / self.range, law=law)
@@ -181,7 +177,7 @@ class _Inference:
         sigmas = noise.sigmas(self.stack, whole(self.stack.shape[:3]))[self.places]
         inside = scanner.in_tissue(self.sample.mean(1), self.low)
         basis, widespread = series.widespread_first(self.sample[inside].clip(*noise.span), sigmas[inside])
-        repeated = series.is_repeated(basis)  # Then every change in time is local, so that none can std.
+        repeated = series.is_repeated(basis)  # Then every change in time is local, so that none can leak.
         return replace(noise, basis=basis, widespread=1 if repeated else widespread, repeated=repeated)
 
 
@@ -191,9 +187,7 @@ def _plane_correlation(cells: Cells, noise: Noise) -> float:
     weights = 1 / bounded(spectrum, tuned.QUIETEST_RING)
     energy = cells.unshared[..., 0, :, :].sum(-2) / COSINES * weights
     calm = cells.live & (band(energy, 1, 2) < 2 * band(spectrum * weights, 1, 2))
-    shared, total = (
-        band(cells.lag_covariance[calm] / COSINES * weights, 3, 8).sum(),
-        band(energy[calm], 3, 8).sum(),
-    )
+    shared = band(cells.lag_covariance[calm] / COSINES * weights, 3, 8).sum()
+    total = band(energy[calm], 3, 8).sum()
     # Some of the signal always lasts, and a few cells prove little.
-    return float(np.clip(shared / (total + 0.02 * np.count_nonzero(cells.live)) - 0.05, 0, 0.9))
+    return float(np.clip(shared / (total + 0.02 * cells.live.sum()) - tuned.SIGNAL_CORRELATION, 0, 0.9))

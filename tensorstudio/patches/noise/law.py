@@ -173,9 +173,8 @@ def _magnitude_table(coils: int) -> tuple[Array, Array, Array]:
     clean = np.linspace(0, 8, 33) * math.sqrt(coils)
     # It is a Poisson mixture of central ones.
     rate, more = np.c_[clean**2 / 2], np.arange(40 * coils + 40)
-    mean = np.exp(scipy.special.xlogy(more, rate) - rate - scipy.special.gammaln(more + 1)) @ _chi_mean(
-        coils + more
-    )
+    poisson = np.exp(scipy.special.xlogy(more, rate) - rate - scipy.special.gammaln(more + 1))
+    mean = poisson @ _chi_mean(coils + more)
     return clean, mean, np.sqrt(clean**2 + 2 * coils - mean**2)
 
 

@@ -9,6 +9,7 @@ import scipy
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.pyramid import interpolated
+from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import Cells
 
 _BRIGHTNESS_WINDOW = (1, 7, 7)  # About a patch.
@@ -28,7 +29,7 @@ class NoiseLevel:
         """True if the level varies by more than its errors would make it."""
         levels = self.curve if self.field is None else np.maximum(self.field, np.median(self.curve))
         low, high = np.quantile(levels, (0.1, 0.9))
-        return bool(high > 1.3 * low)
+        return bool(high > tuned.UNEVEN * low)
 
     def at(self, block: Array, box: Box) -> Array:
         """Return the level (depth, y, x) in a `box` of the stack, which holds `block`."""

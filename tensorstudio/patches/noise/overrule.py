@@ -17,9 +17,8 @@ from tensorstudio.patches.noise.model import FREQUENCIES, Noise, mixed, rings
 def with_sigma(noise: Noise, sigma: float) -> Noise:
     """Return noise of the same spectrum whose standard deviation is `sigma` everywhere."""
     spectra = noise.spectra / noise.unit if noise.unit else np.ones_like(noise.spectra)
-    return replace(
-        noise, spectra=sigma * spectra, level=NoiseLevel(), law=_with_level(noise.law), typical_level=1
-    )
+    law = _with_level(noise.law)
+    return replace(noise, spectra=sigma * spectra, level=NoiseLevel(), law=law, typical_level=1)
 
 
 def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
@@ -35,13 +34,12 @@ def from_patch(noise: Noise, stack: Array, box: Box) -> Noise:
     weights = (1.5 - abs(ring - RINGS[:, None, None])).clip(0, 1)
     weights[:, :2, :2] = 0  # The mean and the tilt.
     counts = weights.sum((1, 2))
-    spectra = np.einsum("cyx,ryx->cr", energy, weights[counts > 0]) / counts[counts > 0]
-    white = np.c_[np.average(spectra, 1, counts[counts > 0])]
-    flat = abs(spectra - white) <= tuned.WHITE_ERRORS * white * np.sqrt(
-        2 / counts[counts > 0] / planes.shape[1]
-    )
+    present, weights, counts = RINGS[counts > 0], weights[counts > 0], counts[counts > 0]
+    spectra = np.einsum("cyx,ryx->cr", energy, weights) / counts
+    white = np.c_[np.average(spectra, 1, counts)]
+    flat = abs(spectra - white) <= tuned.WHITE_ERRORS * white * np.sqrt(2 / counts / planes.shape[1])
     spectra = np.where(flat.all(1, keepdims=True), white, spectra)
-    spectra = np.sqrt([np.interp(FREQUENCIES, RINGS[counts > 0], each) for each in spectra])
+    spectra = np.sqrt([np.interp(FREQUENCIES, present, each) for each in spectra])
     narrowed = sigma = replace(noise, spectra=spectra).unit
     for _ in range(4 if narrowed else 0):  # Undo the law's narrowing, which depends on the answer.
         sigma = narrowed / max(float(law.std(patch.mean((0, 1, 2)), np.array(sigma)).mean()), 0.5)

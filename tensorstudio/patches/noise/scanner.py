@@ -1,6 +1,7 @@
 """The noise of a scan. Coils make its level vary smoothly, and the air may have been made quiet."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy
@@ -18,7 +19,7 @@ def tissue(brightness: Array, darkest: float) -> Array:
     """Return a weight that is near 1 in tissue and near 0 in air."""
     above = (brightness - min(darkest, brightness.min())) + TINY
     typical = np.average(above, weights=above)
-    return 1 / (1 + (0.3 * typical / above).clip(max=30) ** 4)
+    return 1 / (1 + (tuned.AIR_BRIGHTNESS * typical / above).clip(max=30) ** 4)
 
 
 def in_tissue(brightness: Array, darkest: float) -> Array:
@@ -85,10 +86,8 @@ def without_masks(level: NoiseLevel, cells: Cells, unit: float) -> NoiseLevel:
 
 def _smooth_level(variances: Array, weights: Array, width: list[float], prior: Array | float) -> Array:
     """Return the root of a local geometric mean of the variances. `prior` is the weight of a level of 1."""
-    total, weight = (
-        scipy.ndimage.gaussian_filter(each, width) for each in (weights * np.log(variances), weights)
-    )
-    return np.exp(total / (weight + prior) / 2)
+    blur = partial(scipy.ndimage.gaussian_filter, sigma=width)
+    return np.exp(blur(weights * np.log(variances)) / (blur(weights) + prior) / 2)
 
 
 def _in_cells(cells: Cells, voxels: float) -> list[float]:
@@ -101,10 +100,8 @@ def _band_edge(floor: Floor) -> tuple[int, int]:
     drops = (steep / np.minimum.accumulate(steep[::-1])[::-1])[:6]
     if drops.max() < tuned.BAND_DROP:
         return _WHOLE_BAND
-    ring = max(
-        2,
-        1 + int(np.flatnonzero((drops >= tuned.BAND_DROP) & (steep[:6] >= 0.6 * steep[drops.argmax()]))[-1]),
-    )
+    edges = np.flatnonzero((drops >= tuned.BAND_DROP) & (steep[:6] >= 0.6 * steep[drops.argmax()]))
+    ring = max(2, 1 + int(edges[-1]))
     return max(ring - 1, 2), ring
 
 

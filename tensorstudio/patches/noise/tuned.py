@@ -83,6 +83,8 @@ EVEN_FIELD = 0.12
 """A level that varies by less than this share shows the anatomy, not the coils, and is made even."""
 FIELD_PRIOR = 0.02
 """The weight of the whole scan's level, against that of cells which hold only noise."""
+AIR_BRIGHTNESS = 0.3
+"""A cell with this share of the tissue's typical brightness is as likely to be air as tissue."""
 AIR_STD = 0.5, 0.82
 """The range of air's standard deviation, in sigmas. It brackets the chi law's, of 0.66 to 0.71."""
 AIR_SKEW = 0.5
@@ -105,6 +107,10 @@ GAP_LENGTH, GAP_CHANNEL_CORRELATION = 2.5, 0.95
 """The signal's Gaussian process: its Matérn length in pixels, and the correlation of its channels."""
 
 # Using the noise
+SIGNAL_CORRELATION = 0.05
+"""So much of the correlation from one frame or slice to the next is put down to the signal."""
+UNEVEN = 1.3
+"""The user is told that a level is uneven if its ninth decile is this many times its first."""
 LEAST_SHARE = 0.3
 """What is thought clean is left as it is. So the filters assume at least this share of a channel's middle
 frequencies in its others, and of the first channel in the rest, into which clipping and rounding leak it."""

@@ -22,9 +22,8 @@ def with_white_patches(noise: Noise, cells: Cells) -> Noise:
     sigmas = white * seen
     if np.square(sigmas).sum() > np.square(expected[cells.live]).sum():
         noise = replace(noise, spectra=np.full_like(noise.spectra, max(noise.unit, sigmas.max() / 100)))
-    if not noise.is_white or np.count_nonzero(sigmas) <= max(
-        tuned.WHITE_BY_CHANCE[0], tuned.WHITE_BY_CHANCE[1] * sigmas.size
-    ):
+    count, share = tuned.WHITE_BY_CHANCE
+    if not noise.is_white or np.count_nonzero(sigmas) <= max(count, share * sigmas.size):
         return noise
     if cells.own.shape[3] > 1:  # The finest colours hold next to no texture, so they tell the level all over.
         sigmas = np.minimum(seen, sigmas.max())
