@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from tensorstudio.patches.denoise import filters
-from tensorstudio.patches.denoise.fits import Groups
+from tensorstudio.patches.denoise.interface import Groups
 
 
 def planted(members, side, rank=3, count=4):

@@ -12,7 +12,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.algebra import diagonal, gram, invert, product, transposed
 from tensorstudio.numerics.transforms import cosines, haar
 from tensorstudio.patches.denoise import tuned
-from tensorstudio.patches.denoise.fits import Fit, Groups
+from tensorstudio.patches.denoise.interface import Fit, Groups
 
 _ROUNDING = 1e-5  # No ridge is less than this share of its matrix's trace, which float32 can still invert.
 

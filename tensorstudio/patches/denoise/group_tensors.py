@@ -10,8 +10,7 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.patches.denoise import tuned
-from tensorstudio.patches.denoise.fits import Fit, Groups
-from tensorstudio.patches.denoise.passes import Pass
+from tensorstudio.patches.denoise.interface import Fit, Groups, Pass
 from tensorstudio.patches.denoise.patch_denoiser import PatchDenoiser
 from tensorstudio.patches.search import Search
 from tensorstudio.patches.settings import NoiseSettings

@@ -11,7 +11,8 @@ from tensorstudio.data.result import Group
 from tensorstudio.methods.problem import Problem
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.tiles import Tile, around
-from tensorstudio.patches.denoise.passes import Findings, Pass, fit_group
+from tensorstudio.patches.denoise.interface import Pass
+from tensorstudio.patches.denoise.passes import Findings, fit_group
 from tensorstudio.patches.inspection import cut_out, describe_group
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.model import Noise

@@ -1,8 +1,7 @@
 """One pass over a block: match, gather, filter, average. Only the filter and the sizes differ by method."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,28 +10,10 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
-from tensorstudio.patches.denoise.fits import Fit, Groups
+from tensorstudio.patches.denoise.interface import Fit, Groups, Pass
 from tensorstudio.patches.search import Search
 
 _COMPARED_AT_ONCE = 1 << 27  # Pixels compared in one call of the matcher, which cannot be stopped.
-
-
-@dataclass(frozen=True)
-class Pass:
-    """One sweep over the references of a block: a filter, and how its groups are found."""
-
-    filter: str | Callable[[Groups], Fit]  # A name in filters.py, which is slow to import, or a function.
-    search: Search
-    channels: int = 1  # How many are filtered together.
-    feedback: float = 1.0  # The share of what the previous pass removed that this one is given back.
-    noise_scale: float = 1.0  # On the noise variance that a named filter assumes.
-    guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
-    batch: int = 1 << 18  # Values in one call of the filter: few enough to stay in the processor's cache.
-
-    @property
-    def applied(self) -> bool:
-        """False if the pass only measures the groups, and leaves the estimate as it was."""
-        return self.filter != "survey"
 
 
 class Findings(NamedTuple):

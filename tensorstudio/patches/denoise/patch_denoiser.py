@@ -18,7 +18,8 @@ from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps
 from tensorstudio.numerics.work import Work, mapped
 from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.inspection import DenoisePosterior, group_around, local_ranks
-from tensorstudio.patches.denoise.passes import Findings, Pass
+from tensorstudio.patches.denoise.interface import Pass
+from tensorstudio.patches.denoise.passes import Findings
 from tensorstudio.patches.denoise.tile import TileDenoiser
 from tensorstudio.patches.inspection import group_report
 from tensorstudio.patches.layout import Layout

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tensorstudio.methods.solver import Cost
 from tensorstudio.numerics import Triple
 from tensorstudio.patches.denoise import tuned
-from tensorstudio.patches.denoise.passes import Pass
+from tensorstudio.patches.denoise.interface import Pass
 from tensorstudio.patches.denoise.patch_denoiser import PatchDenoiser
 from tensorstudio.patches.search import Search
 from tensorstudio.patches.settings import NonLocalSettings

@@ -10,7 +10,8 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.denoise import tuned
-from tensorstudio.patches.denoise.passes import Findings, Pass, restore_block
+from tensorstudio.patches.denoise.interface import Pass
+from tensorstudio.patches.denoise.passes import Findings, restore_block
 from tensorstudio.patches.noise.law import GaussianLaw, PoissonLaw
 from tensorstudio.patches.noise.level import NoiseLevel
 from tensorstudio.patches.noise.model import REDUCTION, Noise

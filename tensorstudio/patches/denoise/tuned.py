@@ -5,7 +5,7 @@ The values that were tried are not on record, and none is known to be an optimum
 `python -m benchmarks.tune denoising` shows what moving one does.
 """
 
-from tensorstudio.patches.denoise.passes import Pass
+from tensorstudio.patches.denoise.interface import Pass
 from tensorstudio.patches.search import Search
 
 
