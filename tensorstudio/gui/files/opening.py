@@ -20,12 +20,7 @@ from tensorstudio.gui.state.document import Document, ProjectFile
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import action
-from tensorstudio.gui.widgets.dialogs import (
-    choose_file,
-    choose_folder,
-    recent_files,
-    remember,
-)
+from tensorstudio.gui.widgets.dialogs import choose_file, choose_folder, recent_files, remember
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.samples import SAMPLES, sample_scene

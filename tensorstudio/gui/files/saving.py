@@ -18,11 +18,7 @@ from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Queue, Tasks, wait_while
 from tensorstudio.gui.widgets.actions import action
-from tensorstudio.gui.widgets.dialogs import (
-    ask_about_work,
-    choose_destination,
-    remember,
-)
+from tensorstudio.gui.widgets.dialogs import ask_about_work, choose_destination, remember
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.handout import save_handout

@@ -5,13 +5,7 @@ from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, QSize
-from PyQt6.QtWidgets import (
-    QAbstractSpinBox,
-    QApplication,
-    QCheckBox,
-    QPushButton,
-    QWidget,
-)
+from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QCheckBox, QPushButton, QWidget
 
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.result import Result
