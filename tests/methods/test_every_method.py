@@ -1,8 +1,10 @@
 """What must hold for every row of the table of methods."""
 
+import gc
 import subprocess
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -11,10 +13,10 @@ from hypothesis import strategies as st
 
 import tensorstudio as ts
 from tensorstudio.methods import forecast
-from tensorstudio.methods.table import METHODS
+from tensorstudio.methods.table import METHODS, Ability
 
-FILLERS = ["bcpf", "btc", "btrd", "nonlocal", "halrtc", "biharmonic"]
-DENOISERS = ["bcpf", "btc", "btrd", "nonlocal", "nonlocal-bcpf", "nonlocal-hosvd"]
+FILLERS = [name for name, method in METHODS.items() if method.can(Ability.FILL)]
+DENOISERS = [name for name, method in METHODS.items() if method.can(Ability.DENOISE)]
 JOBS = [(name, 0.4) for name in FILLERS] + [(name, 0) for name in DENOISERS]
 
 
@@ -30,31 +32,66 @@ def known(shape, missing):
     return observed if missing else None
 
 
+def rms(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+def flat_error(values, observed):
+    """The error of the mean of the known values, put in the gaps or, if there are none, everywhere."""
+    if observed is None:
+        return values.std()
+    return rms(np.where(observed, values, values[observed].mean()) - values)
+
+
+# Each with the most error allowed, as a share of a flat estimate's. Six pixels are too few to do better.
 AWKWARD = {
-    "constant": ("image", np.full((16, 18), 7.0)),
-    "zero": ("image", np.zeros((16, 18, 3))),
-    "3x2": ("image", smooth((2, 3))),
-    "3x2 colour": ("image", smooth((2, 3, 3))),
-    "one row": ("image", smooth((1, 40))),
-    "one column": ("image", smooth((40, 1, 3))),
-    "one frame": ("video", smooth((1, 16, 18, 3))),
-    "one slice": ("volume", smooth((16, 18, 1))),
-    "one volume": ("volume", smooth((8, 9, 7, 1))),
-    "far from zero": ("image", smooth((16, 18)) + 1e9),
+    "constant": ("image", np.full((16, 18), 7.0), 0),
+    "zero": ("image", np.zeros((16, 18, 3)), 0),
+    "3x2": ("image", smooth((2, 3)), 1.05),
+    "3x2 colour": ("image", smooth((2, 3, 3)), 1.05),
+    "one row": ("image", smooth((1, 40)), 0.15),
+    "one column": ("image", smooth((40, 1, 3)), 0.4),
+    "one frame": ("video", smooth((1, 16, 18, 3)), 0.2),
+    "one slice": ("volume", smooth((16, 18, 1)), 0.2),
+    "one volume": ("volume", smooth((8, 9, 7, 1)), 0.7),
+    "far from zero": ("image", smooth((16, 18)) + 1e9, 0.15),
 }
-
-
-def test_every_method_is_tested_here():
-    assert {*FILLERS, *DENOISERS} == set(METHODS)
 
 
 @pytest.mark.parametrize("case", AWKWARD)
 @pytest.mark.parametrize(("method", "missing"), JOBS)
-def test_awkward_data_gives_a_sensible_result(method, missing, case):
-    kind, values = AWKWARD[case]
-    result = ts.restore(ts.Dataset(values, kind), known(values.shape, missing), method)
+def test_awkward_data_is_restored_better_than_by_its_mean(method, missing, case):
+    kind, values, share = AWKWARD[case]
+    if (method, case) == ("halrtc", "one row"):  # A vector has no rank to lower.
+        share = 1.01
+    observed = known(values.shape, missing)
+    result = ts.restore(ts.Dataset(values, kind), observed, method)
     assert result.values.shape == values.shape
-    assert np.abs(result.values - values).max() <= 1.5 * np.ptp(values) + 1e-3 * min(values.max(), 10)
+    assert rms(result.values - values) <= share * flat_error(values, observed) + 1e-5
+
+
+@pytest.mark.parametrize(("method", "missing"), JOBS)
+def test_a_method_gives_what_its_row_says(method, missing):
+    row, values = METHODS[method], smooth((20, 22), noise=0.05)
+    run = ts.Run(ts.Dataset(values, "image"), known(values.shape, missing), method)
+    reports, result = list(run), run.result()
+    plotted = {name for each in METHODS.values() for name in each.reports}
+    assert {name for name in plotted if any(getattr(each, name) for each in reports)} == set(row.reports)
+    assert (result.std is not None) == row.can(Ability.STD)
+    assert bool(result.factorizations) == row.can(Ability.FACTORS)
+    assert (run.solver.group_at((9, 9)) is not None) == row.can(Ability.GROUPS)
+
+
+@pytest.mark.parametrize(("method", "missing"), JOBS)
+def test_a_result_does_not_keep_its_solver(method, missing):
+    values = smooth((20, 22))
+    run = ts.Run(ts.Dataset(values, "image"), known(values.shape, missing), method)
+    list(run)
+    result, solver, expected = run.result(), weakref.ref(run.solver), run.result().std
+    del run
+    gc.collect()
+    assert solver() is None
+    np.testing.assert_array_equal(result.std, expected)
 
 
 @pytest.mark.parametrize(("method", "missing"), JOBS)
@@ -81,7 +118,7 @@ def test_nan_and_infinity_are_filled(method):
     assert ts.restore(ts.Dataset(broken, "image"), method=method).values == pytest.approx(values, abs=0.25)
 
 
-@pytest.mark.parametrize("method", DENOISERS[3:])
+@pytest.mark.parametrize("method", [name for name in DENOISERS if METHODS[name].can(Ability.GROUPS)])
 @pytest.mark.parametrize("sigma", [1e-3, 1e-5])
 def test_a_nearly_noiseless_drawing_is_left_nearly_as_it_was(method, sigma):
     y, x = np.indices((40, 40))
@@ -91,10 +128,12 @@ def test_a_nearly_noiseless_drawing_is_left_nearly_as_it_was(method, sigma):
 
 
 @pytest.mark.parametrize("method", FILLERS)
-def test_nearly_everything_missing_stays_near_the_range(method):
+@pytest.mark.parametrize(("missing", "share"), [(0.8, 0.5), (0.99, 1.02)])
+def test_with_most_values_missing_a_fill_beats_the_mean_or_falls_back_on_it(method, missing, share):
     values = smooth((40, 40))
-    result = ts.restore(ts.Dataset(values, "image"), known(values.shape, 0.99), method)
-    assert np.abs(result.values - values).max() < 1.5 * np.ptp(values)
+    observed = known(values.shape, missing)
+    result = ts.restore(ts.Dataset(values, "image"), observed, method)
+    assert rms(result.values - values) < share * flat_error(values, observed)
 
 
 @settings(max_examples=40)

@@ -193,11 +193,14 @@ def test_asking_for_single_updates_amid_the_blocks_changes_nothing(face, after):
 
 
 def test_a_run_stopped_anywhere_keeps_a_finite_estimate(face):
-    for count in (0, 3, 60, 300):
+    errors = []
+    for count in (0, 3, 60, 300, 10**5):
         run = ts.Run(ts.Dataset(face[:30, :30], "image"), keep((30, 30), 0.5), "btc", block_size=20)
         for _ in range(count):
             next(run.steps, None)
-        assert rms(run.result().values - face[:30, :30]) < face[:30, :30].std()
+        errors.append(rms(run.result().values - face[:30, :30]))
+    assert max(errors) <= errors[0] < face[:30, :30].std()
+    assert errors[-1] < errors[0] / 2
 
 
 @each_model
@@ -225,12 +228,12 @@ def test_flat_data_stays_flat(method, level, kind):
         {}, optional={"max_rank": st.integers(1, 9), "smooth": st.booleans(), "ard": st.booleans()}
     ),
 )
-def test_awkward_data_gives_values_near_its_range(method, case, share, settings):
+def test_noise_of_any_shape_is_not_made_larger(method, case, share, settings):
     kind, shape = case
     values, observed = 50 + np.random.default_rng(0).random(shape), keep(shape, share)
     observed.flat[:3] = True
     result = ts.restore(ts.Dataset(values, kind), observed, method, max_iterations=4, **settings)
-    assert np.abs(result.values - 50.5).max() < 2
+    assert np.abs(result.values - 50.5).max() < 1
     assert np.isfinite([report.lower_bound for report in result.reports]).all()
 
 
