@@ -1,7 +1,10 @@
 """Runs every example of the manual, and follows its links."""
 
+import doctest
+import pkgutil
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -50,3 +53,29 @@ def test_the_examples_run(page):
 def test_the_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+\.\w+)[^)]*\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def user_names():
+    """Return what the manual tells users to import."""
+    from tensorstudio.data.synthetic import synthetic
+    from tensorstudio.files import describe, save_mask
+
+    return [*(getattr(ts, name) for name in ts.__all__), synthetic, describe, save_mask]
+
+
+@pytest.mark.parametrize("thing", user_names(), ids=lambda thing: thing.__name__)
+def test_every_name_for_users_has_an_example(thing):
+    assert "Examples" in thing.__doc__
+    assert ">>>" in thing.__doc__
+
+
+def test_the_examples_in_docstrings_hold(tmp_path, monkeypatch):
+    runner, finder = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS), doctest.DocTestFinder()
+    for found in pkgutil.walk_packages(ts.__path__, "tensorstudio."):
+        if ">>>" in Path(found.module_finder.find_spec(found.name).origin).read_text(encoding="utf-8"):
+            for test in finder.find(import_module(found.name), extraglobs={"ts": ts, "np": np}):
+                (folder := tmp_path / test.name).mkdir()
+                monkeypatch.chdir(folder)
+                runner.run(test)
+    assert runner.tries > 50
+    assert runner.failures == 0

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from tensorstudio.data.dataset import Array, Region
@@ -64,8 +63,7 @@ class Solver(ABC, Generic[S]):
 
     def posterior(self) -> Posterior | None:
         """Return what the variance follows from, if the method has one. This must be cheap."""
-        variance = getattr(self, "variance", None)
-        return variance and SimpleNamespace(variance=lambda _: variance())
+        return None
 
     def factorizations(self) -> tuple[Factorization, ...]:
         """Return the fit of every block begun so far, the current one last. Cheap enough for every report."""

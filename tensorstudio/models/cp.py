@@ -95,7 +95,9 @@ class CP(Model):
                 squares[mode] = squares[mode] + variance
 
 
-class _CPSizing(Sizing):
+class CPSizing(Sizing):
+    """The CP rank: enough layers for the frequencies that the known values could pin down."""
+
     def default_ranks(self) -> Shape:
         if self.is_tensor:
             return (min(60, max(15, self.size // (8 * sum(self.shape)))),)
@@ -120,4 +122,4 @@ class BCPF(BayesianSolver):
     """`bcpf`: the CP model as a method."""
 
     model_type = CP
-    sizing_type = _CPSizing
+    sizing_type = CPSizing

@@ -217,7 +217,9 @@ def _outside(known: Array, arc: Arc, rest: Arc, product: Array) -> Array:
     return _as_core(known.transpose(arc + rest).reshape(-1, product.shape[1]) @ unfold(product.T, 1), product)
 
 
-class _RingSizing(Sizing):
+class RingSizing(Sizing):
+    """The ring's bonds, which are sized as a train's."""
+
     def most_values(self) -> tuple[float, float]:
         return (8e5, 2e5) if self.axes.startswith("yx") else (2e5 if "c" in self.axes else 1e5, 6e4)
 
@@ -257,4 +259,4 @@ class BTRD(BayesianSolver):
     """`btrd`: the ring model as a method."""
 
     model_type = Ring
-    sizing_type = _RingSizing
+    sizing_type = RingSizing

@@ -162,7 +162,9 @@ def _core_gradient(
     return descend(stored_as(core, modes), modes[::-1], frozenset())
 
 
-class _TuckerSizing(Sizing):
+class TuckerSizing(Sizing):
+    """The Tucker ranks: a share of each mode, as far as the core stays affordable."""
+
     starts_tensors_at_random = False
 
     def most_values(self) -> tuple[float, float]:
@@ -188,4 +190,4 @@ class BTC(BayesianSolver):
     """`btc`: the Tucker model as a method."""
 
     model_type = Tucker
-    sizing_type = _TuckerSizing
+    sizing_type = TuckerSizing
