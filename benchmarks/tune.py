@@ -105,7 +105,22 @@ def filling_cases(corpus: Corpus) -> Cases:
     }
 
 
+def model_cases(corpus: Corpus) -> Cases:
+    jobs = {"entries": damage.entries(0.7), "strokes": damage.strokes, "noise": damage.noise(25 / 255)}
+    cases = {
+        f"{method}, {job}": synthetic(corpus.colour, spoil, method)
+        for method in ("bcpf", "btc", "btrd")
+        for job, spoil in jobs.items()
+    }
+    tensors = [ts.Dataset(cube.values) for cube in corpus.cube]
+    return cases | {
+        "btc, cube": synthetic(corpus.cube, damage.entries(0.8), "btc"),
+        "btc, tensor": synthetic(tensors, damage.entries(0.5), "btc"),
+    }
+
+
 SUBJECTS = {
+    "models": Subject("tensorstudio.models.tuned", model_cases),
     "noise": Subject("tensorstudio.patches.noise.tuned", noise_cases),
     "denoising": Subject("tensorstudio.patches.denoise.tuned", denoising_cases),
     "filling": Subject("tensorstudio.patches.fill.tuned", filling_cases),

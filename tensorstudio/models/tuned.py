@@ -1,7 +1,7 @@
 """The models' tuned numbers. Each model's own ranks and block sizes stand in its file.
 
-Unless a note says otherwise, a number was set by trial on the benchmark's main set and on planted tensors.
-`python -m benchmarks.tune DATA models` shows what moving each one does.
+Unless a note says otherwise, a number was set by trial, and the values tried are not on record.
+`python -m benchmarks.tune models` shows what moving each one does.
 """
 
 # Convergence
@@ -26,7 +26,7 @@ SPARE_SCALE = 0.05  # Of components that the start has no use for: faint, but ab
 ANCHOR_WEIGHT = 0.25  # Of the first fill deep in a hole, against a known value. Less lets ripples through.
 DETAIL_MARGIN = 1.2  # Starting ranks, over the share of the frequencies that the known values could pin down.
 SHORT_MODE = 24  # A Tucker mode up to this size starts at full rank.
-LARGEST_CORE = 2e6  # Entries of a Tucker core, so that a whole head is fitted within a minute.
+LARGEST_CORE = 2e6  # Entries of a Tucker core: a limit on time and memory.
 
 # Noise in a scan is measured in this share of its cells, the flattest. With every cell, the anatomy in a scan
 # of thick slices made σ two thirds larger.

@@ -46,18 +46,22 @@ def test_in_the_command():
 
 
 def test_in_the_window_and_a_project(user, tmp_path, monkeypatch):
-    window, offered = user.window, []
-    with monkeypatch.context() as patch:
-        patch.setattr(QFileDialog, "exec", lambda dialog: offered.extend(dialog.nameFilters()))
-        window.opening.open_action.trigger()
-    assert any("*.txt" in each for each in offered)
+    window = user.window
 
-    user.open(tmp_path / "holed.txt")
+    def choose(parent, title, folder, filters):
+        assert "*.txt" in filters
+        return str(tmp_path / "holed.txt"), ""
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", choose)
+    window.opening.open_action.trigger()
+    user.wait()
     user.run("mean")
     window.teaching.inside_action.trigger()
     result = user.run("btt")
     assert (result.factorizations[0].model, result.ranks[0]) == ("train", 1)
-    page = window.teaching.inspector.pages["Update"]
+    window.teaching.show_page("Update")
+    user.wait()
+    page = window.teaching.inspector.page("Update")
     assert page.equation.lines[0].startswith("y_i=G_1[i_1]")
 
     user.save(window.saving.result_action, tmp_path / "result.txt")
