@@ -67,7 +67,7 @@ class Run:
         self.method = find_method(method, data.kind)
         self.settings = self.method.solver.settings_type.build(self.method.name, settings)
         self.problem = Problem.pose(data, observed, denoise, seed, box, roi)
-        _check_able(self.method, self.problem)
+        check_able(self.method, self.problem)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
         check_memory(self.solver, self.method.title)
@@ -132,7 +132,7 @@ class Run:
         )
 
 
-def _check_able(method: Method, problem: Problem) -> None:
+def check_able(method: Method, problem: Problem) -> None:
     """Refuse a job that the method cannot do. One that only fills may be compared on noisy data with gaps."""
     if problem.has_gaps and not method.can(Ability.FILL):
         raise InputError(

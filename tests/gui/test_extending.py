@@ -59,9 +59,9 @@ def test_in_the_window_and_a_project(user, tmp_path, monkeypatch):
     window.teaching.inside_action.trigger()
     result = user.run("btt")
     assert (result.factorizations[0].model, result.ranks[0]) == ("train", 1)
-    window.teaching.show_page("Update")
+    window.teaching.show_page("update")
     user.wait()
-    page = window.teaching.inspector.page("Update")
+    page = window.teaching.inspector.page("update")
     assert page.equation.lines[0].startswith("y_i=G_1[i_1]")
 
     user.save(window.saving.result_action, tmp_path / "result.txt")

@@ -12,7 +12,7 @@ from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.run import _check_able
+from tensorstudio.methods.run import check_able
 from tensorstudio.methods.solver import Watch
 from tensorstudio.methods.table import METHODS, Ability
 from tensorstudio.project.work import Recipe
@@ -91,7 +91,7 @@ def _forecasts(damaged: Damaged, present: Recipe) -> dict[str, float | str]:
     forecasts: dict[str, float | str] = {}
     for name, method in METHODS.items():
         try:
-            _check_able(method, problem)
+            check_able(method, problem)
             settings = method.solver.settings_type.build(name, present.with_method(name).settings)
             forecasts[name] = float(method.solver(problem, settings, Watch()).cost().seconds)
         except InputError as error:
