@@ -73,14 +73,8 @@ def _multiply(left: Array, down: int, across: int, right: Array, inner: int, out
                 sf = sf + broadcast_at(left, at + f * down) * row
                 sg = sg + broadcast_at(left, at + g * down) * row
                 sh = sh + broadcast_at(left, at + h * down) * row
-            store(out, a * width + x, count, sa)
-            store(out, b * width + x, count, sb)
-            store(out, c * width + x, count, sc)
-            store(out, d * width + x, count, sd)
-            store(out, e * width + x, count, se)
-            store(out, f * width + x, count, sf)
-            store(out, g * width + x, count, sg)
-            store(out, h * width + x, count, sh)
+            for to, total in ((a, sa), (b, sb), (c, sc), (d, sd), (e, se), (f, sf), (g, sg), (h, sh)):
+                store(out, to * width + x, count, total)
 
 
 @kernel

@@ -92,8 +92,7 @@ def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple
     """
     stop, threads, waiting = Event(), thread_count(), iter(jobs)
     running: dict[Future[Done], Job] = {}
-    pool = ThreadPoolExecutor(threads, "patches", lambda: setattr(_worker, "stop", stop))
-    with pool:
+    with ThreadPoolExecutor(threads, "patches", lambda: setattr(_worker, "stop", stop)) as pool:
         try:
             while True:
                 for _, job in zip(range(threads - len(running)), waiting, strict=False):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,7 +67,7 @@ class SceneBuilder:
         self._folder = folder
         self._source, self._plan, self._switches = Source(), DamagePlan(), Switches()
         self._recipe = Recipe()
-        self._clean: dict[Source, Scene] = {}  # The window tells by identity whether data is the same.
+        self._clean = cache(Source.scene)  # The window tells by identity whether data is the same.
 
     def change(self, values: Mapping[str, Any]) -> Project:
         """Apply some of a lesson's keys, and return the scene and recipe that then hold."""
@@ -102,9 +103,7 @@ class SceneBuilder:
 
     def _project(self) -> Project:
         source, switches = self._source, self._switches
-        if source not in self._clean:
-            self._clean[source] = source.scene()
-        scene = self._clean[source]
+        scene = self._clean(source)
         scene = replace(scene, damage=self._plan.steps(scene.data, source.seed), clean=switches.clean)
         needed = needs_denoising(scene, apply_damage(scene.data, scene.damage))
         denoise = needed if switches.denoise is None else switches.denoise

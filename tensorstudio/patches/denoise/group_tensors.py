@@ -13,8 +13,8 @@ from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.interface import Fit, Groups, Pass
 from tensorstudio.patches.denoise.patch_denoiser import PatchDenoiser
 from tensorstudio.patches.search import Search
-from tensorstudio.patches.settings import NoiseSettings
-from tensorstudio.settings import setting
+from tensorstudio.patches.settings import NoiseSettings, NonLocalSettings
+from tensorstudio.settings import setting, setting_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +28,9 @@ class GroupSettings(NoiseSettings):
         "Take a fixed count of the nearest patches, or only those of them within the threshold 3σ²s.",
         choices=("count", "threshold"),
     )
-    patch_size: int | None = setting(int, None, "Patch size", "The side of a patch.", minimum=2, maximum=12)
+    patch_size: int | None = setting_of(NonLocalSettings, "patch_size")
     group_size: int = setting(int, 30, "Group size", "The most patches in a group.", minimum=4, maximum=128)
-    search_radius: int | None = setting(
-        int, None, "Search radius", "How far similar patches are looked for.", minimum=1, maximum=32
-    )
+    search_radius: int | None = setting_of(NonLocalSettings, "search_radius")
 
 
 G = TypeVar("G", bound=GroupSettings)

@@ -10,6 +10,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.tiles import cut
 from tensorstudio.patches.denoise.interface import Fit, Groups, Pass
 from tensorstudio.patches.search import Search
 
@@ -82,9 +83,8 @@ class _Part:
 
 
 def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part]:
-    count = -(-block.shape[3] // each.channels)
-    edges = [block.shape[3] * index // count for index in range(count + 1)]
-    return [_Part(each, search.patch, block, pilot, slice(*edges[i : i + 2])) for i in range(count)]
+    shares = cut(block.shape[3:], [each.channels])
+    return [_Part(each, search.patch, block, pilot, *share.core) for share in shares]
 
 
 def _pooled(fits: Sequence[Fit], level: Array) -> Array:

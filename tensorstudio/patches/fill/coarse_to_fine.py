@@ -13,9 +13,9 @@ from tensorstudio.numerics.threads import in_background
 from tensorstudio.numerics.tiles import Tile, around, focus_first
 from tensorstudio.numerics.work import Stream
 from tensorstudio.patches.fill import tuned
-from tensorstudio.patches.fill.completion import Completion, PassFindings
+from tensorstudio.patches.fill.completion import Completion
 from tensorstudio.patches.fill.gaps import any_channel, gap_tiles
-from tensorstudio.patches.fill.plan import FillPlan
+from tensorstudio.patches.fill.plan import FillPlan, PassFindings
 from tensorstudio.patches.fill.record import FillRecord
 from tensorstudio.patches.fill.smooth import planar, smooth_fill
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -15,6 +14,7 @@ from tensorstudio.numerics.work import Work, mapped
 from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.conditioning import Conditioned, GroupModel
 from tensorstudio.patches.fill.gaps import Statistics
+from tensorstudio.patches.fill.plan import PassFindings
 from tensorstudio.patches.fill.tuned import FillPass
 from tensorstudio.patches.matching import Matcher
 from tensorstudio.patches.search import Search
@@ -23,15 +23,6 @@ _BATCH = 4e8  # Multiplications in one job of a thread.
 # In standard deviations of the data: what counts as no change, and the most whose fourth power is a float32.
 _FLAT, _LARGEST = 1e-4, 1e6
 _WANTED, _KNOWN, _UNEVEN = np.uint8(1), np.uint8(2), np.uint8(4)
-
-
-class PassFindings(NamedTuple):
-    """What the groups of one pass over a block found."""
-
-    references: Array  # Flat indices into the block.
-    patch: Triple
-    ranks: Array  # Of each reference's group.
-    evidence: float | None  # Per known value, in the data's units.
 
 
 class Completion:

@@ -1,6 +1,7 @@
 """What filling must know beforehand: the data's scale, and where its gaps are."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,10 +54,7 @@ def gap_tiles(known: Array, largest: Triple, margin: Triple) -> list[Tile]:
 
 def any_channel(marks: Array) -> Array:
     """Return `marks.any(-1)`, which numpy takes many times longer over when that axis is short."""
-    found = marks[..., 0].copy("K")
-    for channel in range(1, marks.shape[-1]):
-        found |= marks[..., channel]
-    return found
+    return reduce(np.logical_or, np.moveaxis(marks, -1, 0))
 
 
 def touched_share(known: Array) -> float:

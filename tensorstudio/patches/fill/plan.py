@@ -1,7 +1,8 @@
-"""The passes that fill a block, for each kind of data and of gap."""
+"""The passes that fill a block, for each kind of data and of gap, and what a pass finds."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,15 @@ from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.tuned import FillPass
 from tensorstudio.patches.search import Search
 from tensorstudio.patches.settings import NonLocalSettings
+
+
+class PassFindings(NamedTuple):
+    """What the groups of one pass over a block found."""
+
+    references: Array  # Flat indices into the block.
+    patch: Triple
+    ranks: Array  # Of each reference's group.
+    evidence: float | None  # Per known value, in the data's units.
 
 
 @dataclass(frozen=True)

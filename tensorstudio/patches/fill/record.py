@@ -1,7 +1,6 @@
 """What a fill leaves behind besides its values, and the views of it: variance, ranks and single groups."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +11,10 @@ from tensorstudio.methods.solver import Posterior
 from tensorstudio.numerics.tiles import Tile, around
 from tensorstudio.patches.fill.bundles import Bundle
 from tensorstudio.patches.fill.gaps import Statistics
-from tensorstudio.patches.fill.plan import FillPlan
+from tensorstudio.patches.fill.plan import FillPlan, PassFindings
 from tensorstudio.patches.fill.smooth import planar
 from tensorstudio.patches.inspection import cut_out, describe_group
 from tensorstudio.patches.layout import Layout
-
-if TYPE_CHECKING:
-    from tensorstudio.patches.fill.completion import PassFindings
 
 _GROUP_REACH = (8, 24, 24)
 
@@ -30,7 +26,7 @@ class FillRecord:
     bundle: Bundle
     statistics: Statistics
     # The finished ones, each with its variance as a share of the data's.
-    blocks: list[tuple[Tile, "PassFindings", Array]] = field(default_factory=list)
+    blocks: list[tuple[Tile, PassFindings, Array]] = field(default_factory=list)
 
     def write_variance(self, stack: Array) -> None:
         """Write the bundle's variance. In a gap that no patch reached, it is that of all the known values."""
