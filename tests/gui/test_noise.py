@@ -182,7 +182,8 @@ def test_next_to_nothing_is_said_looks_flat_and_brings_the_controls(user, photo)
     residual = viewer.content.after("Residual")
     assert residual.look.high == 10 and "±10, of a range of 255" in residual.caption
     notices.buttons[1].click()
-    assert viewer.tools.name == "This is noise"
+    assert viewer.action("This is noise").isChecked()
+    assert viewer.tools.chosen.hint.startswith("Drag over a flat patch")
     user.run()
     notices.buttons[0].click()
     assert user.window.focusWidget() is fields(user)["noise_sigma"]

@@ -81,9 +81,9 @@ class Camera(QObject):
         self.wipe = min(max(share, 0), 1)
         self.changed.emit()
 
-    def activate(self, number: int) -> None:
-        """Make one of `planes` the active one."""
-        if number != self.active:
+    def activate(self, number: int | None) -> None:
+        """Make one of `planes` the active one. None leaves it as it is."""
+        if number is not None and number != self.active:
             self.active = number
             self.changed.emit()
 

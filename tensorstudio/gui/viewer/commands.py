@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QWidget
@@ -14,19 +15,11 @@ from tensorstudio.gui.viewer.options import THIS, Options
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.widgets.actions import action
 
+T = TypeVar("T")
+Slot = Callable[..., object] | None
 Row = tuple[str, str, str, str]  # Text, key, icon and tooltip.
-TOOLS: list[Row] = [
-    ("Pan", "H", "hand-back-right-outline", "Pan, and click to pick a place"),
-    ("Brush", "B", "brush", "Brush: paint what is missing"),
-    ("Eraser", "E", "eraser", "Eraser: take paint off the mask"),
-    ("Line", "L", "vector-line", "Line: mark a straight line as missing"),
-    ("Box", "R", "square-outline", "Box: mark a rectangle as missing"),
-    ("Select by colour", "W", "auto-fix", "Select by colour: mark the pixels like the one clicked"),
-    ("Noise brush", "N", "spray", "Noise brush: paint noise into the data"),
-    ("Try a box", "T", "selection-drag", "Try a box: restore a small part before the whole"),
-    ("This is noise", "U", "grain", "This is noise: drag over a flat patch that holds nothing else"),
-]
-VIEWS: list[Row] = [
+
+_VIEWS: list[Row] = [
     ("Side by side", "1", "", "The input beside the result"),
     ("Wipe", "2", "", "The input and the result, parted by a line that you drag"),
     ("Result", "3", "", "The result alone. Hold O to see the input"),
@@ -34,96 +27,81 @@ VIEWS: list[Row] = [
     ("Error", "5", "", "The result minus the clean data, when that is known"),
     ("Noise map", "6", "", "The level of the noise that was found, from place to place"),
 ]
+VIEWS = {row: row[0] for row in _VIEWS}
 SHOW_MASK = ("Show mask", "S", "eye-outline", "Show the gaps, or what lies under them")
 THREE_PLANES = ("Three planes", "X", "", "Show three linked planes, or one")
-RADIOLOGICAL = (
-    "Radiological",
-    "",
-    "",
-    "On: the subject's left is on the right of the screen. Off: neurological",
-)
+_SIDES = "On: the subject's left is on the right of the screen. Off: neurological"
+RADIOLOGICAL = ("Radiological", "", "", _SIDES)
 TIME_COURSE = ("Time course", "", "chart-line", "Plot the values at the crosshair through time")
 
 
 def add_action(
-    widget: QWidget, row: Row, slot: Callable[..., object] | None, checkable: bool = False
+    widget: QWidget, text: str, keys: str, icon: str, tip: str, slot: Slot = None, checkable: bool = False
 ) -> QAction:
-    """Give `widget` the action that `row` describes. The slot of a checkable one gets the new state."""
-    text, keys, icon, tip = row
-    icon = icon and f"mdi6.{icon}"
-    widget.addAction(
-        made := action(widget, text, slot, keys=keys.split(), icon=icon, tip=tip, checkable=checkable)
-    )
+    """Give `widget` an action. The slot of a checkable one gets the new state."""
+    made = action(widget, text, slot, tip, keys.split(), icon=icon and f"mdi6.{icon}", checkable=checkable)
+    widget.addAction(made)
     return made
 
 
-def exclusive_actions(widget: QWidget, rows: list[Row], choose: Callable[[str], None]) -> list[QAction]:
-    """Add actions of which one is checked, at first the first. `choose` gets the text of a chosen one."""
-
-    def chosen(name: str, on: bool) -> None:
-        if on:
-            choose(name)
-
+def exclusive_actions(widget: QWidget, rows: dict[Row, T], choose: Callable[[T], None]) -> list[QAction]:
+    """Add actions of which one is checked, at first the first. `choose` gets the value of a chosen row."""
     group = QActionGroup(widget)
-    actions = [add_action(widget, row, None, checkable=True) for row in rows]
-    actions[0].setChecked(True)
-    for each in actions:
+    for row, value in rows.items():
+        each = add_action(widget, *row, checkable=True)
+        each.setChecked(not group.actions())
         group.addAction(each)
         # Choosing it again counts too, and so does being checked by the program.
-        each.toggled.connect(partial(chosen, each.text()))
-        each.triggered.connect(partial(chosen, each.text()))
-    return actions
+        for signal in (each.toggled, each.triggered):
+            signal.connect(lambda on, value=value: choose(value) if on else None)
+    return group.actions()
 
 
 def mask_actions(widget: QWidget, options: Options, apply: Callable[[object], None]) -> list[QAction]:
     """Add the commands that edit the mask as a whole. `apply` gets each step of damage that they make."""
-    span, camera = options.span, options.camera
 
-    def in_plane(kind: type[Grow | Shrink]) -> None:
-        apply(kind(span=span(), axes=camera.plane.axes))
+    def add(text: str, keys: str, icon: str, tip: str, step: Callable[[], object]) -> QAction:
+        return add_action(widget, text, keys, icon, tip, lambda: apply(step()))
 
-    def in_scope(kind: type[Invert | Clear | WholeSlice], scope: int | None = None) -> None:
-        apply(kind(span=span(scope=scope)))
+    def in_plane(kind: type[Grow | Shrink]) -> Callable[[], object]:
+        return lambda: kind(span=options.span(), axes=options.camera.plane.axes)
 
-    slots: dict[Row, Callable[[], object]] = {
-        ("Grow", "G", "arrow-expand-all", "Grow the gaps by a pixel"): partial(in_plane, Grow),
-        ("Shrink", "Shift+G", "arrow-collapse-all", "Shrink the gaps by a pixel"): partial(in_plane, Shrink),
-        ("Invert", "Ctrl+I", "invert-colors", "Swap the missing and the known"): partial(in_scope, Invert),
-        ("Clear", "Del", "close-box-outline", "Clear the mask where edits apply"): partial(in_scope, Clear),
-        ("Mark this slice", "M", "layers-remove", "Mark all of this slice or frame as missing"): partial(
-            in_scope, WholeSlice, THIS
-        ),
-        ("Clear everywhere", "Shift+Del", "", "Clear the mask in every slice, frame and volume"): lambda: (
-            apply(Clear())
-        ),
-    }
-    return [add_action(widget, *each) for each in slots.items()]
+    def in_scope(kind: type[Invert | Clear | WholeSlice], scope: int | None = None) -> Callable[[], object]:
+        return lambda: kind(span=options.span(scope=scope))
+
+    whole = in_scope(WholeSlice, THIS)
+    return [
+        add("Grow", "G", "arrow-expand-all", "Grow the gaps by a pixel", in_plane(Grow)),
+        add("Shrink", "Shift+G", "arrow-collapse-all", "Shrink the gaps by a pixel", in_plane(Shrink)),
+        add("Invert", "Ctrl+I", "invert-colors", "Swap the missing and the known", in_scope(Invert)),
+        add("Clear", "Del", "close-box-outline", "Clear the mask where edits apply", in_scope(Clear)),
+        add("Mark this slice", "M", "layers-remove", "Mark all of this slice or frame as missing", whole),
+        add("Clear everywhere", "Shift+Del", "", "Clear the mask in every slice, frame and volume", Clear),
+    ]
 
 
 def zoom_actions(widget: QWidget, camera: Camera, zoom_by: Callable[[float], None]) -> list[QAction]:
     """Add Fit, Zoom in and Zoom out."""
-    slots: dict[Row, Callable[[], object]] = {
-        ("Fit", "Ctrl+0", "fit-to-screen-outline", "Fit the picture to its pane"): camera.fit,
-        ("Zoom in", "Ctrl++ Ctrl+=", "magnify-plus-outline", ""): partial(zoom_by, ZOOM_STEP),
-        ("Zoom out", "Ctrl+-", "magnify-minus-outline", ""): partial(zoom_by, 1 / ZOOM_STEP),
-    }
-    return [add_action(widget, *each) for each in slots.items()]
+    add = partial(add_action, widget)
+    return [
+        add("Fit", "Ctrl+0", "fit-to-screen-outline", "Fit the picture to its pane", camera.fit),
+        add("Zoom in", "Ctrl++ Ctrl+=", "magnify-plus-outline", "", lambda: zoom_by(ZOOM_STEP)),
+        add("Zoom out", "Ctrl+-", "magnify-minus-outline", "", lambda: zoom_by(1 / ZOOM_STEP)),
+    ]
 
 
 def display_actions(widget: QWidget, stage: PaneStage, options: Options, contrast: Contrast) -> list[QAction]:
     """Add the commands that change what is on screen, and leave the data alone."""
-    zooms = zoom_actions(widget, stage.camera, lambda factor: stage.main.zoom_by(factor))
-    slots: dict[Row, Callable[[], object]] = {
-        ("Actual size", "Ctrl+1", "", "One pixel of the data to one of the screen"): lambda: (
-            stage.main.zoom_to_pixels()
-        ),
-        ("Maximise pane", "F", "", "Show one pane alone, or all again"): stage.toggle_maximised,
-        ("Contrast…", "Shift+C", "contrast-circle", "Window, level and colour map"): contrast.open,
-        ("Auto contrast", "C", "", "Fit the window and level to what is on screen"): contrast.fit,
-        ("Reset contrast", "", "", "Go back to the first window, level and colours"): contrast.reset,
-        ("Next slice", "PgUp", "", ""): partial(stage.camera.step, 1),
-        ("Previous slice", "PgDown", "", ""): partial(stage.camera.step, -1),
-        ("Larger brush", "]", "", ""): partial(options.resize_brush, 1),
-        ("Smaller brush", "[", "", ""): partial(options.resize_brush, -1),
-    }
-    return zooms + [add_action(widget, *each) for each in slots.items()]
+    add, actual_size = partial(add_action, widget), lambda: stage.main.zoom_to_pixels()
+    return [
+        *zoom_actions(widget, stage.camera, lambda factor: stage.main.zoom_by(factor)),
+        add("Actual size", "Ctrl+1", "", "One pixel of the data to one of the screen", actual_size),
+        add("Maximise pane", "F", "", "Show one pane alone, or all again", stage.toggle_maximised),
+        add("Contrast…", "Shift+C", "contrast-circle", "Window, level and colour map", contrast.open),
+        add("Auto contrast", "C", "", "Fit the window and level to what is on screen", contrast.fit),
+        add("Reset contrast", "", "", "Go back to the first window, level and colours", contrast.reset),
+        add("Next slice", "PgUp", "", "", partial(stage.camera.step, 1)),
+        add("Previous slice", "PgDown", "", "", partial(stage.camera.step, -1)),
+        add("Larger brush", "]", "", "", partial(options.resize_brush, 1)),
+        add("Smaller brush", "[", "", "", partial(options.resize_brush, -1)),
+    ]

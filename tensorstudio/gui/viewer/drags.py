@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from PyQt6.QtCore import QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Point, Stroke
 from tensorstudio.gui.viewer.navigation import Drag
 from tensorstudio.gui.viewer.overlays import outline
@@ -110,9 +111,9 @@ class BrushDrag(StrokeDrag):
 
 
 class BoxDrag(Drag):
-    """Draws a rectangle, and gives `done` its area of the sheet: an empty one for a click."""
+    """Draws a rectangle, and gives `done` its region without the colour axis, or None for a click."""
 
-    def __init__(self, pane: Pane, start: QPointF, done: Callable[[QRect], None]) -> None:
+    def __init__(self, pane: Pane, start: QPointF, done: Callable[[Region | None], None]) -> None:
         super().__init__(pane, start)
         self.done = done
         self._corner = pane.pixel_at(start)
@@ -123,7 +124,7 @@ class BoxDrag(Drag):
             self._area = QRect.span(self._corner, self.pane.pixel_at(position)) & self.pane.sheet
 
     def finish(self) -> None:
-        self.done(self._area)
+        self.done(self.pane.region(self._area) if self._area else None)
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
         if pane.plane == self.pane.plane and not self._area.isEmpty():

@@ -26,8 +26,8 @@ _FIGURE_DETAIL = 2  # A figure's pixels to one point of the screen.
 class Grid(QWidget):
     """Any number of linked panes, in as many columns as show them largest."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.camera = Camera(self)
         self.panes: list[LetteredPane] = []
         self.sliders = Sliders(self.camera)

@@ -28,11 +28,9 @@ class Drag:
 
     def finish(self) -> None:
         """End the drag, as the button is released."""
-        pass
 
     def draw(self, pane: Pane, painter: QPainter) -> None:
         """Show the drag under way on `pane`, which may be another than its own."""
-        pass
 
 
 class CrosshairDrag(Drag):
@@ -127,10 +125,6 @@ class Navigator(QObject):
             return False
         return True
 
-    def _activate(self, pane: Pane) -> None:
-        if pane.number is not None:
-            self.camera.activate(pane.number)
-
     def _mouse(self, pane: Pane, event: QMouseEvent) -> None:
         kind, position = event.type(), event.position()
         self.hover = pane, position
@@ -140,10 +134,10 @@ class Navigator(QObject):
             if event.button() == self._button:
                 self._release(event)
         elif kind == QEvent.Type.MouseButtonDblClick and self.is_plain(event):
-            self._activate(pane)
+            self.camera.activate(pane.number)
             self.double_clicked.emit(pane)
         elif self.drag is None or event.button() == self._button:
-            self._activate(pane)
+            self.camera.activate(pane.number)
             self.drag, self._button = self.begin(pane, event), event.button()
         self.refresh_pointer()
 
@@ -169,7 +163,7 @@ class Navigator(QObject):
         if Modifier.ControlModifier in event.modifiers() or pane.plane.depth is None:
             pane.zoom_by(ZOOM_STEP ** (turn / _NOTCH), event.position())
         elif self.drag is None:
-            self._activate(pane)
+            self.camera.activate(pane.number)
             self._wheel_angle += turn  # A touchpad sends a notch in many small parts.
             steps = int(self._wheel_angle / _NOTCH)
             self._wheel_angle -= steps * _NOTCH
@@ -179,7 +173,7 @@ class Navigator(QObject):
         way = _ARROWS.get(event.key())
         if way is None or self.drag:
             return False
-        self._activate(pane)
+        self.camera.activate(pane.number)
         if Modifier.ControlModifier in event.modifiers() and len(pane.pictures) > 1:
             self.camera.set_wipe(self.camera.wipe + way[0] / 20)
         elif Modifier.AltModifier in event.modifiers():

@@ -1,5 +1,6 @@
 """The slim row of the tool's options, and of the slices that an edit applies to."""
 
+from enum import Flag, auto
 from typing import TypeVar
 
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
@@ -14,18 +15,15 @@ from tensorstudio.gui.widgets.layout import row
 W = TypeVar("W", bound=QWidget)
 THIS, RANGE, ALL = range(3)
 ON_SCREEN, TOUCHING = range(2)
-_SIZED = ("Brush", "Eraser", "Line", "Noise brush")
-_HINTS = {
-    "Pan": "Drag to pan, {wheel}",
-    "Brush": "Shift-click draws a line, right-drag erases",
-    "Eraser": "Shift-click erases a line",
-    "Line": "Drag from end to end",
-    "Box": "Drag over what is missing",
-    "Select by colour": "Click a colour, then Grow",
-    "Noise brush": "Paint noise in",
-    "Try a box": "Drag a box, then press Run to restore only that. A click removes it",
-    "This is noise": "Drag over a flat patch with no detail, then press Run. A click removes it",
-}
+
+
+class Control(Flag):
+    """The groups of options that a tool may ask for."""
+
+    NONE = 0
+    SIZE = auto()
+    COLOUR = auto()
+    SCOPE = auto()
 
 
 def explained(widget: W, name: str, tip: str) -> W:
@@ -49,7 +47,7 @@ class Options(QWidget):
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
-        self._tool = "Pan"
+        self._controls, self._hint_text = Control.NONE, ""
         self._shown_for: object = None
         self.brush = spin_box(
             "Brush size", "The brush's width, in pixels of the data  ([ and ])", 1, 999, " px"
@@ -68,30 +66,23 @@ class Options(QWidget):
         self.series = explained(
             QCheckBox(), "Whole series", "Apply to the whole series, not just the one shown"
         )
-        self._labels = {
-            self.brush: label("Size"),
-            self.tolerance: label("Tolerance"),
-            self.scope: label("Edit"),
-            self.last: label("to"),
-        }
+        self._size = label("Size"), self.brush
+        self._colour = label("Tolerance"), self.tolerance, self.reach
+        self._scope = label("Edit"), self.scope
+        self._range = self.first, label("to"), self.last
         self._hint = label(faint=True)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.row = row(self)
-        controls = self.brush, self.tolerance, self.reach, self.scope, self.first, self.last, self.series
-        for control in controls:
-            if control in self._labels:
-                self.row.addWidget(self._labels[control])
-            self.row.addWidget(control)
-        self.row.addWidget(self._hint, 1)
+        groups = *self._size, *self._colour, *self._scope, *self._range
+        self.row = row(self, *groups, self.series, (self._hint, 1))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumHeight(self.brush.sizeHint().height() + 2)
         self.scope.currentIndexChanged.connect(self._refresh)
         self.scope.currentIndexChanged.connect(self._start_range)
         camera.changed.connect(self._refresh)
 
-    def set_tool(self, tool: str) -> None:
-        """Show the options and the hint of this tool."""
-        self._tool = tool
+    def show_controls(self, controls: Control, hint: str) -> None:
+        """Show a tool's options and its hint, in which "{wheel}" stands for what the wheel does."""
+        self._controls, self._hint_text = controls, hint
         self._refresh()
 
     def reset(self) -> None:
@@ -123,27 +114,25 @@ class Options(QWidget):
         return tuple(span)
 
     def _refresh(self) -> None:
-        camera, tool, depth = self.camera, self._tool, self.camera.plane.depth
-        state = camera.data, depth, tool, self.scope.currentIndex()
+        camera, controls, depth = self.camera, self._controls, self.camera.plane.depth
+        state = camera.data, depth, controls, self._hint_text, self.scope.currentIndex()
         if state == self._shown_for:
             return
         self._shown_for = state
-        scoped = depth is not None and tool not in ("Try a box", "This is noise")
+        scoped = depth is not None and Control.SCOPE in controls
         if depth is not None:
             self._name_scope(depth)
-        for control, shown in (
-            (self.brush, tool in _SIZED),
-            (self.tolerance, tool == "Select by colour"),
-            (self.reach, tool == "Select by colour"),
-            (self.scope, scoped),
-            (self.first, scoped and self.scope.currentIndex() == RANGE),
-            (self.last, scoped and self.scope.currentIndex() == RANGE),
-            (self.series, scoped and bool(camera.series_axes)),
+        for group, shown in (
+            (self._size, Control.SIZE in controls),
+            (self._colour, Control.COLOUR in controls),
+            (self._scope, scoped),
+            (self._range, scoped and self.scope.currentIndex() == RANGE),
+            ((self.series,), scoped and bool(camera.series_axes)),
         ):
-            control.setVisible(shown)
-            self._labels.get(control, control).setVisible(shown)
+            for widget in group:
+                widget.setVisible(shown)
         wheel = "scroll to zoom" if depth is None else "scroll to browse, Ctrl-scroll to zoom"
-        self._hint.setText(_HINTS[tool].format(wheel=wheel))
+        self._hint.setText(self._hint_text.format(wheel=wheel))
 
     def _name_scope(self, depth: int) -> None:
         data = self.camera.data

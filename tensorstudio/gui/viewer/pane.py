@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, QTimer
+from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PyQt6.QtGui import QFocusEvent, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
@@ -13,6 +13,7 @@ from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.planes import Plane, fitting_scale
 from tensorstudio.gui.viewer.shading import Layer, Look, Picture, as_image, reduced, shaded
 from tensorstudio.gui.viewer.tiles import Tiles
+from tensorstudio.gui.widgets.actions import one_shot
 
 _SMOOTH_BELOW = 3  # From this many screen pixels to one of the data's, they are drawn as squares.
 _CLOSEST = 96  # Points to a pixel of the data at the greatest zoom. Both were set by eye.
@@ -34,9 +35,7 @@ class Pane(QWidget):
         self.overlays: list[Callable[[Pane, QPainter], None]] = []
         self._tiles: dict[int, tuple[object, Layer, Tiles]] = {}
         self._tabbed_to = False
-        self._redraw = QTimer(self)
-        self._redraw.setSingleShot(True)
-        self._redraw.timeout.connect(self.update)
+        self._redraw = one_shot(self, self.update)
         camera.changed.connect(self.update)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(60, 60)
@@ -192,7 +191,7 @@ class Pane(QWidget):
                 painter.setPen(QPen(self.palette().highlight(), 4))
                 painter.drawRect(self.viewport)
         if not self.settled:
-            self._redraw.start(0)
+            self._redraw.start()
 
     def draw(self, painter: QPainter, for_print: bool = False) -> None:
         """Draw the pictures and the overlays. `for_print` works out every tile, however long that takes."""

@@ -20,7 +20,7 @@ from tensorstudio.gui.viewer.pane import Pane, whole_picture
 from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import PaneStage
-from tensorstudio.gui.viewer.tools import Tools
+from tensorstudio.gui.viewer.tools import PAN, TOOLS, Tool, Tools
 from tensorstudio.gui.widgets.actions import tool_button
 from tensorstudio.gui.widgets.layout import column
 
@@ -51,8 +51,8 @@ class Viewer(QWidget):
     patch_drawn = pyqtSignal(object)  # Slices without the colour axis, or None.
     picked = pyqtSignal(tuple)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.camera = Camera(self)
         self.content = Content(self.camera.data)
         self.stage = PaneStage(self.camera)
@@ -68,15 +68,15 @@ class Viewer(QWidget):
         self._flat_patch: Region | None = None
         self._focus: Region | None = None
         self._group: Group | None = None
-        self.tool_actions = commands.exclusive_actions(self, commands.TOOLS, self._set_tool)
+        self.tool_actions = commands.exclusive_actions(self, TOOLS, self._set_tool)
         self.view_actions = commands.exclusive_actions(self, commands.VIEWS, self._set_view)
         self.mask_actions = commands.mask_actions(self, self.options, self._pass_step)
         self.display_actions = [
             *commands.display_actions(self, self.stage, self.options, self.contrast),
-            commands.add_action(self, commands.SHOW_MASK, self._show_mask, checkable=True),
-            commands.add_action(self, commands.THREE_PLANES, self._show_three_planes, checkable=True),
-            commands.add_action(self, commands.RADIOLOGICAL, self.camera.set_radiological, checkable=True),
-            commands.add_action(self, commands.TIME_COURSE, self._show_course, checkable=True),
+            commands.add_action(self, *commands.SHOW_MASK, self._show_mask, checkable=True),
+            commands.add_action(self, *commands.THREE_PLANES, self._show_three_planes, checkable=True),
+            commands.add_action(self, *commands.RADIOLOGICAL, self.camera.set_radiological, checkable=True),
+            commands.add_action(self, *commands.TIME_COURSE, self._show_course, checkable=True),
             self.sliders.play,
         ]
         self.addAction(self.sliders.play)
@@ -220,9 +220,9 @@ class Viewer(QWidget):
         self._view, self.stage.maximised, self._just_edited = view, None, False
         self._show()
 
-    def _set_tool(self, tool: str) -> None:
+    def _set_tool(self, tool: Tool) -> None:
         self.tools.choose(tool)
-        self._just_edited &= tool != "Pan"
+        self._just_edited &= tool is not PAN
         self._show()
 
     def _show_mask(self, shown: bool) -> None:
