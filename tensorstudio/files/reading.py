@@ -103,9 +103,8 @@ class Selection:
 
     def size(self, height: int, width: int) -> tuple[int, int]:
         """Return a frame's size after scaling. It is even, which is what most players need."""
-        if self.scale in (None, 1):
+        if (scale := self.scale or 1) == 1:
             return height, width
-        scale = self.scale or 1
         return max(2, 2 * round(height * scale / 2)), max(2, 2 * round(width * scale / 2))
 
 

@@ -19,7 +19,7 @@ from tensorstudio.files.axes import LABEL, arranged, label, labelled, stored_ord
 from tensorstudio.files.format import ANYTHING, Format
 from tensorstudio.files.reading import Entry, Selection, check_size, damage_if
 
-_MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
+_NUMBERS = re.compile(r"(u?int|float|complex)\d+|bool|double|single|logical|sparse")  # NumPy's and MATLAB's.
 _OBJECTS = "strings, tables or other objects"
 _MAT_BYTES = 2**31  # The most that MATLAB reads into one variable of a version 5 file.
 
@@ -29,7 +29,6 @@ class _Variable:
     shape: tuple[int, ...]
     type: str
     read: Callable[[], Array]
-    numeric: bool = True
 
 
 def _describe(path: Path) -> list[Entry]:
@@ -84,7 +83,8 @@ def _write_mat(path: Path, data: Dataset) -> None:
 
 
 def _entries(variables: dict[str, _Variable]) -> list[Entry]:
-    usable = {name: it for name, it in variables.items() if it.numeric and it.shape and all(it.shape)}
+    numeric = {name: each for name, each in variables.items() if _NUMBERS.fullmatch(each.type)}
+    usable = {name: each for name, each in numeric.items() if each.shape and all(each.shape)}
     if not usable:
         held = ", ".join(sorted({each.type for each in variables.values()})) or "nothing"
         raise InputError(f"it holds no array of numbers, only {held}. Save the array by itself.")
@@ -132,8 +132,7 @@ def _npy(opener: Callable[[], IO[bytes]]) -> _Variable:
     with opener() as file, damage_if(ValueError):
         header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = header(file)
-    type = "pickled objects" if dtype.hasobject else dtype.name
-    return _Variable(shape, type, values, dtype.kind in "biufc")
+    return _Variable(shape, "pickled objects" if dtype.hasobject else dtype.name, values)
 
 
 def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
@@ -151,19 +150,18 @@ def _matlab(file: IO[bytes]) -> dict[str, _Variable]:
         for field in record.dtype.names or ():
             array, name = np.asarray(record[field].item()), f"{prefix}.{field}"
             if isinstance(record[field].item(), MatlabOpaque):
-                yield name, _Variable((), _OBJECTS, array.view, numeric=False)
+                yield name, _Variable((), _OBJECTS, array.view)
             elif array.dtype.names and array.size == 1:
                 yield from fields(name, array)
             else:
-                yield name, _Variable(array.shape, array.dtype.name, array.view, array.dtype.kind in "biufc")
+                yield name, _Variable(array.shape, array.dtype.name, array.view)
 
     variables: dict[str, _Variable] = {}
     for source, name, shape, type in _matlab_listing(file):
         if type == "struct" and shape == (1, 1):
             variables.update(fields(name, values(source, name, type)))
         else:
-            numeric = type == "sparse" or bool(_MATLAB_NUMBERS.fullmatch(type))
-            variables[name] = _Variable(shape, type, partial(values, source, name, type), numeric)
+            variables[name] = _Variable(shape, type, partial(values, source, name, type))
     return variables
 
 
@@ -203,8 +201,8 @@ def _hdf5(group: Any, prefix: str = "") -> Iterator[tuple[str, _Variable]]:
         if isinstance(item, h5py.Group) and type == "struct":
             yield from _hdf5(item, f"{prefix}{name}.")
         elif isinstance(item, h5py.Dataset) and name != LABEL:
-            numeric = bool(_MATLAB_NUMBERS.fullmatch(type)) and "MATLAB_empty" not in item.attrs
-            yield prefix + name, _Variable(item.shape[::-1], type, partial(values, item), numeric)
+            shape = () if "MATLAB_empty" in item.attrs else item.shape[::-1]
+            yield prefix + name, _Variable(shape, type, partial(values, item))
 
 
 class _Archive(Format):

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QObject, QPoint, QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QColor, QIcon, QPixmap
-from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout, QWidget
+from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.plots.plot import Plot
@@ -37,13 +37,17 @@ class Contrast(QObject):
             self.popover.show_look(look)
         self.changed.emit()
 
+    def set_levels(self, low: float, high: float) -> None:
+        """Set the values for black and white, unless they leave no window."""
+        if low < high:
+            self.set_look(replace(self.content.look, low=float(low), high=float(high)))
+
     def fit(self) -> None:
         """Fit the window and level to the known values that are on screen."""
         focus, damaged = self.stage.focus(), self.content.damaged
         known = Layer("", damaged.values[focus], missing=damaged.missing[focus])
         if sample(known).size:
-            low, high = auto_levels(known, 0.5)
-            self.set_look(replace(self.content.look, low=low, high=high))
+            self.set_levels(*auto_levels(known, 0.5))
 
     def reset(self) -> None:
         """Go back to the look in which the data opened."""
@@ -52,8 +56,7 @@ class Contrast(QObject):
     def open(self) -> None:
         """Show the popover, which is made on first use since a plot is slow to make."""
         if self.popover is None:
-            self.popover = ContrastPopover(self.stage, self.actions)
-            self.popover.look_changed.connect(self.set_look)
+            self.popover = ContrastPopover(self)
         self.popover.show_values(sample(self.content.input), self.content.look)
         self.popover.adjustSize()
         self.popover.move(self.stage.mapToGlobal(QPoint(self.stage.width() - self.popover.width(), 0)))
@@ -64,12 +67,10 @@ class Contrast(QObject):
 class ContrastPopover(QFrame):
     """A histogram of the input, with controls for the window, the level and the colour map."""
 
-    look_changed = pyqtSignal(object)
-
-    def __init__(self, parent: QWidget, actions: list[QAction]) -> None:
-        super().__init__(parent, Qt.WindowType.Popup)
+    def __init__(self, contrast: Contrast) -> None:
+        super().__init__(contrast.stage, Qt.WindowType.Popup)
         self.setFrameShape(QFrame.Shape.StyledPanel)
-        self._look = Look()
+        self._contrast = contrast
         self.plot = Plot("Histogram of the input", "value", "")
         self.plot.hideAxis("left")
         self.plot.setFixedSize(380, 170)
@@ -84,13 +85,13 @@ class ContrastPopover(QFrame):
         self.maps = explained(QComboBox(), "Colour map", "The colours of the input and the result")
         for name in COLOUR_MAPS:
             self.maps.addItem(QIcon(QPixmap.fromImage(ramp(name).scaled(32, 32))), name.capitalize())
-        self._lay_out(actions)
-        self.band.sigRegionChanged.connect(lambda: self._set_levels(*self.band.getRegion()))
+        self._lay_out(contrast.actions)
+        self.band.sigRegionChanged.connect(lambda: contrast.set_levels(*self.band.getRegion()))
         for box in (self.window_box, self.level_box):
             box.setKeyboardTracking(False)
             box.valueChanged.connect(self._typed)
         self.maps.activated.connect(
-            lambda n: self.look_changed.emit(replace(self._look, colour_map=COLOUR_MAPS[n]))
+            lambda n: contrast.set_look(replace(contrast.content.look, colour_map=COLOUR_MAPS[n]))
         )
 
     def _lay_out(self, actions: list[QAction]) -> None:
@@ -125,8 +126,7 @@ class ContrastPopover(QFrame):
         self.show_look(look)
 
     def show_look(self, look: Look) -> None:
-        """Set the controls, without emitting `look_changed`."""
-        self._look = look
+        """Set the controls, without their acting on it."""
         with QSignalBlocker(self.band), QSignalBlocker(self.window_box), QSignalBlocker(self.level_box):
             self.band.setRegion((look.low, look.high))
             self.window_box.setValue(look.high - look.low)
@@ -135,8 +135,4 @@ class ContrastPopover(QFrame):
 
     def _typed(self) -> None:
         level, half = self.level_box.value(), self.window_box.value() / 2
-        self._set_levels(level - half, level + half)
-
-    def _set_levels(self, low: float, high: float) -> None:
-        if low < high:
-            self.look_changed.emit(replace(self._look, low=float(low), high=float(high)))
+        self._contrast.set_levels(level - half, level + half)

@@ -3,7 +3,11 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 
 from tensorstudio import Dataset
+from tensorstudio.data.damage import Damaged
 from tensorstudio.data.strokes import Box
+from tensorstudio.gui.viewer.options import Control
+from tensorstudio.gui.viewer.tools import TOOLS, Tool
+from tensorstudio.gui.viewer.viewer import Viewer
 
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 GREY = Dataset(np.full((40, 50, 3), 120, np.uint8), "image")
@@ -131,3 +135,18 @@ def test_a_stroke_is_dropped_when_other_data_arrives_under_it(hand, viewer, qtbo
     assert not hand.steps
     hand.use("Mark this slice")
     assert hand.damaged.missing.all((1, 2)).tolist() == [True, False, False, False]
+
+
+def test_a_new_tool_is_one_row(qtbot, monkeypatch):
+    pressed = []
+    lasso = Tool("Draw round it", lambda tools, pane, event: pressed.append(pane), Control.SIZE)
+    monkeypatch.setitem(TOOLS, ("Lasso", "A", "lasso", "Lasso: mark any shape"), lasso)
+    qtbot.addWidget(viewer := Viewer())
+    viewer.show_input(Damaged.untouched(Dataset(np.zeros((20, 30)), "image")), None)
+    viewer.show()
+    assert not viewer.options.brush.isVisible()
+
+    viewer.tool_actions[-1].trigger()
+    pane, point = viewer.widget_position((10, 10))
+    qtbot.mouseClick(pane, Button.LeftButton, pos=point)
+    assert pressed == [pane] and viewer.options.brush.isVisible()
