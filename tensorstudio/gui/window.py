@@ -1,10 +1,8 @@
 """The main window: it makes the parts, gives each what it needs, and lists their actions."""
 
-from functools import partial
-
-from PyQt6.QtCore import QSettings, Qt
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QMainWindow, QStatusBar
+from PyQt6.QtCore import QSettings, QSize, Qt
+from PyQt6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
 
 from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
@@ -24,12 +22,10 @@ from tensorstudio.gui.state.editing import Editing
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
-from tensorstudio.gui.state.trials import record_trial
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import Groups, action, choice_menu, label, menu
 from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.gui.widgets.toolbar import Toolbar
 from tensorstudio.project.work import Project
 
 
@@ -40,9 +36,7 @@ class Window(QMainWindow):
         super().__init__()
         self.document = document = Document(project, self)
         self.runner, self.tasks = runner, tasks = Runner(self), Tasks(self)
-        for signal in (runner.ended, runner.salvaged):  # First, so that all who hear of a run find its trial.
-            signal.connect(partial(record_trial, document, tasks))
-        self.shown = shown = ShownRun(document, runner)
+        self.shown = shown = ShownRun(document, runner, tasks)  # First, so that the rest find a run's trial.
         self.viewer, self.plots, self.notices = viewer, plots, notices = Viewer(), Plots(), Notices()
         self.display = Display(document, shown, tasks, viewer, plots)
         self.editing = Editing(document, shown, tasks, notices)
@@ -122,21 +116,34 @@ class Window(QMainWindow):
         samples.setMenu(self.opening.samples_menu)
         viewer.action("Noise map").setIconText("Noise")  # The toolbar has to fit a laptop's screen.
         editing.keep_action.setIconText("Keep")
-        self.toolbar = bar = Toolbar()
-        bar.add(
-            [self.opening.open_action, samples, self.saving.result_action], style.ToolButtonTextBesideIcon
-        )
+        self.toolbar = bar = QToolBar("Toolbar")
+        bar.setObjectName("toolbar")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(20, 20))
+        bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        icon, text, both = style.ToolButtonIconOnly, style.ToolButtonTextOnly, style.ToolButtonTextBesideIcon
+
+        def add(actions: list[QAction], look: Qt.ToolButtonStyle) -> None:
+            bar.addActions(actions)
+            for button in map(bar.widgetForAction, actions):
+                assert isinstance(button, QToolButton)
+                button.setToolButtonStyle(look)
+                button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+        add([self.opening.open_action, samples, self.saving.result_action], both)
         for group, look in (
-            (viewer.tool_actions, style.ToolButtonIconOnly),
-            ([viewer.action(name) for name in ("Grow", "Shrink", "Clear")], style.ToolButtonTextOnly),
-            ([editing.undo_action, editing.redo_action], style.ToolButtonIconOnly),
-            (viewer.view_actions, style.ToolButtonTextOnly),
+            (viewer.tool_actions, icon),
+            ([viewer.action(name) for name in ("Grow", "Shrink", "Clear")], text),
+            ([editing.undo_action, editing.redo_action], icon),
+            (viewer.view_actions, text),
         ):
             bar.addSeparator()
-            bar.add(group, look)
-        bar.add_gap()
-        bar.add([editing.keep_action, self.teaching.inside_action], style.ToolButtonTextBesideIcon)
-        bar.add([self.columns.plots_action], style.ToolButtonIconOnly)
+            add(group, look)
+        bar.addWidget(gap)
+        add([editing.keep_action, self.teaching.inside_action], both)
+        add([self.columns.plots_action], icon)
         self.addToolBar(bar)
 
     def _connect(self) -> None:

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QFileDialog
 import tensorstudio as ts
 from tensorstudio.cli import main
 from tensorstudio.files import FORMATS
+from tensorstudio.gui.files.filters import open_filters, save_filters
 from tensorstudio.methods.table import METHODS, Ability, Method, model_row
 
 PAGE = (Path(__file__).parents[2] / "docs" / "code.md").read_text(encoding="utf-8")
@@ -71,3 +72,20 @@ def test_in_the_window_and_a_project(user, tmp_path, monkeypatch):
     assert (mean.result.method, train.result.method) == ("mean", "btt")
     np.testing.assert_array_equal(train.result.values, result.values)
     np.testing.assert_array_equal(train.result.std, result.std)
+
+
+def test_in_the_lists_the_plots_and_the_comparison(user, tmp_path):
+    window = user.window
+    user.open(tmp_path / "holed.txt")
+    assert f"{FORMATS[-1].group} (" in open_filters() and "*.txt" in open_filters().split(";;", 1)[1]
+    assert "(*.txt)" in save_filters(window.document.scene.data)
+    methods = window.sidebar.method.methods
+    methods.setCurrentRow(list(METHODS).index("btt"))
+    result = user.run()
+    assert result.method == "btt"
+    _, bounds = window.plots.plots["lower_bound"].exact["lower_bound"]
+    assert bounds == [report.lower_bound for report in result.reports]
+    window.runs.compare_action.trigger()
+    user.wait()
+    assert all(window.runs.chooser.boxes[name].isEnabled() for name in ("btt", "mean"))
+    window.runs.chooser.hide()

@@ -27,23 +27,10 @@ class Stepping(QObject):
         self.speed = list(SPEEDS)[-1]
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
-        self.back_action = action(
-            self,
-            "Back",
-            lambda: shown.seek(shown.place - 1),
-            "Rewind by one step",
-            "F7",
-            icon="mdi6.step-backward",
-        )
-        self.play_action = action(
-            self,
-            "Slow play",
-            self._play,
-            "Step on by itself",
-            "F8",
-            icon="mdi6.motion-play-outline",
-            checkable=True,
-        )
+        tip, icon = "Rewind by one step", "mdi6.step-backward"
+        self.back_action = action(self, "Back", lambda: shown.seek(shown.place - 1), tip, "F7", icon=icon)
+        tip, icon = "Step on by itself", "mdi6.motion-play-outline"
+        self.play_action = action(self, "Slow play", self._play, tip, "F8", icon=icon, checkable=True)
         tip, update = "Make one update: a factor, the core, λ or τ", partial(self.forward, "update")
         self.update_action = action(self, "One update", update, tip, "F9", icon="mdi6.step-forward")
         self.update_action.setIconText("Update")

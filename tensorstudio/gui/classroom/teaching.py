@@ -198,10 +198,9 @@ class Teaching(QObject):
 
         self.lessons_menu.clear()
         for number, (path, title) in enumerate(bundled_lessons().items(), 1):
-            entry = action(self.lessons_menu, f"&{number}  {title}", partial(self.open_lesson, path))
-            self.lessons_menu.addAction(entry)
+            self.lessons_menu.addAction(f"&{number}  {title}", partial(self.open_lesson, path))
 
     def _list_plots(self) -> None:
         self.plots_menu.clear()
         for plot in filter(Plot.isVisible, self._window.findChildren(Plot)):
-            self.plots_menu.addAction(action(self.plots_menu, f"{plot.name}…", plot.export))
+            self.plots_menu.addAction(f"{plot.name}…", plot.export)

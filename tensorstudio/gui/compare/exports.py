@@ -18,7 +18,7 @@ from tensorstudio.gui.widgets.dialogs import choose_destination, choose_folder
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.exports.reproduce import Reproduction
-from tensorstudio.project.work import Recipe, Scene, Trial
+from tensorstudio.project.work import Trial
 
 
 class Exports:
@@ -54,9 +54,9 @@ class Exports:
         filters, role = "NumPy archive (*.npz);;MATLAB (*.mat)", f"{result.method}-factors"
         self._save("Export factors", role, filters, lambda path: save_factors(path, result, overwrite=True))
 
-    def copy(self, scene: Scene, recipe: Recipe, form: Callable[[Reproduction], str]) -> None:
-        """Put the command or the Python on the clipboard, first asking where a side file may go."""
-        tasks, last = self._tasks, self._last
+    def copy(self, *, python: bool) -> None:
+        """Copy the present work as a command or as Python, first asking where a side file may go."""
+        tasks, last, scene, recipe = self._tasks, self._last, self._document.scene, self._document.recipe
 
         def prepare() -> Reproduction:
             return Reproduction(scene, recipe, self._document.replay(scene.data, scene.damage))
@@ -75,8 +75,8 @@ class Exports:
         def finish(made: Reproduction) -> None:
             self._last, clipboard = made, QApplication.clipboard()
             assert clipboard
-            clipboard.setText(form(made))
-            copied = "Copied the Python." if form is Reproduction.python else f"Copied:  {form(made)}"
+            clipboard.setText(made.python() if python else made.command())
+            copied = "Copied the Python." if python else f"Copied:  {made.command()}"
             needs = [f"It needs {path}, so keep that file." for path in made.side_files]
             self._notices.advise("\n".join([copied, *needs]))
 

@@ -1,6 +1,5 @@
 """The strip under the pictures: every run so far, and what can be done with them."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
 
 from PyQt6.QtWidgets import QToolButton, QWidget
@@ -18,7 +17,6 @@ from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import action, label, menu, tool_button
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Trial
 
 
@@ -62,7 +60,7 @@ class RunsPanel(QWidget):
         return chooser
 
     def _make_actions(self) -> None:
-        make = partial(action, self)
+        make, exports = partial(action, self), self.exports
         tip = "Run several methods on this damage"
         self.compare_action = make("Compare…", self._choose, tip, "Ctrl+Shift+M")
         self.stop_action = make("Stop comparing", self.series.stop, "Keep the runs so far, and start no more")
@@ -73,16 +71,13 @@ class RunsPanel(QWidget):
         self.score_action = make("Score on held-out values", lambda: self.series.score(self._unscored()), tip)
         self.remove_action = make("Remove", self._remove, "Take the selected runs out of the table")
         tip = "Every run, as CSV, Markdown or LaTeX"
-        self.table_action = make("Export table…", lambda: self.exports.save_table(self.table.trials), tip)
+        self.table_action = make("Export table…", lambda: exports.save_table(self.table.trials), tip)
         tip = "The factors and core of the run on show, for TensorLy or MATLAB"
         self.factors_action = make("Export factors…", self._export_factors, tip)
-        tip = "that repeats the present damage and settings exactly"
-        self.command_action = make(
-            "Copy as command", lambda: self._copy(Reproduction.command), f"A line {tip}"
-        )
-        self.python_action = make(
-            "Copy as Python", lambda: self._copy(Reproduction.python), f"A script {tip}"
-        )
+        tip = "A line that repeats the present damage and settings exactly"
+        self.command_action = make("Copy as command", lambda: exports.copy(python=False), tip)
+        tip = "A script that repeats the present damage and settings exactly"
+        self.python_action = make("Copy as Python", lambda: exports.copy(python=True), tip)
         self.compare_actions = [self.compare_action, self.beside_action, self.score_action]
         self.export_actions = [
             self.table_action,
@@ -93,9 +88,7 @@ class RunsPanel(QWidget):
 
     def _lay_out(self) -> None:
         self.table.addActions([self.show_action, self.beside_action, self.score_action, self.remove_action])
-        export = self._export_action = action(
-            self, "Export", tip="The table, the factors, or this run as a command"
-        )
+        export = action(self, "Export", tip="The table, the factors, or this run as a command")
         export.setMenu(menu(self, "", [[*self.export_actions]]))
         actions = self.remove_action, self.beside_action, export, self.stop_action, self.compare_action
         self._buttons = {each: tool_button(each, flat=False) for each in actions}
@@ -112,15 +105,10 @@ class RunsPanel(QWidget):
         self.remove_action.setEnabled(bool(selected) and not comparing)
         self.table_action.setEnabled(bool(trials))
         self.factors_action.setEnabled(bool(self._shown.result and self._shown.result.factorizations))
-        shown = {
-            self.remove_action: bool(trials),
-            self.beside_action: len(trials) > 1,
-            self._export_action: bool(trials),
-            self.stop_action: comparing,
-            self.compare_action: not comparing,
-        }
-        for each, visible in shown.items():
-            self._buttons[each].setVisible(visible)
+        wanted = {self.stop_action: comparing, self.compare_action: not comparing}
+        wanted[self.beside_action] = len(trials) > 1
+        for each, button in self._buttons.items():
+            button.setVisible(wanted.get(each, bool(trials)))
         self.status.setText(
             self.series.status or ("Runs" if trials else "Finished runs will be listed here.")
         )
@@ -205,10 +193,6 @@ class RunsPanel(QWidget):
     def _export_factors(self) -> None:
         if self._shown.result:
             self.exports.save_factors(self._shown.result)
-
-    def _copy(self, form: Callable[[Reproduction], str]) -> None:
-        document = self._document
-        self.exports.copy(document.scene, document.recipe, form)
 
     def shut_down(self) -> None:
         """End the series, and close the comparison."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QMimeData, QObject, QSettings, pyqtSignal
-from PyQt6.QtGui import QAction, QImage
+from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QApplication, QMenu, QWidget
 
 from tensorstudio.data.dataset import Dataset
@@ -47,14 +47,8 @@ class Opening(QObject):
         self._document, self._shown, self._tasks = document, shown, tasks
         self._saving, self._notices, self._window = saving, notices, window
         self._latest: object = None  # Of several things asked for, only the last is opened.
-        self.open_action = action(
-            self,
-            "Open…",
-            lambda: choose_file(window, "Open", open_filters(PROJECT_FILTER, LESSON_FILTER), self.open_path),
-            "Open a picture, video, scan, array or project",
-            "Ctrl+O",
-            icon="mdi6.folder-open-outline",
-        )
+        tip, icon = "Open a picture, video, scan, array or project", "mdi6.folder-open-outline"
+        self.open_action = action(self, "Open…", self._choose, tip, "Ctrl+O", icon=icon)
         choose = partial(choose_folder, window, "Open DICOM folder", self.open_path)
         self.folder_action = action(self, "Open DICOM folder…", choose, "Open a series of slices")
         self.paste_action = action(self, "Paste picture", self._paste, "Open what was copied", "Ctrl+V")
@@ -164,6 +158,9 @@ class Opening(QObject):
         """Ask for a file, and import it as a mask."""
         choose_file(self._window, title, open_filters(), lambda path: self.import_mask(path, use))
 
+    def _choose(self) -> None:
+        choose_file(self._window, "Open", open_filters(PROJECT_FILTER, LESSON_FILTER), self.open_path)
+
     def _paste(self) -> None:
         clipboard = QApplication.clipboard()
         self.open_offered((clipboard and clipboard.mimeData()) or QMimeData())
@@ -171,15 +168,11 @@ class Opening(QObject):
     def _list_recent(self) -> None:
         self.recent_menu.clear()
         for path in recent_files():
-            entry = action(
-                self.recent_menu, Path(path).name.replace("&", "&&"), partial(self.open_path, path)
-            )
-            entry.setStatusTip(path)
-            self.recent_menu.addAction(entry)
-        if self.recent_menu.isEmpty():
-            nothing = QAction("Nothing yet", self.recent_menu)
+            title = Path(path).name.replace("&", "&&")
+            if entry := self.recent_menu.addAction(title, partial(self.open_path, path)):
+                entry.setStatusTip(path)
+        if self.recent_menu.isEmpty() and (nothing := self.recent_menu.addAction("Nothing yet")):
             nothing.setEnabled(False)
-            self.recent_menu.addAction(nothing)
 
     def _tell_about_the_data(self) -> None:
         settings, data = QSettings(), self._document.scene.data

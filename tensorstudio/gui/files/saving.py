@@ -54,8 +54,8 @@ class Saving(QObject):
         tip = "What was removed: the input minus the result, with its sign"
         self.residual_action = action(self, "Save residual…", lambda: self._choose_noise_file(RESIDUAL), tip)
         tip = "Data, damage, settings and runs"
-        self.project_action = action(self, "Save project", self._save_project_here, tip, "Ctrl+Shift+S")
-        self.project_as_action = action(self, "Save project as…", self._save_project_as)
+        self.project_action = action(self, "Save project", self._choose_project, tip, "Ctrl+Shift+S")
+        self.project_as_action = action(self, "Save project as…", lambda: self._choose_project(anew=True))
         tip = "The damaged values alone for a class, and the whole project for you"
         self.handout_action = action(self, "Save a hand-out and its key…", self._choose_handout, tip)
         self.mask_action = action(self, "Export mask…", self._choose_mask, "White marks what is missing")
@@ -113,7 +113,7 @@ class Saving(QObject):
             if isinstance(error, ChangedOnDisk):
                 self._notices.error(
                     f"{error} Save yours under another name to keep both.",
-                    ("Save as…", self._save_project_as),
+                    ("Save as…", self.project_as_action.trigger),
                     ("Replace it", lambda: self.save_project(path, even_if_changed=True)),
                 )
             else:
@@ -144,7 +144,7 @@ class Saving(QObject):
         answer = ask_about_work(self._window, text, _RUN_UNDER_WAY if self._runner.active else "", buttons)
         if answer != button.Save:
             return answer == button.Discard
-        if not (path := self._project_path()):
+        if not (path := self._project_path(anew=False)):
             return False
         self.settle()
         self.save_project(path)
@@ -209,17 +209,13 @@ class Saving(QObject):
         if path and (key := choose_destination(self._window, title, f"{path.stem}-key", PROJECT_FILTER)):
             self.save_handout(path, key)
 
-    def _save_project_here(self) -> None:
-        if path := self._project_path():
+    def _choose_project(self, anew: bool = False) -> None:
+        if path := self._project_path(anew):
             self.save_project(path)
 
-    def _project_path(self) -> Path | None:
+    def _project_path(self, anew: bool) -> Path | None:
         file = self._document.file
-        return file.path if file else self._ask("Save project", "", PROJECT_FILTER)
-
-    def _save_project_as(self) -> None:
-        if path := self._ask("Save project", "", PROJECT_FILTER):
-            self.save_project(path)
+        return file.path if file and not anew else self._ask("Save project", "", PROJECT_FILTER)
 
     def _ask(self, title: str, ending: str, filters: str) -> Path | None:
         stem = stem_of(self._document.scene.data.name or "untitled")

@@ -48,10 +48,8 @@ class MethodSection(QWidget):
         self._column.addStretch(1)
         document.opened.connect(self._remembered.clear)
         document.recipe_changed.connect(self._refresh)
-        document.scene_changed.connect(self._mark_best)
         document.scene_changed.connect(self._follow_data)
         self._refresh()
-        self._mark_best()
 
     def choose(self, name: str) -> None:
         """Switch method; each keeps its own settings."""
@@ -69,7 +67,8 @@ class MethodSection(QWidget):
     def _make_list(self) -> QListWidget:
         methods = tipped(QListWidget(), "The method to run")
         methods.setAccessibleName("Method")
-        methods.setItemDelegate(_TwoLines(self._rows, methods))
+        methods.setItemDelegate(_TwoLines(self._rows, self._document, methods))
+        self._document.scene_changed.connect(methods.doItemsLayout)  # Another may be the best.
         for method in self._rows:
             item = QListWidgetItem(method.title, methods)
             item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
@@ -79,13 +78,6 @@ class MethodSection(QWidget):
         methods.setMaximumHeight(height * len(self._rows) + 2 * methods.frameWidth())
         methods.currentRowChanged.connect(lambda number: self.choose(self._rows[number].name))
         return methods
-
-    def _mark_best(self) -> None:
-        scene = self._document.scene
-        best = find_method(scene.true_method or "auto", scene.data.kind)
-        for number, method in enumerate(self._rows):
-            if item := self.methods.item(number):
-                item.setData(Qt.ItemDataRole.UserRole, method is best)
 
     def _refresh(self) -> None:
         recipe, method, data = self._document.recipe, self._document.method, self._document.scene.data
@@ -137,9 +129,9 @@ class MethodSection(QWidget):
 class _TwoLines(QStyledItemDelegate):
     """A method's title over what it suits, with a rule between models, patch methods and baselines."""
 
-    def __init__(self, rows: list[Method], parent: QWidget) -> None:
+    def __init__(self, rows: list[Method], document: Document, parent: QWidget) -> None:
         super().__init__(parent)
-        self._rows = rows
+        self._rows, self._document = rows, document
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
         return QSize(100, round(1.85 * option.fontMetrics.height()) + 3)
@@ -164,7 +156,8 @@ class _TwoLines(QStyledItemDelegate):
         painter.setFont(small)
         painter.setPen(option.palette.color(role.HighlightedText if chosen else role.PlaceholderText))
         painter.drawText(inside, flag.AlignBottom, method.suits)
-        if index.data(Qt.ItemDataRole.UserRole):
+        scene = self._document.scene
+        if method is find_method(scene.true_method or "auto", scene.data.kind):
             painter.setPen(option.palette.color(role.HighlightedText if chosen else role.Link))
             painter.drawText(inside, flag.AlignTop | flag.AlignRight, "★ best here")
         painter.restore()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QSignalBlocker, QSize
+from PyQt6.QtCore import QSize
 from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QCheckBox, QPushButton, QWidget
 
 from tensorstudio.data.dataset import Dataset, Region
@@ -127,8 +127,7 @@ class RunControls(QWidget):
             each.setEnabled(not runner.working)
         self.pause_action.setEnabled(runner.working)
         self.stop_action.setEnabled(runner.active)
-        with QSignalBlocker(self.denoise):
-            self.denoise.setChecked(self._document.recipe.denoise)
+        self.denoise.setChecked(self._document.recipe.denoise)
 
     def _warm_up(self) -> None:
         """Compile the patch kernels while the user is still reaching for Run."""

@@ -17,7 +17,6 @@ from PyQt6.QtWidgets import QApplication, QGraphicsTextItem, QMenu
 
 from tensorstudio.compare.tables import Column, Table
 from tensorstudio.gui.plots.export import FILTERS, save_plot
-from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.gui.widgets.theme import is_theme_change, series_colour
 
@@ -201,7 +200,7 @@ class Plot(pg.PlotWidget):
     def contextMenuEvent(self, event: QtGui.QContextMenuEvent) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(action(menu, "Export as SVG, PNG or CSV…", self.export))
+        menu.addAction("Export as SVG, PNG or CSV…", self.export)
         menu.popup(event.globalPos())
 
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
@@ -245,6 +244,6 @@ class _Axis(pg.AxisItem):
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         largest = max(map(abs, values), default=0)
         for unit, letter in ((1e6, "M"), (1e3, "k")):
-            if not self.logMode and 10 * unit <= largest < 1e4 * unit and spacing >= unit / 10:
+            if 10 * unit <= largest < 1e4 * unit and spacing >= unit / 10:
                 return [f"{value / unit:g}{letter}" if value else "0" for value in values]
         return super().tickStrings(values, scale, spacing)

@@ -1,15 +1,18 @@
 """Which run is on show, and which moment of it. A result is only ever on show beside its own data."""
 
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.data.metrics import score
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job, Preview
 from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Scene, Trial
@@ -41,7 +44,7 @@ def same_experiment(one: Scene, other: Scene) -> bool:
 
 
 class ShownRun(QObject):
-    """Follows the live run or holds a trial, with the window's one history of it.
+    """Follows the live run until it becomes a trial, or holds an earlier trial, with its history.
 
     Attributes
     ----------
@@ -66,9 +69,9 @@ class ShownRun(QObject):
     sought = pyqtSignal()  # The mark has moved.
     moved = pyqtSignal()  # The frames, or the one on show, may differ. It follows all but `previewed`.
 
-    def __init__(self, document: Document, runner: Runner) -> None:
+    def __init__(self, document: Document, runner: Runner, tasks: Tasks) -> None:
         super().__init__(document)
-        self._document, self._runner = document, runner
+        self._document, self._runner, self._tasks = document, runner, tasks
         self._kept: dict[Result, History] = {}
         self._next_copy = 0.0
         for signal in (self.changed, self.advanced, self.sought):
@@ -84,6 +87,7 @@ class ShownRun(QObject):
         runner.previewed.connect(self._take_preview)
         runner.state_changed.connect(self._copy_preview)
         runner.ended.connect(self._end)
+        runner.salvaged.connect(self._add_trial)
         runner.too_long.connect(lambda: self._show(None))
         runner.failed.connect(lambda: self._show(None))
         self._show(None)
@@ -223,7 +227,18 @@ class ShownRun(QObject):
             self._next_copy = begun + (perf_counter() - begun) / _COPYING_SHARE
             self.moved.emit()
 
+    def _add_trial(self, job: Job, result: Result) -> None:
+        """Add a run to the document, unless it tried a box. An experiment is scored in the background."""
+        document, scene = self._document, job.scene
+        if not job.box:
+            document.set_trials((*document.trials, Trial(scene=scene, result=result)))
+            if scene.clean:
+                self._tasks.start(
+                    lambda: score(scene.data, result.values), partial(document.set_scores, result)
+                )
+
     def _end(self, job: Job, result: Result) -> None:
+        self._add_trial(job, result)
         self.ended, kept = result, self._kept
         if self.history and not job.box:
             kept[result] = self.history

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QProgressDialog, QPushButton, QWidget
 import tensorstudio as ts
 from tensorstudio.files.reading import Entry
 from tensorstudio.gui.files import choosing, frames_form
-from tensorstudio.gui.files.choice_dialog import ChoiceDialog
+from tensorstudio.gui.files.choosing import ChoiceDialog
 from tensorstudio.gui.files.filters import mask_filters, open_filters, save_filters
 from tensorstudio.gui.state.tasks import Tasks, wait_while
 from tests.files.making import noise, smooth, write_video

@@ -49,11 +49,8 @@ class FactorsPage(Page):
         for node, chart in enumerate(self.charts):
             chart.setVisible(node < len(nodes))
             if node < len(nodes):
-                _show(
-                    chart,
-                    model_of(frame.fit).notation.node_symbol(node, len(frame.fit.factors)),
-                    *nodes[node],
-                )
+                symbol = model_of(frame.fit).notation.node_symbol(node, len(frame.fit.factors))
+                _show(chart, symbol, *nodes[node])
 
 
 def _show(chart: Plot, symbol: str, across: str, matrix: Array) -> None:

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group
-from tensorstudio.gui.classroom.pages.result_page import ResultPage
+from tensorstudio.gui.classroom.pages.page import ResultPage
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.shading import Layer, Look, as_image, reduced, shaded

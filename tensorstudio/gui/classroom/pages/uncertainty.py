@@ -6,7 +6,7 @@ from typing import Any
 from PyQt6.QtWidgets import QCheckBox, QPushButton
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.classroom.pages.result_page import ResultPage
+from tensorstudio.gui.classroom.pages.page import ResultPage
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
