@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QFileDialog
 
 import tensorstudio as ts
 from tensorstudio.cli import main
+from tensorstudio.data.result import Report
 from tensorstudio.files import FORMATS
 from tensorstudio.gui.files.filters import open_filters, save_filters
 from tensorstudio.methods.table import METHODS, Ability, Method, model_row
@@ -89,3 +90,13 @@ def test_in_the_lists_the_plots_and_the_comparison(user, tmp_path):
     user.wait()
     assert all(window.runs.chooser.boxes[name].isEnabled() for name in ("btt", "mean"))
     window.runs.chooser.hide()
+
+
+def test_a_new_baseline_has_its_change_plotted(user, tmp_path, monkeypatch):
+    def steps(solver):
+        yield Report(iteration=1, progress=1, change=0.25)
+
+    monkeypatch.setattr("toy_mean.MeanFill.steps", steps)
+    user.open(tmp_path / "holed.txt")
+    user.run("mean")
+    assert user.window.plots.plots["change"].exact == {"change": ([1], [0.25])}

@@ -68,7 +68,8 @@ class MethodSection(QWidget):
         methods = tipped(QListWidget(), "The method to run")
         methods.setAccessibleName("Method")
         methods.setItemDelegate(_TwoLines(self._rows, self._document, methods))
-        self._document.scene_changed.connect(methods.doItemsLayout)  # Another may be the best.
+        if viewport := methods.viewport():
+            self._document.scene_changed.connect(viewport.update)  # Another method may be the best.
         for method in self._rows:
             item = QListWidgetItem(method.title, methods)
             item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
