@@ -261,6 +261,8 @@ def test_the_layout_is_remembered(user):
     again = Window(user.window.document.project)
     assert again.columns.saveState() == user.window.columns.saveState()
     again.close()
+    again.deleteLater()  # Left to the garbage collector, it may go while Qt is delivering its events.
+    user.qtbot.wait(1)
 
 
 def test_every_control_has_a_tooltip(window):
