@@ -7,9 +7,9 @@ from typing import Any
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import make_folder
 from tensorstudio.cli.terminal import DONE, FAILED, complain, drive, say, show_table
-from tensorstudio.compare.experiment import Experiment, ExperimentRunner
-from tensorstudio.compare.ledger import Ledger
-from tensorstudio.compare.summary import results_table, save_report
+from tensorstudio.comparing.experiment import Experiment, ExperimentRunner
+from tensorstudio.comparing.ledger import Ledger
+from tensorstudio.comparing.summary import results_table, save_report
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, check_writable, expand_wildcards
 from tensorstudio.methods.table import find_method

@@ -8,7 +8,7 @@ from pathlib import Path
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import FileJob
 from tensorstudio.cli.terminal import drive
-from tensorstudio.compare.tables import ranks_text
+from tensorstudio.comparing.tables import ranks_text
 from tensorstudio.data.damage import Damaged, apply_damage
 from tensorstudio.data.dataset import Mask
 from tensorstudio.data.metrics import Scores, score

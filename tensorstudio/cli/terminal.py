@@ -12,7 +12,7 @@ from rich.table import Column as RichColumn
 from rich.table import Table as RichTable
 
 from tensorstudio.cli import interruption
-from tensorstudio.compare.tables import Table, printable
+from tensorstudio.comparing.tables import Table, printable
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
 

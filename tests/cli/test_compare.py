@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import tensorstudio as ts
-from tensorstudio.compare import experiment, figures
-from tensorstudio.compare.experiment import _digest
+from tensorstudio.comparing import experiment, figures
+from tensorstudio.comparing.experiment import _digest
 
 LINE = "compare a.png b.png --methods biharmonic halrtc --missing 0.3 --seeds 2"
 DRAW = figures.save_figures
@@ -190,6 +190,6 @@ def test_the_same_values_in_another_range_are_other_data():
 def test_the_rows_of_another_version_are_not_mixed_in(command, monkeypatch):
     line = "compare a.png --missing 0.3 --methods biharmonic -o out"
     with monkeypatch.context() as earlier:
-        earlier.setattr("tensorstudio.compare.experiment.__version__", "0.1.0")
+        earlier.setattr("tensorstudio.comparing.experiment.__version__", "0.1.0")
         command(line)
     assert "0.1.0" in command(line).err

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
-from tensorstudio.compare import figures
+from tensorstudio.comparing import figures
 from tensorstudio.files import FORMATS, Format
 from tensorstudio.methods.solver import Cost, Solver
 from tensorstudio.methods.table import METHODS, Ability, Method

@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog
 
 import tensorstudio as ts
-from tensorstudio.compare.held_out import HeldOut
+from tensorstudio.comparing.held_out import HeldOut
 from tensorstudio.files import save_mask
 from tensorstudio.gui.panels.data_section import describe
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
-from tensorstudio.compare.held_out import HeldOut
+from tensorstudio.comparing.held_out import HeldOut
 from tensorstudio.data.damage import Damaged
 from tensorstudio.project.work import Recipe
 from tensorstudio.teaching.history import History

@@ -6,7 +6,7 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton, QSplitter, QWidget
 
-from tensorstudio.compare.runs import damage_text, method_title, same_input
+from tensorstudio.comparing.runs import damage_text, method_title, same_input
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.compare.exports import Exports
 from tensorstudio.gui.compare.overlay import Overlay

@@ -8,7 +8,7 @@ from PyQt6 import sip
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from tensorstudio.compare.runs import runs_table
+from tensorstudio.comparing.runs import runs_table
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing, stem_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
-from tensorstudio.compare.runs import with_comparable_bounds
+from tensorstudio.comparing.runs import with_comparable_bounds
 from tensorstudio.data.result import Report
 from tensorstudio.gui.plots.plot import Plot, settled_range
 from tensorstudio.gui.widgets.actions import label

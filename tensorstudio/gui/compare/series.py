@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from tensorstudio.compare.held_out import HeldOut
-from tensorstudio.compare.runs import method_title
+from tensorstudio.comparing.held_out import HeldOut
+from tensorstudio.comparing.runs import method_title
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
 from tensorstudio.gui.state.document import Document

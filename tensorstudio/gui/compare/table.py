@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from tensorstudio.compare.runs import runs_table
-from tensorstudio.compare.tables import Column, Row
+from tensorstudio.comparing.runs import runs_table
+from tensorstudio.comparing.tables import Column, Row
 from tensorstudio.data.result import Result
 from tensorstudio.project.work import Trial
 

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QBuffer, QRectF
 from PyQt6.QtGui import QImage, QPaintDevice, QPainter
 from PyQt6.QtSvg import QSvgGenerator
 
-from tensorstudio.compare.tables import Table
+from tensorstudio.comparing.tables import Table
 from tensorstudio.errors import InputError
 from tensorstudio.files import replacing
 from tensorstudio.gui.plots.flattening import Flattener

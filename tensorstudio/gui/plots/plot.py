@@ -15,7 +15,7 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
 from PyQt6.QtWidgets import QApplication, QGraphicsTextItem, QMenu
 
-from tensorstudio.compare.tables import Column, Table
+from tensorstudio.comparing.tables import Column, Table
 from tensorstudio.gui.plots.export import FILTERS, save_plot
 from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.gui.widgets.theme import is_theme_change, series_colour

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tensorstudio.compare.ledger import Ledger
-from tensorstudio.compare.measures import SCORES, SECONDS, scored_on
-from tensorstudio.compare.tables import Column, Row, Table
+from tensorstudio.comparing.ledger import Ledger
+from tensorstudio.comparing.measures import SCORES, SECONDS, scored_on
+from tensorstudio.comparing.tables import Column, Row, Table
 
 _MEASURES = {column.key: replace(column, has_sd=True) for column in (*SCORES, SECONDS)}
 _RESULTS = ("file", "method", "missing", "noise", "seed", *_MEASURES, "ranks", "noise_sigma", "settings")
@@ -40,7 +40,7 @@ def summary_table(results: Table, by_file: bool = False) -> Table:
 
 def save_report(ledger: Ledger) -> Table:
     """Write all of a comparison's tables and figures to its folder, and return the summary."""
-    from tensorstudio.compare.figures import save_figures  # matplotlib is slow to import.
+    from tensorstudio.comparing.figures import save_figures  # matplotlib is slow to import.
 
     results = results_table(ledger)
     results.save(ledger.folder / "results.csv", overwrite=True)

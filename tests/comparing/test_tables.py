@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import tensorstudio as ts
-from tensorstudio.compare.tables import Column, Table
+from tensorstudio.comparing.tables import Column, Table
 
 
 def named(name):

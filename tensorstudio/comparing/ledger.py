@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorstudio.compare.tables import method_text, settings_text
+from tensorstudio.comparing.tables import method_text, settings_text
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.files import as_path, replacing

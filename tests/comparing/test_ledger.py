@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from tensorstudio.cli import main
-from tensorstudio.compare import experiment, figures
+from tensorstudio.comparing import experiment, figures
 from tensorstudio.project.work import Recipe
 
 COMMAND = (

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tensorstudio.compare.measures import SCORES, SECONDS, measures, scored_on
-from tensorstudio.compare.tables import Column, Row, Table, settings_text
+from tensorstudio.comparing.measures import SCORES, SECONDS, measures, scored_on
+from tensorstudio.comparing.tables import Column, Row, Table, settings_text
 from tensorstudio.data.randomize import RandomGaps
 from tensorstudio.data.result import Result
 from tensorstudio.methods.table import METHODS

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tensorstudio.compare.ledger import Case, Ledger
-from tensorstudio.compare.measures import SCORES, SECONDS, scored_on
-from tensorstudio.compare.tables import Row, Table, method_text, printable
+from tensorstudio.comparing.ledger import Case, Ledger
+from tensorstudio.comparing.measures import SCORES, SECONDS, scored_on
+from tensorstudio.comparing.tables import Row, Table, method_text, printable
 from tensorstudio.data.dataset import Array
 from tensorstudio.files import replacing
 from tensorstudio.project.damage_plan import DamagePlan

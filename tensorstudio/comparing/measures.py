@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tensorstudio.compare.tables import Column, Row, ranks_text
+from tensorstudio.comparing.tables import Column, Row, ranks_text
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
 

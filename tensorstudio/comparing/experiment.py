@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tensorstudio import __version__
-from tensorstudio.compare.held_out import HeldOut
-from tensorstudio.compare.ledger import Case, Ledger
-from tensorstudio.compare.measures import measures
-from tensorstudio.compare.pictures import previews
+from tensorstudio.comparing.held_out import HeldOut
+from tensorstudio.comparing.ledger import Case, Ledger
+from tensorstudio.comparing.measures import measures
+from tensorstudio.comparing.pictures import previews
 from tensorstudio.data.damage import Damaged, apply_damage
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import score
