@@ -7,10 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Dataset, wrong
+from tensorstudio.data.dataset import Array, Dataset, Mask, wrong
 from tensorstudio.data.noise_found import NoiseFound
+from tensorstudio.errors import InputError
+from tensorstudio.settings import Setting
 
 NOTHING_FILLED = "nothing to fill, so no value changed"
+_SEED = Setting(int, 0, "Seed", "")
 _VISIBLE = 0.5 / 255  # Of the data's range: half a grey level of a screen.
 
 
@@ -36,6 +39,10 @@ class Report:
         A model's ranks, now and at the start.
     strengths, components : tuple of tuples
         For each rank, its live components' shares of the energy, and the numbers that they had at the start.
+    precisions : tuple of ndarray
+        For each rank, E[λ] of its live components, for the data scaled to a mean square of 1.
+    limited : tuple of int
+        The index of each rank that has not fallen from its start, and might have been higher.
     update, mode
         Within an iteration, the name of the update just made, and its mode or bond where it has one.
     evidence : float
@@ -64,6 +71,8 @@ class Report:
     starting_ranks: tuple[int, ...] = ()
     strengths: tuple[tuple[float, ...], ...] = ()
     components: tuple[tuple[int, ...], ...] = ()
+    precisions: tuple[Array, ...] = field(default=(), compare=False)
+    limited: tuple[int, ...] = ()
     update: str | None = None
     mode: int | None = None
     evidence: float | None = None
@@ -73,7 +82,7 @@ class Report:
 
 @dataclass(frozen=True, eq=False)
 class Factorization:
-    """One block's posterior means, in the data's units and TensorLy's layout.
+    """One block's posterior, in the data's units and TensorLy's layout.
 
     The model's estimate of the block is `offset` plus the product. CP and Tucker factors are
     (size, rank); ring cores are (left rank, size, right rank).
@@ -82,10 +91,13 @@ class Factorization:
     model: str  # "cp", "tucker" or "ring".
     factors: tuple[Array, ...]
     core: Array | None
-    offset: float
+    offset: float | Array  # An array if the slices along one mode have their own units. It broadcasts.
     block: int
     start: tuple[int, ...]  # The block's first index along each axis.
     shape: tuple[int, ...]
+    variances: tuple[Array, ...] = ()  # Of the entries of each of `nodes`.
+    precisions: tuple[Array, ...] = ()  # As in `Report`.
+    published: bool = False  # The papers' model made it.
 
     @property
     def nodes(self) -> tuple[Array, ...]:
@@ -111,6 +123,12 @@ class Uncertainty(Protocol):
 
     def std(self) -> Array | None:
         """Work it out, which may take as long as the run did."""
+
+    def variance(self) -> Array | None:
+        """Return a tensor model's own Var(x); None for another method."""
+
+    def draw(self, seed: int) -> Array | None:
+        """Return a noise-free sample from a tensor model's posterior; None for another method."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -139,6 +157,10 @@ class Result:
         The time spent in the method.
     finished : bool
         False if the run was stopped.
+    converged : bool
+        False if it ended at a limit of iterations, or was stopped. None if saved before version 0.3.
+    limited : tuple of int
+        The index of each of `ranks` that is a limit, and not an estimate.
 
     Examples
     --------
@@ -162,6 +184,9 @@ class Result:
     factorizations: tuple[Factorization, ...] = field(repr=False)
     seconds: float
     finished: bool
+    converged: bool | None = None
+    limited: tuple[int, ...] = ()
+    gross_errors: Mask | None = field(default=None, repr=False)  # `outliers`, if there are any.
     uncertainty: Uncertainty | None = field(default=None, repr=False)
 
     @property
@@ -178,6 +203,36 @@ class Result:
         if self.noise:
             return self.noise.on(self.data.grid)
         return None if self.noise_sigma is None else np.broadcast_to(self.noise_sigma, self.data.grid)
+
+    @property
+    def outliers(self) -> Mask:
+        """True at each known value that a tensor model took for a gross error, and set aside."""
+        return np.broadcast_to(False, self.data.shape) if self.gross_errors is None else self.gross_errors
+
+    @property
+    def lower_bound(self) -> float | None:
+        """A tensor model's last bound, summed over the blocks; None for another method."""
+        last = {each.block: each.lower_bound for each in self.reports if each.lower_bound is not None}
+        return sum(last.values()) if last else None
+
+    @property
+    def fit_account(self) -> str:
+        """How a tensor model's fit ended, and what limited it, in a line; empty for another method."""
+        if not (self.finished and self.factorizations and self.reports) or self.converged is None:
+            return ""
+        count = max(each.iteration for each in self.reports)
+        iterations = f"{count} {'iteration' if count == 1 else 'iterations'}"
+        parts = [f"converged in {iterations}" if self.converged else f"not converged after {iterations}"]
+        if self.limited:
+            ranks = ", ".join(str(self.ranks[index]) for index in self.limited)
+            parts.append(
+                f"ranks {ranks} are at their limits"
+                if len(self.limited) > 1
+                else f"rank {ranks} is at its limit"
+            )
+        if count := int(np.count_nonzero(self.outliers)):
+            parts.append(f"{count} gross {'error' if count == 1 else 'errors'} set aside")
+        return ", ".join(parts)
 
     @property
     def removed_little(self) -> bool:
@@ -204,15 +259,44 @@ class Result:
 
     @property
     def account(self) -> str:
-        """What was filled, found and removed, in a line."""
+        """What was filled, found and removed, and whether the fit converged, in a line."""
         filled = gaps_account(self.filled, self.values.size) if self.filled and self.finished else ""
         idle = NOTHING_FILLED if self.filled == 0 else ""
-        return ", ".join(filter(None, (filled, self.noise_account))) or idle
+        return ", ".join(filter(None, (filled, self.noise_account or idle, self.fit_account)))
 
     @cached_property
     def std(self) -> Array | None:
         """The predictive standard deviation, noise included; None for a baseline."""
         return self.uncertainty.std() if self.uncertainty else None
+
+    @cached_property
+    def posterior_variance(self) -> Array | None:
+        """A tensor model's own Var(x), with no noise and no calibration; None for another method."""
+        return self.uncertainty.variance() if self.uncertainty and self.factorizations else None
+
+    def draw(self, seed: int = 0) -> Array:
+        """Return one noise-free sample from a tensor model's posterior, shaped like `values`.
+
+        Known values are sampled too. The same `seed` gives the same sample.
+
+        Raises
+        ------
+        InputError
+            If the method is not a tensor model.
+
+        Examples
+        --------
+        >>> result = ts.restore(ts.Dataset(np.random.default_rng(0).random((9, 8, 7))), method="bcpf")
+        >>> result.draw(seed=1).shape
+        (9, 8, 7)
+        """
+        seed = _SEED.checked("seed", seed)
+        sample = self.uncertainty.draw(seed) if self.uncertainty and self.factorizations else None
+        if sample is None:
+            raise InputError(
+                f"This run of {self.method} has no posterior to draw from. Run bcpf, btc or btrd."
+            )
+        return sample
 
 
 def gaps_account(count: int, size: int) -> str:

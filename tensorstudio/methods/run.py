@@ -1,6 +1,7 @@
 """One Run serves the API, the command, the window's thread and the lessons."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -17,6 +18,9 @@ from tensorstudio.methods.solver import Steps, Watch
 from tensorstudio.methods.table import Ability, Method, find_method
 from tensorstudio.methods.transparency import cropped, with_alpha
 from tensorstudio.methods.uncertainty import Calibration
+from tensorstudio.settings import Setting
+
+_MORE = Setting(int, None, "More iterations", "", minimum=1)
 
 
 class Run:
@@ -104,6 +108,22 @@ class Run:
         """End the run where it is, keeping the estimate."""
         self.steps.close()
 
+    def extend(self, iterations: int | None = None) -> None:
+        """Raise a tensor model's limit by `iterations`, or double it, so that the run can go further.
+
+        One fit that has reached its limit goes on from there. Blocks, restarts and a stopped run begin again.
+        Either way the result is that of a run that had the higher limit from the start.
+        """
+        if (limit := self.solver.iterations) is None:
+            raise InputError(f"{self.method.title} has no limit of iterations to raise.")
+        more = _MORE.checked("iterations", iterations) or limit
+        self.stop()
+        self.settings = replace(self.settings, **{"max_iterations": limit + more})
+        if not (self.finished and self.solver.extend(self.settings)):
+            self.solver = self.method.solver(self.problem, self.settings, self.watch)
+            self.reports, self.seconds = [], 0.0
+        self.finished, self.steps = False, self._timed_steps()
+
     def estimate(self) -> Array:
         """Return the estimate so far. Unless noise is being removed, known values are as they were given."""
         estimate = self.solver.estimate().astype(self.data.values.dtype, copy=False)
@@ -124,6 +144,9 @@ class Run:
             removed=self.problem.removed(data.values) if self.problem.denoise else None,
             filled=int(np.count_nonzero(self.problem.gaps)),
             ranks=self.solver.ranks,
+            limited=self.solver.limited,
+            converged=self.finished and self.solver.converged,
+            gross_errors=self.solver.outliers,
             reports=tuple(self.reports),
             factorizations=self.solver.factorizations(),
             seconds=self.seconds,

@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
-from tensorstudio.data.dataset import Array, Region
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Mask, Region
 from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization, Group, Report
 from tensorstudio.methods.problem import Problem
@@ -38,6 +40,17 @@ class Posterior(Protocol):
         """Return the predictive variance, noise included, before calibration."""
 
 
+@runtime_checkable
+class ModelPosterior(Protocol):
+    """A tensor model's posterior, which is also a distribution of the noise-free values."""
+
+    def variance(self, problem: Problem, noise: bool = True) -> Array:
+        """Return the predictive variance or, without `noise`, Var(x)."""
+
+    def draw(self, mean: Array, rng: np.random.Generator) -> Array:
+        """Return a noise-free sample, given the estimate."""
+
+
 class Solver(ABC, Generic[S]):
     """One run of one method. Making it is quick, and refuses with InputError what the method cannot do."""
 
@@ -48,6 +61,10 @@ class Solver(ABC, Generic[S]):
         self.noise_sigma: float | None = None
         self.noise_found: NoiseFound | None = None  # If the method knows more of it than that one number.
         self.ranks: tuple[int, ...] = ()
+        self.limited: tuple[int, ...] = ()  # The index of each rank that is a limit, and not an estimate.
+        self.converged = True  # False if its steps end at a limit, with the fit still improving.
+        self.iterations: int | None = None  # That limit, if the setting `max_iterations` can raise it.
+        self.outliers: Mask | None = None  # The known values that it took for gross errors, if any.
 
     @abstractmethod
     def cost(self) -> Cost:
@@ -60,6 +77,10 @@ class Solver(ABC, Generic[S]):
     @abstractmethod
     def estimate(self) -> Array:
         """Return the finite estimate so far, at any yield or before the first. It may be a live buffer."""
+
+    def extend(self, settings: S) -> bool:
+        """Get ready for `steps` to go on from where they ended, with a higher limit. False if they cannot."""
+        return False
 
     def posterior(self) -> Posterior | None:
         """Return what the variance follows from, if the method has one. This must be cheap."""

@@ -13,7 +13,7 @@ from tensorstudio.methods.error_cues import ErrorSize, cues
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import Posterior, Solver, Watch
+from tensorstudio.methods.solver import ModelPosterior, Posterior, Solver, Watch
 from tensorstudio.numerics.tiles import cut_into_blocks, side_within
 from tensorstudio.numerics.work import Work
 from tensorstudio.settings import Settings
@@ -59,10 +59,25 @@ class Calibration:
                 while not cancelled():
                     next(work)
             except StopIteration as done:
-                if self.problem.outside is not None:
-                    done.value[self.problem.outside] = np.nan
-                return done.value
+                return self._within_data(done.value)
         return None
+
+    def variance(self) -> Array | None:
+        """Return a tensor model's own Var(x); None for another method."""
+        if not isinstance(self.posterior, ModelPosterior):
+            return None
+        return self._within_data(self.posterior.variance(self.problem, noise=False))
+
+    def draw(self, seed: int) -> Array | None:
+        """Return a noise-free sample from a tensor model's posterior; None for another method."""
+        if not isinstance(self.posterior, ModelPosterior):
+            return None
+        return self._within_data(self.posterior.draw(self.estimate, np.random.default_rng([seed, 7])))
+
+    def _within_data(self, values: Array) -> Array:
+        if self.problem.outside is not None:
+            values[self.problem.outside] = np.nan
+        return values
 
     def _calibrated(self) -> Work[Array]:
         problem = self.problem

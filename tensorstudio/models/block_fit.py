@@ -1,7 +1,5 @@
 """One model fitted to one block, seen from outside: in the data's units."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,50 +9,12 @@ from tensorstudio.data.dataset import Array, Mask, read_only
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.models.distributions import Gamma
 from tensorstudio.models.model import Model
-from tensorstudio.models.regression import Observations
-from tensorstudio.models.sizing import Sizing
-from tensorstudio.numerics.multilinear import total
+from tensorstudio.models.units import Units
+from tensorstudio.numerics.multilinear import along
 from tensorstudio.numerics.tiles import Block
-from tensorstudio.numerics.work import Work
 
 
-@dataclass(frozen=True)
-class Units:
-    """A value is `offset` plus `scale` times what the model sees."""
-
-    offset: float
-    scale: float
-
-
-def standardise(values: Array, observed: Mask, sizing: Sizing) -> Work[tuple[Observations, Units]]:
-    """Bring a block to a mean square of 1 over its known values, centred unless that would spoil its rank."""
-    count = int(np.count_nonzero(observed))
-    offset = float(values.sum(dtype=np.float64)) / count
-    centred = np.subtract(values, offset, dtype=np.float64)
-    centred *= observed
-    yield
-    scale = math.sqrt(total(centred, centred) / count)
-    if sizing.is_tensor and not _wants_centring(sizing.shape, count, offset, scale):
-        centred, offset, scale = values.astype(np.float64), 0.0, math.hypot(offset, scale)
-    if scale > 1e-13 * abs(offset):
-        centred /= scale
-    else:  # Flat data has no scale of its own; this one leaves its noise level far below its size.
-        centred[...], scale = 0, 1e-6 * abs(offset) or 1e-12
-    yield
-    arrays = (
-        sizing.model.arrange(each.astype(sizing.dtype).reshape(sizing.shape)) for each in (centred, observed)
-    )
-    return Observations.of(*arrays), Units(offset, scale)
-
-
-def _wants_centring(shape: Sequence[int], count: int, mean: float, std: float) -> bool:
-    """A plain tensor is centred only if it has no rank to find, or its mean would drown all else."""
-    is_vector = sum(size > 1 for size in shape) < 2
-    too_sparse = count < min(5 * sum(shape), math.prod(shape) / 4)
-    return is_vector or too_sparse or abs(mean) > 20 * std
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class BlockFit:
     """A model fitted to one block, with what takes it back to the data's units."""
 
@@ -62,8 +22,27 @@ class BlockFit:
     block: Block
     units: Units
     model: Model
-    starting_ranks: Sequence[int]
+    starting_ranks: tuple[int, ...]  # Raised by any birth beyond them.
     measured_sigma: float  # Where the signal is, if the block may have quieter places; otherwise 0.
+    converged: bool = False
+    limited: tuple[int, ...] = ()  # The ranks that are limits, and not estimates.
+    # What the likelihood has found, at the model's scale.
+    offsets: Array | float = 0.0
+    slice_precision: Array | float = 1.0
+    gross_errors: Mask | None = None
+
+    def at(self, model: Model) -> Self:
+        """Return the fit with a later state of its model."""
+        found = model.likelihood
+        starts = zip(self.starting_ranks, model.components, strict=True)
+        return replace(
+            self,
+            model=model,
+            starting_ranks=tuple(max(start, int(numbers.max()) + 1) for start, numbers in starts),
+            offsets=0.0 if found.offsets is None else found.offsets,
+            slice_precision=found.slice_precision,
+            gross_errors=found.gross_errors,
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -71,14 +50,23 @@ class BlockFit:
         return tuple(span.stop - span.start for span in self.block.region)
 
     @property
-    def inferred_sigma(self) -> float:
-        """1/√E[τ]."""
-        return self.units.scale / math.sqrt(self.model.noise_precision.mean.item())
+    def lower_bound(self) -> float:
+        """The bound for the data in its own units, by which any two fits of the block can be compared."""
+        return self.model.lower_bound() - self.units.cost
+
+    @property
+    def noise_sigmas(self) -> Array:
+        """The noise's SD, which broadcasts to the model's shape.
+
+        It is at least the measured level, since quiet places lower the inferred one.
+        """
+        precision = self.model.noise_precision.mean.item() * self.slice_precision
+        return np.maximum(self.units.scale / np.sqrt(precision), self.measured_sigma)
 
     @property
     def noise_sigma(self) -> float:
-        """The larger of the inferred and the measured level, since quiet places lower the inferred one."""
-        return max(self.inferred_sigma, self.measured_sigma)
+        """The median of those."""
+        return float(np.median(self.noise_sigmas))
 
     def for_prediction(self, dtype: np.dtype) -> Self:
         """Return a copy with only what predictions need."""
@@ -86,50 +74,74 @@ class BlockFit:
 
     def mean(self, dtype: np.dtype) -> Array:
         """Return the estimate of the block."""
-        return self.model.product(self._nodes(dtype)).reshape(self.shape) + self.units.offset
+        return self._values([q.entries.astype(dtype, copy=False) for q in self.model.nodes])
 
-    def variance(self, dtype: np.dtype) -> Array:
-        """Return the predictive variance, Var(x) + σ²."""
-        variance = self.model.variance(dtype).reshape(self.shape)
-        return np.multiply(variance, self.units.scale**2, dtype=np.float64) + self.noise_sigma**2
+    def draw(self, rng: np.random.Generator) -> Array:
+        """Return a noise-free sample of the block from q."""
+        return self._values([q.draw(rng) for q in self.model.nodes])
+
+    def variance(self, dtype: np.dtype, noise: bool) -> Array:
+        """Return Var(x), and with `noise` the predictive variance Var(x) + σ²."""
+        variance = np.multiply(self.model.variance(dtype), np.square(self.units.scale), dtype=np.float64)
+        return (variance + self.noise_sigmas**2 if noise else variance).reshape(self.shape)
 
     def factorization(self, dtype: np.dtype) -> Factorization:
-        """Return the posterior means as a user gets them."""
-        model, nodes = self.model, self._nodes(dtype)
+        """Return the posterior as a user gets it."""
+        model, offset = self.model, self._offset
+        nodes = self._exported([q.entries.astype(dtype, copy=False) for q in model.nodes])
+        variances = self._exported([q.entry_variance for q in model.nodes], power=2)
         return Factorization(
             model=model.name,
             factors=tuple(map(read_only, nodes[: model.order])),
             core=read_only(nodes[-1]) if model.has_core else None,
-            offset=self.units.offset,
+            offset=read_only(offset) if isinstance(offset, np.ndarray) else offset,
             block=self.number,
             start=tuple(span.start for span in self.block.region),
             shape=self.shape,
+            variances=tuple(read_only(each.astype(dtype, copy=False)) for each in variances),
+            precisions=self._precisions,
+            published=model.options.full,
         )
 
     def report(
         self, iteration: int, progress: float, blocks: int, update: str | None, mode: int | None
     ) -> Report:
         """Describe the fit after an update, or after an iteration if `update` is None."""
-        model = self.model
-        change_of_units = model.count * math.log(self.units.scale)
+        model, tau = self.model, self.model.noise_precision
         energies = [model.energies(index) + 1e-300 for index in range(len(model.ranks))]
         return Report(
             iteration=iteration,
             progress=progress,
             block=self.number,
             blocks=blocks,
-            noise_precision=self.inferred_sigma**-2,
-            lower_bound=model.lower_bound() - change_of_units,
-            fit=model.fit() - change_of_units,
-            noise_shape=model.noise_precision.shape if isinstance(model.noise_precision, Gamma) else None,
+            noise_precision=float(np.median(tau.mean * self.slice_precision / np.square(self.units.scale))),
+            lower_bound=self.lower_bound,
+            fit=model.fit() - self.units.cost,
+            noise_shape=tau.shape if isinstance(tau, Gamma) else None,
             ranks=model.ranks,
-            starting_ranks=tuple(self.starting_ranks),
+            starting_ranks=self.starting_ranks,
             strengths=tuple(tuple((each / each.sum()).tolist()) for each in energies),
             components=tuple(tuple(each.tolist()) for each in model.components),
+            precisions=self._precisions,
+            limited=self.limited,
             update=update,
             mode=mode,
         )
 
-    def _nodes(self, dtype: np.dtype) -> list[Array]:
-        first, *rest = (q.entries.astype(dtype, copy=False) for q in self.model.nodes)
-        return self.model.exported([first * self.units.scale, *rest], self.model.order)
+    @property
+    def _precisions(self) -> tuple[Array, ...]:
+        return tuple(read_only(q.mean.copy()) for q in self.model.precisions)
+
+    @property
+    def _offset(self) -> Array | float:
+        return self.units.offset + self.units.scale * self.offsets
+
+    def _values(self, nodes: list[Array]) -> Array:
+        return (self.model.product(self._exported(nodes)) + self._offset).reshape(self.shape)
+
+    def _exported(self, nodes: list[Array], power: int = 1) -> list[Array]:
+        """Put the data's scale into one factor, and lay the nodes out as TensorLy does."""
+        mode = self.units.mode or 0
+        scales = along(np.ravel(self.units.scale) ** power, 0, nodes[mode].ndim)
+        nodes[mode] = (nodes[mode] * scales).astype(nodes[mode].dtype, copy=False)
+        return self.model.exported(nodes, self.model.order)

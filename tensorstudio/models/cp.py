@@ -13,8 +13,10 @@ from tensorstudio.models.regression import Observations, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
 from tensorstudio.models.solver import BayesianSolver
-from tensorstudio.numerics.multilinear import cp_contract, cp_tensor, unfold
+from tensorstudio.numerics.multilinear import cp_contract, cp_tensor, leading_vectors, unfold
 from tensorstudio.numerics.work import Work
+
+_COLUMNS = 1024  # Of the second moments, contracted between two pauses.
 
 
 class CP(Model):
@@ -34,6 +36,10 @@ class CP(Model):
     @staticmethod
     def product(nodes: Sequence[Array]) -> Array:
         return cp_tensor(nodes)
+
+    @staticmethod
+    def contract(tensor: Array, nodes: Sequence[Array], node: int) -> Array:
+        return cp_contract(tensor, nodes, node)
 
     @staticmethod
     def tensorly_extras(nodes: Sequence[Array]) -> dict[str, Array]:
@@ -67,6 +73,40 @@ class CP(Model):
         ]
         return [np.vstack([columns[place], spare[place]]).T.copy() for place in np.argsort(order)]
 
+    @classmethod
+    def published_start(
+        cls, filled: Array, ranks: Sequence[int], rng: np.random.Generator
+    ) -> Work[list[Array]]:
+        """Take each factor from the SVD of an unfolding, as U √S, and pad it with standard normals."""
+        factors = []
+        for mode, size in enumerate(filled.shape):
+            vectors = leading_vectors(unfolding := unfold(filled, mode), ranks[0])
+            singular = np.linalg.norm(vectors.T @ unfolding, axis=1)
+            spare = rng.standard_normal((size, ranks[0] - len(singular)))
+            factors.append(np.hstack([vectors * np.sqrt(singular), spare]))
+            yield
+        return factors
+
+    def curvatures(self, node: int, weights: Array) -> Work[Array]:
+        """The matrices are symmetric, so only their upper triangles are contracted."""
+        (rank,), triangles = self.ranks, self._triangles()
+        rows, columns = np.triu_indices(rank)
+        curvatures = np.empty((weights.shape[node], rank, rank))
+        for start in range(0, len(rows), _COLUMNS):
+            part = slice(start, start + _COLUMNS)
+            sums = cp_contract(weights, [each[:, part] for each in triangles], node)
+            curvatures[:, rows[part], columns[part]] = curvatures[:, columns[part], rows[part]] = sums
+            yield
+        return curvatures
+
+    def mean_square(self) -> Array:
+        first, *rest = self._triangles()
+        rows, columns = np.triu_indices(*self.ranks)
+        return cp_tensor([first * np.where(rows == columns, 1, 2), *rest])
+
+    def _triangles(self) -> list[Array]:
+        return [q.row_moments(len(q.mean))[:, *np.triu_indices(*self.ranks)] for q in self.nodes]
+
     def regression(self, node: int, data: Observations) -> Work[Regression]:
         means = [data.cast(q.entries) for q in self.nodes]
         ridge = np.zeros_like(means[node])
@@ -82,7 +122,7 @@ class CP(Model):
 
         return Regression(gradient, ridge + cp_contract(data.weights, [mean**2 for mean in means], node))
 
-    def variance(self, dtype: np.dtype) -> Array:
+    def independent_variance(self, dtype: np.dtype) -> Array:
         return np.asarray(sum(map(cp_tensor, self._variance_terms(dtype))))
 
     def _variance_terms(self, dtype: np.dtype, skip: int | None = None) -> Iterator[list[Array]]:
@@ -107,11 +147,19 @@ class CPSizing(Sizing):
         layers = math.prod(shorter) * self.detail * (3 if colour else 1.1)
         return (max(4, round(min(layers, max(400, 2 * shorter[-1])))),)
 
+    def published_ranks(self) -> Shape:
+        return (min(self.default_ranks()[0], 100),)  # 100 is the published choice for pictures.
+
+    def full_work(self, ranks: Shape) -> tuple[float, float]:
+        order, rows, (rank,) = len(self.shape), sum(self.shape), ranks
+        halves = self.size ** (1 - order // 2 / order)
+        return order * self.size * rank**2 / 2 + 4 * rows * rank**3, (halves + 6 * rows) * rank**2
+
     def supported(self, ranks: Shape) -> Shape:
         return (min(ranks[0], self.size // max(self.shape)),)
 
-    def work(self) -> tuple[float, float]:
-        order, (rank,) = len(self.shape), self.ranks
+    def work(self, ranks: Shape) -> tuple[float, float]:
+        order, (rank,) = len(self.shape), ranks
         halves = self.size ** (1 - order // 2 / order)
         return order * (6 + order) * self.size * rank, 6 * self.size + 4 * rank * (
             halves + 8 * sum(self.shape)

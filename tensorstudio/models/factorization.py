@@ -30,7 +30,7 @@ def linked_nodes(fit: Factorization) -> list[tuple[Array, Links]]:
 
 def rebuild(fit: Factorization) -> Array:
     """Return the model's estimate of the block."""
-    return model_of(fit).product(fit.nodes).reshape(fit.shape) + fit.offset
+    return (model_of(fit).product(fit.nodes) + fit.offset).reshape(fit.shape)
 
 
 def component(fit: Factorization, index: int, position: int) -> Array:
@@ -50,5 +50,7 @@ def restricted(fit: Factorization, indices: Sequence[Array]) -> Factorization:
     """Return the fit of the sub-tensor that has these indices along each axis."""
     axis = model_of(fit).data_axis
     factors = [factor.take(chosen, axis) for factor, chosen in zip(fit.factors, indices, strict=False)]
+    offset = np.broadcast_to(fit.offset, fit.shape)[np.ix_(*indices)] if np.ndim(fit.offset) else fit.offset
     # A vector is fitted as a matrix of one column, and so has a factor more than it has axes.
-    return replace(fit, factors=(*factors, *fit.factors[len(indices) :]), shape=tuple(map(len, indices)))
+    factors += fit.factors[len(indices) :]
+    return replace(fit, factors=tuple(factors), offset=offset, shape=tuple(map(len, indices)), variances=())

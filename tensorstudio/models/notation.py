@@ -50,6 +50,28 @@ _SHARED = {
         "The noise precision is one over the mean squared error that q expects, its own variance included. "
         "For a plain tensor it is capped until the fit first settles.",
     ),
+    "weights": Explanation(
+        (
+            r"y_i\sim\mathcal{N}(x_i,\ 1\,/\,(\tau\,w_i\,\Pi_n\,s_{n,i_n}))\qquad w_i\in\{1,\,\epsilon\}",
+            r"\langle s\rangle=\dfrac{a+|\Omega_s|\,/\,2}{a+\langle\tau\rangle\,"
+            r"\Sigma_{i\in\Omega_s}\langle w_i\,(y_i-x_i)^2\rangle\,/\,2}",
+        ),
+        "A noisy slice gets a low weight s, and a gross error the low weight ε. Each kind is used only while "
+        "it raises the bound. Slices in their own units also have their offsets updated here.",
+    ),
+    "extrapolate": Explanation(
+        (r"\mu\leftarrow\mu+\alpha\,(\mu-\mu_{\mathrm{before}})",),
+        "Where components overlap, the updates zigzag down a long valley. Every mean is carried on along its "
+        "last move, on a copy that is kept only if its bound is no lower.",
+    ),
+    "birth": Explanation(
+        (r"\mathrm{add}\ r\quad\mathrm{if}\quad\mathcal{L}(q\ \mathrm{with}\ r)\,>\,\mathcal{L}(q)",),
+        "A component is fitted to what is left, on a copy. The copy is iterated, and kept if it gets ahead.",
+    ),
+    "restart": Explanation(
+        (r"q=\mathrm{arg\,max}\ \mathcal{L}(q_k)",),
+        "The updates find a local optimum. A fit from another start, or in other units, has ended higher.",
+    ),
     "gauge": Explanation(
         (r"U\,V=(U\,T)\,(T^{-1}V)\qquad T=\mathrm{arg\,max}\ \mathcal{L}",),
         "Passing a scale or a rotation T between joined parts changes no prediction, but does change the "
@@ -57,8 +79,8 @@ _SHARED = {
     ),
     "prune": Explanation(
         (r"\mathrm{drop}\ r\quad\mathrm{if}\quad\mathcal{L}(q\ \mathrm{without}\ r)\,\geq\,\mathcal{L}(q)",),
-        "Components that have faded, or at convergence the weakest one, are deleted on a copy. "
-        "The copy is kept only if its bound is no lower.",
+        "Components that have faded, or at convergence the weakest one, are deleted on a copy, or two like "
+        "ones merged. The copy is kept only if its bound is no lower.",
     ),
 }
 
@@ -129,7 +151,6 @@ class Notation:
             "beta": "Core precision {}",
             "tau": "Noise precision {}",
             "gauge": "Rebalance",
-            "prune": "Prune",
             None: f"End of iteration {report.iteration}",
         }
-        return titles[report.update].format(self.update_symbol(report))
+        return titles.get(report.update, str(report.update).capitalize()).format(self.update_symbol(report))

@@ -101,8 +101,23 @@ class Regression:
         return self.gradient(entries.astype(self.diagonal.dtype), weigh)
 
 
+@dataclass(frozen=True)
+class Quadratic:
+    """The same error given as energy − 2 hᵀw + wᵀA w, where h is `projection` and `product` applies A."""
+
+    product: Callable[[Array], Work[Array]]
+    diagonal: Array
+    projection: Array
+    energy: float
+
+    def error_and_gradient(self, entries: Array) -> Work[tuple[float, Array]]:
+        """Return the error at `entries`, and half its gradient."""
+        gradient = (yield from self.product(entries)) - self.projection
+        return self.energy + total(entries, gradient - self.projection), gradient
+
+
 def update_gaussian(
-    old: Gaussian, regression: Regression, prior: Array, tau: float, steps: int
+    old: Gaussian, regression: Regression | Quadratic, prior: Array, tau: float, steps: int
 ) -> Work[tuple[Gaussian, float]]:
     """Return the new q and the expected squared error under it.
 
@@ -130,4 +145,4 @@ def update_gaussian(
         length = total(residual, direction) / (tau * curvature + total(direction, prior * direction))
         error += length * (2 * total(direction, gradient) + length * curvature)
         mean, gradient = mean + length * direction, gradient + length * product
-    return replace(old, mean=mean, variance=variance), max(error, 0) + total(diagonal, variance)
+    return Gaussian(mean, variance, old.spectrum), max(error, 0) + total(diagonal, variance)

@@ -5,7 +5,7 @@ between two of those, the means of an arc of cores are multiplied out and square
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -58,6 +58,16 @@ class Ring(Model):
         return ring_tensor(nodes)
 
     @staticmethod
+    def contract(tensor: Array, nodes: Sequence[Array], node: int) -> Array:
+        def multiplied(arc: Arc) -> Array:
+            return chain([_cast(nodes[mode], tensor.dtype) for mode in arc])
+
+        near, far, matrix = _cut(tensor, node)
+        opposite = multiplied(far)
+        within = _as_core(matrix @ unfold(opposite.T, 1), opposite)
+        return _ArcMap(multiplied, near, node).backward(within).transpose(1, 0, 2)
+
+    @staticmethod
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Work[list[Array]]:
@@ -82,17 +92,13 @@ class Ring(Model):
         return cores
 
     def regression(self, node: int, data: Observations) -> Work[Regression]:
-        arcs, shape = _Arcs(self, data.values.dtype), data.values.shape
-        cut = balanced_split(shape)
-        near, far = tuple(range(cut)), tuple(range(cut, self.order))
-        known, values = (each.reshape(math.prod(shape[:cut]), -1) for each in (data.weights, data.values))
-        if node in far:
-            near, far, known, values = far, near, known.T, values.T
-        own, opposite = _ArcMap(arcs, near, node), arcs.mean(far)
+        arcs, values = _Arcs(self, data.values.dtype), _cut(data.values, node)[2]
+        near, far, known = _cut(data.weights, node)
+        own, opposite = _ArcMap(arcs.mean, near, node), arcs.mean(far)
         across = unfold(opposite.T, 1)
         terms = []
         for arc in arcs.through(node):
-            terms.append((_ArcMap(arcs, arc, node), arcs.weight(arc, data.weights)))
+            terms.append((_ArcMap(arcs.mean, arc, node), arcs.weight(arc, data.weights)))
             yield
 
         def gradient(entries: Array, weigh: Weigh) -> Work[Array]:
@@ -112,7 +118,7 @@ class Ring(Model):
             yield
         return Regression(gradient, diagonal.transpose(1, 0, 2).copy())
 
-    def variance(self, dtype: np.dtype) -> Array:
+    def independent_variance(self, dtype: np.dtype) -> Array:
         arcs, shape = _Arcs(self, dtype), [len(q.mean) for q in self.nodes]
         variance = np.zeros(shape, dtype)
         for first in range(self.order):
@@ -181,10 +187,10 @@ class _Arcs:
 class _ArcMap:
     """The product of an arc as a linear map of one of its cores."""
 
-    def __init__(self, arcs: _Arcs, arc: Arc, mode: int) -> None:
+    def __init__(self, multiplied: Callable[[Arc], Array], arc: Arc, mode: int) -> None:
         place = arc.index(mode)
-        self.before = [arcs.mean(arc[:place])] if arc[:place] else []
-        self.after = [arcs.mean(arc[place + 1 :])] if arc[place + 1 :] else []
+        self.before = [multiplied(arc[:place])] if arc[:place] else []
+        self.after = [multiplied(arc[place + 1 :])] if arc[place + 1 :] else []
 
     def forward(self, core: Array) -> Array:
         return chain([*self.before, core, *self.after])
@@ -201,6 +207,14 @@ class _ArcMap:
             matrix = matrix if power == 1 else matrix**power
             adjoint = (adjoint.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(len(adjoint), -1, len(after))
         return adjoint
+
+
+def _cut(tensor: Array, node: int) -> tuple[Arc, Arc, Array]:
+    """Cut the ring in two. Return the arc that holds `node`, the other, and the tensor as their matrix."""
+    cut = balanced_split(tensor.shape)
+    first, second = tuple(range(cut)), tuple(range(cut, tensor.ndim))
+    matrix = tensor.reshape(math.prod(tensor.shape[:cut]), -1)
+    return (first, second, matrix) if node < cut else (second, first, matrix.T)
 
 
 def _cast(node: Array, dtype: np.dtype) -> Array:
@@ -233,6 +247,30 @@ class RingSizing(Sizing):
         sides = [shape[0] / closing, *shape[2:]]
         return (closing, *(max(8, round(share * side)) for side in sides))
 
+    def published_ranks(self) -> Shape:
+        """The work grows as the fourth power of the bonds, so only a picture gets a wide one."""
+        if self.is_tensor:
+            return self.default_ranks()
+        return {"yxc": (3, 30, 3), "yx": (1, 60)}.get(
+            self.axes, (8 if len(self.shape) == 3 else 5,) * len(self.shape)
+        )
+
+    def full_work(self, ranks: Shape) -> tuple[float, float]:
+        order, cut, squares = (
+            len(self.shape),
+            balanced_split(self.shape),
+            np.square([*ranks, ranks[0]], dtype=float),
+        )
+        arcs = [
+            squares[first] * math.prod(self.shape[first:last]) * squares[last]
+            for start, stop in ((0, cut), (cut, order))
+            for first in range(start, stop)
+            for last in range(first + 1, stop + 1)
+        ]
+        slices = np.array(self.shape) * squares[:-1] * squares[1:]
+        chains = sum(arcs) * np.median(squares) + 4 * slices @ np.sqrt(squares[:-1] * squares[1:])
+        return order * (self.size * squares[0] * squares[cut] + chains), 3 * sum(arcs) + 6 * slices.sum()
+
     def supported(self, ranks: Shape) -> Shape:
         """A bond can use no more than a neighbouring core's size times that core's other bond."""
         order, lowered = len(ranks), list(ranks)
@@ -241,9 +279,9 @@ class RingSizing(Sizing):
             lowered[bond] = min(lowered[bond], left * self.shape[bond - 1], right * self.shape[bond])
         return tuple(lowered)
 
-    def work(self) -> tuple[float, float]:
+    def work(self, ranks: Shape) -> tuple[float, float]:
         """Add up the arcs: each is weighted once, and multiplied out often, for every core in it."""
-        order, shape, ranks = len(self.shape), self.shape * 2, self.ranks * 2
+        order, shape, ranks = len(self.shape), self.shape * 2, ranks * 2
         products = numbers = 0
         for first in range(order):
             for last in range(first + 1, first + order):

@@ -11,6 +11,7 @@ from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost
 from tensorstudio.models import tuned
 from tensorstudio.models.model import Model
+from tensorstudio.models.settings import ModelSettings
 from tensorstudio.numerics.tiles import block_layout, side_within
 
 Shape = tuple[int, ...]
@@ -28,27 +29,27 @@ class Sizing(ABC):
 
     starts_tensors_at_random: ClassVar[bool] = True
 
-    def __init__(
-        self, model: type[Model], problem: Problem, max_rank: int | Shape | None, block_size: int | None
-    ) -> None:
+    def __init__(self, model: type[Model], problem: Problem, settings: ModelSettings) -> None:
         if len(problem.axes) > _MOST_AXES:
             raise InputError(
                 f"The tensor has {len(problem.axes)} axes, but a model takes up to {_MOST_AXES}. Merge some."
             )
         self.model, self.is_tensor = model, problem.kind == "tensor"
+        self.full, self._is_given = settings.published, settings.max_rank is not None
         self.axes = problem.axes.ljust(2, "n")
         whole = (*problem.values.shape, 1)[: len(self.axes)]
-        self.side = block_size or self._side(whole)
+        self.side = settings.block_size or self._side(whole)
         self.shape = tuple(block_layout(length, self.side)[1] for length in whole)
         self.size, self.is_whole = math.prod(self.shape), self.shape == whole
         # The share of each axis's frequencies that the known values could pin down, and a little more.
         self.detail = min(
             1.0, tuned.DETAIL_MARGIN * math.sqrt(np.count_nonzero(problem.observed) / problem.observed.size)
         )
-        self.ranks = self.supported(self._wanted(max_rank))
+        self.ranks = self.supported(self._wanted(settings.max_rank))
 
         # Exact ranks are told apart by gains in the bound that float32 would blur.
-        self.dtype = np.dtype(np.float64 if self.size <= (2**20 if self.is_tensor else 2**14) else np.float32)
+        is_exact = self.full or self.size <= (2**20 if self.is_tensor else 2**14)
+        self.dtype = np.dtype(np.float64 if is_exact else np.float32)
         # Factors are handed out exactly, unless there are many blocks of data that is no more exact itself.
         self.kept_dtype = np.dtype(np.float64) if self.is_whole else problem.values.dtype
         if (needed := self.cost(1).bytes) > _MOST_BYTES:
@@ -65,28 +66,57 @@ class Sizing(ABC):
     def default_ranks(self) -> Shape:
         """Return where the ranks start, unless the user says."""
 
+    def published_ranks(self) -> Shape:
+        """Return where they start with full covariances, which cost far more."""
+        return self.default_ranks()
+
     def supported(self, ranks: Shape) -> Shape:
         """Lower any rank that is more than a block could use."""
         return ranks
 
     @abstractmethod
-    def work(self) -> tuple[float, float]:
-        """Return the multiplications in one iteration at the starting ranks, and the numbers held."""
+    def work(self, ranks: Shape) -> tuple[float, float]:
+        """Return the multiplications in one iteration at these ranks, and the numbers held."""
+
+    def full_work(self, ranks: Shape) -> tuple[float, float]:
+        """Return the same with full covariances."""
+        return self.work(tuple(rank**2 for rank in ranks))
+
+    def may_grow_to(self, ranks: Shape) -> bool:
+        """Say whether births may raise the ranks to these. They pass their start only if that is cheap."""
+        if self.full or self.supported(ranks) != ranks:
+            return False
+        within = all(rank <= start for rank, start in zip(ranks, self.ranks, strict=True))
+        return within or (not self._is_given and self.operations(ranks) < tuned.CHEAP_ITERATION)
+
+    def limited(self, ranks: Shape, converged: bool) -> tuple[int, ...]:
+        """Return the index of each rank that has not fallen from its start, and might have been higher."""
+        raised = [
+            tuple(rank + (each == index) for each, rank in enumerate(ranks)) for index in range(len(ranks))
+        ]
+        return tuple(
+            index
+            for index, higher in enumerate(raised)
+            if ranks[index] >= self.ranks[index]
+            and self.supported(higher)[index] > ranks[index]
+            and not (converged and self.is_tensor and self.may_grow_to(higher))
+        )
 
     @property
     def iterations(self) -> int:
         """The most iterations that a block gets by default."""
         if self.is_tensor:
             return tuned.TENSOR_ITERATIONS
-        if self.operations > tuned.HUGE_ITERATION:
+        if self.full:
+            return tuned.MOST_ITERATIONS
+        if (operations := self.operations(self.ranks)) > tuned.HUGE_ITERATION:
             return tuned.FEWEST_ITERATIONS
-        affordable = round(tuned.QUICK_FIT / self.operations) if self.is_whole else 0
+        affordable = round(tuned.QUICK_FIT / operations) if self.is_whole else 0
         return min(max(affordable, tuned.ITERATIONS), tuned.MOST_ITERATIONS)
 
-    @property
-    def operations(self) -> float:
-        """The work of one iteration, in float32 multiplications."""
-        products, numbers = self.work()
+    def operations(self, ranks: Shape) -> float:
+        """Return the work of one iteration, in float32 multiplications."""
+        products, numbers = self._work(ranks)
         return _OVERHEAD + self.dtype.itemsize / 4 * (products + _HANDLING * numbers)
 
     @property
@@ -96,25 +126,32 @@ class Sizing(ABC):
 
     @property
     def parameters(self) -> int:
-        """The number of coefficients at the starting ranks."""
-        return sum(map(math.prod, self.model.node_shapes(self.shape, self.ranks)))
+        """About how many numbers q has at the starting ranks, over 2."""
+        shapes = self.model.node_shapes(self.shape, self.ranks)
+        return sum(
+            math.prod(each) * (math.prod(each[1:]) if self.full and node < len(self.shape) else 1)
+            for node, each in enumerate(shapes)
+        )
 
     def cost(self, iterations: int) -> Cost:
         """Forecast one block. A plain tensor sheds most of its rank early, and seldom runs to the limit."""
-        each = self.operations / (_THREADED_RATE if self.is_threaded else _RATE)
+        each = self.operations(self.ranks) / (_THREADED_RATE if self.is_threaded else _RATE)
         count = min(iterations, 30) if self.is_tensor else iterations
-        return Cost(count * each, self.dtype.itemsize * self.work()[1])
+        return Cost(count * each, self.dtype.itemsize * self._work(self.ranks)[1])
+
+    def _work(self, ranks: Shape) -> tuple[float, float]:
+        return self.full_work(ranks) if self.full else self.work(ranks)
 
     def _side(self, whole: Shape) -> int:
         if self.is_tensor:
             return side_within(whole, _TENSOR_VALUES)
-        in_one, in_block = self.most_values()
+        in_one, in_block = tuned.PUBLISHED_VALUES if self.full else self.most_values()
         if math.prod(whole) <= in_one and max(whole) <= _WHOLE_SIDE:
             return max(whole)
         return min(_BLOCK_SIDE, side_within(whole, in_block))
 
     def _wanted(self, max_rank: int | Shape | None) -> Shape:
-        default = self.default_ranks()
+        default = self.published_ranks() if self.full else self.default_ranks()
         ranks = default if max_rank is None else max_rank if isinstance(max_rank, tuple) else (max_rank,)
         if len(ranks) not in (1, len(default)):
             each = self.model.notation.rank_word

@@ -19,6 +19,7 @@ from tensorstudio.numerics.transforms import cosines
 _CENTRES = (0, *np.geomspace(0.03, 1.5, 12))
 _WIDTHS = np.geomspace(0.01, 2, 8)
 _POWERS = (1, 2, 4)
+CHOICES = len(_CENTRES) * len(_WIDTHS) * len(_POWERS)
 _RANGE = 1e6  # Of one prior's precisions; it keeps products of factors within float32.
 
 

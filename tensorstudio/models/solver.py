@@ -1,20 +1,23 @@
 """A tensor model as a method: the walk over the blocks."""
 
 import statistics
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.dataset import Array
+from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.models.block_fit import BlockFit
 from tensorstudio.models.inference import Inference, Plan
 from tensorstudio.models.model import Model
+from tensorstudio.models.posterior import BlockPosterior
 from tensorstudio.models.replay import FitState, States, side_by_side
 from tensorstudio.models.settings import ModelSettings
 from tensorstudio.models.sizing import Sizing
@@ -22,27 +25,6 @@ from tensorstudio.models.start import Start
 from tensorstudio.models.tissue_noise import weighted_quantile
 from tensorstudio.numerics.threads import thread_count, with_single_blas
 from tensorstudio.numerics.tiles import Block, Canvas, cut_into_blocks
-
-
-@dataclass(frozen=True, eq=False)
-class BlockPosterior:
-    """The fits of the blocks, from which the predictive variance follows."""
-
-    fits: tuple[BlockFit, ...]
-    known: Mask
-    noise_sigma: float | None
-    dtype: np.dtype
-
-    def variance(self, problem: Problem) -> Array:
-        """Blend the blocks' variances. Where there is no fit, a gap has the variance of the data."""
-        of_data = float(np.var(problem.values, where=self.known))
-        of_noise = self.noise_sigma**2 if self.noise_sigma else of_data
-        variance = np.where(problem.observed, of_noise, of_data)
-        for fit in self.fits:
-            region = fit.block.region
-            unfitted = np.where(problem.observed[region], of_noise, of_data)
-            variance[region] += fit.block.weights() * (fit.variance(self.dtype) - unfitted)
-        return variance.clip(0, out=variance)
 
 
 class BayesianSolver(Solver[ModelSettings]):
@@ -54,10 +36,14 @@ class BayesianSolver(Solver[ModelSettings]):
 
     def __init__(self, problem: Problem, settings: ModelSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
-        self.sizing = self.sizing_type(self.model_type, problem, settings.max_rank, settings.block_size)
+        self.sizing = self.sizing_type(self.model_type, problem, settings)
         self.ranks = self.sizing.ranks
         self._start = Start(problem, settings, self.sizing)
-        self._plan = Plan(settings.max_iterations or self.sizing.iterations, thorough=self.sizing.is_tensor)
+        self.iterations = settings.max_iterations or self.sizing.iterations
+        self._plan = Plan(
+            self.iterations, self.sizing.is_tensor, settings.tolerance, self.sizing.may_grow_to, problem.seed
+        )
+        self._inference: Inference | None = None  # Kept if it is the only one, so that it can go on.
         self._fits: list[BlockFit] = []
         self._finished: list[Factorization] = []
 
@@ -65,15 +51,31 @@ class BayesianSolver(Solver[ModelSettings]):
         block, count = self.sizing.cost(self._plan.iterations), len(self._blocks)
         kept = 12 * self.sizing.parameters * count + 4 * self.problem.values.nbytes
         at_once = 1 if self.sizing.is_threaded else min(count, thread_count())
-        return Cost(count * block.seconds * (0.6 if at_once > 1 else 1), at_once * block.bytes + kept)
+        return Cost(
+            count * self.settings.restarts * block.seconds * (0.6 if at_once > 1 else 1),
+            at_once * block.bytes + kept,
+        )
 
     def steps(self) -> Steps:
+        steps = self._go_on(self._inference) if self._inference else self._walk()
         try:
-            yield from self._walk() if self.sizing.is_threaded else with_single_blas(self._walk())
+            yield from steps if self.sizing.is_threaded else with_single_blas(steps)
         finally:
             if self._fits:
-                self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in self._fits), strict=True)))
-                self.noise_sigma = self._typical_sigma()
+                self._sum_up()
+
+    def extend(self, settings: ModelSettings) -> bool:
+        if not (self._inference and self._finished and settings.max_iterations):
+            return False
+        self.iterations = settings.max_iterations
+        self.settings, self._inference.plan = (
+            settings,
+            replace(self._plan, iterations=settings.max_iterations),
+        )
+        self._canvas = Canvas(self.problem.first_guess())  # The last result may hold the old one.
+        self._finished = []
+        self._canvas.open(self._fits[0].block)
+        return True
 
     def estimate(self) -> Array:
         if len(self._fits) > len(self._finished):
@@ -123,19 +125,56 @@ class BayesianSolver(Solver[ModelSettings]):
             for news in ended:
                 yield from self._take(fitted[news[0]], news[1]) if news else [None]
 
+    def _go_on(self, inference: Inference) -> Steps:
+        fit = self._fits[0]
+        yield from self._take(fit.block, self._infer(fit, inference, self.watch, lambda done: done, 1))
+
     def _fit_block(self, blocks: list[Block], number: int, watch: Watch) -> States:
-        fit, data = yield from self._start.begin(blocks[number], number)
+        """Fit a block. Its first attempt is reported as it goes; a later one only if it ends higher."""
+        first, *others = attempts = self._start.attempts(blocks[number])
+        fit = yield from self._start.begin(blocks[number], number, *first)
         yield FitState(fit, None)
-        inference, iteration = Inference(fit.model, data, self._plan), 1
+        inference = Inference(fit.model, self._plan)
+        if len(blocks) == len(attempts) == 1:
+            self._inference = inference
+
+        def progress(done: float) -> float:
+            return (number + done / len(attempts)) / len(blocks)
+
+        for state in self._infer(fit, inference, watch, progress, len(blocks)):
+            fit = state.fit if state else fit
+            yield state
+        for done, attempt in enumerate(others, 2):
+            rival = yield from self._start.begin(blocks[number], number, *attempt)
+            again = Inference(rival.model, self._plan)
+            yield from (None for _ in again)
+            iteration = inference.iteration + done - 1
+            if (rival := self._state_of(rival, again)).lower_bound > fit.lower_bound:
+                fit = replace(rival, starting_ranks=tuple(map(max, fit.starting_ranks, rival.starting_ranks)))
+                if watch.updates:
+                    yield FitState(fit, fit.report(iteration, progress(done), len(blocks), "restart", None))
+            yield FitState(fit, fit.report(iteration, progress(done), len(blocks), None, None))
+
+    def _infer(
+        self,
+        fit: BlockFit,
+        inference: Inference,
+        watch: Watch,
+        progress: Callable[[float], float],
+        blocks: int,
+    ) -> States:
         for update in inference:
-            fit.model = inference.model
             if update is None or (update.name and not watch.updates):
                 yield None
                 continue
-            done = 1 if inference.finished else (iteration - bool(update.name)) / self._plan.iterations
-            yield FitState(fit, fit.report(iteration, (number + done) / len(blocks), len(blocks), *update))
-            if update.name is None:
-                iteration += 1
+            fit, iteration = self._state_of(fit, inference), inference.iteration + bool(update.name)
+            done = 1 if inference.finished else inference.iteration / inference.plan.iterations
+            yield FitState(fit, fit.report(iteration, progress(done), blocks, *update))
+
+    def _state_of(self, fit: BlockFit, inference: Inference) -> BlockFit:
+        model, converged = inference.model.copy(), inference.converged
+        limited = self.sizing.limited(model.ranks, converged) if self.settings.ard else ()
+        return replace(fit.at(model), converged=converged, limited=limited)
 
     def _take(self, block: Block, states: States) -> Steps:
         """Make each state of a block's fit the current one, and blend in the last."""
@@ -144,10 +183,23 @@ class BayesianSolver(Solver[ModelSettings]):
             if state:
                 self._fits[state.fit.number :] = [state.fit]
             yield state and state.report
+        self._fits[-1] = self._fits[-1].for_prediction(self.sizing.kept_dtype)
         self.estimate()
         self._canvas.close()
-        self._fits[-1] = self._fits[-1].for_prediction(self.sizing.kept_dtype)
         self._finished.append(self._fits[-1].factorization(self.sizing.kept_dtype))
+
+    def _sum_up(self) -> None:
+        fits = self._fits
+        self.ranks = tuple(map(max, zip(*(fit.model.ranks for fit in fits), strict=True)))
+        self.limited = tuple(sorted({index for fit in fits for index in fit.limited}))
+        self.converged, self.noise_sigma = all(fit.converged for fit in fits), self._typical_sigma()
+        is_uneven = self.sizing.is_whole and fits[0].noise_sigmas.size > 1
+        self.noise_found = NoiseFound(("by slice",), fits[0].noise_sigmas) if is_uneven else None
+        found = [(fit, fit.gross_errors) for fit in fits if fit.gross_errors is not None]
+        self.outliers = np.zeros(self.problem.values.shape, bool) if found else None
+        for fit, marks in found:
+            assert self.outliers is not None
+            self.outliers[fit.block.region] |= marks.reshape(fit.shape) & self._start.known[fit.block.region]
 
     def _typical_sigma(self) -> float:
         """Return the median over the blocks. In a scan each counts by its signal, so air has no say."""

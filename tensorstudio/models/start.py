@@ -7,13 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.errors import InputError
 from tensorstudio.methods.problem import Problem
 from tensorstudio.models import tuned
-from tensorstudio.models.block_fit import BlockFit, Units, standardise
+from tensorstudio.models.block_fit import BlockFit
+from tensorstudio.models.likelihood import Likelihood
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.settings import ModelSettings
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.models.tissue_noise import first_noise_variance, tissue_noise
+from tensorstudio.models.units import Units, mode_with_own_units, standardise
 from tensorstudio.numerics.pyramid import Level
 from tensorstudio.numerics.rough_fill import overview, remote, rough_fill
 from tensorstudio.numerics.threads import in_background
@@ -30,7 +33,18 @@ class Start:
     def __init__(self, problem: Problem, settings: ModelSettings, sizing: Sizing) -> None:
         self.problem, self.settings, self.sizing = problem, settings, sizing
         self.ordered = [axis for axis, name in enumerate(problem.axes) if name not in "cn"]
-        self._smooth = [settings.smooth and name not in "cn" for name in sizing.axes]
+        smooth = _smooth_axes(problem, settings, self.ordered)
+        self._smooth = [axis in smooth for axis in range(len(sizing.shape))]
+        # The papers put the mean in the gaps.
+        self._filled_along = [] if settings.published else sorted({*self.ordered, *smooth})
+        self._by_slice = (
+            sizing.is_tensor
+            and len(problem.axes) > 1
+            and not settings.published
+            and settings.noise_sigma is None
+        )
+        by_default = sizing.starts_tensors_at_random and (sizing.is_tensor or settings.published)
+        self._at_random = settings.start == "random" if settings.start else by_default
         self._overview: Level | None = None
         self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
 
@@ -59,28 +73,54 @@ class Start:
         yield
         return self._overview.enlarged(block.region)
 
-    def begin(self, block: Block, number: int) -> Work[tuple[BlockFit, Observations]]:
-        """Return a block's model before any update, and the data that it is to fit."""
-        problem, sizing = self.problem, self.sizing
-        data, units = yield from standardise(problem.values[block.region], self.known[block.region], sizing)
-        rng = np.random.default_rng([problem.seed, 3, number])
-        if sizing.is_tensor and sizing.starts_tensors_at_random:
-            filled, means = data.values, sizing.model.random_start(sizing.shape, sizing.ranks, rng)
-        else:
+    def attempts(self, block: Block) -> list[tuple[int | None, int]]:
+        """List the fits to make of a block: any mode whose slices get their own units, and the start."""
+        modes: list[int | None] = [None]
+        if self._by_slice:
+            mode = mode_with_own_units(self.problem.values[block.region], self.known[block.region])
+            modes = modes if mode is None else [mode, None]
+        return [(mode, restart) for restart in range(self.settings.restarts) for mode in modes]
+
+    def begin(self, block: Block, number: int, mode: int | None, restart: int) -> Work[BlockFit]:
+        """Return one of a block's `attempts`, before any update."""
+        problem, settings, sizing = self.problem, self.settings, self.sizing
+        data, units = yield from standardise(
+            problem.values[block.region], self.known[block.region], sizing, mode
+        )
+        rng = np.random.default_rng([problem.seed, 3, number, restart])
+        filled, at_random = data.values, self._at_random or restart > 0
+        if not (at_random and sizing.is_tensor):
             filled, data = yield from self._fill_roughly(block, data, units)
-            means = yield from sizing.model.start(filled, sizing.ranks, self._smooth, rng)
+        # A picture's model is rich enough to fit gross errors, so it must start from a copy without them.
+        from_medians = bool(settings.robust) and not sizing.is_tensor
+        seen = (yield from in_background(lambda: _medians(filled, sizing.axes))) if from_medians else filled
+        if at_random:
+            means = sizing.model.random_start(sizing.shape, sizing.ranks, rng)
+        elif settings.published:
+            means = yield from sizing.model.published_start(seen, sizing.ranks, rng)
+        else:
+            means = yield from sizing.model.start(seen, sizing.ranks, self._smooth, rng)
         yield
-        first = first_noise_variance(filled, self.ordered, data.variance)
+        first = first_noise_variance(filled, self._filled_along, data.variance)
+        first = data.variance / tuned.PUBLISHED_SNR if settings.published else first
         yield
-        given = self.settings.noise_sigma
+        given, scale = settings.noise_sigma, units.typical_scale
         measured = self._measure_noise(block, filled, units) if given is None else 0
         if given is not None:
-            share = np.clip((given / units.scale) ** 2 / data.variance, *_GIVEN_NOISE_LIMITS)
+            share = np.clip((given / scale) ** 2 / data.variance, *_GIVEN_NOISE_LIMITS)
             data = replace(data, given_variance=float(share * data.variance))
         data = replace(data, least_variance=tuned.NOISE_FLOOR * measured)
+        robust = sizing.is_tensor and not settings.published if settings.robust is None else settings.robust
+        likelihood = Likelihood(
+            data, self._by_slice, robust, None if mode is None else np.zeros_like(units.offset)
+        )
         yield
-        model = sizing.model(means, self._smooth, data, max(first, data.least_variance), self.settings.ard)
-        return BlockFit(number, block, units, model, model.ranks, units.scale * math.sqrt(measured)), data
+        model = sizing.model(
+            means, self._smooth, likelihood, max(first, data.least_variance), settings.options
+        )
+        if from_medians:
+            model.update_likelihood(weigh=True)
+        return BlockFit(number, block, units, model, model.ranks, scale * math.sqrt(measured))
 
     def _fill_roughly(
         self, block: Block, data: Observations, units: Units
@@ -89,18 +129,18 @@ class Start:
 
         The guess also stands in for what lies around the data, so that the model meets no edge there.
         """
-        deep = remote(data.weights, self.ordered)
+        deep = remote(data.weights, self._filled_along)
         values, trend = data.values, np.zeros((), data.values.dtype)
-        if self.ordered and not self.sizing.is_whole and deep.any():
+        if self.ordered and self._filled_along and not self.sizing.is_whole and deep.any():
             guess = yield from self.guess(block)
             # The limit matters only where a block's own values are flat, and so set no scale.
             trend = data.cast(((guess - units.offset) / units.scale).clip(-1e3, 1e3))
             values = values - trend * data.weights
-        filled = trend + (yield from rough_fill(values, data.weights, self.ordered))
+        filled = trend + (yield from rough_fill(values, data.weights, self._filled_along))
         blank = self._blank(block).reshape(filled.shape)
         if blank.any():
             data = data.with_stand_ins(blank, filled)
-        return filled, data.anchored(deep & ~blank, filled) if any(self._smooth) else data
+        return filled, data.anchored(deep & ~blank, filled) if self.ordered and any(self._smooth) else data
 
     def _measure_noise(self, block: Block, filled: Array, units: Units) -> float:
         """Return a block's noise variance where its signal is, or 0 if no part of it can be quieter.
@@ -109,7 +149,7 @@ class Start:
         """
         problem = self.problem
         if self._noise_of_whole:
-            return self._noise_of_whole / units.scale**2
+            return self._noise_of_whole / units.typical_scale**2
         uneven = problem.kind == "volume" or problem.counted is not None
         if not (problem.denoise and uneven):
             return 0
@@ -122,3 +162,24 @@ class Start:
     def _blank(self, block: Block) -> Mask:
         """Mark what is neither fitted nor to be filled."""
         return ~self.known[block.region] & ~self.problem.within(block.region).gaps
+
+
+def _smooth_axes(problem: Problem, settings: ModelSettings, ordered: list[int]) -> list[int]:
+    if settings.smooth_axes is None:
+        return ordered if settings.smooth and not settings.published else []
+    axes = np.ravel(settings.smooth_axes).tolist()
+    if settings.published or not settings.smooth:
+        reason = "the published models have no smoothness prior" if settings.published else "smooth is off"
+        raise InputError(f"smooth_axes is given, but {reason}. Leave one of them out.")
+    if max(axes) >= len(problem.axes):
+        raise InputError(f"smooth_axes cannot hold {max(axes)}: the axes are 0 to {len(problem.axes) - 1}.")
+    return axes
+
+
+def _medians(values: Array, axes: str) -> Array:
+    """Return a clip's median over time, or else the median of each value's nearest neighbours."""
+    from scipy import ndimage
+
+    if axes.startswith("t"):
+        return np.broadcast_to(np.median(values, 0), values.shape).copy()
+    return ndimage.median_filter(values, [1 if name in "cnt" else 3 for name in axes])

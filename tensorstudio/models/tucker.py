@@ -14,10 +14,11 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
 from tensorstudio.models.notation import COLUMN, RELEVANCE, Notation, gamma_update, gaussian_update
-from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.regression import Observations, Quadratic, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
 from tensorstudio.models.solver import BayesianSolver
+from tensorstudio.models.tucker_moments import TuckerMoments, held_numbers
 from tensorstudio.numerics.multilinear import mode_inner, mode_product, mode_products, stored_as, unfold
 from tensorstudio.numerics.work import Work
 
@@ -67,6 +68,11 @@ class Tucker(Model):
         return mode_products(nodes[-1], nodes[:-1])
 
     @staticmethod
+    def contract(tensor: Array, nodes: Sequence[Array], node: int) -> Array:
+        projected = mode_products(tensor, [factor.T for factor in nodes[:-1]], skip=node)
+        return projected if node == tensor.ndim else mode_inner(projected, nodes[-1], node)
+
+    @staticmethod
     def start(
         filled: Array, ranks: Sequence[int], smooth: Sequence[bool], rng: np.random.Generator
     ) -> Work[list[Array]]:
@@ -77,7 +83,18 @@ class Tucker(Model):
             yield
         return [*factors, mode_products(filled, [factor.T.astype(filled.dtype) for factor in factors])]
 
-    def regression(self, node: int, data: Observations) -> Work[Regression]:
+    def has_covariance(self, node: int) -> bool:
+        return self.options.full and (node < self.order or self.nodes[node].mean.size <= tuned.FULL_CORE)
+
+    def curvatures(self, node: int, weights: Array) -> Work[Array]:
+        return TuckerMoments(self.nodes).curvatures(node, weights)
+
+    def mean_square(self) -> Array:
+        return TuckerMoments(self.nodes).mean_square()
+
+    def regression(self, node: int, data: Observations) -> Work[Regression | Quadratic]:
+        if self.options.full:  # Then only a core that is too large for a covariance comes here.
+            return Quadratic(*TuckerMoments(self.nodes).core_map(data.weights), *self.projection(node, data))
         means = [data.cast(q.entries) for q in self.nodes[:-1]]
         variances = [data.cast(q.entry_variance) for q in self.nodes[:-1]]
         layout = _short_first(data.values.shape)
@@ -110,7 +127,7 @@ class Tucker(Model):
             gradient, sum((mode_inner(weight, design**2, node) for design, weight, _ in terms), ridge)
         )
 
-    def variance(self, dtype: np.dtype) -> Array:
+    def independent_variance(self, dtype: np.dtype) -> Array:
         *means, core = [q.entries.astype(dtype) for q in self.nodes]
         *variances, core_variance = [q.entry_variance.astype(dtype) for q in self.nodes]
 
@@ -178,12 +195,24 @@ class TuckerSizing(Sizing):
         share = min(self.detail, (tuned.LARGEST_CORE / self.size) ** (1 / long_axes))
         return tuple(max(tuned.SHORT_MODE, round(share * size)) for size in self.shape)
 
+    def published_ranks(self) -> Shape:
+        ranks = self.supported(self.default_ranks())
+        while min(held_numbers(self.shape, ranks)) > tuned.PUBLISHED_MOMENTS:
+            ranks = tuple(min(rank, max(ranks) - 1) for rank in ranks)
+        return ranks
+
+    def full_work(self, ranks: Shape) -> tuple[float, float]:
+        held, core = min(held_numbers(self.shape, ranks)), min(math.prod(ranks), tuned.FULL_CORE)
+        rows = sum(size * rank**2 for size, rank in zip(self.shape, ranks, strict=True))
+        products = len(ranks) * (8 * held + self.size * max(ranks)) * max(ranks) + 3 * core**3
+        return products, 5 * held + 6 * (core**2 + rows + self.size)
+
     def supported(self, ranks: Shape) -> Shape:
         return tuple(min(rank, size, self.size // size) for rank, size in zip(ranks, self.shape, strict=True))
 
-    def work(self) -> tuple[float, float]:
-        terms = math.prod(size + rank for size, rank in zip(self.shape, self.ranks, strict=True))
-        return 9 * terms * sum(self.ranks), 3 * terms + 4 * self.size + 24 * math.prod(self.ranks)
+    def work(self, ranks: Shape) -> tuple[float, float]:
+        terms = math.prod(size + rank for size, rank in zip(self.shape, ranks, strict=True))
+        return 9 * terms * sum(ranks), 3 * terms + 4 * self.size + 24 * math.prod(ranks)
 
 
 class BTC(BayesianSolver):

@@ -5,7 +5,12 @@ Unless a note says otherwise, a number was set by trial, and the values tried ar
 """
 
 # Convergence
-TOLERANCE = 5e-5  # A fit has converged when an iteration gains fewer nats than this for each known value.
+# A fit has converged when an iteration gains fewer nats than this for each known value: on pictures, and on
+# plain tensors, where overlapping components are still moving at a looser tolerance.
+QUICK_TOLERANCE, THOROUGH_TOLERANCE = 5e-5, 5e-6
+SEARCH_GAIN = 1e-4  # At this gain a plain tensor first tries a component fewer, and one more.
+FIRST_MOMENTUM, MOST_MOMENTUM = 0.5, 1.0  # Of extrapolation. It rises while the bound does, and else falls.
+MOMENTUM_RISE, MOMENTUM_FALL = 1.15, 1.5
 QUICK_STEPS, THOROUGH_STEPS = 3, 4  # Of conjugate gradients in an update: on pictures, and on plain tensors.
 TENSOR_ITERATIONS = 300  # A guard: planted tensors need a fraction of it.
 # A picture's estimate settles long before its bound, so its iterations follow from the operations in one.
@@ -15,7 +20,10 @@ HUGE_ITERATION = 7.7e10  # An iteration of more operations than this gets the fe
 
 # Pruning. A component is put up for deletion when its energy in the known values is under so many σ².
 QUICK_FAINT, THOROUGH_FAINT = 30, 0.01
-TRIAL_SWEEPS = 10  # Given to a plain tensor's fit to make up for the deletion of its weakest component.
+TRIAL_SWEEPS = 40  # The most that a fit gets to make up for a deletion or a birth.
+ALIKE = 0.5  # The cosine between two components at which merging them is tried.
+POWER_STEPS = 6  # Of the power method that finds a new component in the residual.
+CHEAP_ITERATION = 5e9  # A rank rises above its start only while an iteration takes fewer operations.
 # τ times the data's variance: until a plain tensor first converges, and after. Unchecked, τ outruns the
 # pruning on noise-free data, and freezes surplus components in place.
 FIRST_NOISE_CAP, LAST_NOISE_CAP = 1e3, 1e8
@@ -27,6 +35,20 @@ ANCHOR_WEIGHT = 0.25  # Of the first fill deep in a hole, against a known value.
 DETAIL_MARGIN = 1.2  # Starting ranks, over the share of the frequencies that the known values could pin down.
 SHORT_MODE = 24  # A Tucker mode up to this size starts at full rank.
 LARGEST_CORE = 2e6  # Entries of a Tucker core: a limit on time and memory.
+
+# The likelihood
+WEIGHING_GAIN = 1e-2  # Weights are first tried when an iteration gains less than this for each known value.
+GROSS_ERROR = 5  # Gross errors have at least this many times the noise's SD; a milder tail is left alone.
+MOST_GROSS_ERRORS = 0.5  # Their share. With more, they would be the data.
+# Slices get their own units only if that gains this many nats a value with no model at all. Planted tensors
+# of rank 3 gain about 0.2, and variables whose scales differ tenfold about 1.
+UNITS_GAIN = 0.75
+
+# The published models
+PUBLISHED_SNR = 100  # τ at the start, for data of mean square 1.
+FULL_CORE = 1000  # A Tucker core up to this size has a full covariance, whose inverse then takes about 0.1 s.
+PUBLISHED_MOMENTS = 1e7  # Numbers in Tucker's largest array at the default ranks: a limit on time and memory.
+PUBLISHED_VALUES = 2e5, 1.3e5  # The most in one fit, and in a block: a 256×256 picture, and a 50³ volume.
 
 # Noise in a scan is measured in this share of its cells, the flattest. With every cell, the anatomy in a scan
 # of thick slices made σ two thirds larger.

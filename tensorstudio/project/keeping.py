@@ -4,12 +4,13 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.result import Result
+from tensorstudio.data.result import Result, Uncertainty
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import Ability, find_method
 from tensorstudio.project.work import Scene, Trial
@@ -24,9 +25,21 @@ class Rerun:
     trial: Trial
 
     def std(self) -> Array | None:
-        """Run the trial again, and return its standard deviation."""
+        """Return the standard deviation."""
+        return self._found.std() if self._found else None
+
+    def variance(self) -> Array | None:
+        """Return a tensor model's Var(x)."""
+        return self._found.variance() if self._found else None
+
+    def draw(self, seed: int) -> Array | None:
+        """Return a sample from a tensor model's posterior."""
+        return self._found.draw(seed) if self._found else None
+
+    @cached_property
+    def _found(self) -> Uncertainty | None:
         method = find_method(self.trial.result.method, self.trial.scene.data.kind)
-        return run_again(self.trial).result().std if method.can(Ability.STD) else None
+        return run_again(self.trial).result().uncertainty if method.can(Ability.STD) else None
 
 
 def with_rerun(trial: Trial) -> Trial:

@@ -7,11 +7,17 @@ import pytest
 from scipy import stats
 from scipy.fft import idct
 
+from tensorstudio.models import tuned
 from tensorstudio.models.cp import CP
-from tensorstudio.models.distributions import Gamma
+from tensorstudio.models.distributions import Gamma, GammaPrior
+from tensorstudio.models.full_gaussian import FullGaussian
+from tensorstudio.models.gauge import can_rotate, rotate
 from tensorstudio.models.inference import Inference, Plan
+from tensorstudio.models.likelihood import Likelihood
+from tensorstudio.models.model import Options
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.ring import Ring
+from tensorstudio.models.smoothness import spectra
 from tensorstudio.models.tucker import Tucker
 from tensorstudio.numerics.work import finish
 
@@ -31,23 +37,30 @@ def product(formula, nodes):
     return np.einsum(formula, *nodes, optimize=("greedy", 2**30))
 
 
-def begin(case, smooth=False, ard=True):
+def begin(case, smooth=False, weighted=False, **options):
     kind, ranks, formula = CASES[case]
     shape = (6, 5, 4, 2)[: len(formula.split("->")[1]) - 1]
     rng = np.random.default_rng(1)
     means = kind.random_start(shape, ranks, rng)
     values = product(formula, [mean[None] for mean in means])[0]
     values = values / values.std() + 0.2 * rng.standard_normal(shape)
+    if weighted:  # Gross errors, and a slice that is far noisier than the rest.
+        values[0] += rng.standard_normal(shape[1:])
+        values.flat[30::40] = 40
     known = (rng.random(shape) < 0.8).astype(float)
     data = Observations.of(kind.arrange(values * known), kind.arrange(known))
     flags = [smooth and mode < 2 for mode in range(len(shape))]
-    return kind(means, flags, data, 0.2, ard), data
+    offsets = np.zeros((1, 5) + (1,) * (len(shape) - 2)) if weighted else None
+    model = kind(means, flags, Likelihood(data, weighted, weighted, offsets), 0.2, Options(**options))
+    if weighted:
+        model.update_likelihood(weigh=True)
+    return model
 
 
-def under_way(case, smooth=False, ard=True):
-    inference = Inference(*begin(case, smooth, ard), Plan(2, thorough=True))
+def under_way(case, smooth=False, **options):
+    inference = Inference(begin(case, smooth, **options), Plan(2, thorough=True))
     list(inference)
-    return inference.model, inference.data
+    return inference.model, inference.model.likelihood.data
 
 
 def sample(model, formula, count=20000):
@@ -59,36 +72,48 @@ def sample(model, formula, count=20000):
             return np.tile(q.mean, (count, 1))
         drawn = rng.gamma(q.shape, 1 / q.rate, (count, len(q.rate)))
         ratio[:] += (
-            stats.gamma.logpdf(drawn, 1e-6, scale=1e6) - stats.gamma.logpdf(drawn, q.shape, scale=1 / q.rate)
+            stats.gamma.logpdf(drawn, q.prior.shape, scale=1 / q.prior.rate)
+            - stats.gamma.logpdf(drawn, q.shape, scale=1 / q.rate)
         ).sum(1)
         return drawn
 
     noise, beta = precision(model.noise_precision), precision(model.core_precision)
     lambdas, nodes = [precision(q) for q in model.precisions], []
     for q, links in zip(model.nodes, model.indices, strict=True):
-        drawn = rng.normal(q.mean, np.sqrt(q.variance), (count, *q.mean.shape))
+        if isinstance(q, FullGaussian):
+            rows = [*map(stats.multivariate_normal, q.mean.reshape(len(q.matrices), -1), q.matrices)]
+            parts = [row.rvs(count, rng).reshape(count, -1) for row in rows]
+            ratio -= sum(row.logpdf(part) for row, part in zip(rows, parts, strict=True))
+            drawn = np.hstack(parts).reshape(count, *q.mean.shape)
+        else:
+            drawn = rng.normal(q.mean, np.sqrt(q.variance), (count, *q.mean.shape))
+            ratio -= stats.norm.logpdf(drawn, q.mean, np.sqrt(q.variance)).reshape(count, -1).sum(1)
+        if q.spectrum is not None:  # Each column's spectrum is one of a list, all equally likely.
+            ratio -= q.mean[0].size * np.log(spectra(len(q.mean)).shape[1])
         prior = np.ones(drawn.shape) * (1 if q.spectrum is None else q.spectrum)
         factors = [(axis, lambdas[index]) for axis, index in enumerate(links) if index is not None]
         for axis, each in factors + ([] if None in links else [(0, beta)]):
             prior *= np.expand_dims(each, [other + 1 for other in range(len(links)) if other != axis])
-        logs = stats.norm.logpdf(drawn, 0, prior**-0.5) - stats.norm.logpdf(
-            drawn, q.mean, np.sqrt(q.variance)
-        )
-        ratio += logs.reshape(count, -1).sum(1)
+        ratio += stats.norm.logpdf(drawn, 0, prior**-0.5).reshape(count, -1).sum(1)
         nodes.append(drawn if q.spectrum is None else idct(drawn, axis=1, norm="ortho"))
     return product(formula, nodes), noise, ratio
 
 
 @pytest.mark.parametrize(
-    ("case", "smooth", "ard"),
+    ("case", "options"),
     [
-        *((case, case in ("cp", "tucker", "ring"), True) for case in CASES),
-        ("tucker", False, True),
-        ("cp", False, False),
+        *((case, {"smooth": case in ("cp", "tucker", "ring")}) for case in CASES),
+        *((case, {"full": True}) for case in CASES),
+        ("tucker", {}),
+        ("tucker", {"full": True, "large_core": True}),
+        ("cp", {"ard": False}),
+        ("tucker", {"prior": GammaPrior(2, 3), "noise_prior": GammaPrior(5, 0.4)}),
     ],
 )
-def test_bound_and_variance_agree_with_monte_carlo(case, smooth, ard):
-    model, data = under_way(case, smooth, ard)
+def test_bound_and_variance_agree_with_monte_carlo(case, options, monkeypatch):
+    if options.pop("large_core", False):
+        monkeypatch.setattr(tuned, "FULL_CORE", 0)
+    model, data = under_way(case, **options)
     tensors, noise, ratio = sample(model, CASES[case][2])
     known = data.weights > 0
     fits = stats.norm.logpdf(data.values[known], tensors[:, known], noise**-0.5).sum(1)
@@ -98,10 +123,12 @@ def test_bound_and_variance_agree_with_monte_carlo(case, smooth, ard):
     np.testing.assert_allclose(model.variance(np.dtype(float)), tensors.var(0), rtol=0.08)
 
 
-@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize(
+    "options", [{}, {"smooth": True}, {"full": True}, {"weighted": True}, {"weighted": True, "full": True}]
+)
 @pytest.mark.parametrize("case", CASES)
-def test_no_update_lowers_the_bound(case, smooth):
-    inference = Inference(*begin(case, smooth), Plan(12, thorough=not smooth))
+def test_no_update_lowers_the_bound(case, options):
+    inference = Inference(begin(case, **options), Plan(12, thorough="smooth" not in options))
     bounds = [inference.model.lower_bound() for update in inference if update]
     assert np.diff(bounds).min() > -1e-9 * abs(bounds[-1])
     assert bounds[-1] > bounds[0]
@@ -118,7 +145,7 @@ def test_each_gaussian_update_maximises_the_bound(case, smooth):
     model, data = under_way(case, smooth)
     rng = np.random.default_rng(3)
     for node in range(len(model.nodes)):
-        finish(model.update_node(node, data, steps=200))
+        finish(model.update_node(node, steps=200))
         assert model.error == pytest.approx(exact_error(model, data, CASES[case][2]))
         q = model.nodes[node]
         nudge = 0.01 * rng.standard_normal(q.mean.shape)
@@ -169,8 +196,9 @@ def test_gauge_steps_change_no_prediction_and_balancing_is_optimal(case):
     model, _ = under_way(case)
     formula = CASES[case][2]
     before = product(formula, [q.entries[None] for q in model.nodes])
-    for index in filter(model.can_rotate, range(len(model.ranks))):
-        model.rotate(index)
+    for index in range(len(model.ranks)):
+        if can_rotate(model, index):
+            rotate(model, index)
     model.balance(0)
     np.testing.assert_allclose(product(formula, [q.entries[None] for q in model.nodes]), before, atol=1e-10)
 
@@ -181,3 +209,21 @@ def test_gauge_steps_change_no_prediction_and_balancing_is_optimal(case):
         other.nodes[second] = other.nodes[second].scaled(second_axis, 1 / scales)
         other.update_precision(0)
         assert other.lower_bound() < model.lower_bound()
+
+
+@pytest.mark.parametrize("case", ["tucker", "ring"])
+def test_rotating_full_covariances_changes_neither_mean_nor_variance(case):
+    model, _ = under_way(case, full=True)
+    before = model.mean(np.dtype(float)), model.variance(np.dtype(float))
+    rng = np.random.default_rng(0)
+    for index, rank in enumerate(model.ranks):
+        mixing = np.eye(rank) + rng.uniform(0, 0.5, (rank, rank))
+        for (node, axis), matrix in zip(model.ends(index), (mixing, np.linalg.inv(mixing).T), strict=True):
+            model.nodes[node] = model.nodes[node].mixed(axis, matrix)
+    rotate(model, 0)
+    np.testing.assert_allclose(
+        (model.mean(np.dtype(float)), model.variance(np.dtype(float))), before, atol=1e-9
+    )
+    for node, axis in model.ends(0):
+        gram = model.nodes[node].gram(axis, model.prior_precision(node, without=0))
+        np.testing.assert_allclose(gram, np.diag(gram.diagonal()), atol=1e-9)

@@ -67,10 +67,14 @@ def _variables(fit: Factorization) -> dict[str, Any]:
     variables: dict[str, Any] = {f"factor_{mode}": factor for mode, factor in enumerate(fit.factors)}
     if fit.core is not None:
         variables["core"] = fit.core
+    names = [name.replace("factor", "variance") if name != "core" else "core_variance" for name in variables]
+    variables |= dict(zip(names, fit.variances, strict=False))
+    variables |= {f"lambda_{index}": each for index, each in enumerate(fit.precisions)}
     variables |= model_of(fit).tensorly_extras(fit.nodes)
     return variables | {
         "model": fit.model,
-        "offset": float(fit.offset),
+        "offset": fit.offset,
+        "published": fit.published,
         "start": fit.start,
         "shape": fit.shape,
     }

@@ -61,6 +61,7 @@ SCHEMA = [
         Result,
         "data method settings denoise seed noise_sigma noise removed filled ranks reports factorizations "
         "seconds finished std",
+        optional="converged limited gross_errors",
         unstored="uncertainty",
     ),
     RecordType(
@@ -68,8 +69,14 @@ SCHEMA = [
         Report,
         "iteration progress block blocks noise_precision lower_bound fit noise_shape ranks starting_ranks "
         "strengths components update mode evidence group_ranks change",
+        optional="precisions limited",
     ),
-    RecordType("Factorization", Factorization, "model factors core offset block start shape"),
+    RecordType(
+        "Factorization",
+        Factorization,
+        "model factors core offset block start shape",
+        "variances precisions published",
+    ),
     RecordType("NoiseFound", NoiseFound, "traits sigmas"),
     # The steps of damage
     RecordType("RandomGaps", RandomGaps, "pattern share seed"),

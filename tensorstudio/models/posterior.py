@@ -1,0 +1,37 @@
+"""The posterior of all the blocks together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.methods.problem import Problem
+from tensorstudio.models.block_fit import BlockFit
+
+
+@dataclass(frozen=True, eq=False)
+class BlockPosterior:
+    """The fits of the blocks, from which variances and samples follow."""
+
+    fits: tuple[BlockFit, ...]
+    known: Mask
+    noise_sigma: float | None
+    dtype: np.dtype
+
+    def variance(self, problem: Problem, noise: bool = True) -> Array:
+        """Blend the blocks' variances. Where there is no fit, a gap has the variance of the data."""
+        of_data = float(np.var(problem.values, where=self.known))
+        of_known = 0.0 if not noise else self.noise_sigma**2 if self.noise_sigma else of_data
+        variance = np.where(problem.observed, of_known, of_data)
+        for fit in self.fits:
+            region = fit.block.region
+            unfitted = np.where(problem.observed[region], of_known, of_data)
+            variance[region] += fit.block.weights() * (fit.variance(self.dtype, noise) - unfitted)
+        return variance.clip(0, out=variance)
+
+    def draw(self, mean: Array, rng: np.random.Generator) -> Array:
+        """Return a noise-free sample about `mean`. Where blocks overlap, their variances are blended."""
+        sample = mean.copy()
+        for fit in self.fits:
+            sample[fit.block.region] += np.sqrt(fit.block.weights()) * (fit.draw(rng) - fit.mean(self.dtype))
+        return sample
