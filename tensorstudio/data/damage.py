@@ -95,6 +95,14 @@ class Step(ABC):
     def apply(self, before: Damaged) -> Damaged:
         """Return the state after this step, sharing the arrays that it does not change."""
 
+    def following(self, damage: "Damage") -> Self:
+        """Return the step as it is to be stored after `damage`. Most do not depend on earlier steps."""
+        return self
+
+    def account(self, before: Damaged, after: Damaged) -> str:
+        """Say what the step found, in words that can follow a comma. Most have nothing to tell."""
+        return ""
+
 
 Damage = tuple[Step, ...]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.extent import count_pixels, counted
 from tensorstudio.data.stream import Stream
 
 # Both are shares of the value range, set by eye.
@@ -43,6 +44,10 @@ class MarkOutliers(Step):
             unit = np.where(marks[plane], np.nan, (values[plane] - low) / source.peak)
             marks[plane] |= _outliers(unit.astype(np.float32, copy=False))
         return before.with_missing(missing)
+
+    def account(self, before: Damaged, after: Damaged) -> str:
+        found = count_pixels(after.missing > before.missing, before.source)
+        return f"found {counted(found, 'outlier')}" if found else "found no black or white outliers"
 
 
 def _outliers(plane: Array) -> Mask:

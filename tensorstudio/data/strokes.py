@@ -61,7 +61,7 @@ class Stroke(Edit):
     """A round brush drawn through `points`, in the plane of `axes`, on every such plane of the span.
 
     Points and radii have a number for each of `axes`, along which the span is whole. A pixel's centre is
-    at its index.
+    at its index. With three axes the brush is a ball.
     """
 
     axes: tuple[int, ...]
@@ -129,6 +129,33 @@ class NoiseStroke(Stroke):
         self.draw(under)
         part[under] = add_noise(part[under], self.kind, self.sigma, Stream(self.seed, 3))
         return replace(before, values=read_only(values), noise_sigma=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lasso(Edit):
+    """Marks the pixels whose centres the closed path through `points` winds around.
+
+    `axes` and `points` are as for a `Stroke`, in two dimensions. A loop drawn twice stays marked.
+    """
+
+    axes: tuple[int, ...]
+    points: tuple[Point, ...]
+    erase: bool = False
+
+    @property
+    def label(self) -> str:
+        return "Erase with the lasso" if self.erase else "Lasso"
+
+    def mark(self, missing: Mask, before: Damaged) -> None:
+        planes, points = np.moveaxis(missing, self.axes, (0, 1)), np.array(self.points, float)
+        low, high = np.ceil([points.min(0), points.max(0)]).clip(0, planes.shape[:2]).astype(int)
+        crossings = np.zeros(high - low + (0, 1), np.int16)
+        for (a, b), (c, d) in pairwise([*points, points[0]]):
+            rows = np.arange(max(math.ceil(min(a, c)), low[0]), min(math.ceil(max(a, c)), high[0]))
+            columns = np.ceil(b + (rows - a) * (d - b) / (c - a)).clip(low[1], high[1]).astype(int)
+            crossings[rows - low[0], columns - low[1]] += 1 if c > a else -1
+        inside = crossings.cumsum(1, dtype=np.int16)[:, :-1] != 0
+        planes[low[0] : high[0], low[1] : high[1]][inside] = not self.erase
 
 
 @dataclass(frozen=True, kw_only=True)

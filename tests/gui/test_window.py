@@ -309,7 +309,7 @@ def test_a_repair_says_how_much_is_missing(user):
     user.window.sidebar.damage.missing.setValue(0)
     user.window.sidebar.data.clean.setChecked(False)
     user.paint((5, 0), (5, 39))  # One row of 32.
-    assert user.window.viewer.content.captions[0] == "Input  3.1% missing"
+    assert user.window.viewer.content.captions[0] == "Input  40 pixels, 3.1% missing"
 
 
 def test_the_wipe_moves_by_its_handle_whatever_the_tool(user, qtbot):

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import tensorstudio as ts
 from tensorstudio.data import strokes
+from tensorstudio.data.between import FillBetween
 from tensorstudio.data.metrics import Scores
 from tensorstudio.models.factorization import rebuild
 from tensorstudio.project.samples import SAMPLES, sample_scene
@@ -49,6 +50,8 @@ def every_step(shape):
         strokes.NoiseStroke(**line, sigma=3.0),
         strokes.Box(span=((1, 3), (2, 5))),
         strokes.WholeSlice(span=((14, 15),)),
+        strokes.Lasso(axes=(1, 0), points=((1.5, 1.0), (6.0, 2.0), (3.0, 7.25))),
+        FillBetween(span=((0, 5), (0, 4)), axis=0, axes=(1, 2), marks=(strokes.Box(span=((1, 2),)),)),
         strokes.ImportedMask.of(np.arange(math.prod(shape)).reshape(shape) % 31 == 0),
     )
 

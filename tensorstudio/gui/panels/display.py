@@ -6,6 +6,7 @@ from PyQt6.QtCore import QObject
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
+from tensorstudio.data.extent import marked_size
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.data.randomize import RandomNoise
 from tensorstudio.data.result import percent
@@ -84,7 +85,7 @@ class Display(QObject):
         if math.isfinite(self._input_psnr):
             given += f"  {self._input_psnr:.1f} dB"
         elif not scene.clean and (share := self._document.damaged.missing_share):
-            given += f"  {percent(share)} missing"
+            given += f"  {marked_size(self._document.damaged)}, {percent(share)} missing"
         self._viewer.set_captions(given, self._result_caption())
 
     def _result_caption(self) -> str:

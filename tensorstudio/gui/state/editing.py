@@ -1,7 +1,10 @@
 """Changes to the scene: strokes, random damage, outliers, and keeping a result."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
+import numpy as np
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QKeySequence
 
@@ -17,6 +20,7 @@ from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.work import Scene
 
+T = TypeVar("T")
 STOPPED_EARLY = "The run was stopped early, so parts may not be restored."
 
 
@@ -55,8 +59,28 @@ class Editing(QObject):
         self._edit("Change the random damage", lambda scene: scene.with_random_damage(*steps))
 
     def add_step(self, step: Step) -> None:
-        """Add a stroke, a mask or another step to the damage."""
-        self._edit(step.label, lambda scene: scene.with_step(step))
+        """Add a stroke, a mask or another step to the damage, and say anything that it found."""
+        document = self._document
+
+        def begin() -> None:
+            scene, before = document.scene, document.damaged
+            wanted = scene.with_step(step.following(scene.damage))
+
+            def work() -> tuple[str, bool]:
+                after = document.replay(wanted.data, wanted.damage)
+                account = wanted.damage[-1].account(before, after)
+                return account, bool(account) and np.array_equal(before.missing, after.missing)
+
+            def finish(outcome: tuple[str, bool]) -> None:
+                account, in_vain = outcome
+                if not in_vain:
+                    document.edit(step.label, document.scene.with_step(wanted.damage[-1]))
+                if account:
+                    self._notices.about_the_job(sentence(account))
+
+            self._work_out(step.label, work, finish)
+
+        self.queue.add(begin)
 
     def set_roi(self, roi: RegionOfInterest | None) -> None:
         """Limit denoising to a mask, or with None to nothing."""
@@ -103,19 +127,31 @@ class Editing(QObject):
         """Make an edit in its turn, first working its damage out in the background if that is slow."""
         document = self._document
 
-        def finish() -> None:
+        def finish(_: object = None) -> None:
             document.edit(label, change(document.scene))
 
         def begin() -> None:
-            data = document.scene.data
-            if quick or data.values.size < QUICK_SIZE:
+            if quick or document.scene.data.values.size < QUICK_SIZE:
                 finish()
             else:
                 wanted = change(document.scene)
-                self.queue.start(
-                    lambda: document.replay(wanted.data, wanted.damage),
-                    lambda _: finish() if data is document.scene.data else None,
-                    f"{label}…",
-                )
+                self._work_out(label, partial(document.replay, wanted.data, wanted.damage), finish)
 
         self.queue.add(begin)
+
+    def _work_out(self, label: str, work: Callable[[], T], finish: Callable[[T], None]) -> None:
+        """Give `finish` the outcome of `work`: at once on small data, or else from the background."""
+        data = self._document.scene.data
+        if data.values.size < QUICK_SIZE:
+            finish(work())
+        else:
+            self.queue.start(
+                work,
+                lambda outcome: finish(outcome) if data is self._document.scene.data else None,
+                f"{label}…",
+            )
+
+
+def sentence(account: str) -> str:
+    """Make a sentence of a step's account."""
+    return f"{account[:1].upper()}{account[1:]}."

@@ -7,11 +7,12 @@ from typing import TypeVar
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QWidget
 
+from tensorstudio.data.between import FillBetween
 from tensorstudio.data.strokes import Clear, Grow, Invert, Shrink, WholeSlice
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.contrast import Contrast
 from tensorstudio.gui.viewer.navigation import ZOOM_STEP
-from tensorstudio.gui.viewer.options import THIS, Options
+from tensorstudio.gui.viewer.options import ALL, RANGE, THIS, Options
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.widgets.actions import action
 
@@ -69,12 +70,20 @@ def mask_actions(widget: QWidget, options: Options, apply: Callable[[object], No
     def in_scope(kind: type[Invert | Clear | WholeSlice], scope: int | None = None) -> Callable[[], object]:
         return lambda: kind(span=options.span(scope=scope))
 
+    def between() -> FillBetween:
+        plane, ranged = options.camera.plane, options.scope.currentIndex() == RANGE
+        return FillBetween(
+            span=options.span(scope=RANGE if ranged else ALL), axis=plane.depth or 0, axes=plane.axes
+        )
+
     whole = in_scope(WholeSlice, THIS)
+    joins = "Fill between: mark the slices or frames between those that you have marked"
     return [
         add("Grow", "G", "arrow-expand-all", "Grow the gaps by a pixel", in_plane(Grow)),
         add("Shrink", "Shift+G", "arrow-collapse-all", "Shrink the gaps by a pixel", in_plane(Shrink)),
         add("Invert", "Ctrl+I", "invert-colors", "Swap the missing and the known", in_scope(Invert)),
         add("Clear", "Del", "close-box-outline", "Clear the mask where edits apply", in_scope(Clear)),
+        add("Fill between", "I", "transition", joins, between),
         add("Mark this slice", "M", "layers-remove", "Mark all of this slice or frame as missing", whole),
         add("Clear everywhere", "Shift+Del", "", "Clear the mask in every slice, frame and volume", Clear),
     ]
@@ -102,6 +111,7 @@ def display_actions(widget: QWidget, stage: PaneStage, options: Options, contras
         add("Reset contrast", "", "", "Go back to the first window, level and colours", contrast.reset),
         add("Next slice", "PgUp", "", "", partial(stage.camera.step, 1)),
         add("Previous slice", "PgDown", "", "", partial(stage.camera.step, -1)),
+        add("3-D brush", "D", "", "Paint a scan with a ball, or a disc again", options.ball.toggle),
         add("Larger brush", "]", "", "", partial(options.resize_brush, 1)),
         add("Smaller brush", "[", "", "", partial(options.resize_brush, -1)),
     ]

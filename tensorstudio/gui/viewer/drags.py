@@ -40,6 +40,35 @@ class Brush:
         return QRectF(x + 0.5 - across, y + 0.5 - down, 2 * across, 2 * down)
 
 
+@dataclass(frozen=True)
+class Ball(Brush):
+    """A brush that is round in space. `spacing` is the voxel's size along each axis of the data."""
+
+    spacing: tuple[float, ...]
+
+    @property
+    def width(self) -> float:
+        """The diameter, in the units of `spacing`. `size` counts the finest voxels, whatever the plane."""
+        return self.size * min(self.spacing)
+
+    @property
+    def radii(self) -> Point:
+        return tuple(map(self._radius, self.plane.axes))
+
+    def snapped(self, point: QPointF) -> Point:
+        return float(math.floor(point.x())), float(math.floor(point.y()))
+
+    def deepened(self, stroke: Stroke, cursor: tuple[int, ...]) -> Stroke:
+        """Return a stroke that was drawn on the slice through `cursor`, reaching into those around it."""
+        depth = 3 - sum(self.plane.axes)
+        points = tuple((*point, float(cursor[depth])) for point in stroke.points)
+        radii = (*stroke.radii, self._radius(depth))
+        return replace(stroke, axes=(*stroke.axes, depth), points=points, radii=radii)
+
+    def _radius(self, axis: int) -> float:
+        return max(0.5, self.width / self.spacing[axis] / 2)
+
+
 class StrokeDrag(Drag):
     """Draws a stroke, shown meanwhile as a band of colour, and gives it to `done`."""
 
@@ -129,6 +158,36 @@ class BoxDrag(Drag):
     def draw(self, pane: Pane, painter: QPainter) -> None:
         if pane.plane == self.pane.plane and not self._area.isEmpty():
             outline(painter, pane.transform.mapRect(QRectF(self._area)), QColor("white"))
+
+
+class LassoDrag(Drag):
+    """Draws an outline by hand, and gives `done` its points, or none if it encloses nothing."""
+
+    def __init__(self, pane: Pane, start: QPointF, done: Callable[[tuple[Point, ...]], None]) -> None:
+        super().__init__(pane, start)
+        self.done = done
+        self._path = [pane.on_sheet(start)]
+
+    def move(self, position: QPointF) -> None:
+        if self.moved and position != self.last:
+            self._path.append(self.pane.on_sheet(position))
+
+    def finish(self) -> None:
+        encloses = len(self._path) > 2 and QPolygonF(self._path).intersects(
+            QPolygonF(QRectF(self.pane.sheet))
+        )
+        points = tuple((round(point.x() - 0.5, 2), round(point.y() - 0.5, 2)) for point in self._path)
+        self.done(points if encloses else ())
+
+    def draw(self, pane: Pane, painter: QPainter) -> None:
+        if pane.plane != self.pane.plane:
+            return
+        path = pane.transform.map(QPolygonF(self._path))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(QColor(255, 255, 255, 30))
+        for pen in (QPen(QColor(0, 0, 0, 150), 3), QPen(QColor("white"), 1.3)):
+            painter.setPen(pen)
+            painter.drawPolygon(path, Qt.FillRule.WindingFill)
 
 
 class ContrastDrag(Drag):

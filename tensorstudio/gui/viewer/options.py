@@ -3,12 +3,16 @@
 from enum import Flag, auto
 from typing import TypeVar
 
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
 
 from tensorstudio.data.dataset import Region
+from tensorstudio.data.extent import voxel_volume
 from tensorstudio.data.strokes import Span
 from tensorstudio.gui.viewer.camera import Camera
-from tensorstudio.gui.viewer.planes import axis_name
+from tensorstudio.gui.viewer.drags import Ball, Brush
+from tensorstudio.gui.viewer.number_keys import NumberKeys
+from tensorstudio.gui.viewer.planes import Plane, axis_name
 from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.gui.widgets.layout import row
 
@@ -24,6 +28,7 @@ class Control(Flag):
     SIZE = auto()
     COLOUR = auto()
     SCOPE = auto()
+    BALL = auto()
 
 
 def explained(widget: W, name: str, tip: str) -> W:
@@ -44,6 +49,8 @@ def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "")
 class Options(QWidget):
     """The row above the panes: the chosen tool's options and hint, and where edits apply."""
 
+    entered = pyqtSignal()  # Enter was pressed in a box of the viewer, so the keys can go back to the panes.
+
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
@@ -52,6 +59,8 @@ class Options(QWidget):
         self.brush = spin_box(
             "Brush size", "The brush's width, in pixels of the data  ([ and ])", 1, 999, " px"
         )
+        tip = "Paint with a ball, round in millimetres, that reaches into the slices on both sides  (D)"
+        self.ball = explained(QCheckBox("3-D"), "3-D brush", tip)
         self.tolerance = spin_box(
             "Tolerance", "How far a channel may differ, as a share of the range", 0, 100, "%"
         )
@@ -72,13 +81,16 @@ class Options(QWidget):
         self._range = self.first, label("to"), self.last
         self._hint = label(faint=True)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        groups = *self._size, *self._colour, *self._scope, *self._range
+        groups = *self._size, self.ball, *self._colour, *self._scope, *self._range
         self.row = row(self, *groups, self.series, (self._hint, 1))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumHeight(self.brush.sizeHint().height() + 2)
         self.scope.currentIndexChanged.connect(self._refresh)
         self.scope.currentIndexChanged.connect(self._start_range)
+        self.ball.toggled.connect(self._refresh)
+        self.brush.valueChanged.connect(self._refresh)
         camera.changed.connect(self._refresh)
+        NumberKeys(self).entered.connect(self._entered)
 
     def show_controls(self, controls: Control, hint: str) -> None:
         """Show a tool's options and its hint, in which "{wheel}" stands for what the wheel does."""
@@ -90,6 +102,17 @@ class Options(QWidget):
         self.brush.setValue(min(24, max(self.camera.plane.pair(self.camera.data.grid, 1)) // 32))
         self.scope.setCurrentIndex(THIS)
         self.series.setChecked(False)
+        self.ball.setChecked(False)
+
+    def brush_for(self, plane: Plane) -> Brush:
+        """Return the brush that the chosen tool paints with in `plane`."""
+        if not (self._offers_ball and self.ball.isChecked()):
+            return Brush(plane, self.brush.value())
+        sizes = {
+            a: size for each in self.camera.planes for a, size in zip(each.axes, each.spacing, strict=True)
+        }
+        spacing = tuple(sizes[axis] if self.camera.data.kind == "volume" else 1.0 for axis in range(3))
+        return Ball(plane, self.brush.value(), spacing)
 
     def resize_brush(self, way: int) -> None:
         """Make the brush a step larger (1) or smaller (-1)."""
@@ -113,20 +136,33 @@ class Options(QWidget):
                 span.append((0, length) if self.series.isChecked() else (at, at + 1))
         return tuple(span)
 
+    @property
+    def _offers_ball(self) -> bool:
+        return Control.BALL in self._controls and len(self.camera.planes) > 1
+
+    def _entered(self, box: QWidget) -> None:
+        if (self.parentWidget() or self).isAncestorOf(box):
+            self.entered.emit()
+
     def _refresh(self) -> None:
         camera, controls, depth = self.camera, self._controls, self.camera.plane.depth
-        state = camera.data, depth, controls, self._hint_text, self.scope.currentIndex()
+        brush = self.brush_for(camera.plane)
+        state = camera.data, depth, controls, self._hint_text, self.scope.currentIndex(), brush
         if state == self._shown_for:
             return
         self._shown_for = state
         scoped = depth is not None and Control.SCOPE in controls
+        flat = not isinstance(brush, Ball)
+        in_mm = isinstance(brush, Ball) and voxel_volume(camera.data) and f", {brush.width:.3g} mm"
+        self.ball.setText(f"3-D{in_mm or ''}")
         if depth is not None:
             self._name_scope(depth)
         for group, shown in (
             (self._size, Control.SIZE in controls),
             (self._colour, Control.COLOUR in controls),
-            (self._scope, scoped),
-            (self._range, scoped and self.scope.currentIndex() == RANGE),
+            ((self.ball,), self._offers_ball),
+            (self._scope, scoped and flat),
+            (self._range, scoped and flat and self.scope.currentIndex() == RANGE),
             ((self.series,), scoped and bool(camera.series_axes)),
         ):
             for widget in group:

@@ -1,17 +1,49 @@
 """A slider for each axis that is not on screen, the choice of plane, and playback."""
 
-from PyQt6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QWidget
+import numpy as np
+from PyQt6.QtCore import QElapsedTimer, QRectF, QSignalBlocker, Qt, QTimer
+from PyQt6.QtGui import QAction, QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QStyle, QWidget
 
+from tensorstudio.data.dataset import Mask
+from tensorstudio.data.extent import marked_slices, runs
 from tensorstudio.files.pixels import DEFAULT_FPS
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.options import explained, spin_box
 from tensorstudio.gui.viewer.planes import axis_name
+from tensorstudio.gui.viewer.shading import GAP_COLOUR
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import action, label, tool_button
 
 _SERIES_RATE = 8  # Volumes a second. Set by eye.
+
+
+class MarkedSlider(QSlider):
+    """A slider with a band, in the colour of the gaps, under the places that are marked."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.marked: list[tuple[int, int]] = []  # The first and last of each run.
+        self.setMinimumHeight(self.sizeHint().height() + 8)
+
+    def show_marked(self, places: list[int]) -> None:
+        """Put the band under these places."""
+        self.marked = runs(places)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        style = self.style()
+        assert style
+        handle = style.pixelMetric(QStyle.PixelMetric.PM_SliderLength, None, self)
+        step = (self.width() - handle) / max(self.maximum(), 1)
+        tick = min(max(step, 2), handle)
+        with QPainter(self) as painter:
+            for first, last in self.marked:
+                band = QRectF(
+                    (handle - tick) / 2 + first * step, self.height() - 4, (last - first) * step + tick, 4
+                )
+                painter.fillRect(band, QColor(*GAP_COLOUR))
 
 
 class AxisSlider:
@@ -21,7 +53,7 @@ class AxisSlider:
         self.camera = camera
         self.axis: int | None = None
         self.name = label()
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = MarkedSlider()
         self.number = spin_box("", "")
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         for column, widget in enumerate((self.name, self.slider, self.number)):
@@ -72,9 +104,11 @@ class Sliders(QWidget):
         self._layout.setVerticalSpacing(2)
         self._layout.setColumnStretch(1, 1)
         self._layout.addWidget(self.planes, 0, 0)
-        self._layout.addLayout(self._switches, 0, 3, 1, 2)
-        self._layout.addWidget(self._play_button, 0, 3)
+        self._layout.addLayout(self._switches, 0, 4, 1, 2)
+        self._layout.addWidget(self._play_button, 0, 4)
         self._shown_for: object = None
+        self._missing: Mask = np.zeros(0, bool)
+        self._marked_for: object = None
         self._timer, self._clock, self._played = QTimer(self), QElapsedTimer(), 0
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
@@ -89,6 +123,29 @@ class Sliders(QWidget):
         switch.toggled.connect(box.setChecked)
         switch.enabledChanged.connect(box.setVisible)
 
+    def add_button(self, command: QAction) -> None:
+        """Put a button beside the slider of the slices."""
+        self._layout.addWidget(tool_button(command), 0, 3)
+
+    def show_marks(self, missing: Mask) -> None:
+        """Show on each slider where this mask has gaps."""
+        self._missing, self._marked_for = missing, None
+        self._refresh()
+
+    def _mark_sliders(self) -> None:
+        """The slices are those of the volume on screen; a slider through the series sees all of it."""
+        camera = self.camera
+        volume = tuple(camera.cursor[axis] for axis in camera.series_axes)
+        was, self._marked_for = self._marked_for, (self._shown_for, volume)
+        if was == self._marked_for or self._missing.shape != camera.data.shape:
+            return
+        for row in self.rows:
+            if row.axis in camera.series_axes and was is None:
+                row.slider.show_marked(marked_slices(self._missing, row.axis))
+            elif row.axis is not None and row.axis == camera.plane.depth:
+                shown: tuple[slice | int, ...] = (slice(None), slice(None), slice(None), *volume)
+                row.slider.show_marked(marked_slices(self._missing[shown], row.axis))
+
     def _refresh(self) -> None:
         camera = self.camera
         if self._shown_for != (state := (camera.data, camera.active)):
@@ -96,6 +153,7 @@ class Sliders(QWidget):
             self._rebuild()
         for row in self.rows:
             row.show_cursor()
+        self._mark_sliders()
 
     def _rebuild(self) -> None:
         camera = self.camera
@@ -119,7 +177,7 @@ class Sliders(QWidget):
         self.play.setChecked(self.play.isChecked() and timed)
         self.play.setEnabled(timed)
         self._layout.removeWidget(self._play_button)
-        self._layout.addWidget(self._play_button, max(0, len(axes) - 1), 3, Qt.AlignmentFlag.AlignLeft)
+        self._layout.addWidget(self._play_button, max(0, len(axes) - 1), 4, Qt.AlignmentFlag.AlignLeft)
         self._play_button.setVisible(timed)
         self.setVisible(bool(axes))
 

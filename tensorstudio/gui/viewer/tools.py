@@ -9,11 +9,20 @@ from PyQt6.QtCore import QObject, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 
 from tensorstudio.data.dataset import Region
-from tensorstudio.data.strokes import Box, NoiseStroke, Point, SelectColour, Stroke
+from tensorstudio.data.strokes import Box, Lasso, NoiseStroke, Point, SelectColour, Stroke
 from tensorstudio.gui.viewer.content import Content
-from tensorstudio.gui.viewer.drags import BoxDrag, Brush, BrushDrag, ContrastDrag, LineDrag, StrokeDrag
+from tensorstudio.gui.viewer.drags import (
+    Ball,
+    BoxDrag,
+    Brush,
+    BrushDrag,
+    ContrastDrag,
+    LassoDrag,
+    LineDrag,
+    StrokeDrag,
+)
 from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator, WipeDrag, on_knob
-from tensorstudio.gui.viewer.options import ON_SCREEN, TOUCHING, Control, Options
+from tensorstudio.gui.viewer.options import ALL, ON_SCREEN, TOUCHING, Control, Options
 from tensorstudio.gui.viewer.overlays import outline
 from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.stage import PaneStage
@@ -46,6 +55,7 @@ class Tools(Navigator):
         self.editing = False
         self.noise: tuple[str, float | None] = "gaussian", None
         self._stroke_end: tuple[tuple[int, ...], Point] | None = None
+        options.entered.connect(lambda: stage.main.setFocus())
         self.choose(PAN)
 
     @property
@@ -86,21 +96,23 @@ class Tools(Navigator):
             painter.restore()
         sized = Control.SIZE in self._in_hand.controls
         if self.hover and sized and self.hover[0].plane == pane.plane and not pane.empty:
-            brush = Brush(pane.plane, self.options.brush.value())
+            brush = self.options.brush_for(pane.plane)
             footprint = brush.footprint(brush.snapped(self.hover[0].on_sheet(self.hover[1])))
             outline(painter, pane.transform.mapRect(footprint), QColor("white"), oval=brush.size > 3)
 
     def _paint(
         self, pane: Pane, event: QMouseEvent, drag: type[StrokeDrag] = BrushDrag, erase: bool = False
     ) -> StrokeDrag:
-        brush, axes = Brush(pane.plane, self.options.brush.value()), pane.plane.axes
+        brush, axes = self.options.brush_for(pane.plane), pane.plane.axes
         points: tuple[Point, ...] = (brush.snapped(pane.on_sheet(event.position())),)
         if Modifier.ShiftModifier in event.modifiers() and self._stroke_end and self._stroke_end[0] == axes:
             points = (self._stroke_end[1], *points)
         self._set_editing(True)
         erase |= _erases(event)
-        stroke = Stroke(span=self.options.span(), axes=axes, points=points, radii=brush.radii, erase=erase)
-        return drag(pane, self.stage.input_pane(pane), event.position(), brush, stroke, self._finish_stroke)
+        span = self.options.span(scope=ALL if isinstance(brush, Ball) else None)
+        stroke = Stroke(span=span, axes=axes, points=points, radii=brush.radii, erase=erase)
+        finish = partial(self._finish_stroke, brush)
+        return drag(pane, self.stage.input_pane(pane), event.position(), brush, stroke, finish)
 
     def _paint_noise(self, pane: Pane, event: QMouseEvent) -> Drag | None:
         if _erases(event):
@@ -110,8 +122,10 @@ class Tools(Navigator):
         drag.stroke = NoiseStroke(**vars(drag.stroke), kind=kind, sigma=sigma, seed=random.getrandbits(31))
         return drag
 
-    def _finish_stroke(self, stroke: Stroke) -> None:
+    def _finish_stroke(self, brush: Brush, stroke: Stroke) -> None:
         self._stroke_end = stroke.axes, stroke.points[-1]
+        if isinstance(brush, Ball):
+            stroke = brush.deepened(stroke, self.camera.cursor)
         self._set_editing(False, stroke if stroke.touches(self.camera.data.grid) else None)
 
     def _mark_box(self, pane: Pane, event: QMouseEvent) -> Drag:
@@ -120,6 +134,15 @@ class Tools(Navigator):
 
         self._set_editing(True)
         return BoxDrag(pane, event.position(), partial(finish, _erases(event)))
+
+    def _lasso(self, pane: Pane, event: QMouseEvent) -> Drag:
+        if len(pane.plane.axes) < 2:  # A vector has no area to enclose.
+            return self._mark_box(pane, event)
+        lasso = partial(Lasso, span=self.options.span(), axes=pane.plane.axes, erase=_erases(event))
+        self._set_editing(True)
+        return LassoDrag(
+            pane, event.position(), lambda path: self._set_editing(False, path and lasso(points=path))
+        )
 
     def _set_editing(self, editing: bool, step: object = None) -> None:
         """Start an edit, or end one with the step that it made, if any."""
@@ -142,7 +165,7 @@ def _erases(event: QMouseEvent) -> bool:
     return event.button() == Button.RightButton
 
 
-_SIZED = Control.SIZE | Control.SCOPE
+_SIZED = Control.SIZE | Control.BALL | Control.SCOPE
 PAN = Tool("Drag to pan, {wheel}", Navigator.begin)
 # Every tool, under its name, key, icon and tooltip, in the order of the toolbar.
 TOOLS = {
@@ -158,6 +181,9 @@ TOOLS = {
     ),
     ("Box", "R", "square-outline", "Box: mark a rectangle as missing"): Tool(
         "Drag over what is missing", Tools._mark_box
+    ),
+    ("Lasso", "Q", "lasso", "Lasso: draw around what is to go"): Tool(
+        "Draw around it. Right-drag erases", Tools._lasso
     ),
     ("Select by colour", "W", "auto-fix", "Select by colour: mark the pixels like the one clicked"): Tool(
         "Click a colour, then Grow", Tools._select, Control.COLOUR | Control.SCOPE

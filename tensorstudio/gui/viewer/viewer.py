@@ -96,6 +96,7 @@ class Viewer(QWidget):
         self.contrast.actions = [self.action("Auto contrast"), self.action("Reset contrast")]
         for name in ("Three planes", "Radiological"):
             self.sliders.add_switch(self.action(name))
+        self.sliders.add_button(self.action("Fill between"))
 
     def _connect(self) -> None:
         for pane in self.stage.panes:
@@ -124,6 +125,7 @@ class Viewer(QWidget):
         first, self._loaded = not self._loaded, True
         self.content.set_input(damaged, clean)
         same = self.camera.set_data(damaged.source)
+        self.sliders.show_marks(damaged.missing)
         self._follow_data()
         if first or not same:
             self.reset_view()
@@ -253,10 +255,11 @@ class Viewer(QWidget):
     def _follow_data(self) -> None:
         data = self.camera.data
         self.action("Error").setEnabled(self.content.clean is not None)
-        self.action("Three planes").setEnabled(len(self.camera.planes) > 1)
+        for name in ("Three planes", "3-D brush"):
+            self.action(name).setEnabled(len(self.camera.planes) > 1)
         self.action("Radiological").setEnabled(is_oriented(data))
         self.action("Time course").setEnabled(course_axis(data) is not None)
-        for name in ("Mark this slice", "Clear everywhere", "Next slice", "Previous slice"):
+        for name in ("Fill between", "Mark this slice", "Clear everywhere", "Next slice", "Previous slice"):
             self.action(name).setEnabled(self.camera.plane.depth is not None)
         if self._view == "Error" and self.content.clean is None:
             self.view_actions[0].setChecked(True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tensorstudio.data import strokes
+from tensorstudio.data.between import FillBetween
 from tensorstudio.data.dataset import Dataset
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.noise_found import NoiseFound
@@ -84,6 +85,8 @@ SCHEMA = [
     RecordType("MarkOutliers", MarkOutliers),
     RecordType("Stroke", strokes.Stroke, "span axes points radii erase"),
     RecordType("NoiseStroke", strokes.NoiseStroke, "span axes points radii erase kind sigma seed"),
+    RecordType("Lasso", strokes.Lasso, "span axes points erase"),
+    RecordType("FillBetween", FillBetween, "span axis axes marks"),
     RecordType("Box", strokes.Box, "span erase"),
     RecordType("WholeSlice", strokes.WholeSlice, "span erase"),
     RecordType("Clear", strokes.Clear, "span erase"),

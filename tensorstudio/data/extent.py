@@ -1,0 +1,56 @@
+"""Where a mask lies and how large it is, in numbers and in words."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Dataset, Mask
+
+
+def any_channel(mask: Mask, data: Dataset) -> Mask:
+    """Return a mask without its colour axis: True where any channel is."""
+    return reduce(np.logical_or, np.moveaxis(mask, -1, 0)) if data.has_colour else mask
+
+
+def marked_slices(mask: Mask, axis: int) -> list[int]:
+    """Return the places along `axis` at which the mask has anything."""
+    lines = np.asarray(mask.any(tuple(range(axis)))) if axis else mask
+    return np.flatnonzero(lines.reshape(len(lines), -1).any(1)).tolist()
+
+
+def runs(places: Sequence[int]) -> list[tuple[int, int]]:
+    """Return the first and last of each run of consecutive numbers."""
+    members = set(places)
+    firsts, lasts = ([at for at in places if at + way not in members] for way in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
+
+
+def count_pixels(mask: Mask, data: Dataset) -> int:
+    """Count the pixels of which any channel is marked."""
+    return int(np.count_nonzero(any_channel(mask[marked_slices(mask, 0)], data)))
+
+
+def voxel_volume(data: Dataset) -> float:
+    """Return the volume of a scan's voxel in mm³, or 0 if that is not known."""
+    if data.kind != "volume" or data.affine is None or not np.isfinite(data.affine).all():
+        return 0.0
+    return abs(float(np.linalg.det(np.asarray(data.affine)[:3, :3])))
+
+
+def marked_size(damaged: Damaged) -> str:
+    """Say how much is marked. In a series of scans, a voxel counts once, in however many volumes it is."""
+    data, missing = damaged.source, damaged.missing
+    if data.kind != "volume":
+        return counted(count_pixels(missing, data), "value" if data.kind == "tensor" else "pixel")
+    voxels = int(np.count_nonzero(missing.any(3) if missing.ndim > 3 else missing))
+    if not (size := voxels * voxel_volume(data)):
+        return counted(voxels, "voxel")
+    return f"{size:,.{max(0, 2 - math.floor(math.log10(size)))}f} mm³"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return such words as "1 speck" and "1,200 specks"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
