@@ -13,6 +13,7 @@ from tensorstudio.data.randomize import RandomNoise, RandomStep
 from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.data.strokes import ImportedMask, NoiseStroke, RegionOfInterest
 from tensorstudio.errors import InputError
+from tensorstudio.inspection.annotations import NO_ANNOTATIONS, Annotations
 from tensorstudio.methods.problem import denoises_by_default
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import find_method
@@ -215,6 +216,8 @@ class Project:
         The runs that have ended, each with its `scene`, `result` and `scores`.
     truth_hidden : bool, default False
         Whether the window hides the true ranks and noise level, for a class to find them.
+    annotations : Annotations, optional
+        The `regions`, `rulers` and `overlays` that were laid over the data in the window.
 
     Examples
     --------
@@ -227,3 +230,4 @@ class Project:
     recipe: Recipe = field(default_factory=Recipe)
     trials: tuple[Trial, ...] = ()
     truth_hidden: bool = False
+    annotations: Annotations = NO_ANNOTATIONS

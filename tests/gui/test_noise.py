@@ -8,8 +8,8 @@ from PyQt6.QtWidgets import QFileDialog
 import tensorstudio as ts
 from tensorstudio.comparing.held_out import HeldOut
 from tensorstudio.files import save_mask
-from tensorstudio.gui.panels.data_section import describe
 from tensorstudio.gui.viewer.overlays import PATCH_COLOUR, ROI_COLOUR
+from tensorstudio.inspection.facts import size_and_kind
 
 
 def noisy(shape, sigma=10):
@@ -221,4 +221,4 @@ def test_a_setting_out_of_range_is_explained_and_does_not_spoil_a_project(user, 
 
 def test_the_bits_in_use_are_told():
     twelve, sixteen = (ts.Dataset(np.full((4, 6), top, np.uint16), "image") for top in (4000, 60000))
-    assert (describe(twelve), describe(sixteen)) == ("6×4 grey, 12 of 16 bits", "6×4 grey, 16-bit")
+    assert (size_and_kind(twelve), size_and_kind(sixteen)) == ("6×4 grey, 12 of 16 bits", "6×4 grey, 16-bit")

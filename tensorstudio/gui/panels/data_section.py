@@ -5,29 +5,10 @@ from dataclasses import replace
 from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
-from tensorstudio.data.dataset import Dataset
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import column
-
-
-def describe(data: Dataset) -> str:
-    """Say in a few words what size and kind the data is."""
-
-    def size(*lengths: int) -> str:
-        return "×".join(map(str, lengths))
-
-    colour = "RGB" if data.has_colour else "grey"
-    depth = f", {data.bits}-bit" if data.bits else ""
-    if data.depth != data.bits:
-        depth = f", {data.depth} of {data.bits} bits"
-    if data.kind == "image":
-        return f"{size(*data.grid[::-1])} {colour}{depth}"
-    if data.kind == "video":
-        return f"{size(*data.grid[:0:-1])} {colour}, {data.shape[0]} frames{depth if data.bits != 8 else ''}"
-    if data.axes == "ijkt":
-        return f"{size(*data.shape[:3])} scan, {data.shape[3]} volumes"
-    return f"{size(*data.grid)} {'scan' if data.kind == 'volume' else 'tensor'}"
+from tensorstudio.inspection.facts import size_and_kind
 
 
 class DataSection(QWidget):
@@ -50,7 +31,7 @@ class DataSection(QWidget):
     def _refresh(self) -> None:
         scene = self._document.scene
         self.name.setText(scene.data.name or "Untitled")
-        self.description.setText(describe(scene.data))
+        self.description.setText(size_and_kind(scene.data))
         with QSignalBlocker(self.clean):
             self.clean.setChecked(scene.clean)
 

@@ -11,6 +11,7 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.replay import Replayer
 from tensorstudio.data.result import Result
+from tensorstudio.inspection.annotations import Annotations
 from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Project, Recipe, Scene, Trial, for_other_data, needs_denoising
 
@@ -30,6 +31,7 @@ class Document(QObject):
     retraced = pyqtSignal()  # After `scene_changed`, when the cause is Undo or Redo.
     recipe_changed = pyqtSignal()
     trials_changed = pyqtSignal()
+    annotations_changed = pyqtSignal()
     truth_hidden_changed = pyqtSignal(bool)
     changed = pyqtSignal()  # Any part has changed, or the work has been saved.
 
@@ -39,24 +41,32 @@ class Document(QObject):
         self.replay = Replayer()
         for part in (self.scene_changed, self.recipe_changed, self.trials_changed, self.truth_hidden_changed):
             part.connect(self.changed)
+        self.annotations_changed.connect(self.changed)
         self.open(project)
 
     def open(self, project: Project, file: ProjectFile | None = None) -> None:
         """Replace everything. `file` is where it came from, if that is a project file."""
         self.damaged: Damaged = self.replay(project.scene.data, project.scene.damage)
         self.scene, self.recipe, self.trials = project.scene, project.recipe, project.trials
-        self.truth_hidden = project.truth_hidden
+        self.truth_hidden, self.annotations = project.truth_hidden, project.annotations
         self.undo_stack.clear()
         self.mark_saved(project, file)
         for signal in (self.opened, self.scene_changed, self.recipe_changed, self.trials_changed):
             signal.emit()
         self.truth_hidden_changed.emit(self.truth_hidden)
+        self.annotations_changed.emit()
 
     @property
     def project(self) -> Project:
         """The work, as it would be saved."""
         recipe = self.recipe.storable(self.scene.data)
-        return Project(scene=self.scene, recipe=recipe, trials=self.trials, truth_hidden=self.truth_hidden)
+        return Project(
+            scene=self.scene,
+            recipe=recipe,
+            trials=self.trials,
+            truth_hidden=self.truth_hidden,
+            annotations=self.annotations,
+        )
 
     @property
     def name(self) -> str:
@@ -72,6 +82,8 @@ class Document(QObject):
     def modified(self) -> bool:
         """Whether closing would lose anything."""
         if not (saved := self._saved) or (self.scene, self.trials) != (saved.scene, saved.trials):
+            return True
+        if self.annotations != saved.annotations:
             return True
         # Settings count once a file would have kept them. To reveal the truth loses nothing.
         newly_hidden = self.truth_hidden and not saved.truth_hidden
@@ -92,6 +104,11 @@ class Document(QObject):
         if scene != self.scene:
             self.replay(scene.data, scene.damage)
             self.undo_stack.push(_Edit(self, label, scene))
+
+    def annotate(self, label: str, annotations: Annotations, merge: bool = False) -> None:
+        """Change the regions, rulers or overlays, as an undo step. `merge` joins it to a last one alike."""
+        if annotations != self.annotations:
+            self.undo_stack.push(_Annotate(self, label, annotations, merge))
 
     def change_recipe(self, **changes: Any) -> None:
         """Change some fields of the recipe."""
@@ -132,6 +149,31 @@ class Document(QObject):
         if needs_denoising(scene, self.damaged) != needed:
             self.change_recipe(denoise=not needed)
         self.scene_changed.emit()
+
+
+class _Annotate(QUndoCommand):
+    def __init__(self, document: Document, label: str, after: Annotations, merge: bool) -> None:
+        super().__init__(label)
+        self.document, self.before, self.after, self.merge = document, document.annotations, after, merge
+
+    def id(self) -> int:
+        return 1 if self.merge else -1
+
+    def mergeWith(self, other: QUndoCommand | None) -> bool:
+        if not (isinstance(other, _Annotate) and other.text() == self.text()):
+            return False
+        self.after = other.after
+        return True
+
+    def redo(self) -> None:
+        self._move_to(self.after)
+
+    def undo(self) -> None:
+        self._move_to(self.before)
+
+    def _move_to(self, annotations: Annotations) -> None:
+        self.document.annotations = annotations
+        self.document.annotations_changed.emit()
 
 
 class _Edit(QUndoCommand):

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.inspection.space import is_oriented
 
 T = TypeVar("T")
 _ENDS = ("LR", "PA", "IS")  # Where each of the scanner's axes runs from, and to.
@@ -78,14 +79,6 @@ def first_plane(data: Dataset, planes: Sequence[Plane]) -> int:
 def fitting_scale(planes: Sequence[Plane], grid: Sequence[int], width: float, height: float) -> float:
     """Return the greatest scale at which each of the planes fits a room of this size."""
     return min(min(width / across, height / down) for across, down in (each.extent(grid) for each in planes))
-
-
-def is_oriented(data: Dataset) -> bool:
-    """Whether the data says where the subject's left is."""
-    if data.kind != "volume" or data.affine is None or data.metadata.get("stand_in_affine"):
-        return False
-    steps = np.asarray(data.affine, float)[:3, :3]
-    return bool(np.isfinite(steps).all() and np.linalg.matrix_rank(steps) == 3)
 
 
 def axis_name(data: Dataset, axis: int) -> str:

@@ -17,12 +17,12 @@ from tensorstudio.gui.viewer.course import Course, course_axis
 from tensorstudio.gui.viewer.held_keys import HeldKeys
 from tensorstudio.gui.viewer.options import Options
 from tensorstudio.gui.viewer.pane import Pane, whole_picture
-from tensorstudio.gui.viewer.planes import is_oriented
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.viewer.tools import PAN, TOOLS, Tool, Tools
 from tensorstudio.gui.widgets.actions import tool_button
 from tensorstudio.gui.widgets.layout import column
+from tensorstudio.inspection.space import is_oriented
 
 
 class Viewer(QWidget):

@@ -49,6 +49,7 @@ def project_of(contents: dict[str, Any], open_file: Opener, folder: Path = Path(
         project = format_1.upgraded(project)
     # A wrong step or setting is to fail here, and not later in the window.
     apply_damage(project.scene.data, project.scene.damage)
+    project.annotations.check(project.scene.data)
     for recipe in (project.recipe, *(trial.recipe for trial in project.trials)):
         method = find_method(recipe.method, project.scene.data.kind)
         method.solver.settings_type.build(method.name, recipe.settings)

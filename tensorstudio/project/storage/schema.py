@@ -15,6 +15,10 @@ from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.result import Factorization, Report, Result
+from tensorstudio.inspection.annotations import Annotations
+from tensorstudio.inspection.overlays import Overlay
+from tensorstudio.inspection.regions import NamedRegion
+from tensorstudio.inspection.rulers import Ruler
 from tensorstudio.project.work import Project, Recipe, Scene, Trial
 
 
@@ -51,7 +55,7 @@ class RecordType:
 
 
 SCHEMA = [
-    RecordType("Project", Project, "scene recipe trials truth_hidden"),
+    RecordType("Project", Project, "scene recipe trials truth_hidden", optional="annotations"),
     RecordType("Scene", Scene, "data damage clean path load_options true_ranks true_method"),
     RecordType("Recipe", Recipe, "method settings denoise seed"),
     RecordType("Trial", Trial, "scene result scores"),
@@ -79,6 +83,13 @@ SCHEMA = [
         "variances precisions published",
     ),
     RecordType("NoiseFound", NoiseFound, "traits sigmas"),
+    # What is laid over the data
+    RecordType("Annotations", Annotations, "regions rulers overlays"),
+    RecordType("NamedRegion", NamedRegion, "name colour corner shape packed shown"),
+    RecordType("Ruler", Ruler, "start end"),
+    RecordType(
+        "Overlay", Overlay, "data role names opacity colours threshold top smooth outline volume shown"
+    ),
     # The steps of damage
     RecordType("RandomGaps", RandomGaps, "pattern share seed"),
     RecordType("RandomNoise", RandomNoise, "kind level seed"),

@@ -1,7 +1,7 @@
 import tifffile
 
 import tensorstudio as ts
-from tensorstudio.gui.viewer.planes import is_oriented
+from tensorstudio.inspection.space import is_oriented
 from tests.files.making import noise
 
 

@@ -71,11 +71,11 @@ def write_mgh(path: Path, data: Dataset) -> None:
     _store(image, path)
 
 
-def header_notes(shape: tuple[int, ...], affine: Array, repetition_seconds: float) -> dict[str, Any]:
-    """Return the metadata of a scan whose format has no NIfTI header, with scanner coordinates."""
+def header_notes(shape: tuple[int, ...], affine: Array, repetition: float) -> dict[str, Any]:
+    """Return the metadata of a scan whose format has no NIfTI header. The TR is in seconds; 0 is unknown."""
     header = _new_header(shape, affine, "scanner")
-    if len(shape) == 4 and repetition_seconds:
-        header["pixdim"][4] = repetition_seconds
+    if len(shape) == 4:
+        header["pixdim"][4] = repetition
     return {"nifti": header.binaryblock}
 
 
@@ -103,6 +103,30 @@ def affine_in_mm(data: Dataset) -> Array:
     """Return a scan's affine for a format that, unlike NIfTI, has no other unit."""
     size = millimetres(_header(data).get_xyzt_units()[0]) or 1
     return np.diag([size, size, size, 1]) @ _affine(data)
+
+
+def repetition_seconds(data: Dataset) -> float | None:
+    """Return a scan's TR, if its file gives one with a unit."""
+    if (header := _source_header(data)) is None:
+        return data.metadata.get("interval")
+    step, unit = float(header["pixdim"][4]), seconds(header.get_xyzt_units()[1])
+    unset = step == 1 and data.axes != "ijkt"  # What writers put along an axis that is not there.
+    return step * unit if unit and step > 0 and not unset and not data.metadata.get("analyze") else None
+
+
+def header_fields(data: Dataset) -> dict[str, dict[str, Any]]:
+    """Return every field of the headers that a scan keeps, under their titles."""
+    header = _source_header(data)
+    fields = {name: header[name] for name in header}
+    for name in ("datatype", "qform_code", "sform_code", "intent_code", "slice_code"):
+        fields[name] = f"{header[name]} ({header.get_value_label(name)})"
+    fields["xyzt_units"] = header.get_xyzt_units()
+    for number, extension in enumerate(header.extensions, 1):
+        extension.write_to(stored := io.BytesIO(), False)
+        fields[f"extension {number}, code {extension.get_code()}"] = stored.getvalue()[8:]
+    if block := data.metadata.get("mgh"):
+        return {"MGH header": dict(nib.freesurfer.mghformat.MGHHeader(block))}
+    return {"NIfTI header": fields}
 
 
 def _open(path: Path) -> Any:
