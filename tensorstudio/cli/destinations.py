@@ -48,7 +48,7 @@ def plan_jobs(options: Namespace) -> list[FileJob]:
         for source, result in zip(sources, results, strict=True)
     ]
     # Over the whole list, so that the parts of a job array agree.
-    _refuse_clashes(jobs, [options.mask, options.roi], in_place=not to_folder)
+    _refuse_clashes(jobs, [options.mask, options.roi, options.texture_source], in_place=not to_folder)
     part, parts = options.part
     jobs = jobs[part - 1 :: parts]
     if options.skip_existing:

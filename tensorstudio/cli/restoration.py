@@ -30,7 +30,9 @@ class Restoration:
     def __init__(self, options: Namespace) -> None:
         self.options, self.settings = options, flags.given_settings(options)
         self.damage, self.load_options = flags.damage_plan(options), flags.load_options(options)
-        self.masks: list[Path] = [path for path in (options.mask, options.roi) if path]
+        self.masks: list[Path] = [
+            path for path in (options.mask, options.roi, options.texture_source) if path
+        ]
         if options.method in METHODS:
             METHODS[options.method].solver.settings_type.build(options.method, self.settings)
         for mask in self.masks:
@@ -76,9 +78,11 @@ class Restoration:
         return ", ".join([*parts, f"{result.seconds:.1f} s"]) + advice(result)
 
     def masked(self, damaged: Damaged, read: Callable[[Path], Mask]) -> Damaged:
-        """Add the gaps of --mask and the region of --roi, whose files `read` loads."""
+        """Add the gaps of --mask and the regions of --roi and --texture-source, whose files `read` loads."""
         if self.options.mask:
             damaged = damaged.with_missing(damaged.missing | read(self.options.mask))
+        if self.options.texture_source:
+            damaged = replace(damaged, texture_source=read(self.options.texture_source))
         return replace(damaged, roi=read(self.options.roi)) if self.options.roi else damaged
 
     def check_denoises(self, denoise: bool, saves_noise: bool = False) -> None:

@@ -22,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="OUT", help="the result; for many inputs, a folder")
     add("--method", choices=["auto", *METHODS], metavar="M", help="one of those below (default: auto)")
     add("--mask", type=as_path, metavar="FILE", help="white or non-zero marks what is missing")
+    add(
+        "--texture-source", type=as_path, metavar="FILE", help="take texture only from where this is non-zero"
+    )
     add("--seed", type=seed, metavar="N", help="of the method and the random damage (default: 0)")
     add("--overwrite", action="store_true", help="replace files that exist")
     add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")

@@ -28,6 +28,8 @@ class Damaged:
         The standard deviation of the added noise, in the data's units, if one level was added everywhere.
     roi : ndarray of bool or None
         Where noise is to be measured and removed, if not everywhere. It has the shape of `values`.
+    texture_source : ndarray of bool or None
+        Where texture for wide holes may be taken from, if not from anywhere. It has the same shape.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Damaged:
     missing: Mask
     noise_sigma: float | None = None
     roi: Mask | None = None
+    texture_source: Mask | None = None
 
     @classmethod
     def untouched(cls, source: Dataset) -> Self:
@@ -59,8 +62,9 @@ class Damaged:
         """Return the part within `box`, which is a slice for each leading axis."""
         source = self.source.with_values(self.source.values[box])
         values = self.values[box] if self.is_noisy else source.values
-        roi = None if self.roi is None else self.roi[box]
-        return replace(self, source=source, values=values, missing=self.missing[box], roi=roi)
+        roi, texture = (None if each is None else each[box] for each in (self.roi, self.texture_source))
+        part = replace(self, source=source, values=values, missing=self.missing[box])
+        return replace(part, roi=roi, texture_source=texture)
 
     def blanked(self) -> Array:
         """Return a copy of the values with the lowest value of the range in the gaps."""

@@ -147,6 +147,8 @@ class Result:
         The root mean square of the change to the known values, when denoising.
     filled : int or None
         How many values were gaps.
+    textured : int
+        How many of those hold texture that was made up: a plausible sample, which another seed changes.
     ranks : tuple of int
         One for CP, one for each mode of Tucker, one for each bond of the ring; the largest over the blocks.
     reports : tuple of Report
@@ -179,6 +181,7 @@ class Result:
     noise: NoiseFound | None = field(default=None, repr=False)
     removed: float | None = None
     filled: int | None = None
+    textured: int = 0
     ranks: tuple[int, ...]
     reports: tuple[Report, ...] = field(repr=False)
     factorizations: tuple[Factorization, ...] = field(repr=False)
@@ -261,6 +264,7 @@ class Result:
     def account(self) -> str:
         """What was filled, found and removed, and whether the fit converged, in a line."""
         filled = gaps_account(self.filled, self.values.size) if self.filled and self.finished else ""
+        filled += f", {self.textured} with made-up texture" if filled and self.textured else ""
         idle = NOTHING_FILLED if self.filled == 0 else ""
         return ", ".join(filter(None, (filled, self.noise_account or idle, self.fit_account)))
 

@@ -14,13 +14,13 @@ from tensorstudio.methods.table import find_method
 
 
 class AlphaRepair:
-    """Fills alpha as a grey picture of its own, by the default method whichever one fills the colours."""
+    """Fills alpha smoothly, as a grey picture, by the default method whichever one fills the colours."""
 
     def __init__(self, alpha: Array, gaps: Mask, colours: Problem) -> None:
         self._alpha, self._gaps = alpha, gaps
         problem = Problem.pose(Dataset(alpha, colours.kind), ~gaps, False, colours.seed)
         solver = find_method("auto", colours.kind).solver
-        self._solver = solver(problem, solver.settings_type(), Watch())
+        self._solver = solver(problem, solver.settings_type.build("auto", {"holes": "smooth"}), Watch())
 
     @classmethod
     def of(cls, data: Dataset, colours: Problem) -> Self | None:

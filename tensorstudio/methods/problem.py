@@ -20,6 +20,7 @@ T = TypeVar("T")
 SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
 _DENOISE = Setting(bool, None, "Also remove noise", "Replace the known values by their estimates too.")
 _SAMPLED = 200_000
+_LEAST_SOURCE = 12  # Pixels: a little more than a patch of texture.
 _REACH = 4  # About half a patch.
 
 
@@ -85,6 +86,7 @@ class Problem:
     roi: Mask | None = None  # The shape of `values`: noise is measured and removed only here.
     part_of: "tuple[Problem, Region] | None" = None  # The whole job, and this one's box in it.
     ceiling: float | None = None  # White, if it is below the file's own: saving would not clip there.
+    texture_source: Mask | None = None  # The shape of `values`: texture is taken only from here.
 
     @classmethod
     def pose(
@@ -95,6 +97,7 @@ class Problem:
         seed: int,
         box: Region | None = None,
         roi: ArrayLike | None = None,
+        texture_source: ArrayLike | None = None,
     ) -> Self:
         """Check a user's arguments, and blank the gaps. NaN and infinity within the data are gaps too.
 
@@ -109,10 +112,11 @@ class Problem:
         inside = None if roi is None else np.broadcast_to(_checked_mask("roi", roi, data), data.shape)
         if inside is not None and not (inside & known).any():
             raise InputError("roi holds no known value. Give True where the noise is to be removed.")
+        source = None if texture_source is None else _checked_source(texture_source, data, unmarked, outside)
         part_of = None
         if box:
             part_of = (cls.pose(data, observed, denoise, seed, roi=roi), box) if denoise else None
-            inside = None if inside is None else inside[box]
+            inside, source = _cut(box, inside, source)
             data, known = cropped(data, box), known[box].copy()
             outside = outside[box] if outside is not None and outside[box].any() else None
         _check_known(known, data)
@@ -125,7 +129,9 @@ class Problem:
         seed = SEED.checked("seed", seed)
         ceiling = max(data.peak, float(values.max())) if data.depth != data.bits else None
         values, known = read_only(values), read_only(known)
-        return cls(values, known, data.kind, data.axes, denoise, seed, outside, inside, part_of, ceiling)
+        return cls(
+            values, known, data.kind, data.axes, denoise, seed, outside, inside, part_of, ceiling, source
+        )
 
     @property
     def entire(self) -> "Problem":
@@ -167,9 +173,9 @@ class Problem:
 
     def within(self, region: Region) -> Self:
         """Return the same job on a part of the data."""
-        outside, roi = (None if each is None else each[region] for each in (self.outside, self.roi))
-        values, observed = self.values[region], self.observed[region]
-        return replace(self, values=values, observed=observed, outside=outside, roi=roi, part_of=None)
+        outside, roi, source = _cut(region, self.outside, self.roi, self.texture_source)
+        part = replace(self, values=self.values[region], observed=self.observed[region], part_of=None)
+        return replace(part, outside=outside, roi=roi, texture_source=source)
 
     def first_guess(self) -> Array:
         """Return a copy of the values with their mean in the gaps: what a fill starts from."""
@@ -206,6 +212,10 @@ class Problem:
         return estimate if self.outside is None else np.where(self.outside, given, estimate)
 
 
+def _cut(region: Region, *masks: Mask | None) -> list[Mask | None]:
+    return [None if each is None else each[region] for each in masks]
+
+
 def _over(marks: Mask, shape: tuple[int, ...]) -> Mask:
     """Repeat marks over the colours or volumes."""
     return np.broadcast_to(marks.reshape(marks.shape + (1,) * (len(shape) - marks.ndim)), shape)
@@ -231,6 +241,22 @@ def _check_known(known: Mask, data: Dataset) -> None:
         for channel, colour in enumerate(("red", "green", "blue")):
             if not known[..., channel].any():
                 raise InputError(f"The whole {colour} channel is missing. Leave some of it known.")
+
+
+def _checked_source(mask: ArrayLike, data: Dataset, unmarked: Mask | np.bool_, outside: Mask | None) -> Mask:
+    """Scattered gaps in it do no harm, since they are filled before texture is taken."""
+    from scipy import ndimage
+
+    source = np.broadcast_to(_checked_mask("texture_source", mask, data), data.shape)
+    plane = (1, 2) if data.kind == "video" else (0, 1)
+    usable = source if outside is None else source & ~outside
+    roomy = ndimage.minimum_filter(usable, _LEAST_SOURCE, mode="constant", axes=plane[: source.ndim])
+    if not (roomy & unmarked).any():
+        raise InputError(
+            f"texture_source holds no known area of {_LEAST_SOURCE} by {_LEAST_SOURCE} pixels. "
+            "Mark a larger one, outside the gaps."
+        )
+    return source
 
 
 def _checked_mask(name: str, mask: ArrayLike, data: Dataset) -> Mask:

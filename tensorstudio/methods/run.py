@@ -28,7 +28,7 @@ class Run:
 
     Parameters
     ----------
-    data, observed, method, denoise, seed, roi, **settings
+    data, observed, method, denoise, seed, roi, texture_source, **settings
         As for `restore`.
     box : tuple of slices, optional
         Restore only this part of the data, with the noise of the whole.
@@ -60,6 +60,7 @@ class Run:
         denoise: bool | None = None,
         seed: int = 0,
         roi: ArrayLike | None = None,
+        texture_source: ArrayLike | None = None,
         box: Region | None = None,
         **settings: Any,
     ) -> None:
@@ -70,7 +71,7 @@ class Run:
         self.data = cropped(data, box) if box else data
         self.method = find_method(method, data.kind)
         self.settings = self.method.solver.settings_type.build(self.method.name, settings)
-        self.problem = Problem.pose(data, observed, denoise, seed, box, roi)
+        self.problem = Problem.pose(data, observed, denoise, seed, box, roi, texture_source)
         check_able(self.method, self.problem)
         self.watch = Watch()
         self.solver = self.method.solver(self.problem, self.settings, self.watch)
@@ -143,6 +144,7 @@ class Run:
             noise=self.solver.noise_found,
             removed=self.problem.removed(data.values) if self.problem.denoise else None,
             filled=int(np.count_nonzero(self.problem.gaps)),
+            textured=self.solver.textured,
             ranks=self.solver.ranks,
             limited=self.solver.limited,
             converged=self.finished and self.solver.converged,
@@ -177,6 +179,7 @@ def restore(
     denoise: bool | None = None,
     seed: int = 0,
     roi: ArrayLike | None = None,
+    texture_source: ArrayLike | None = None,
     on_report: Callable[[Report], object] | None = None,
     **settings: Any,
 ) -> Result:
@@ -197,6 +200,9 @@ def restore(
         The same seed gives the same result.
     roi : array of bool, optional
         Noise is measured and removed only where this is True, as in a brain's mask.
+    texture_source : array of bool, optional
+        Texture for wide holes is taken only from where this is True, and otherwise from around each hole.
+        It has no effect on a method, or a setting of `holes`, that makes no texture.
     on_report : callable, optional
         Called with each `Report` as it is made.
     **settings
@@ -221,7 +227,9 @@ def restore(
     """
     if on_report is not None and not callable(on_report):
         raise InputError("on_report cannot be called. Give a function that takes one report.")
-    run = Run(data, observed, method, denoise=denoise, seed=seed, roi=roi, **settings)
+    run = Run(
+        data, observed, method, denoise=denoise, seed=seed, roi=roi, texture_source=texture_source, **settings
+    )
     try:
         for report in run:
             if on_report:

@@ -61,6 +61,7 @@ class Solver(ABC, Generic[S]):
         self.noise_sigma: float | None = None
         self.noise_found: NoiseFound | None = None  # If the method knows more of it than that one number.
         self.ranks: tuple[int, ...] = ()
+        self.textured = 0  # How many values hold texture that was made up.
         self.limited: tuple[int, ...] = ()  # The index of each rank that is a limit, and not an estimate.
         self.converged = True  # False if its steps end at a limit, with the fit still improving.
         self.iterations: int | None = None  # That limit, if the setting `max_iterations` can raise it.
@@ -81,6 +82,10 @@ class Solver(ABC, Generic[S]):
     def extend(self, settings: S) -> bool:
         """Get ready for `steps` to go on from where they ended, with a higher limit. False if they cannot."""
         return False
+
+    def mean(self) -> Array:
+        """Return the estimate without any texture that was made up."""
+        return self.estimate()
 
     def posterior(self) -> Posterior | None:
         """Return what the variance follows from, if the method has one. This must be cheap."""

@@ -13,19 +13,23 @@ from tensorstudio.methods.solver import Cost, Posterior, Solver, Steps, Watch
 from tensorstudio.patches.denoise.solver import Denoising
 from tensorstudio.patches.fill.solver import Filling
 from tensorstudio.patches.settings import NonLocalSettings
+from tensorstudio.patches.texture.solver import Texturing
 
 
 class NonLocal(Solver[NonLocalSettings]):
-    """Runs the stages that the job needs, `Filling` and then `Denoising`, and shows the one under way."""
+    """Runs the stages that the job needs, of `Filling`, `Denoising` and `Texturing`, in that order."""
 
     settings_type = NonLocalSettings
 
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
         first = (Filling if problem.has_gaps else Denoising)(problem, settings, watch)
-        self._stages, self._current, self.noise_sigma = [first], first, first.noise_sigma
+        self._stages: list[Solver[NonLocalSettings]] = [first]
+        self._current, self.noise_sigma = self._stages[0], first.noise_sigma
         if problem.has_gaps and problem.denoise:
             self._stages.append(Denoising(problem, settings, watch))
+        if texturing := Texturing.after(self._stages[-1]):
+            self._stages.append(texturing)
 
     def cost(self) -> Cost:
         costs = [stage.cost() for stage in self._stages]
@@ -41,6 +45,7 @@ class NonLocal(Solver[NonLocalSettings]):
                 for report in steps:
                     if stage.noise_sigma is not None:
                         self.noise_sigma, self.noise_found = stage.noise_sigma, stage.noise_found
+                    self.textured = max(self.textured, stage.textured)
                     if report:
                         progress = after - (after - before) * (1 - report.progress)
                         report = replace(report, iteration=next(iterations), progress=progress)
@@ -49,10 +54,13 @@ class NonLocal(Solver[NonLocalSettings]):
     def estimate(self) -> Array:
         return self._current.estimate()
 
+    def mean(self) -> Array:
+        return self._current.mean()
+
     def posterior(self) -> Posterior | None:
         first = self._stages[0]
-        if isinstance(first, Filling) and first is not self._current:
-            denoised = self._current.posterior()
+        if isinstance(first, Filling) and self.problem.denoise and first is not self._current:
+            denoised = self._stages[1].posterior()
             return replace(first.posterior(), noise_sigma=self.noise_sigma, denoised=denoised)
         return first.posterior()
 
@@ -65,7 +73,7 @@ class NonLocal(Solver[NonLocalSettings]):
 
 def warm_up() -> None:
     """Compile the kernels, or load them from their cache, so that the first run need not. Any thread may."""
-    values = np.random.default_rng(0).normal(size=(16, 16))
-    for observed in (None, values < values.max()):
+    values = np.random.default_rng(0).normal(size=(32, 32))
+    for observed in (None, np.indices(values.shape).max(0) > 9):  # A hole that is wide enough for texture.
         problem = Problem.pose(Dataset(values, "image"), observed, None, 0)
         list(NonLocal(problem, NonLocalSettings(), Watch()).steps())

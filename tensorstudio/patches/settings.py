@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from tensorstudio.data.dataset import Kind
 from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.patches.search import Search
 from tensorstudio.settings import setting
@@ -45,6 +46,15 @@ class NonLocalSettings(NoiseSettings):
         choices=("fast", "normal", "best"),
         advanced=False,
     )
+    holes: str | None = setting(
+        str,
+        None,
+        "Wide holes",
+        "Fill them with texture from elsewhere, which is plausible but made up, or with the smooth mean. "
+        "Unless given, pictures and video get texture, and scans do not.",
+        choices=("texture", "smooth"),
+        advanced=False,
+    )
     strength: float = setting(
         float,
         1.0,
@@ -71,6 +81,10 @@ class NonLocalSettings(NoiseSettings):
     search_radius: int | None = setting(
         int, None, "Search radius", "How far similar patches are looked for.", minimum=1, maximum=32
     )
+
+    def textured(self, kind: Kind) -> bool:
+        """Say whether wide holes in this kind of data get texture. In a scan it would be invented anatomy."""
+        return self.holes == "texture" if self.holes else kind != "volume"
 
     def resized(self, search: Search) -> Search:
         """Return a search with the sizes that were set. Depth takes them only if patches are cubes."""

@@ -165,7 +165,8 @@ class Recipe:
     def start(self, damaged: Damaged, box: Region | None = None) -> Run:
         """Return a `Run` of this recipe on damaged data, or on its part `box`."""
         choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}
-        return Run(damaged.data, ~damaged.missing, self.method, roi=damaged.roi, **choices)
+        choices |= {"roi": damaged.roi, "texture_source": damaged.texture_source}
+        return Run(damaged.data, ~damaged.missing, self.method, **choices)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -167,7 +167,7 @@ def rewritten(saved, path, changes):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 2', b'"version": 3', "later Tensor Studio"),
+        (b'"version": 3', b'"version": 4', "later Tensor Studio"),
         (b'"type": "Box"', b'"type": "Popen"', "unknown kind of value, Popen"),
         (b'"clean": true', b'"clean": "yes"', "wrong 'clean'"),
         (b'"share": 0.2', b'"share": 20', "share cannot be"),

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
+from tensorstudio.project.storage import format_2
 
 FOLDER = Path(__file__).with_name("format-2")
 DIGESTS = json.loads((FOLDER / "digests.json").read_text())
@@ -44,9 +45,12 @@ def test_the_damage_and_the_scores_are_the_very_same(name):
 
 
 @pytest.mark.parametrize("name", DIGESTS)
-def test_saving_again_writes_the_same_bytes(name, tmp_path):
+def test_saving_again_changes_only_what_the_upgrade_does(name, tmp_path):
     ts.save_project(tmp_path / "again.tsproj", ts.load_project(FOLDER / f"{name}.tsproj"))
-    assert members(tmp_path / "again.tsproj") == members(FOLDER / f"{name}.tsproj")
+    again, first = (dict(members(path)) for path in (tmp_path / "again.tsproj", FOLDER / f"{name}.tsproj"))
+    now, then = (json.loads(each.pop("project.json")) for each in (again, first))
+    format_2.upgrade_records(then["project"], then["shared"])
+    assert (again, now) == (first, then | {"version": now["version"]})
 
 
 @pytest.mark.parametrize(("name", "suffix"), [("alpha", ".png"), ("scan", ".nii.gz"), ("clip", ".mkv")])

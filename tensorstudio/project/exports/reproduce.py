@@ -1,7 +1,7 @@
 """The command and the Python that repeat a run of the window exactly.
 
 Flags are used wherever they give the very same input, so that the command also serves other files.
-Painted gaps and a region of interest go to mask files, and whatever else no flag can say to a project file.
+Painted gaps and regions go to mask files, and whatever else no flag can say to a project file.
 """
 
 import math
@@ -40,7 +40,8 @@ class Reproduction:
         self._plan = plan = DamagePlan.of(scene.damage, recipe.seed)
         planned = apply_damage(scene.data, plan.steps(scene.data, recipe.seed))
         self._files: dict[str, Path] = {}
-        self._masks = {} if damaged.roi is None else {"roi": damaged.roi}  # By flag.
+        regions = {"roi": damaged.roi, "texture_source": damaged.texture_source}
+        self._regions = self._masks = {flag: mask for flag, mask in regions.items() if mask is not None}
         self._as_project = not (_same(planned.values, damaged.values) and _is_on_disk(scene))
         if self._as_project:
             self._plan, self._masks = DamagePlan(), {}
@@ -104,10 +105,10 @@ class Reproduction:
         if "mask" in self._masks:
             lines.append(f"missing = ts.load_mask({str(self._files['mask'])!r}, data)")
             gaps = ["observed=~missing"]
-        if "roi" in self._masks:
-            lines.append(f"roi = ts.load_mask({str(self._files['roi'])!r}, data)")
-        if self._damaged.roi is not None:
-            gaps.append("roi=damaged.roi" if self._as_project else "roi=roi")
+        for name in self._regions:
+            if not self._as_project:
+                lines.append(f"{name} = ts.load_mask({str(self._files[name])!r}, data)")
+            gaps.append(f"{name}=damaged.{name}" if self._as_project else f"{name}={name}")
         choices = {"method": recipe.method, "denoise": recipe.denoise, "seed": recipe.seed, **self._settings}
         lines.append(f"result = ts.restore({', '.join([data, *gaps, *_keywords(choices)])})")
         return "\n".join([*lines, f"ts.save({self._output!r}, result)", ""])

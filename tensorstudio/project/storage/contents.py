@@ -8,14 +8,14 @@ from typing import Any
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import find_method
-from tensorstudio.project.storage import format_1
+from tensorstudio.project.storage import format_1, format_2
 from tensorstudio.project.storage.arrays import ArrayTable, Opener, read_arrays
 from tensorstudio.project.storage.encoding import Decoder, Encoder, records
 from tensorstudio.project.work import Project
 
 CONTENTS = "project.json"
 _FORMAT = "tensorstudio-project"
-_VERSION = 2
+_VERSION = 3
 
 
 class _LaterFormat(Exception):
@@ -39,6 +39,8 @@ def project_of(contents: dict[str, Any], open_file: Opener, folder: Path = Path(
         raise _LaterFormat(contents["version"])
     if contents["version"] == 1:
         format_1.upgrade_records(contents["shared"])
+    if contents["version"] <= 2:
+        format_2.upgrade_records(contents["project"], contents["shared"])
     for scene in records(contents["shared"], "Scene"):
         scene["path"] = scene.get("path") and str(folder / scene["path"])
     arrays = read_arrays(open_file, contents["arrays"])

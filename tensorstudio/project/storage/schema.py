@@ -66,7 +66,7 @@ SCHEMA = [
         Result,
         "data method settings denoise seed noise_sigma noise removed filled ranks reports factorizations "
         "seconds finished std",
-        optional="converged limited gross_errors",
+        optional="converged limited gross_errors textured",
         unstored="uncertainty",
     ),
     RecordType(

@@ -1,0 +1,22 @@
+"""Bringing a project of format 2 up to date, so that its runs can still be repeated."""
+
+from typing import Any
+
+
+def upgrade_records(project: dict[str, Any], shared: list[Any]) -> None:
+    """Say, in place, that `nonlocal` filled holes smoothly: that was the only way, and is now a setting."""
+
+    def fields(value: dict[str, Any]) -> dict[str, Any]:
+        return (shared[value["shared"]] if "shared" in value else value)["fields"]
+
+    work = fields(project)
+    trials = [fields(trial) for trial in work.get("trials", ())]
+    runs = [(work, work.get("recipe")), *((trial, trial["result"]) for trial in trials)]
+    for owner, run in runs:
+        run, kind = fields(run) if run else {}, fields(fields(owner["scene"])["data"]).get("kind")
+        if (
+            run.get("method") in ("auto", "nonlocal")
+            and kind in ("image", "video")
+            and run.get("filled") != 0
+        ):
+            run.setdefault("settings", {"map": {}})["map"].setdefault("holes", "smooth")
