@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Dataset, Mask, wrong
+from tensorstudio.data.loadings import Loadings
 from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.errors import InputError
 from tensorstudio.settings import Setting
@@ -277,6 +279,13 @@ class Result:
     def posterior_variance(self) -> Array | None:
         """A tensor model's own Var(x), with no noise and no calibration; None for another method."""
         return self.uncertainty.variance() if self.uncertainty and self.factorizations else None
+
+    @cached_property
+    def loadings(self) -> Loadings | None:
+        """A tensor model's components, sorted and normalised; None for another method, or a fit by blocks."""
+        if len(self.factorizations) != 1:
+            return None
+        return resolve_name("tensorstudio.models.loadings:block_loadings")(self, *self.factorizations)
 
     def draw(self, seed: int = 0) -> Array:
         """Return one noise-free sample from a tensor model's posterior, shaped like `values`.

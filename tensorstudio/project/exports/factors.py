@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from tensorstudio.data.dataset import wrong
+from tensorstudio.data.loadings import Loadings
 from tensorstudio.data.result import Factorization, Result
 from tensorstudio.errors import InputError
 from tensorstudio.files import PathLike, as_path, replacing, suffix_of
 from tensorstudio.models.factorization import model_of
+from tensorstudio.models.loadings import block_loadings
 
 FACTOR_FORMATS = ("npz", "mat")
 
@@ -53,7 +55,8 @@ def save_factors(path: PathLike, result: Result, overwrite: bool = False) -> Non
     variables: dict[str, Any] = {"blocks": len(result.factorizations)}
     for number, each in enumerate(result.factorizations):
         prefix = f"block{number}_" if len(result.factorizations) > 1 else ""
-        variables |= {prefix + name: value for name, value in _variables(each).items()}
+        own = _variables(each) | _loading_variables(block_loadings(result, each))
+        variables |= {prefix + name: value for name, value in own.items()}
     with replacing(path, overwrite) as draft, draft.open("wb") as file:
         if form == "npz":
             np.savez(file, **variables)
@@ -61,6 +64,17 @@ def save_factors(path: PathLike, result: Result, overwrite: bool = False) -> Non
             from scipy.io import savemat
 
             savemat(file, variables)
+
+
+def _loading_variables(loadings: Loadings) -> dict[str, Any]:
+    groups = {
+        "loading": loadings.factors,
+        "loading_std": loadings.stds,
+        "weights": loadings.weights,
+        "explained": loadings.explained,
+    }
+    variables = {f"{name}_{at}": each for name, group in groups.items() for at, each in enumerate(group)}
+    return variables if loadings.core is None else variables | {"loading_core": loadings.core}
 
 
 def _variables(fit: Factorization) -> dict[str, Any]:
