@@ -9,8 +9,7 @@ from tensorstudio.models.distributions import Gaussian
 from tensorstudio.models.factorization import linked_nodes, model_of
 from tensorstudio.numerics.multilinear import total, unfold
 
-_TINY = 1e-100  # Stands in for the length of a column that has faded to zero.
-_ROUNDING = 1e-16  # And for the singular value of columns that repeat each other.
+_ROUNDING = 1e-16  # Stands in for the singular value of columns that repeat each other.
 
 
 def block_loadings(result: Result, fit: Factorization) -> Loadings:
@@ -117,7 +116,9 @@ class _Network:
         return tuple(weights)
 
     def _lengths(self, node: int, axis: int) -> Array:
-        return np.linalg.norm(unfold(self.nodes[node].mean, axis), axis=1).clip(_TINY)
+        """Return the norm of each slice, or 1 for one that is all zero."""
+        lengths = np.linalg.norm(unfold(self.nodes[node].mean, axis), axis=1)
+        return np.where(lengths > 0, lengths, 1)
 
     def _mix(self, node: int, axis: int, matrix: Array) -> None:
         self.nodes[node] = self.nodes[node].mixed(axis, matrix)
