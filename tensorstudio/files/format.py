@@ -105,6 +105,10 @@ class Format:
         """
         return bool(named and named.signature and self.signature and re.match(self.signature, start, re.S))
 
+    def unkept_header(self, path: Path, variable: str | None) -> dict[str, dict[str, Any]]:
+        """Return, under titles, the fields of a file's header that `read` leaves out of the metadata."""
+        return {}
+
     def holds(self, data: Dataset) -> bool:
         """Say whether data of this kind, with these axes, can be written."""
         return _axes_of(data) in self.axes

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tensorstudio.data.dataset import Dataset, Kind
 from tensorstudio.errors import FileNotice, InputError
@@ -112,6 +113,13 @@ def describe(path: PathLike) -> list[Entry]:
             return format.describe(path)
         data = format.read(path, Selection())
         return [Entry("", data.shape, data.axes, fps=data.fps)]
+
+
+def unkept_header(path: PathLike, variable: str | None = None) -> dict[str, dict[str, Any]]:
+    """Return, under titles, what a file says of one of its entries that `load` does not keep."""
+    path = as_path(path)
+    with opening(path):
+        return _detected(path).unkept_header(path, variable)
 
 
 def _detected(path: Path) -> Format:

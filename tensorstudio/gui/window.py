@@ -9,6 +9,8 @@ from tensorstudio.gui.compare.panel import RunsPanel
 from tensorstudio.gui.files.opening import Opening
 from tensorstudio.gui.files.recovery import Recovery
 from tensorstudio.gui.files.saving import Saving
+from tensorstudio.gui.inspection.about import AboutLine, ZoomLabel
+from tensorstudio.gui.inspection.panel import InspectPanel
 from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.display import Display
 from tensorstudio.gui.panels.help import show_about, show_keys
@@ -48,6 +50,8 @@ class Window(QMainWindow):
         self.noise = NoiseControls(document, self.editing, self.opening, viewer, notices)
         self.sidebar = Sidebar(document, self.noise, self.controls)
         self.runs = RunsPanel(document, shown, runner, tasks, viewer, notices)
+        self.inspection = InspectPanel(document, tasks, viewer, notices)
+        self.about = AboutLine(viewer, self.inspection.header_action)
         self.columns = Columns(self.sidebar, notices, viewer, self.runs, plots)
         self.teaching = Teaching(
             document, shown, runner, tasks, self.controls, self.opening, self.columns, self
@@ -63,10 +67,17 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.setCentralWidget(self.columns)
+        self.columns.insert_under(self.notices, self.about)
+        self.columns.addWidget(self.inspection)
+        self.inspection.hide()
+        self.inspect_action = action(self, "Inspect", self.inspection.setVisible, keys="F3", checkable=True)
+        self.inspect_action.toggled.connect(lambda on: self.columns.plots_action.setChecked(not on))
+        self.inspection.wanted.connect(lambda: self.inspect_action.setChecked(True))
         status = QStatusBar()
         self.readout.setIndent(8)
         status.addWidget(self.readout, 1)
         status.addPermanentWidget(self.progress)
+        status.addPermanentWidget(ZoomLabel(self.viewer))
         self.setStatusBar(status)
         self.resize(1340, 700)
         if geometry := QSettings().value("geometry"):
@@ -97,6 +108,7 @@ class Window(QMainWindow):
                 [*self.noise.menu_actions],
             ],
             "View": [[*viewer.view_actions], [*viewer.display_actions], [self.columns.plots_action, themes]],
+            "Inspect": [[self.inspect_action], *self.inspection.menu_groups],
             "Run": [[*self.controls.run_actions], [*self.runs.compare_actions]],
             "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
             "Help": [

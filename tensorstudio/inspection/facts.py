@@ -1,12 +1,15 @@
 """What a dataset is: in one line, and as all that its file said."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from tensorstudio.data.dataset import Dataset
+from tensorstudio.errors import InputError
+from tensorstudio.files.loading import unkept_header
 from tensorstudio.inspection.space import Space, space_of
 
 Fields = list[tuple[str, str]]
@@ -62,8 +65,11 @@ def orientation(space: Space) -> str:
     return "".join(aff2axcodes(space.affine)) + (f", oblique {tilt:.0f}°" if tilt > _OBLIQUE else "")
 
 
-def header(data: Dataset) -> dict[str, Fields]:
-    """Return all that is known of the data, as named values under headings."""
+def header(data: Dataset, path: str | None = None, variable: str | None = None) -> dict[str, Fields]:
+    """Return all that is known of the data, as named values under headings.
+
+    What a dataset does not keep, such as DICOM's tags, is read from the `path` that it was loaded from.
+    """
     space, notes = space_of(data), dict(data.metadata)
     own: dict[str, Any] = {"name": data.name, "kind": data.kind, "shape": data.shape, "axes": data.axes}
     own |= {"bits": data.bits, "frames/s": data.fps, "range": data.limits}
@@ -74,6 +80,8 @@ def header(data: Dataset) -> dict[str, Fields]:
             f"affine, {x}": space.affine[n] for n, x in enumerate("xyz")
         }
     sections: dict[str, Mapping[str, Any]] = {"Data": own, "EXIF": _exif(data)}
+    with suppress(InputError):  # The file may have been moved since.
+        sections |= unkept_header(path, variable) if path else {}
     if "nifti" in notes:
         from tensorstudio.files.formats.scans.nifti import header_fields
 

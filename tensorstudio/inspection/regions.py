@@ -9,7 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array, Mask, Region, read_only
+from tensorstudio.data.between import FillBetween
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Dataset, Mask, Region, read_only
+from tensorstudio.data.strokes import Stroke
 from tensorstudio.errors import InputError
 
 MOST_LABELS = 2000  # The finest parcellations in use have about 1,000.
@@ -75,6 +78,13 @@ class NamedRegion:
             part = part[median, ...]
             voxel.append(start + median)
         return tuple(voxel)
+
+    def holds(self, voxel: Sequence[int]) -> bool:
+        """Say whether a voxel belongs to it."""
+        boxed = self.shape and all(
+            part.start <= at < part.stop for at, part in zip(voxel, self.box, strict=True)
+        )
+        return bool(boxed and self.mask[tuple(np.subtract(voxel, self.corner))])
 
     def on_grid(self, shape: Sequence[int]) -> Mask:
         """Return it as a mask of the whole space."""
@@ -148,3 +158,24 @@ def from_labels(labels: Array, names: Mapping[str, str], title: str) -> list[Nam
         corner = [part.start for part in box]
         regions.append(NamedRegion(name=name, colour=rank).with_mask(ranked[box] == rank + 1, corner))
     return regions
+
+
+def painted(box: Region, stroke: Stroke) -> NamedRegion:
+    """Return the voxels of `box` under a stroke, whose axes are those of space."""
+    points, near = np.array(stroke.points), list(box)
+    for axis, along, radius in zip(stroke.axes, points.T, stroke.radii, strict=True):
+        start = max(box[axis].start, math.floor(along.min() - radius))
+        near[axis] = slice(start, max(start, min(box[axis].stop, math.ceil(along.max() + radius) + 1)))
+    section = np.zeros([a.stop - a.start if n in stroke.axes else 1 for n, a in enumerate(near)], bool)
+    moved = points - [near[axis].start for axis in stroke.axes]
+    replace(stroke, points=tuple(map(tuple, moved))).draw(section)
+    return prism(tuple(near), section)
+
+
+def filled_between(region: NamedRegion, axis: int) -> NamedRegion:
+    """Return a region of three axes with its empty slices along `axis` filled in, as gaps would be."""
+    if not region.count:
+        return region
+    marked = Damaged.untouched(Dataset(region.mask, "volume")).with_missing(region.mask)
+    step = FillBetween(axis=axis, axes=tuple(each for each in range(3) if each != axis))
+    return region.with_mask(step.apply(marked).missing, region.corner)

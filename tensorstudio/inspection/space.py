@@ -75,6 +75,14 @@ class Space:
         assert self.affine is not None
         return (self.affine @ (*voxel, 1))[:-1]
 
+    def level(self, axis: int, at: int) -> str:
+        """Name a slice as "z = 12", if all of it lies at one of the scanner's coordinates."""
+        if self.oriented and self.affine is not None:
+            for name, row in zip("xyz", self.affine, strict=False):
+                if np.isclose(abs(row[axis]), np.linalg.norm(row[:3]), rtol=1e-8, atol=0):
+                    return f"{name} = {round(row[axis] * at + row[3], 1):zg}".replace("-", "−")
+        return ""
+
     def voxel_at(self, point: Sequence[float]) -> tuple[int, ...]:
         """Return the voxel that holds a point in millimetres. Raise InputError if none does."""
         assert self.affine is not None

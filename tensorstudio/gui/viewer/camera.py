@@ -7,16 +7,20 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.gui.viewer.planes import Plane, first_plane, planes_of
+from tensorstudio.gui.viewer.projector import Projector
+from tensorstudio.inspection.projection import spread_slices
 
 # The slices in a box to try: enough to restore from, and few enough to be quick. A rule of thumb.
 _BOX_DEPTH = {"video": 16, "volume": 32, "tensor": 32}
+_MARGIN = 0.15  # Of a scan's slices at each end, which a montage at first leaves out. Set by eye, on heads.
 
 
 class Camera(QObject):
     """The zoom, position and plane that linked panes share.
 
     `cursor` is the index at the crosshair, and `centre` the point in the middle of the panes. Both have a
-    number for each axis but colour, so they stay valid when the plane changes.
+    number for each axis but colour, so they stay valid when the plane changes. `montage` has the slices of
+    the active plane that are shown at once, if any. A `projector` shows projections in place of slices.
     """
 
     changed = pyqtSignal()
@@ -59,6 +63,8 @@ class Camera(QObject):
         self.planes = planes_of(data, self.radiological)
         self.three_planes &= len(self.planes) > 1
         self.active = first_plane(data, self.planes)
+        self.montage: tuple[int, ...] = ()
+        self.projector: Projector | None = None
         self.cursor = tuple(
             0 if name == "t" else n // 2 for name, n in zip(data.axes, data.grid, strict=False)
         )
@@ -85,23 +91,46 @@ class Camera(QObject):
         """Make one of `planes` the active one. None leaves it as it is."""
         if number is not None and number != self.active:
             self.active = number
-            self.changed.emit()
+            self.set_montage(len(self.montage))
+
+    def set_montage(self, count: int, ends: tuple[int, int] | None = None) -> None:
+        """Show up to `count` slices between two, by default those that hold most of the data. 0 is none."""
+        length = self.data.grid[self.plane.depth or 0]
+        margin = int(_MARGIN * length) if self.data.kind == "volume" and length > 2 * count else 0
+        self.montage = spread_slices(*ends or (margin, length - 1 - margin), count)
+        self.changed.emit()
+
+    def set_projector(self, projector: Projector | None) -> None:
+        """Show projections, or slices again."""
+        self.projector = projector
+        self.changed.emit()
 
     def move_cursor(self, places: Mapping[int, int]) -> None:
         """Move the crosshair to an index along each given axis, staying within the data."""
         cursor = tuple(
             min(max(places.get(axis, at), 0), self.data.grid[axis] - 1) for axis, at in enumerate(self.cursor)
         )
-        if cursor != self.cursor:
+        if moved := {axis for axis, at in enumerate(cursor) if at != self.cursor[axis]}:
             self.cursor = cursor
             if self.zoom > 1:  # Keep the crosshair in sight in the other planes.
-                for axis in places.keys() - self.plane.axes:
+                for axis in moved - set(self.plane.axes):
                     self.centre[axis] = cursor[axis] + 0.5
+            self.changed.emit()
+
+    def go_to(self, places: Mapping[int, int]) -> None:
+        """Move the crosshair as `move_cursor` does and, if zoomed in, bring it to the middle."""
+        self.move_cursor(places)
+        if self.zoom > 1:
+            self.centre = [at + 0.5 for at in self.cursor]
             self.changed.emit()
 
     def step(self, steps: int, in_time: bool = False) -> None:
         """Go through the slices or, in a series, the volumes."""
         axis = self.series_axes[0] if in_time and self.series_axes else self.plane.depth
+        if self.montage and axis is not None and axis == self.plane.depth:
+            steps = min(max(steps, -self.montage[0]), self.data.grid[axis] - 1 - self.montage[-1])
+            self.montage = tuple(at + steps for at in self.montage)
+            self.changed.emit()
         if axis is not None:
             self.move_cursor({axis: self.cursor[axis] + steps})
 

@@ -11,10 +11,12 @@ from tensorstudio.data.between import FillBetween
 from tensorstudio.data.strokes import Clear, Grow, Invert, Shrink, WholeSlice
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.contrast import Contrast
+from tensorstudio.gui.viewer.course import course_axis
 from tensorstudio.gui.viewer.navigation import ZOOM_STEP
 from tensorstudio.gui.viewer.options import ALL, RANGE, THIS, Options
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.widgets.actions import action
+from tensorstudio.inspection.space import is_oriented
 
 T = TypeVar("T")
 Slot = Callable[..., object] | None
@@ -33,6 +35,9 @@ SHOW_MASK = ("Show mask", "S", "eye-outline", "Show the gaps, or what lies under
 THREE_PLANES = ("Three planes", "X", "", "Show three linked planes, or one")
 _SIDES = "On: the subject's left is on the right of the screen. Off: neurological"
 RADIOLOGICAL = ("Radiological", "", "", _SIDES)
+CROSSHAIR = ("Crosshair", "Shift+X", "crosshairs", "Show the crosshair, or hide it")
+_OWN_LEVELS = "On: a volume much brighter or darker than the rest, such as a b0, has levels of its own"
+BY_VOLUME = ("Contrast for each volume", "", "", _OWN_LEVELS)
 TIME_COURSE = ("Time course", "", "chart-line", "Plot the values at the crosshair through time")
 
 
@@ -45,9 +50,11 @@ def add_action(
     return made
 
 
-def exclusive_actions(widget: QWidget, rows: dict[Row, T], choose: Callable[[T], None]) -> list[QAction]:
+def exclusive_actions(
+    widget: QWidget, rows: dict[Row, T], choose: Callable[[T], None], group: QActionGroup | None = None
+) -> list[QAction]:
     """Add actions of which one is checked, at first the first. `choose` gets the value of a chosen row."""
-    group = QActionGroup(widget)
+    group = group or QActionGroup(widget)
     for row, value in rows.items():
         each = add_action(widget, *row, checkable=True)
         each.setChecked(not group.actions())
@@ -55,7 +62,7 @@ def exclusive_actions(widget: QWidget, rows: dict[Row, T], choose: Callable[[T],
         # Choosing it again counts too, and so does being checked by the program.
         for signal in (each.toggled, each.triggered):
             signal.connect(lambda on, value=value: choose(value) if on else None)
-    return group.actions()
+    return group.actions()[-len(rows) :]
 
 
 def mask_actions(widget: QWidget, options: Options, apply: Callable[[object], None]) -> list[QAction]:
@@ -115,3 +122,16 @@ def display_actions(widget: QWidget, stage: PaneStage, options: Options, contras
         add("Larger brush", "]", "", "", partial(options.resize_brush, 1)),
         add("Smaller brush", "[", "", "", partial(options.resize_brush, -1)),
     ]
+
+
+def enable(named: Callable[[str], QAction], camera: Camera, scored: bool) -> None:
+    """Enable the actions that suit the data. It is `scored` if its clean values are known."""
+    data = camera.data
+    named("Error").setEnabled(scored)
+    for name in ("Three planes", "3-D brush"):
+        named(name).setEnabled(len(camera.planes) > 1)
+    named("Radiological").setEnabled(is_oriented(data))
+    named("Contrast for each volume").setEnabled(data.axes == "ijkt")
+    named("Time course").setEnabled(course_axis(data) is not None)
+    for name in ("Fill between", "Mark this slice", "Clear everywhere", "Next slice", "Previous slice"):
+        named(name).setEnabled(camera.plane.depth is not None)

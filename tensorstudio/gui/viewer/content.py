@@ -8,6 +8,7 @@ import numpy as np
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Dataset, Mask, Region
 from tensorstudio.gui.viewer.shading import DIVERGING, Layer, Look, Picture
+from tensorstudio.inspection.space import space_of
 from tensorstudio.methods.problem import around_scan
 
 SAMPLE = 20_000  # Values from which levels are found: 40 of them lie beyond the 0.2% that is clipped.
@@ -146,6 +147,11 @@ class Content:
             return self._difference("Error: result − clean", layer, colours)
         return self.map or Picture(self.captions[1], self.result, self.look)
 
+    def sides(self, view: str, with_input: bool) -> tuple[Picture, Picture]:
+        """Return a view's two pictures. Where it has no place for a map, that takes the input's."""
+        before, after = self.before(), self.after(view)
+        return self.map if self.map and after is not self.map and not with_input else before, after
+
     def _difference(self, caption: str, layer: Layer, colours: str, least: float = 0) -> Picture:
         if layer.name not in self._differences:
             sizes = np.abs(sample(layer))
@@ -167,9 +173,8 @@ class Content:
             parts = ["x {2}, y {1}, frame {0}".format(*index)]
         else:
             parts = [("voxel " if data.kind == "volume" else "") + str(list(index))]
-        if data.kind == "volume" and data.affine is not None and not data.metadata.get("stand_in_affine"):
-            place = (np.asarray(data.affine) @ (*index[:3], 1))[:3]
-            parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*place))
+        if (space := space_of(data)).oriented:
+            parts.append("({:z.1f}, {:z.1f}, {:z.1f}) mm".format(*space.millimetres(index[:3])))
         hidden = self.damaged.missing[index] & self.hides_gaps
         values = self._format_values(np.where(hidden, np.nan, self.damaged.values[index]))
         shown = (self.result or self.input).values[index]

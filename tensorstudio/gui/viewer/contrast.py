@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -12,6 +13,7 @@ from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QFrame, QGridLayout
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.viewer.content import Content, auto_levels, natural_look, sample
+from tensorstudio.gui.viewer.levels import Levels, SeriesLevels
 from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.shading import COLOUR_MAPS, Layer, Look, ramp
 from tensorstudio.gui.viewer.stage import PaneStage
@@ -29,6 +31,31 @@ class Contrast(QObject):
         self.stage, self.content = stage, content
         self.actions: list[QAction] = []  # The popover's buttons.
         self.popover: ContrastPopover | None = None
+        self._levels = SeriesLevels(stage.camera.data)
+        self._by_volume = True
+        self._suited: Levels | None = None  # Those that suit what was last on show.
+        stage.camera.changed.connect(self._follow)
+
+    def set_by_volume(self, by_volume: bool) -> None:
+        """Let the window follow each volume of a series, or hold it still."""
+        self._by_volume = by_volume
+        self._follow()
+
+    def _suited_levels(self) -> Levels | None:
+        camera = self.stage.camera
+        if camera.data.kind != "volume" or camera.data.has_colour:
+            return None
+        volume = camera.cursor[3:] if self._by_volume else None
+        return self._levels.of(volume, projected=camera.projector is not None)
+
+    def _follow(self) -> None:
+        """Carry the window over to another volume or a projection, keeping what the user made of it."""
+        if self._levels.data is not self.stage.camera.data:
+            self._levels, self._suited = SeriesLevels(self.stage.camera.data), None
+        old, self._suited = self._suited, self._suited_levels()
+        if old and (new := self._suited) and new != old:
+            look, stretch = self.content.look, (new[1] - new[0]) / (old[1] - old[0])
+            self.set_levels(*(new[0] + stretch * (end - old[0]) for end in (look.low, look.high)))
 
     def set_look(self, look: Look) -> None:
         """Show the input and the result under `look`."""
@@ -44,20 +71,27 @@ class Contrast(QObject):
 
     def fit(self) -> None:
         """Fit the window and level to the known values that are on screen."""
-        focus, damaged = self.stage.focus(), self.content.damaged
+        focus, damaged, camera = self.stage.focus(), self.content.damaged, self.stage.camera
         known = Layer("", damaged.values[focus], missing=damaged.missing[focus])
+        if camera.projector:
+            pane = self.stage.main
+            known = camera.projector.sheet(self.content.input, pane.plane, pane.place, pane.tile) or known
         if sample(known).size:
             self.set_levels(*auto_levels(known, 0.5))
 
     def reset(self) -> None:
         """Go back to the look in which the data opened."""
-        self.set_look(natural_look(self.content.damaged.source))
+        self.set_look(Look(*self._suited) if self._suited else natural_look(self.content.damaged.source))
 
     def open(self) -> None:
         """Show the popover, which is made on first use since a plot is slow to make."""
         if self.popover is None:
             self.popover = ContrastPopover(self)
-        self.popover.show_values(sample(self.content.input), self.content.look)
+        camera = self.stage.camera
+        volume: Any = (..., camera.cursor[3]) if camera.data.axes == "ijkt" and self._by_volume else ...
+        self.popover.show_values(
+            sample(self.content.input.viewed(lambda array: array[volume])), self.content.look
+        )
         self.popover.adjustSize()
         self.popover.move(self.stage.mapToGlobal(QPoint(self.stage.width() - self.popover.width(), 0)))
         self.popover.show()

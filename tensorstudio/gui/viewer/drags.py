@@ -86,6 +86,11 @@ class StrokeDrag(Drag):
         self.brush, self.stroke, self.done = brush, stroke, done
         self.sketch()
 
+    @property
+    def marks_gaps(self) -> bool:
+        """Whether it is shown in the colour of gaps."""
+        return type(self.stroke) is Stroke and not self.stroke.erase
+
     def sketch(self) -> None:
         """Put the latest part of the stroke into the mask on screen, if it is shown that way."""
 
@@ -108,8 +113,7 @@ class StrokeDrag(Drag):
     def draw(self, pane: Pane, painter: QPainter) -> None:
         if pane.plane != self.pane.plane:
             return
-        marks = type(self.stroke) is Stroke and not self.stroke.erase
-        colour = QColor(*GAP_COLOUR, 170) if marks else QColor(255, 255, 255, 110)
+        colour = QColor(*GAP_COLOUR, 170) if self.marks_gaps else QColor(255, 255, 255, 110)
         width = pane.transform.mapRect(self.brush.footprint((0, 0))).width()
         painter.setClipRect(pane.frame)
         painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))

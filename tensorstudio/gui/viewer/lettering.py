@@ -5,6 +5,7 @@ from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPalette, QPen
 
 from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.shading import Look, ramp
+from tensorstudio.inspection.space import space_of
 
 Align = Qt.AlignmentFlag
 _SHADE = QColor(0, 0, 0, 190)
@@ -25,33 +26,39 @@ class LetteredPane(Pane):
             return
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.captioned and not for_print:
+        if self.captioned and self.tile is None and not for_print:
             self._draw_captions(painter)
         if len(self.pictures) > 1:
             self._draw_wipe(painter)
-        painter.setFont(self._font())
+        painter.setFont(self.lettering())
         last, frame = self.pictures[-1], self.frame
         if last.layer is None:
             self._draw_placeholder(painter)
         else:
-            if self.hint:
+            if self.hint and not for_print:
                 room = frame.adjusted(0, 0, 0, -24)  # Above the colour scale.
-                _draw_tag(painter, room, Align.AlignHCenter | Align.AlignBottom, self.hint)
-            painter.setFont(self._font(0.9))
-            self._draw_orientation(painter)
+                draw_tag(painter, room, Align.AlignHCenter | Align.AlignBottom, self.hint)
+            painter.setFont(self.lettering(0.9))
+            self._draw_orientation(painter, for_print)
             if last.scale and self.shows_scale:
-                _draw_scale(painter, frame, last.look)
+                draw_scale(painter, frame, last.look)
         painter.restore()
+
+    @property
+    def caption(self) -> str:
+        """What it shows: of a wipe, both halves."""
+        return "  |  ".join(picture.caption for picture in self.pictures)
 
     def draw_figure_caption(self, painter: QPainter, line: QRectF) -> None:
         """Write the caption in black within `line`, in a smaller font if it is too long."""
-        caption = self.pictures[0].caption
-        needed = QFontMetricsF(self._font()).horizontalAdvance(caption)
-        painter.setFont(self._font(min(1, max(0.3, 0.95 * line.width() / max(needed, 1)))))
+        caption = self.caption
+        needed = QFontMetricsF(self.lettering()).horizontalAdvance(caption)
+        painter.setFont(self.lettering(min(1, max(0.3, 0.95 * line.width() / max(needed, 1)))))
         painter.setPen(QColor("black"))
         painter.drawText(line, Align.AlignCenter, caption)
 
-    def _font(self, size: float = 1.0, bold: bool = False) -> QFont:
+    def lettering(self, size: float = 1.0, bold: bool = False) -> QFont:
+        """Return the font for what is written on it, at a share of the usual size."""
         font = QFont(self.font())
         font.setPointSizeF(self.fontInfo().pointSizeF() * size * self.text_scale)
         font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
@@ -61,7 +68,7 @@ class LetteredPane(Pane):
         """Write the captions right above the picture, over the pane's whole width if they need it."""
         captions, frame, height = [picture.caption for picture in self.pictures], self.frame, self.line_height
         for size in (1.05, 0.95, 0.85):
-            painter.setFont(self._font(size, bold=True))
+            painter.setFont(self.lettering(size, bold=True))
             metrics = QFontMetricsF(painter.font())
             needed = metrics.horizontalAdvance("    ".join(captions)) + 2
             if needed <= self.width():
@@ -83,14 +90,27 @@ class LetteredPane(Pane):
         room = self.frame if min(self.frame.width(), 3 * self.frame.height()) > 150 else self.viewport
         painter.drawText(room.adjusted(8, 0, -8, 0), Align.AlignCenter | Qt.TextFlag.TextWordWrap, self.hint)
 
-    def _draw_orientation(self, painter: QPainter) -> None:
+    def _draw_orientation(self, painter: QPainter, for_print: bool) -> None:
         plane, camera = self.plane, self.camera
-        for letter, side in zip(plane.letters, _SIDES, strict=False):
-            _draw_tag(painter, self.frame, side, letter, _LETTER)
-        if camera.three_planes and plane.depth is not None:
-            ink = QColor("#7cc4ff" if plane == camera.plane else "#c0c0c0")
-            name = f"{plane.name} · {camera.cursor[plane.depth]}"
-            _draw_tag(painter, self.frame, Align.AlignLeft | Align.AlignTop, name, ink)
+        for letter, side in zip("" if self.tile else plane.letters, _SIDES, strict=False):
+            draw_tag(painter, self.frame, side, letter, _LETTER)
+        named = camera.three_planes or camera.projector or self.tile is not None or for_print
+        if named and plane.depth is not None:
+            active = plane == camera.plane and self.place == camera.cursor and not for_print
+            ink = QColor("#7cc4ff" if active else "#c0c0c0")
+            draw_tag(
+                painter, self.frame, Align.AlignLeft | Align.AlignTop, self._slice_name(plane.depth), ink
+            )
+
+    def _slice_name(self, depth: int) -> str:
+        camera, where = self.camera, str(self.place[depth])
+        if camera.projector:
+            first, *_, last = 2 * camera.projector.places(self.plane, self.place, camera.data.grid)
+            whole = last[depth] - first[depth] + 1 == camera.data.grid[depth]
+            where = "MIP" if whole else f"MIP {first[depth]}–{last[depth]}"
+        elif self.tile is not None:
+            where = space_of(camera.data).level(depth, self.place[depth]) or where
+        return where if self.tile is not None else f"{self.plane.name} · {where}"
 
     def _draw_wipe(self, painter: QPainter) -> None:
         x, frame, knob = self.wipe_x, self.frame, self.knob
@@ -113,14 +133,15 @@ def _shade(painter: QPainter, box: QRectF, ink: QColor | None = None) -> None:
     painter.setPen(ink or QColor("white"))
 
 
-def _draw_tag(painter: QPainter, room: QRectF, where: Align, text: str, ink: QColor | None = None) -> None:
+def draw_tag(painter: QPainter, room: QRectF, where: Align, text: str, ink: QColor | None = None) -> None:
     """Write on a dark patch, which can be read over any picture."""
     box = painter.boundingRect(room.adjusted(6, 3, -6, -3), where, text)
     _shade(painter, box.adjusted(-3, -1, 3, 1), ink)
     painter.drawText(box, Align.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
 
-def _draw_scale(painter: QPainter, frame: QRectF, look: Look) -> None:
+def draw_scale(painter: QPainter, frame: QRectF, look: Look) -> None:
+    """Draw a colour map and the values at its ends, in the bottom right of `frame`."""
     metrics = QFontMetricsF(painter.font())
     low, high = (f"{value:.3g}".replace("-", "−") for value in (look.low, look.high))
     width = max(min(150, frame.width() / 2 - 28), metrics.horizontalAdvance(f"{low}  {high}"))

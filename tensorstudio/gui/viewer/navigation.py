@@ -134,10 +134,10 @@ class Navigator(QObject):
             if event.button() == self._button:
                 self._release(event)
         elif kind == QEvent.Type.MouseButtonDblClick and self.is_plain(event):
-            self.camera.activate(pane.number)
+            pane.activate()
             self.double_clicked.emit(pane)
         elif self.drag is None or event.button() == self._button:
-            self.camera.activate(pane.number)
+            pane.activate()
             self.drag, self._button = self.begin(pane, event), event.button()
         self.refresh_pointer()
 
@@ -155,7 +155,7 @@ class Navigator(QObject):
             return
         drag.finish()
         if not drag.moved and self.is_plain(event) and (index := drag.pane.index_at(drag.start)):
-            self.camera.move_cursor({axis: index[axis] for axis in drag.pane.plane.axes})
+            self.camera.move_cursor(dict(enumerate(index)))
             self.clicked.emit(index)
 
     def _wheel(self, pane: Pane, event: QWheelEvent) -> None:

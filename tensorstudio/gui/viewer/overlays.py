@@ -30,14 +30,14 @@ def draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) -
     """Outline a region of the data, dotted if this slice does not pass through it."""
     across, down = pane.plane.pair(region, slice(0, 1))
     area = QRectF(QPointF(across.start, down.start), QPointF(across.stop, down.stop))
-    position = zip(pane.plane.position(pane.camera.cursor), region, strict=False)
+    position = zip(pane.plane.position(pane.place), region, strict=False)
     here = all(at is None or part.start <= at < part.stop for at, part in position)
     outline(painter, pane.transform.mapRect(area), colour, dashed=not here)
 
 
 def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
     """Outline a mask. It is traced on the screen's points, so its own size costs nothing."""
-    sheet = pane.plane.cut(roi, pane.camera.cursor)[..., 0]
+    sheet = pane.plane.cut(roi, pane.place)[..., 0]
     area = (pane.transform.mapRect(QRectF(pane.sheet)) & pane.viewport).toAlignedRect().adjusted(-1, -1, 1, 1)
     back = pane.transform.inverted()[0]
     x = np.floor((area.left() + np.arange(area.width() + 1)) * back.m11() + back.dx()).astype(int)

@@ -30,6 +30,7 @@ class Pane(QWidget):
         self.camera = camera
         self.pictures: tuple[Picture, ...] = ()
         self.number: int | None = None  # Of its plane; None follows the active one.
+        self.tile: int | None = None  # Which of the camera's montage it shows, if there is one.
         self.alone = False  # It need not share a scale with the other planes.
         self.text_scale = 1.0
         self.overlays: list[Callable[[Pane, QPainter], None]] = []
@@ -59,6 +60,20 @@ class Pane(QWidget):
         return camera.planes[self.number] if camera.three_planes and self.number is not None else camera.plane
 
     @property
+    def place(self) -> tuple[int, ...]:
+        """The index that the slice on show goes through: the crosshair's, but for a montage's own slice."""
+        camera = self.camera
+        if self.tile is None or self.tile >= len(camera.montage):
+            return camera.cursor
+        own = camera.montage[self.tile]
+        return tuple(own if axis == self.plane.depth else at for axis, at in enumerate(camera.cursor))
+
+    def activate(self) -> None:
+        """Make its plane and slice the ones that the slider and the tools act on."""
+        self.camera.activate(self.number)
+        self.camera.move_cursor(dict(enumerate(self.place)))
+
+    @property
     def empty(self) -> bool:
         """Whether there are no values to show yet."""
         return all(picture.layer is None for picture in self.pictures)
@@ -75,8 +90,8 @@ class Pane(QWidget):
 
     @property
     def viewport(self) -> QRectF:
-        """The room for the picture, under its caption."""
-        return QRectF(self.rect()).adjusted(0, self.line_height, 0, 0)
+        """The room for the picture, under its caption. A montage has one caption for all its panes."""
+        return QRectF(self.rect()).adjusted(0, self.line_height if self.tile is None else 0, 0, 0)
 
     @property
     def sheet(self) -> QRect:
@@ -89,6 +104,11 @@ class Pane(QWidget):
         room, camera = self.viewport, self.camera
         planes = (self.plane,) if self.alone else camera.shown
         return camera.zoom * fitting_scale(planes, camera.data.grid, room.width(), max(room.height(), 1))
+
+    @property
+    def magnification(self) -> float:
+        """Pixels of the screen to one of the data, along the plane's finer axis."""
+        return self.scale * min(self.plane.spacing) * self.devicePixelRatioF()
 
     @property
     def transform(self) -> QTransform:
@@ -132,7 +152,13 @@ class Pane(QWidget):
         if not (self.sheet.contains(pixel) and self.viewport.contains(position)):
             return None
         places = dict(zip(self.plane.axes, (pixel.x(), pixel.y()), strict=False))
-        return tuple(places.get(axis, at) for axis, at in enumerate(self.camera.cursor))
+        index = tuple(places.get(axis, at) for axis, at in enumerate(self.place))
+        layer = next((picture.layer for picture in self.pictures if picture.layer), None)
+        return (
+            self.camera.projector.source(layer, self.plane, index)
+            if self.camera.projector and layer
+            else index
+        )
 
     def position_of(self, index: tuple[int, ...]) -> QPointF:
         """Return the point of the widget at the middle of the pixel at `index`."""
@@ -147,7 +173,7 @@ class Pane(QWidget):
         """Return an area of the present sheet as slices, without the colour axis."""
         ends = slice(area.left(), area.right() + 1), slice(area.top(), area.bottom() + 1)
         within = dict(zip(self.plane.axes, ends, strict=False))
-        return tuple(within.get(axis, slice(at, at + 1)) for axis, at in enumerate(self.camera.cursor))
+        return tuple(within.get(axis, slice(at, at + 1)) for axis, at in enumerate(self.place))
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """Zoom by `factor`, keeping the point `about`, or else the middle, where it is."""
@@ -159,7 +185,7 @@ class Pane(QWidget):
 
     def zoom_to_pixels(self) -> None:
         """Zoom so that one pixel of the data takes one of the screen."""
-        self.zoom_by(1 / (self.scale * min(self.plane.spacing) * self.devicePixelRatioF()))
+        self.zoom_by(1 / self.magnification)
 
     def slide(self, by: QPointF) -> None:
         """Pan by a distance on the sheet."""
@@ -226,11 +252,13 @@ class Pane(QWidget):
     def _tiles_for(self, number: int) -> Tiles | None:
         if number >= len(self.pictures) or (layer := self.pictures[number].layer) is None:
             return None
-        plane, cursor = self.plane, self.camera.cursor
-        place = self.camera.data, layer.name, plane.axes, plane.position(cursor)
+        plane, cursor, projector = self.plane, self.place, self.camera.projector
+        projected = projector.sheet(layer, plane, cursor, self.tile) if projector else None
+        place = self.camera.data, layer.name, plane.axes, plane.position(cursor), bool(projected)
+        layer = projected or layer
         was_at, was, tiles = self._tiles.get(number, (None, None, None))
         if tiles is None or was_at != place or was is not layer:
-            sheet = layer.viewed(lambda array: plane.cut(array, cursor))
+            sheet = projected or layer.viewed(lambda array: plane.cut(array, cursor))
             if tiles is None or was_at != place:
                 tiles = Tiles(sheet)
             tiles.replace(sheet)

@@ -13,6 +13,9 @@ from tensorstudio.data.dataset import Array, Mask
 
 COLOUR_MAPS = ("grey", "inverted", "viridis", "inferno", "cividis", "turbo")
 DIVERGING = "CET-D1"
+# The two sides of a statistical map, as neuroimaging has them: the colours at each end.
+WARM, COOL = "red-yellow", "blue-lightblue"
+_RAMPS = {WARM: ((255, 0, 0), (255, 255, 0)), COOL: ((0, 60, 255), (0, 255, 255))}
 # These colours, and the shares of gaps at which they change below, were set by eye.
 GAP_COLOUR = (255, 40, 150)
 _DENSE_GAP_COLOUR = (62, 14, 58)
@@ -131,6 +134,8 @@ def colour_table(name: str) -> Array:
     """Return a colour map's 256 colours, as (3, 256) bytes."""
     if name in ("grey", "inverted"):
         return np.tile(np.arange(256, dtype=np.uint8)[:: 1 if name == "grey" else -1], (3, 1))
+    if name in _RAMPS:
+        return np.linspace(*_RAMPS[name], 256, axis=1).astype(np.uint8)
     return np.ascontiguousarray(pg.colormap.get(name).getLookupTable(nPts=256, alpha=False).T)
 
 

@@ -1,9 +1,10 @@
 """The panes, and how each view lays them out."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtCore import QObject, QRect, Qt, pyqtSignal
+from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from tensorstudio.data.dataset import Region
@@ -12,6 +13,7 @@ from tensorstudio.gui.viewer.lettering import LetteredPane
 from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.planes import fitting_scale
 from tensorstudio.gui.viewer.shading import Picture
+from tensorstudio.gui.widgets.actions import bold_font
 
 HINT = "Press Run to see the result here"
 Cells = dict[Pane, tuple[int, int, int, int]]  # Row, column, and how many of each.
@@ -42,21 +44,24 @@ def scale_in_grid(widget: QWidget, camera: Camera, columns: int, rows: int) -> f
 
 
 class PaneStage(QWidget):
-    """The viewer's panes: one or three planes of the input, and as many of the result."""
+    """The viewer's panes: one plane, three planes or a montage of the input, and the same of the result."""
 
     resized = pyqtSignal()
+    arranged = pyqtSignal()
 
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self.camera = camera
-        self.panes = [LetteredPane(camera, self) for _ in range(6)]  # Three of the input, then of the result.
+        self.overlays: list[Callable[[Pane, QPainter], None]] = []  # Drawn over every pane, in this order.
+        self._filters: list[QObject] = []
+        self.panes = [self._new_pane() for _ in range(6)]  # Those of the input, then as many of the result.
+        self._tiles = 0  # Of the montage, as last arranged.
         self.maximised: Pane | None = None
         self._sides: list[tuple[Picture, ...]] = []
         self._hint = ""
         self._cells: Cells = {}
         self._layout = QGridLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(6)
+        camera.changed.connect(self._follow_montage)
         self.arrange()
 
     @property
@@ -66,10 +71,15 @@ class PaneStage(QWidget):
 
     @property
     def main(self) -> Pane:
-        """The first pane on screen that shows the active plane."""
-        return next(
-            (pane for pane in self._cells if pane.number in (None, self.camera.active)), self.panes[0]
-        )
+        """The first pane on screen that shows the active plane and, if one does, the crosshair's slice."""
+        active = (pane for pane in self._cells if pane.number in (None, self.camera.active))
+        return max(active, key=lambda pane: pane.place == self.camera.cursor, default=self.panes[0])
+
+    def watch(self, event_filter: QObject) -> None:
+        """Give an event filter to every pane, and to those still to be made."""
+        self._filters.append(event_filter)
+        for pane in self.panes:
+            pane.installEventFilter(event_filter)
 
     def focus(self) -> Region:
         """Return what is on screen of the active plane, with a slice for every axis of the data."""
@@ -78,7 +88,7 @@ class PaneStage(QWidget):
 
     def input_pane(self, beside: Pane) -> Pane:
         """Return the pane on screen where a stroke made in `beside` will show."""
-        return beside if self.maximised else self.panes[beside.number or 0]
+        return beside if self.maximised else self.panes[beside.tile or beside.number or 0]
 
     def show_sides(self, sides: list[tuple[Picture, ...]], waiting: bool) -> None:
         """Show one side or two, each a picture or the two halves of a wipe."""
@@ -95,23 +105,67 @@ class PaneStage(QWidget):
 
     def arrange(self) -> None:
         """Give each pane its place, plane and pictures, and hide those not needed."""
+        self._tiles = tiles = len(self.camera.montage)
+        per_side = max(tiles, 3)
+        while len(self.panes) < 2 * per_side:
+            self.panes.append(self._new_pane())
+            self.panes[-1].text_scale = self.panes[0].text_scale
+        self._layout.setContentsMargins(0, self.panes[0].line_height if tiles else 0, 0, 0)
+        self._layout.setSpacing(0 if tiles and self.camera.data.kind == "volume" else 6)
         cells = self._wanted_cells()
-        three = len(cells) >= 3
+        three = len(cells) >= 3 and not tiles
         for number, pane in enumerate(self.panes):
-            side, plane = divmod(number, 3)
-            pane.number = plane if three else None
+            side, place = divmod(number, per_side)
+            pane.number, pane.tile = place if three else None, place if tiles else None
             pane.alone = not three or cells.get(pane) == _ONE_LARGE[0]
-            pane.captioned, pane.shows_scale = not three or plane == 0, not three or plane == 2
-            hinted = side == len(self._sides) - 1 and (pane.alone or side == plane == 1)
-            pane.hint = self._hint if hinted else ""
+            pane.captioned = place == 0 or len(cells) == 1
+            pane.shows_scale = place == (tiles or 3) - 1 or not (three or tiles) or len(cells) == 1
+            hinted = side == len(self._sides) - 1 and (pane.alone or side == place == 1)
+            pane.hint = self._hint if hinted and not tiles else ""
             pane.show_pictures(*(self._sides[side] if pane in cells else ()))
+        if tiles:
+            self.update()
         if cells != self._cells or not cells:
             self._cells = cells
             fill_grid(self._layout, cells, self.panes)
+            self.arranged.emit()
+
+    def _new_pane(self) -> LetteredPane:
+        pane = LetteredPane(self.camera, self)
+        pane.overlays = self.overlays
+        for each in self._filters:
+            pane.installEventFilter(each)
+        return pane
+
+    def _follow_montage(self) -> None:
+        if len(self.camera.montage) != self._tiles:
+            self.maximised = None
+        if self._tiles or self.camera.montage:
+            self.arrange()
+
+    def _montage_cells(self) -> Cells:
+        """Put each side's slices in the rows and columns that show them largest."""
+        count, grid = self._tiles, self.camera.data.grid
+        sides = [number for number, side in enumerate(self._sides) if side[-1].layer]
+        width, height = self.width() / max(len(sides), 1), self.height() - _CAPTION
+
+        def scale(columns: int) -> float:
+            return fitting_scale(
+                [self.camera.plane], grid, width / columns, height / math.ceil(count / columns)
+            )
+
+        columns = max(range(1, count + 1), key=scale)
+        return {
+            self.panes[max(count, 3) * side + tile]: (tile // columns, side * columns + tile % columns, 1, 1)
+            for side in sides
+            for tile in range(count)
+        }
 
     def _wanted_cells(self) -> Cells:
         if self.maximised:
             return {self.maximised: (0, 0, 1, 1)}
+        if self._tiles:
+            return self._montage_cells()
         if self.camera.three_planes and len(self._sides) == 1:
             return dict(zip(self.panes, _ONE_LARGE, strict=False))
         count = len(self.camera.shown)
@@ -123,6 +177,18 @@ class PaneStage(QWidget):
             for side in range(len(self._sides))
             for plane in range(count)
         }
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Write a montage's captions, which are wider than its panes."""
+        heads = [pane for pane in self.panes if pane.captioned and pane in self._cells and self._tiles]
+        with QPainter(self) as painter:
+            painter.setFont(bold_font())
+            for pane in heads:
+                line = QRect(pane.x(), 0, self.width() // len(heads) - 6, pane.line_height)
+                text = painter.fontMetrics().elidedText(
+                    pane.caption, Qt.TextElideMode.ElideRight, line.width()
+                )
+                painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, text)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.arrange()

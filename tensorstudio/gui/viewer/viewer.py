@@ -1,28 +1,29 @@
 """The viewer as the window sees it: wiring between the panes, the tools and the controls."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QImage, QPainter
+from PyQt6.QtGui import QAction, QImage
 from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Group
-from tensorstudio.gui.viewer import commands, overlays
+from tensorstudio.gui.viewer import commands
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.contrast import Contrast
-from tensorstudio.gui.viewer.course import Course, course_axis
+from tensorstudio.gui.viewer.course import Course
 from tensorstudio.gui.viewer.held_keys import HeldKeys
+from tensorstudio.gui.viewer.marks import Marks
 from tensorstudio.gui.viewer.options import Options
-from tensorstudio.gui.viewer.pane import Pane, whole_picture
+from tensorstudio.gui.viewer.pane import whole_picture
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.viewer.tools import PAN, TOOLS, Tool, Tools
 from tensorstudio.gui.widgets.actions import tool_button
 from tensorstudio.gui.widgets.layout import column
-from tensorstudio.inspection.space import is_oriented
 
 
 class Viewer(QWidget):
@@ -42,6 +43,10 @@ class Viewer(QWidget):
         A flat patch of noise was drawn, or removed (None).
     picked : signal
         The index of a place that was clicked.
+    values_changed : signal
+        The input or the result is another.
+    readers : list of callable
+        Each returns more parts of the readout for an index.
     """
 
     step_made = pyqtSignal(object)
@@ -50,6 +55,7 @@ class Viewer(QWidget):
     box_changed = pyqtSignal(object)
     patch_drawn = pyqtSignal(object)  # Slices without the colour axis, or None.
     picked = pyqtSignal(tuple)
+    values_changed = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,15 +70,17 @@ class Viewer(QWidget):
         self._view, self._loaded = "Side by side", False
         self._just_edited = False  # An edit is seen on the input, so a view without it gives way for a while.
         self._edits_pending = False
-        self._box: Region | None = None
-        self._flat_patch: Region | None = None
+        self._input_alone = False
+        self.marks = Marks(self.content)
+        self.readers: list[Callable[[tuple[int, ...]], list[str]]] = []
         self._focus: Region | None = None
-        self._group: Group | None = None
         self.tool_actions = commands.exclusive_actions(self, TOOLS, self._set_tool)
         self.view_actions = commands.exclusive_actions(self, commands.VIEWS, self._set_view)
         self.mask_actions = commands.mask_actions(self, self.options, self._pass_step)
         self.display_actions = [
             *commands.display_actions(self, self.stage, self.options, self.contrast),
+            commands.add_action(self, *commands.BY_VOLUME, self.contrast.set_by_volume, checkable=True),
+            commands.add_action(self, *commands.CROSSHAIR, self._show_crosshair, checkable=True),
             commands.add_action(self, *commands.SHOW_MASK, self._show_mask, checkable=True),
             commands.add_action(self, *commands.THREE_PLANES, self._show_three_planes, checkable=True),
             commands.add_action(self, *commands.RADIOLOGICAL, self.camera.set_radiological, checkable=True),
@@ -82,7 +90,7 @@ class Viewer(QWidget):
         self.addAction(self.sliders.play)
         self._lay_out()
         self._connect()
-        for name in ("Show mask", "Radiological"):
+        for name in ("Show mask", "Radiological", "Contrast for each volume"):
             self.action(name).setChecked(True)
         self._follow_data()
 
@@ -99,26 +107,34 @@ class Viewer(QWidget):
         self.sliders.add_button(self.action("Fill between"))
 
     def _connect(self) -> None:
-        for pane in self.stage.panes:
-            pane.installEventFilter(self.tools)
-            pane.overlays += [self._draw_marks, self.tools.draw]
+        self.stage.watch(self.tools)
+        self.stage.overlays += [self.marks.draw, self.tools.draw]
         self.camera.changed.connect(self._moved)
         self.stage.resized.connect(self._moved)
-        self.options.brush.valueChanged.connect(self._repaint)
+        self.options.brush.valueChanged.connect(self.refresh)
         self._keys.changed.connect(self._keys_changed)
         self.tools.step_made.connect(self._pass_step)
         self.tools.clicked.connect(self.picked)
         self.tools.double_clicked.connect(self.stage.toggle_maximised)
-        self.tools.hovered.connect(self._repaint)
+        self.tools.hovered.connect(self.refresh)
         self.tools.box_drawn.connect(lambda area: self._set_box(area and self.camera.deepened(area)))
         self.tools.patch_drawn.connect(self.patch_drawn)
         self.tools.look_dragged.connect(self.contrast.set_look)
-        self.contrast.changed.connect(self._show)
-        self.tools.editing_changed.connect(self._show)
+        for signal in (self.contrast.changed, self.tools.editing_changed):
+            signal.connect(self._show)
 
     def action(self, text: str) -> QAction:
         """Return the viewer's action with this text."""
         return next(each for each in self.actions() if each.text() == text)
+
+    def add_tools(self, tools: dict[commands.Row, Tool]) -> list[QAction]:
+        """Add tools that take turns with those of the toolbar, and return their actions."""
+        return commands.exclusive_actions(self, tools, self._set_tool, self.tool_actions[0].actionGroup())
+
+    def set_input_alone(self, alone: bool) -> None:
+        """Say whether the input has all the room while there is no result, with no hint to press Run."""
+        self._input_alone = alone
+        self._show()
 
     def show_input(self, damaged: Damaged, clean: Array | None) -> None:
         """Show the data to restore. Without `clean` this is a repair, and the mask is translucent."""
@@ -130,18 +146,20 @@ class Viewer(QWidget):
         if first or not same:
             self.reset_view()
         self._show()
+        self.values_changed.emit()
 
     def reset_view(self) -> None:
         """Go back to the zoom, position, levels and layout in which this data opens."""
         data = self.camera.data
         self.tools.cancel()
-        self.stage.maximised = self._group = None
+        self.stage.maximised = self.marks.group = None
         self.sliders.play.setChecked(False)
         self.camera.reset()
         self.options.reset()
         self.action("Three planes").setChecked(data.axes in ("ijk", "ijkc") and min(data.grid) >= 8)
         self.action("Time course").setChecked(data.axes in ("ijkt", "n"))
         self.action("Show mask").setChecked(True)
+        self._suit_crosshair()
         self.clear_box()
         self.contrast.reset()
 
@@ -150,6 +168,7 @@ class Viewer(QWidget):
         self.content.set_result(values)
         self._just_edited = False
         self._show()
+        self.values_changed.emit()
 
     def show_map(self, name: str, values: Array | None) -> None:
         """Show a colour-mapped map in place of the result; None goes back."""
@@ -163,13 +182,13 @@ class Viewer(QWidget):
 
     def show_flat_patch(self, patch: Region | None) -> None:
         """Outline the patch that the user said is only noise, or nothing."""
-        self._flat_patch = patch
-        self._repaint()
+        self.marks.flat_patch = patch
+        self.refresh()
 
     def show_patches(self, group: Group | None) -> None:
         """Outline a group of matched patches, or nothing."""
-        self._group = group
-        self._repaint()
+        self.marks.group = group
+        self.refresh()
 
     def set_captions(self, input: str, result: str) -> None:
         """Set the captions above the input and the result."""
@@ -201,7 +220,7 @@ class Viewer(QWidget):
 
     def box(self) -> Region | None:
         """Return the box to try, if one is drawn."""
-        return self._box
+        return self.marks.box
 
     def clear_box(self) -> None:
         """Remove the box to try."""
@@ -225,6 +244,8 @@ class Viewer(QWidget):
     def _set_tool(self, tool: Tool) -> None:
         self.tools.choose(tool)
         self._just_edited &= tool is not PAN
+        if tool is not PAN and self.camera.projector:  # Tools act on a slice, which has to be seen.
+            self.camera.set_projector(None)
         self._show()
 
     def _show_mask(self, shown: bool) -> None:
@@ -234,6 +255,7 @@ class Viewer(QWidget):
     def _show_three_planes(self, three: bool) -> None:
         self.tools.cancel()
         self.camera.three_planes, self.stage.maximised = three, None
+        self._suit_crosshair()
         self._show()
         self._moved()
 
@@ -243,24 +265,28 @@ class Viewer(QWidget):
             self._layout.addWidget(self.course)
         if self.course:
             self.course.setVisible(shown)
+        self._suit_crosshair()
         self._show()
+
+    def _suit_crosshair(self) -> None:
+        self.action("Crosshair").setChecked(
+            self.camera.three_planes or self.action("Time course").isChecked()
+        )
+
+    def _show_crosshair(self, shown: bool) -> None:
+        self.tools.crosshair = self.marks.crosshair = shown
+        self.refresh()
 
     def _pass_step(self, step: object) -> None:
         if self.tools.editing:  # A command's key was pressed in the middle of a stroke.
             return
         self.action("Show mask").setChecked(True)
+        self.camera.set_projector(None)
         self._just_edited = True
         self.step_made.emit(step)
 
     def _follow_data(self) -> None:
-        data = self.camera.data
-        self.action("Error").setEnabled(self.content.clean is not None)
-        for name in ("Three planes", "3-D brush"):
-            self.action(name).setEnabled(len(self.camera.planes) > 1)
-        self.action("Radiological").setEnabled(is_oriented(data))
-        self.action("Time course").setEnabled(course_axis(data) is not None)
-        for name in ("Fill between", "Mark this slice", "Clear everywhere", "Next slice", "Previous slice"):
-            self.action(name).setEnabled(self.camera.plane.depth is not None)
+        commands.enable(self.action, self.camera, scored=self.content.clean is not None)
         if self._view == "Error" and self.content.clean is None:
             self.view_actions[0].setChecked(True)
 
@@ -274,14 +300,15 @@ class Viewer(QWidget):
             for pane in self.stage.panes:
                 pane.drop_sketch()
         editing, peeking = self.tools.editing or self._just_edited, Qt.Key.Key_O in self._keys.down
-        single = self._view in ("Wipe", "Result")
-        before, after = self.content.before(), self.content.after(self._view)
+        before, after = self.content.sides(self._view, with_input=editing or peeking)
+        waiting = after.layer is None and not self._input_alone
+        single = self._view in ("Wipe", "Result") or (self._input_alone and after.layer is None)
         if peeking or (editing and (single or self.stage.maximised)):
             after = before
         if not single:
-            self.stage.show_sides([(before,), (after,)], waiting=after.layer is None)
+            self.stage.show_sides([(before,), (after,)], waiting and after is not before)
         elif after is before or after.layer is None:
-            self.stage.show_sides([(before,)], waiting=after.layer is None)
+            self.stage.show_sides([(before,)], waiting and after is not before)
         else:
             self.stage.show_sides([(before, after) if self._view == "Wipe" else (after,)], waiting=False)
         self._refresh_plot_and_readout()
@@ -294,19 +321,21 @@ class Viewer(QWidget):
                 self.focus_changed.emit(focus)
 
     def _refresh_plot_and_readout(self) -> None:
-        plotted = self.action("Time course").isChecked()
-        self.tools.crosshair = plotted or self.camera.three_planes
-        if plotted and self.course:
+        if self.action("Time course").isChecked() and self.course:
             self.course.refresh()
         self._read_out()
 
     def _read_out(self) -> None:
         hover = self.tools.hover
         index = hover[0].index_at(hover[1]) if hover and hover[0] in self.stage.shown else None
-        index = index or (self.camera.cursor if self.tools.crosshair else None)
-        self.readout.emit(self.content.describe(index, self._view) if index else "")
+        index = index or (self.camera.cursor if self.marks.crosshair or self.camera.three_planes else None)
+        parts = [self.content.describe(index, self._view)] if index else []
+        self.readout.emit(
+            "  ·  ".join(parts + [text for read in self.readers if index for text in read(index)])
+        )
 
-    def _repaint(self) -> None:
+    def refresh(self) -> None:
+        """Draw the panes and write the readout again."""
         self._read_out()
         for pane in self.stage.shown:
             pane.update()
@@ -317,21 +346,7 @@ class Viewer(QWidget):
         self._show()
 
     def _set_box(self, box: Region | None) -> None:
-        if box != self._box:
-            self._box = box
-            self._repaint()
+        if box != self.marks.box:
+            self.marks.box = box
+            self.refresh()
             self.box_changed.emit(box)
-
-    def _draw_marks(self, pane: Pane, painter: QPainter) -> None:
-        if pane.empty:
-            return
-        if self.content.damaged.roi is not None and self.content.mask_shown:
-            overlays.draw_roi(pane, painter, self.content.damaged.roi)
-        if self._flat_patch:
-            overlays.draw_region(pane, painter, self._flat_patch, overlays.PATCH_COLOUR)
-        if self._box:
-            overlays.draw_region(pane, painter, self._box, overlays.BOX_COLOUR)
-        if self._group:
-            overlays.draw_patches(pane, painter, self._group)
-        if self.tools.crosshair:
-            overlays.draw_crosshair(pane, painter)

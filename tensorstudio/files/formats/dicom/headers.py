@@ -146,6 +146,28 @@ def result_suffix(source: Path) -> str:
     return ".nii.gz"
 
 
+def first_header(path: Path, variable: str | None) -> dict[str, dict[str, Any]]:
+    """Return every tag of a series' first file, under its name. It is shown on request, and never kept."""
+    found, wanted = find_series(path)[0], str(variable)
+    numbered = [each for each in found if wanted.partition(".")[0] == str(each.number)]
+    chosen = found if variable is None else numbered or [e for e in found if e.description == wanted]
+    if len(chosen) != 1:  # Several share the number, and another's tags would mislead.
+        return {}
+    first = chosen[0].opened or min(chosen[0].files, key=lambda each: each.tags.get("InstanceNumber", 0))
+    with warnings.catch_warnings(action="ignore"):
+        header = pydicom.dcmread(first.path, stop_before_pixels=True, force=True)
+        return {f"DICOM tags of {first.path.name}": _named(header.file_meta) | _named(header)}
+
+
+def _named(header: Any) -> dict[str, Any]:
+    def value(element: Any) -> Any:
+        if element.VR == "SQ":
+            return {str(number): _named(item) for number, item in enumerate(element.value, 1)}
+        return list(element.value) if element.VM > 1 else element.value
+
+    return {f"{element.name} {element.tag}": value(element) for element in header}
+
+
 def _series_of(header: Header) -> tuple[Any, ...]:
     """dcm2niix tells the orientations of an MRI series apart, but would stack a CT's with its scout."""
     tags = header.tags
