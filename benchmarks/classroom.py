@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QApplication
 from benchmarks.measure import print_header, print_row
 from benchmarks.waits import Watcher
 from tensorstudio.gui.app import first_window, set_up
-from tensorstudio.gui.state.inference import LiveRun
+from tensorstudio.gui.state.inference import ActiveRun
 from tensorstudio.project.samples import SAMPLES
 from tensorstudio.teaching.history import History
 from tensorstudio.teaching.lessons import bundled_lessons
@@ -49,7 +49,7 @@ def _run(watcher, method, history):
         live.news.append((report, None))
 
     with (
-        nullcontext() if history else patch.object(LiveRun, "_record", report_only),
+        nullcontext() if history else patch.object(ActiveRun, "_record", report_only),
         nullcontext() if history else patch.object(History, "record_picture"),
     ):
         seconds = _seconds(watcher, lambda: watcher.start(method))

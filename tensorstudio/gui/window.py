@@ -46,7 +46,7 @@ class Window(QMainWindow):
         self.saving = Saving(document, shown, runner, tasks, edits, notices, viewer.picture, self)
         self.opening = Opening(document, shown, tasks, self.saving, notices, self)
         self.recovery = Recovery(document, self.saving, self.opening, notices, self)
-        self.controls = RunControls(document, runner, tasks, edits, viewer, notices)
+        self.controls = RunControls(document, shown, runner, tasks, edits, viewer, notices)
         self.noise = NoiseControls(document, self.editing, self.opening, viewer, notices)
         self.sidebar = Sidebar(document, self.noise, self.controls)
         self.runs = RunsPanel(document, shown, runner, tasks, viewer, notices)
@@ -109,7 +109,7 @@ class Window(QMainWindow):
             ],
             "View": [[*viewer.view_actions], [*viewer.display_actions], [self.columns.plots_action, themes]],
             "Inspect": [[self.inspect_action], *self.inspection.menu_groups],
-            "Run": [[*self.controls.run_actions], [*self.runs.compare_actions]],
+            "Run": [[*self.controls.run_actions, self.controls.live.action], [*self.runs.compare_actions]],
             "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
             "Help": [
                 [action(self, "Keys and mouse", lambda: show_keys(self, self.menus), keys="F1")],

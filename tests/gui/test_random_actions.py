@@ -17,7 +17,7 @@ from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QApplication, QGraphicsItem
 
 import tensorstudio as ts
-from tensorstudio.gui.state.inference import LiveRun
+from tensorstudio.gui.state.inference import ActiveRun
 from tensorstudio.gui.state.tasks import Task
 from tensorstudio.methods.table import METHODS
 
@@ -60,25 +60,25 @@ class Lockstep:
     def __init__(self, window, monkeypatch):
         self.window = window
         self.runs = {}  # By task.
-        record, offer_preview, start = LiveRun._record, LiveRun._offer_preview, Task.start
+        record, offer_preview, start = ActiveRun._record, ActiveRun._offer_preview, Task.start
 
-        def record_and_hold(live, run, report):
-            record(live, run, report)
-            offer_preview(live, run)
-            turn = live._turn
+        def record_and_hold(active, run, report):
+            record(active, run, report)
+            offer_preview(active)
+            turn = active._turn
             with turn:
-                turn.wait_for(lambda: turn.reports_allowed or live.pace != "run" or live.stopping)
+                turn.wait_for(lambda: turn.reports_allowed or active.pace != "run" or active.stopping)
                 turn.reports_allowed = max(turn.reports_allowed - 1, 0)
 
         def start_and_wait(task):
-            if isinstance(live := getattr(task._work, "__self__", None), LiveRun):
-                self.runs[task] = live
+            if isinstance(active := getattr(task._work, "__self__", None), ActiveRun):
+                self.runs[task] = active
             start(task)
             self.until_at_rest(task)
 
         monkeypatch.setattr("tensorstudio.gui.state.inference.Condition", Turn)
-        monkeypatch.setattr(LiveRun, "_record", record_and_hold)
-        monkeypatch.setattr(LiveRun, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
+        monkeypatch.setattr(ActiveRun, "_record", record_and_hold)
+        monkeypatch.setattr(ActiveRun, "_offer_preview", lambda *_: None)  # Between reports, by the clock.
         monkeypatch.setattr(Task, "start", start_and_wait)
         for module in ("state.inference", "state.shown"):  # Both ration their work by the time it takes.
             monkeypatch.setattr(f"tensorstudio.gui.{module}.perf_counter", lambda: 0.0)
@@ -90,10 +90,10 @@ class Lockstep:
             pass
 
     def allow(self, reports):
-        if live := self.window.runner._live:
-            with live._turn:
-                live._turn.reports_allowed = reports
-                live._turn.notify()
+        if active := self.window.runner._active:
+            with active._turn:
+                active._turn.reports_allowed = reports
+                active._turn.notify()
 
     def rest(self):
         for task in self.runs:
@@ -162,6 +162,7 @@ def actions(user, rng, files, folder, lockstep):
         window.editing.keep_action.trigger,
         window.sidebar.data.clean.toggle,
         controls.denoise.toggle,
+        controls.live.action.toggle,
         teaching.inside_action.toggle,
         teaching.uncertainty_action.trigger,
         *(paint, reopen, show_trial, rewind, close_and_return),
@@ -186,8 +187,7 @@ def test_random_actions(user, files, tmp_path, monkeypatch, seed):
         if preview := window.shown.preview:
             given = window.document.scene.data.values
             assert preview.values.shape == given.shape
-            reached = preview.values[preview.values != 0]  # A gap is zero until the run comes to it.
-            assert abs(np.median(reached) - np.median(given)) < 400
+            assert abs(np.median(preview.values) - np.median(given)) < 400
             results_seen += 1
     assert results_seen
 

@@ -98,7 +98,9 @@ class Display(QObject):
             return f"{parts[0]}  {describe(shown.mark.report)}{coarse}"
         if shown.result and not shown.result.finished:
             parts.append("(stopped)")
-        if shown.job.box:
+        if shown.preview and shown.preview.held:
+            parts.append("updating…")
+        elif shown.job.box:
             parts.append("on the box only")
         elif shown.job.scene.damage != scene.damage:
             parts.append("before your last edits")

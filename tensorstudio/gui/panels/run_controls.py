@@ -10,14 +10,16 @@ from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QCheckBox, QPushButt
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError, TooLargeError
+from tensorstudio.gui.panels.live import Live
 from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job, Pace, TooLong
 from tensorstudio.gui.state.runner import Runner
+from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Queue, Tasks, plain_words
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets import theme
-from tensorstudio.gui.widgets.actions import action, tool_button
+from tensorstudio.gui.widgets.actions import action, tipped, tool_button
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.notices import Notices, Offer
 from tensorstudio.methods.problem import has_own_gaps
@@ -41,7 +43,14 @@ class RunControls(QWidget):
     """Starts a run on the document once the `edits` asked for have been made."""
 
     def __init__(
-        self, document: Document, runner: Runner, tasks: Tasks, edits: Queue, viewer: Viewer, notices: Notices
+        self,
+        document: Document,
+        shown: ShownRun,
+        runner: Runner,
+        tasks: Tasks,
+        edits: Queue,
+        viewer: Viewer,
+        notices: Notices,
     ) -> None:
         super().__init__()
         self._document, self._runner, self._tasks = document, runner, tasks
@@ -55,6 +64,7 @@ class RunControls(QWidget):
         tip = "Stop, keeping the estimate so far"
         self.stop_action = action(self, "Stop", runner.stop, tip, "Esc", icon="mdi6.stop")
         self.run_actions = [self.run_action, self.pause_action, self.step_action, self.stop_action]
+        self.live = Live(document, shown, runner, edits, viewer.box)
         self._lay_out()
         runner.state_changed.connect(self._refresh)
         runner.too_long.connect(self._offer_less)
@@ -69,6 +79,7 @@ class RunControls(QWidget):
         for signal in (self._document.recipe_changed, self._document.scene_changed):
             signal.connect(self._notices.job_changed)
         viewer.box_changed.connect(self._refresh)
+        viewer.box_changed.connect(self.live.follow)
         self._refresh()
 
     def run(self) -> None:
@@ -113,8 +124,12 @@ class RunControls(QWidget):
         buttons = [tool_button(each, flat=False) for each in self.run_actions[1:]]
         for button in buttons:
             button.setIconSize(QSize(22, 22))
+        self.live_switch = tipped(QCheckBox("Live"), self.live.action.toolTip())
+        self.live_switch.toggled.connect(self.live.action.setChecked)
+        self.live.action.toggled.connect(self.live_switch.setChecked)
+        switches = row(None, (self.denoise, 1), self.live_switch)
         across = row(None, (self.run_button, 1), *buttons, spacing=3)
-        column(self, self.denoise, across, margins=(10, 4, 8, 6), spacing=4)
+        column(self, switches, across, margins=(10, 4, 8, 6), spacing=4)
 
     def _refresh(self) -> None:
         runner = self._runner

@@ -1,16 +1,16 @@
 """The thread's side of a run. It never waits for the display: the window pulls what it wants."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Condition
 from time import perf_counter
 from typing import Literal
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
-from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.errors import InputError
+from tensorstudio.gui.state.previews import Preview, Previewer
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost
@@ -21,7 +21,6 @@ from tensorstudio.project.work import Recipe, Scene
 Pace = Literal["run", "pause", "iteration", "update"]
 
 _PREVIEW_SHARE = 0.15  # Of the thread's time, at most; a rule of thumb.
-_LIVE_SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +32,8 @@ class Job:
     recipe: Recipe
     box: Region | None = None  # Try only this part.
     patience: float | None = None  # Do not begin if it would take more seconds than this.
-
-
-@dataclass(frozen=True, eq=False)
-class Preview:
-    """An estimate so far, with its score if that is known."""
-
-    values: Array
-    psnr: float | None
+    live: bool = False  # Live began it, and will drop it at the next edit.
+    backdrop: Array | None = field(default=None, compare=False)  # Stays on show where the run has not been.
 
 
 @dataclass(frozen=True)
@@ -51,19 +44,18 @@ class TooLong:
     faster: Alternative | None
 
 
-class LiveRun:
+class ActiveRun:
     """A job under way. `work` runs in a task; the window's thread sets the pace and takes the news."""
 
     def __init__(self, job: Job, pace: Pace, focus: Region | None) -> None:
         self.job, self.focus = job, focus
         self.pace: Pace = pace
-        self.stopping = False
+        self.stopping = self.dropped = False
         self.run: Run | None = None
         self.news: deque[tuple[Report, Factorization | None]] = deque()  # With the current block's fit.
         self.previews: deque[Preview] = deque(maxlen=1)
         self._turn = Condition()
         self._next_preview = 0.0
-        self._canvas: Array | None = None
 
     def set_pace(self, pace: Pace) -> None:
         """Change the pace, and wake the run if it is paused."""
@@ -71,13 +63,13 @@ class LiveRun:
             self.pace = pace
             self._turn.notify()
 
-    def stop(self) -> None:
-        """Have the run end at its next yield."""
-        self.stopping = True
+    def stop(self, drop: bool = False) -> None:
+        """Have the run end at its next yield. With `drop`, its result is not wanted."""
+        self.stopping, self.dropped = True, drop
         self.set_pace("run")
 
-    def work(self) -> Result | TooLong:
-        """Run the job to its end, or until it is stopped."""
+    def work(self) -> Result | TooLong | None:
+        """Run the job to its end, or until it is stopped. One that was dropped returns nothing."""
         job = self.job
         run = job.recipe.start(job.damaged, job.box)
         if job.patience and (cost := run.solver.cost()).seconds > job.patience:
@@ -89,12 +81,13 @@ class LiveRun:
                 "Nothing is marked missing. Paint what is to be filled, or tick “Also remove noise”."
             )
         self.run = run
+        self._previewer = Previewer(run, job.damaged, job.box, job.scene.clean, job.backdrop)
         try:
             self._tell_watch(run)
             for report in run.steps:
                 if report:
                     self._record(run, report)
-                self._offer_preview(run)
+                self._offer_preview()
                 if self._rests_after(report):
                     self._rest(run)
                 if self.stopping:
@@ -102,8 +95,10 @@ class LiveRun:
                 self._tell_watch(run)
         finally:
             run.stop()
+        if self.dropped:
+            return None
         result = run.result() if job.box else light_result(run, job.scene)
-        self.previews.append(self._preview(result.values))
+        self.previews.append(self._previewer.of(result.values))
         return result
 
     def _tell_watch(self, run: Run) -> None:
@@ -120,24 +115,15 @@ class LiveRun:
         return self.pace == "pause" or (self.pace == "update" and report is not None)
 
     def _rest(self, run: Run) -> None:
-        self.previews.append(self._preview(run.estimate()))
+        self.previews.append(self._previewer.of(run.estimate()))
         with self._turn:
             if self.pace != "run":
                 self.pace = "pause"
             self._turn.wait_for(lambda: self.pace != "pause")
 
-    def _offer_preview(self, run: Run) -> None:
+    def _offer_preview(self) -> None:
         begun = perf_counter()
         if not self.previews and begun >= self._next_preview and not self.stopping:
-            self.previews.append(self._preview(run.estimate()))
+            if preview := self._previewer.so_far():
+                self.previews.append(preview)
             self._next_preview = begun + (perf_counter() - begun) / _PREVIEW_SHARE
-
-    def _preview(self, estimate: Array) -> Preview:
-        job = self.job
-        if job.box:
-            if self._canvas is None:
-                self._canvas = job.damaged.blanked()
-            self._canvas[job.box] = estimate
-            return Preview(self._canvas, None)
-        scored = job.scene.clean and estimate.size <= _LIVE_SCORE_LIMIT
-        return Preview(estimate, psnr_and_rrse(job.scene.data, estimate)[0] if scored else None)

@@ -10,7 +10,8 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import score
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.gui.state.document import Document
-from tensorstudio.gui.state.inference import Job, Preview
+from tensorstudio.gui.state.inference import Job
+from tensorstudio.gui.state.previews import Preview
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.methods.run import Run
@@ -44,7 +45,7 @@ def same_experiment(one: Scene, other: Scene) -> bool:
 
 
 class ShownRun(QObject):
-    """Follows the live run until it becomes a trial, or holds an earlier trial, with its history.
+    """Follows the run under way until it becomes a trial, or holds an earlier trial, with its history.
 
     Attributes
     ----------
@@ -74,11 +75,13 @@ class ShownRun(QObject):
         self._document, self._runner, self._tasks = document, runner, tasks
         self._kept: dict[Result, History] = {}
         self._next_copy = 0.0
+        self._live = False
+        self._live_result: Result | None = None  # Its row gives way to the next live run's.
         for signal in (self.changed, self.advanced, self.sought):
             signal.connect(self.moved)
         document.opened.connect(runner.forget)
         document.opened.connect(self.clear)
-        document.opened.connect(self._kept.clear)
+        document.opened.connect(lambda: self._kept.clear())
         document.scene_changed.connect(self._follow_scene)
         document.retraced.connect(self.recall)
         document.trials_changed.connect(lambda: self._show(None) if self.result and not self.trial else None)
@@ -105,7 +108,7 @@ class ShownRun(QObject):
     @property
     def run(self) -> Run | None:
         """The ended run behind the result, if it was the last to be made."""
-        return self._runner.run if self._was_live and self.result else None
+        return self._runner.run if self._watched and self.result else None
 
     @property
     def method(self) -> Method:
@@ -144,7 +147,7 @@ class ShownRun(QObject):
     @property
     def forgotten(self) -> bool:
         """True for an earlier run, of which only the end is known."""
-        return len(self.frames) == 1 and self.frames[0].count > 1 and not self._was_live
+        return len(self.frames) == 1 and self.frames[0].count > 1 and not self._watched
 
     @property
     def latest(self) -> Array | None:
@@ -167,6 +170,11 @@ class ShownRun(QObject):
             trial = max(reversed(trials), key=lambda each: len(each.scene.damage), default=None)
             if trial and trial.result is not self.result and (not self.job or trial.scene == scene):
                 self._show_trial(trial)
+
+    def set_live(self, live: bool) -> None:
+        """While live, a picture outlasts its damage until the next comes. Afterwards its row is kept."""
+        self._live, self._live_result = live, None
+        self._follow_scene()
 
     def clear(self) -> None:
         """Show no run, and drop any that is under way."""
@@ -196,8 +204,10 @@ class ShownRun(QObject):
         self._show(Job(scene=scene, damaged=damaged, recipe=trial.recipe), trial.result)
 
     def _show(self, job: Job | None, result: Result | None = None) -> None:
-        self.job, self.ended, self._was_live = job, result, result is None
+        self.job, self.ended, self._watched = job, result, result is None
         self.preview = Preview(result.values, None) if result else None
+        if job and job.backdrop is not None:
+            self.preview = Preview(job.backdrop, None, held=True)
         self.mark = self.history = None
         if job and result:
             self.history = self._kept.get(result) or History.of(result, job.damaged)
@@ -206,7 +216,8 @@ class ShownRun(QObject):
         self.changed.emit()
 
     def _follow_scene(self) -> None:
-        if self.job and not same_experiment(self._document.scene, self.job.scene):
+        job, scene = self.job, self._document.scene
+        if job and not (scene.data is job.scene.data if self._live else same_experiment(scene, job.scene)):
             self.clear()
 
     def _record(self, news: list[tuple[Report, Factorization | None]]) -> None:
@@ -221,9 +232,10 @@ class ShownRun(QObject):
         self._copy_preview()
 
     def _copy_preview(self) -> None:
-        begun = perf_counter()
-        if self.history and self.preview and (begun >= self._next_copy or not self._runner.working):
-            self.history.record_picture(self.preview.values)
+        begun, preview = perf_counter(), self.preview
+        due = begun >= self._next_copy or not self._runner.working
+        if self.history and preview and not preview.held and due:
+            self.history.record_picture(preview.values)
             self._next_copy = begun + (perf_counter() - begun) / _COPYING_SHARE
             self.moved.emit()
 
@@ -231,14 +243,25 @@ class ShownRun(QObject):
         """Add a run to the document, unless it tried a box. An experiment is scored in the background."""
         document, scene = self._document, job.scene
         if not job.box:
-            document.set_trials((*document.trials, Trial(scene=scene, result=result)))
+            others = (trial for trial in document.trials if not self._gives_way(trial, job))
+            document.set_trials((*others, Trial(scene=scene, result=result)))
+            if job.live and self._live:
+                self._live_result = result
             if scene.clean:
                 self._tasks.start(
                     lambda: score(scene.data, result.values), partial(document.set_scores, result)
                 )
 
+    def _gives_way(self, trial: Trial, job: Job) -> bool:
+        """Live has one row for each input. Run, pressed on the same job, makes it an ordinary row."""
+        if trial.result is not self._live_result or trial.scene.data is not job.scene.data:
+            return False
+        return job.live or (trial.scene, trial.recipe) == (job.scene, job.recipe)
+
     def _end(self, job: Job, result: Result) -> None:
         self._add_trial(job, result)
+        rows = {trial.result for trial in self._document.trials}
+        self._kept = {each: history for each, history in self._kept.items() if each in rows}
         self.ended, kept = result, self._kept
         if self.history and not job.box:
             kept[result] = self.history

@@ -1,0 +1,60 @@
+"""What is shown of a run before its end."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorstudio.data.damage import Damaged
+from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.metrics import psnr_and_rrse
+from tensorstudio.methods.run import Run
+
+_SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """An estimate so far, with its score if that is known."""
+
+    values: Array
+    psnr: float | None
+    held: bool = False  # All or part of it is an earlier run's picture.
+
+
+class Previewer:
+    """Makes a run's previews, in the run's thread. `box` is the part tried; `scored`: the source is clean."""
+
+    def __init__(self, run: Run, damaged: Damaged, box: Region | None, scored: bool, backdrop: Array | None):
+        self._run, self._damaged, self._box, self._scored = run, damaged, box, scored
+        self._canvas: Array | None = None
+        self._held: tuple[Array, Array] | None = None  # What the run starts from, and what is shown for it.
+        if backdrop is not None:
+            start, backdrop = run.estimate().copy(), backdrop[box or ()]
+            due = np.isfinite(backdrop) & (run.problem.denoise or run.problem.gaps)
+            self._held = start, np.where(due, backdrop, start)
+
+    def so_far(self) -> Preview | None:
+        """Return the estimate, with the backdrop wherever the run has not been yet. None if that is all."""
+        estimate = self._run.estimate()
+        if not self._held:
+            return self.of(estimate)
+        start, backdrop = self._held
+        reached = (estimate != start) & np.isfinite(estimate)
+        if not reached.any():
+            return None
+        return Preview(self._placed(np.where(reached, estimate, backdrop)), None, held=True)
+
+    def of(self, estimate: Array) -> Preview:
+        """Return this estimate as it is."""
+        scored = self._scored and not self._box and estimate.size <= _SCORE_LIMIT
+        psnr = psnr_and_rrse(self._damaged.source, estimate)[0] if scored else None
+        return Preview(self._placed(estimate), psnr)
+
+    def _placed(self, estimate: Array) -> Array:
+        """Put a box in the input, whose other gaps are then drawn as gaps."""
+        if not self._box:
+            return estimate
+        if self._canvas is None:
+            self._canvas = np.where(self._damaged.missing, np.nan, self._damaged.values)
+        self._canvas[self._box] = estimate
+        return self._canvas
