@@ -1,5 +1,6 @@
 from .data.damage import apply_damage as apply_damage
 from .data.dataset import Dataset as Dataset
+from .data.dust import MarkDust as MarkDust
 from .data.metrics import score as score
 from .data.outliers import MarkOutliers as MarkOutliers
 from .data.randomize import RandomGaps as RandomGaps

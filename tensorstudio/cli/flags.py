@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from tensorstudio.data.dataset import Kind
+from tensorstudio.data.dust import MarkDust
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS
 from tensorstudio.project.damage_plan import DamagePlan
@@ -15,6 +16,8 @@ _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
 _ABOUT_NOISE = ("noise_sigma", "noise_patch", "rician", "strength", "colour_strength")
 # The parts of a DamagePlan that are flags, with what stands for their values in the help.
 _DAMAGE = {"missing": "P", "pattern": "NAME", "noise": "S", "noise_kind": "NAME", "mark_outliers": ""}
+_DAMAGE |= {"find_dust": "N"}
+_ALONE = {"find_dust": MarkDust().sensitivity}  # What a flag means when no value follows it.
 _SEEDS = {"missing_seed": "N", "noise_seed": "N"}
 _SETTING = "setting_"  # Keeps the methods' names apart from the command's own.
 
@@ -53,6 +56,8 @@ def add_damage(parser: ArgumentParser, several: bool) -> None:
         if several and setting.type is float:
             form |= {"nargs": "+", "default": [setting.default]}
         choices = f" [{', '.join(setting.choices)}; default: {setting.default}]" if setting.choices else ""
+        if name in _ALONE:
+            form, choices = form | {"nargs": "?", "const": _ALONE[name]}, f" [alone: {_ALONE[name]}]"
         form = {"action": "store_true"} if setting.type is bool else form
         group.add_argument(flag_name(name), help=setting.help + choices, **form)
     about = "also remove noise (default: when noise is added, or there is no mask and no gap)"

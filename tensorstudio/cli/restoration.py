@@ -50,7 +50,11 @@ class Restoration:
         needed = needs_denoising(scene, damaged)
         recipe = self.recipe(saved)
         steps = self.damage.steps(scene.data, recipe.seed)
-        damaged = self.masked(damaged, lambda path: load_mask(path, scene.data)).after(steps)
+        damaged = self.masked(damaged, lambda path: load_mask(path, scene.data))
+        findings = []
+        for step in steps:
+            before, damaged = damaged, step.apply(damaged)
+            findings.append(step.account(before, damaged))
         denoise = self.damage.denoises(damaged, options.denoise, bool(options.mask))
         if saved and options.denoise is None and not self.damage.noise:
             # As in the window, the saved choice holds until new damage changes what is called for.
@@ -68,7 +72,7 @@ class Restoration:
         for each, path in job.noise_files.items():
             each.save(path, damaged, result, options.overwrite)
         save(job.result, result, options.overwrite)
-        parts = [result.method, result.account]
+        parts = [*filter(None, findings), result.method, result.account]
         if run.problem.outside is not None and run.problem.kind == "volume":
             parts.append(f"left the NaN around the scan ({percent(float(run.problem.outside.mean()))})")
         if scene.clean or self.damage.is_random:

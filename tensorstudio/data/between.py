@@ -15,8 +15,8 @@ import numpy as np
 
 from tensorstudio.data.damage import Damage, Damaged
 from tensorstudio.data.dataset import Array, Mask
-from tensorstudio.data.extent import any_channel, counted, marked_size, marked_slices
-from tensorstudio.data.strokes import Edit, Grow, Invert, NoiseStroke, WholeSlice
+from tensorstudio.data.extent import any_channel, counted, marked_slices
+from tensorstudio.data.strokes import Edit, Grow, Invert, NoiseStroke, SourceStroke, WholeSlice
 
 _MOST_PIECES = 32  # More than anyone draws by hand. A frame with more is moved as one shape.
 
@@ -41,7 +41,7 @@ class FillBetween(Edit):
         return replace(self, marks=tuple(reversed(edits)))
 
     def _shapes_a_key(self, edit: Edit) -> bool:
-        if isinstance(edit, NoiseStroke | WholeSlice | Invert):
+        if isinstance(edit, NoiseStroke | SourceStroke | WholeSlice | Invert):
             return False
         on_one_slice = any(stop - start == 1 for start, stop in edit.span[self.axis : self.axis + 1])
         return on_one_slice or isinstance(edit, Grow) or getattr(edit, "erase", False)
@@ -69,8 +69,7 @@ class FillBetween(Edit):
         unit = "frame" if before.source.kind == "video" else "slice"
         if not (new := marked_slices(after.missing > before.missing, self.axis)):
             return f"nothing to fill in: first mark two {unit}s that have unmarked ones between them"
-        where = f"between {new[0] - 1} and {new[-1] + 1}"
-        return f"filled in {counted(len(new), unit)} {where}, which makes {marked_size(after)} marked"
+        return f"filled in {counted(len(new), unit)} between {new[0] - 1} and {new[-1] + 1}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,10 @@
 """Where a mask lies and how large it is, in numbers and in words."""
 
-import math
 from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
-from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Dataset, Mask
 
 
@@ -31,24 +29,6 @@ def runs(places: Sequence[int]) -> list[tuple[int, int]]:
 def count_pixels(mask: Mask, data: Dataset) -> int:
     """Count the pixels of which any channel is marked."""
     return int(np.count_nonzero(any_channel(mask[marked_slices(mask, 0)], data)))
-
-
-def voxel_volume(data: Dataset) -> float:
-    """Return the volume of a scan's voxel in mm³, or 0 if that is not known."""
-    if data.kind != "volume" or data.affine is None or not np.isfinite(data.affine).all():
-        return 0.0
-    return abs(float(np.linalg.det(np.asarray(data.affine)[:3, :3])))
-
-
-def marked_size(damaged: Damaged) -> str:
-    """Say how much is marked. In a series of scans, a voxel counts once, in however many volumes it is."""
-    data, missing = damaged.source, damaged.missing
-    if data.kind != "volume":
-        return counted(count_pixels(missing, data), "value" if data.kind == "tensor" else "pixel")
-    voxels = int(np.count_nonzero(missing.any(3) if missing.ndim > 3 else missing))
-    if not (size := voxels * voxel_volume(data)):
-        return counted(voxels, "voxel")
-    return f"{size:,.{max(0, 2 - math.floor(math.log10(size)))}f} mm³"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """Recent states of damage, so that one more stroke or an undo does not repeat every step."""
 
+from itertools import chain
 from threading import Lock
 
 import numpy as np
@@ -33,6 +34,11 @@ class Replayer:
         self._latest = damage, state
         return state
 
+    def account(self, source: Dataset, damage: Damage) -> str:
+        """Return what the last of these steps has to say of its work."""
+        before = self(source, damage[:-1])
+        return damage[-1].account(before, self(source, damage))
+
     def _remember(self, damage: Damage, state: Damaged) -> None:
         saved = damage, state.with_missing(np.packbits(state.missing).view(bool))
         with self._lock:
@@ -42,8 +48,8 @@ class Replayer:
                 del self._saved[0]
 
     def _bytes(self) -> int:
-        noisy = {id(state.values): state.values.nbytes for _, state in self._saved if state.is_noisy}
-        return sum(noisy.values()) + sum(state.missing.nbytes for _, state in self._saved)
+        held = [(s.missing, s.values if s.is_noisy else None, s.texture_source) for _, s in self._saved]
+        return sum({id(each): each.nbytes for each in chain(*held) if each is not None}.values())
 
 
 def _unpacked(state: Damaged) -> Damaged:

@@ -132,6 +132,19 @@ class NoiseStroke(Stroke):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SourceStroke(Stroke):
+    """Paints, or erases, where texture for wide holes is taken from. It marks nothing as missing."""
+
+    label = "Paint where to take texture from"
+
+    def apply(self, before: Damaged) -> Damaged:
+        was = before.texture_source
+        source = np.zeros(before.missing.shape, bool) if was is None else was.copy()
+        self.draw(source[self.region])
+        return replace(before, texture_source=read_only(source) if source.any() else None)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Lasso(Edit):
     """Marks the pixels whose centres the closed path through `points` winds around.
 

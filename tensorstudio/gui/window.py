@@ -14,6 +14,7 @@ from tensorstudio.gui.inspection.panel import InspectPanel
 from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.display import Display
 from tensorstudio.gui.panels.help import show_about, show_keys
+from tensorstudio.gui.panels.marking import MarkingControls
 from tensorstudio.gui.panels.noise_controls import NoiseControls
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
@@ -48,7 +49,8 @@ class Window(QMainWindow):
         self.recovery = Recovery(document, self.saving, self.opening, notices, self)
         self.controls = RunControls(document, shown, runner, tasks, edits, viewer, notices)
         self.noise = NoiseControls(document, self.editing, self.opening, viewer, notices)
-        self.sidebar = Sidebar(document, self.noise, self.controls)
+        self.marking = MarkingControls(document, shown, self.editing, self.controls, viewer)
+        self.sidebar = Sidebar(document, self.marking, self.noise, self.controls)
         self.runs = RunsPanel(document, shown, runner, tasks, viewer, notices)
         self.inspection = InspectPanel(document, tasks, viewer, notices)
         self.about = AboutLine(viewer, self.inspection.header_action)
@@ -99,11 +101,12 @@ class Window(QMainWindow):
             "Edit": [
                 [editing.undo_action, editing.redo_action],
                 [saving.copy_action, opening.paste_action],
-                [editing.keep_action],
+                [self.marking.another_action, editing.keep_action],
             ],
             "Mask": [
                 [*viewer.tool_actions],
-                [*viewer.mask_actions, editing.outliers_action],
+                [*viewer.mask_actions],
+                [self.marking.dust_action, editing.outliers_action, self.marking.anywhere_action],
                 [opening.mask_action, saving.mask_action],
                 [*self.noise.menu_actions],
             ],
@@ -146,7 +149,7 @@ class Window(QMainWindow):
 
         add([self.opening.open_action, samples, self.saving.result_action], both)
         for group, look in (
-            (viewer.tool_actions, icon),
+            ([tool for tool in viewer.tool_actions if not tool.icon().isNull()], icon),
             ([viewer.action(name) for name in ("Grow", "Shrink", "Clear")], text),
             ([editing.undo_action, editing.redo_action], icon),
             (viewer.view_actions, text),

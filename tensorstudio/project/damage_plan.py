@@ -8,6 +8,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damage, Damaged, Step
 from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dust import MarkDust
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps, RandomNoise
 from tensorstudio.data.strokes import Box, as_span
@@ -24,6 +25,12 @@ class DamagePlan(Settings):
     noise: float = setting_of(RandomNoise, "level", default=0.0)
     noise_kind: str = setting_of(RandomNoise, "kind")
     mark_outliers: bool = setting(bool, False, "Outliers", "Treat black and white specks as missing.")
+    find_dust: int | None = setting_of(
+        MarkDust,
+        "sensitivity",
+        default=None,
+        help="Treat dust and scratches as missing, at a sensitivity of 0 to 100.",
+    )
     missing_seed: int | None = setting(int, None, "Seed", "A seed for the gaps alone.")
     noise_seed: int | None = setting(int, None, "Seed", "A seed for the added noise alone.")
     snr: float | None = setting(float, None, "SNR", "The noise, in dB.", minimum=-40, maximum=200)
@@ -31,7 +38,7 @@ class DamagePlan(Settings):
 
     @classmethod
     def of(cls, damage: Damage, seed: int = 0) -> Self:
-        """Describe the first random gaps, the first random noise and any outliers among some steps.
+        """Describe the first random gaps, the first random noise and any outliers or dust among some steps.
 
         Their seeds are named only where they differ from `seed`.
         """
@@ -43,6 +50,7 @@ class DamagePlan(Settings):
             noise=noise.level,
             noise_kind=noise.kind,
             mark_outliers=any(isinstance(step, MarkOutliers) for step in damage),
+            find_dust=next((step.sensitivity for step in damage if isinstance(step, MarkDust)), None),
             missing_seed=gaps.seed if gaps.share and gaps.seed != seed else None,
             noise_seed=noise.seed if noise.level and noise.seed != seed else None,
         )
@@ -74,6 +82,8 @@ class DamagePlan(Settings):
             steps.append(Box(span=as_span("hole", self.hole, data)))
         if self.mark_outliers:
             steps.append(MarkOutliers())
+        if self.find_dust is not None:
+            steps.append(MarkDust(sensitivity=self.find_dust))
         return tuple(steps)
 
     def denoises(self, damaged: Damaged, asked: bool | None = None, masked: bool = False) -> bool:

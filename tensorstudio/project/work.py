@@ -7,11 +7,12 @@ from typing import Any, Self
 
 from tensorstudio.data.damage import Damage, Damaged, Step, as_damage
 from tensorstudio.data.dataset import Dataset, Region
+from tensorstudio.data.dust import MarkDust
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomNoise, RandomStep
 from tensorstudio.data.result import Result, as_dataset
-from tensorstudio.data.strokes import ImportedMask, NoiseStroke, RegionOfInterest
+from tensorstudio.data.strokes import Clear, ImportedMask, NoiseStroke, RegionOfInterest, SourceStroke
 from tensorstudio.errors import InputError
 from tensorstudio.inspection.annotations import NO_ANNOTATIONS, Annotations
 from tensorstudio.methods.problem import denoises_by_default
@@ -79,14 +80,28 @@ class Scene:
         """The step that limits denoising to a mask, if there is one."""
         return next((step for step in reversed(self.damage) if isinstance(step, RegionOfInterest)), None)
 
+    @property
+    def dust(self) -> MarkDust | None:
+        """The search for dust, unless the whole mask has been cleared since."""
+        for step in reversed(self.damage):
+            if isinstance(step, MarkDust):
+                return step
+            if isinstance(step, Clear) and self.data.values[step.region].shape == self.data.shape:
+                break
+        return None
+
+    def without(self, kind: type[Step]) -> Self:
+        """Drop the steps of one kind."""
+        return replace(self, damage=tuple(step for step in self.damage if not isinstance(step, kind)))
+
     def with_roi(self, roi: RegionOfInterest | None) -> Self:
         """Replace the mask that limits denoising."""
-        others = tuple(step for step in self.damage if not isinstance(step, RegionOfInterest))
-        return replace(self, damage=(*others, roi) if roi else others)
+        others = self.without(RegionOfInterest)
+        return others.with_step(roi) if roi else others
 
     def without_marks(self) -> Self:
         """Drop the gaps that were painted or imported."""
-        kept = RandomStep | NoiseStroke | RegionOfInterest
+        kept = RandomStep | NoiseStroke | RegionOfInterest | SourceStroke
         return replace(self, damage=tuple(step for step in self.damage if isinstance(step, kept)))
 
     def with_step(self, step: Step) -> Self:
@@ -104,7 +119,7 @@ def needs_denoising(scene: Scene, damaged: Damaged, masked: bool = False) -> boo
     # Salt and pepper is mended by filling, once marked.
     impulses = any(isinstance(step, RandomNoise) and step.kind == "salt-and-pepper" for step in scene.damage)
     # A mask that has just been asked for counts even if it is blank; one that was rubbed out does not.
-    asked = any(isinstance(step, ImportedMask | MarkOutliers) for step in scene.damage[-1:])
+    asked = any(isinstance(step, ImportedMask | MarkDust | MarkOutliers) for step in scene.damage[-1:])
     masked = masked or asked or bool(damaged.missing_share)
     return denoises_by_default(scene.data, masked, noise_added=damaged.is_noisy and not impulses)
 

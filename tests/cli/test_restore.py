@@ -203,12 +203,13 @@ def test_runs_of_frames_share_their_random_damage(command, clip):
     assert changed.min() > 0.2 and changed.max() < 0.35  # Two draws in one frame would change half of it.
 
 
-@pytest.mark.parametrize("flags", ["--mask blank.png", "--mark-outliers"])
+@pytest.mark.parametrize("flags", ["--mask blank.png", "--mark-outliers", "--find-dust 0"])
 def test_a_mask_that_marks_nothing_changes_nothing(command, pixels, flags):
     grey = pixels // 2 + 60
     Image.fromarray(grey).save("grey.png")
     Image.new("L", pixels.shape[1::-1]).save("blank.png")
     done = command(f"restore grey.png -o out.png {flags}")
+    assert ("found no" in done.out) == ("mask" not in flags)
     assert np.array_equal(Image.open("out.png"), grey)
     assert "no value changed" in done.out
 

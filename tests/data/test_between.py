@@ -1,11 +1,13 @@
+import nibabel
 import numpy as np
 import pytest
 from scipy.ndimage import center_of_mass, label
 
 import tensorstudio as ts
 from tensorstudio.data.between import FillBetween
-from tensorstudio.data.extent import marked_size, marked_slices, runs
+from tensorstudio.data.extent import marked_slices, runs
 from tensorstudio.data.strokes import Box, Grow, ImportedMask, Lasso, Stroke, WholeSlice
+from tensorstudio.inspection.marked import marked_size
 
 CLIP = ts.Dataset(np.zeros((21, 60, 120, 3), np.uint8), "video")
 IN_TIME = FillBetween(axis=0, axes=(2, 1))
@@ -108,9 +110,7 @@ def test_a_lesion_has_its_volume_along_any_axis_of_one_volume(axis):
 def test_it_says_what_it_did():
     before = ts.apply_damage(CLIP, [box(2, 0, 0), box(6, 0, 50)])
     after = IN_TIME.apply(before)
-    assert (
-        IN_TIME.account(before, after) == "filled in 3 frames between 2 and 6, which makes 360 pixels marked"
-    )
+    assert IN_TIME.account(before, after) == "filled in 3 frames between 2 and 6"
     assert IN_TIME.account(after, IN_TIME.apply(after)).startswith("nothing to fill in")
 
 
@@ -124,3 +124,10 @@ def test_the_lasso_marks_what_its_path_winds_around(seed):
     marked = gaps(CLIP, Lasso(**lasso))
     assert (marked[3:5] == inside).all() and marked.sum() == 2 * inside.sum()
     assert np.array_equal(gaps(CLIP, Box(), Lasso(**lasso, erase=True)), ~marked)
+
+
+def test_a_scan_in_microns_is_measured_in_cubic_millimetres(tmp_path):
+    image = nibabel.Nifti1Image(np.zeros((6, 6, 6), np.float32), np.diag([100, 100, 500, 1]))
+    image.header.set_xyzt_units("micron")
+    nibabel.save(image, tmp_path / "mouse.nii")
+    assert marked_size(ts.apply_damage(ts.load(tmp_path / "mouse.nii"), Box())) == "1.08 mm³"

@@ -52,9 +52,9 @@ class User:
         assert not self.window.notices.is_error, self.window.notices.text
         return self.window.shown.result
 
-    def paint(self, *indices):
+    def paint(self, *indices, tool="Brush"):
         """Drag the brush through these positions of the data."""
-        next(tool for tool in self.window.viewer.tool_actions if tool.text() == "Brush").trigger()
+        self.window.viewer.action(tool).trigger()
         places = [self.window.viewer.widget_position(index) for index in indices]
         widget = places[0][0]
         self.qtbot.mousePress(widget, Qt.MouseButton.LeftButton, pos=places[0][1])

@@ -46,6 +46,8 @@ def every_step(shape):
         ts.RandomGaps(share=0.2, seed=1),
         ts.RandomNoise(level=0.02, kind="rician"),
         ts.MarkOutliers(),
+        ts.MarkDust(sensitivity=20),
+        strokes.SourceStroke(**line, erase=True),
         strokes.Stroke(**line),
         strokes.NoiseStroke(**line, sigma=3.0),
         strokes.Box(span=((1, 3), (2, 5))),

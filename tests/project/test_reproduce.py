@@ -7,7 +7,7 @@ import pytest
 
 import tensorstudio as ts
 from tensorstudio.cli import main
-from tensorstudio.data.strokes import Box, ImportedMask, NoiseStroke, RegionOfInterest, Stroke
+from tensorstudio.data.strokes import Box, ImportedMask, Lasso, NoiseStroke, RegionOfInterest, Stroke
 from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Recipe, Scene
 
@@ -59,6 +59,9 @@ def check(scene, recipe, side_file):
         ((GAPS,), True, None),
         ((NOISE, GAPS), False, None),
         ((SPECKS, ts.MarkOutliers()), False, None),
+        ((SPECKS, ts.MarkDust(sensitivity=0)), False, None),
+        ((SPECKS, ts.MarkDust(sensitivity=80)), False, None),
+        ((Lasso(axes=(1, 0), points=((2.0, 2.0), (9.0, 3.0), (4.0, 8.0))),), False, "-mask.png"),
         ((Stroke(**LINE),), False, "-mask.png"),
         ((ts.RandomGaps(), NOISE, Stroke(**LINE, erase=True)), True, "-mask.png"),
         ((GAPS, NoiseStroke(**LINE, sigma=20)), True, "-input.tsproj"),

@@ -6,7 +6,6 @@ from PyQt6.QtCore import QObject
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.extent import marked_size
 from tensorstudio.data.metrics import psnr_and_rrse
 from tensorstudio.data.randomize import RandomNoise
 from tensorstudio.data.result import percent
@@ -15,6 +14,7 @@ from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.shown import ShownRun, describe
 from tensorstudio.gui.state.tasks import QUICK_SIZE, Queue, Tasks
 from tensorstudio.gui.viewer.viewer import Viewer
+from tensorstudio.inspection.marked import marked_size
 
 _BRUSH_NOISE = 0.1  # Of the value range, when the noise slider is off; set by eye.
 

@@ -47,8 +47,8 @@ class NoiseControls(QWidget):
             self.everywhere_action,
             self.forget_action,
         ]
-        self.patch_line = _line("Noise is taken from the patch", PATCH_COLOUR, self.forget_action)
-        self.mask_line = _line("Denoising only in the mask", ROI_COLOUR, self.everywhere_action)
+        self.patch_line = key_line("Noise is taken from the patch", PATCH_COLOUR, self.forget_action)
+        self.mask_line = key_line("Denoising only in the mask", ROI_COLOUR, self.everywhere_action)
         column(self, self.patch_line, self.mask_line, margins=(10, 0, 8, 0), spacing=0)
         self._viewer.patch_drawn.connect(self._set_patch)
         self._document.recipe_changed.connect(self._refresh)
@@ -116,7 +116,7 @@ class NoiseControls(QWidget):
             undo.setEnabled(shown)
 
 
-def _line(text: str, colour: QColor, undo: QAction) -> QWidget:
+def key_line(text: str, colour: QColor, undo: QAction) -> QWidget:
     """Make a key to an outline on the picture, with a button that removes it."""
     line, key = QWidget(), label("■")
     key.setStyleSheet(f"color: {colour.name()}")

@@ -1,17 +1,17 @@
-"""Changes to the scene: strokes, random damage, outliers, and keeping a result."""
+"""Changes to the scene: strokes, random damage, outliers, dust, and keeping a result."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from dataclasses import replace
 
 import numpy as np
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QKeySequence
 
 from tensorstudio.data.damage import Damage, Step
+from tensorstudio.data.dust import MarkDust
 from tensorstudio.data.outliers import MarkOutliers
 from tensorstudio.data.randomize import RandomGaps
-from tensorstudio.data.strokes import ImportedMask, RegionOfInterest
+from tensorstudio.data.strokes import ImportedMask, RegionOfInterest, SourceStroke
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import QUICK_SIZE, Queue, Tasks
@@ -20,7 +20,6 @@ from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.work import Scene
 
-T = TypeVar("T")
 STOPPED_EARLY = "The run was stopped early, so parts may not be restored."
 
 
@@ -60,27 +59,34 @@ class Editing(QObject):
 
     def add_step(self, step: Step) -> None:
         """Add a stroke, a mask or another step to the damage, and say anything that it found."""
-        document = self._document
+        self._put(step, lambda scene: scene.with_step(step.following(scene.damage)))
 
-        def begin() -> None:
-            scene, before = document.scene, document.damaged
-            wanted = scene.with_step(step.following(scene.damage))
+    def find_dust(self) -> None:
+        """Mark dust and scratches afresh, in place of an earlier finding and at its sensitivity."""
+        step = self._document.scene.dust or MarkDust()
+        self._put(step, lambda scene: scene.without(MarkDust).with_step(step))
 
-            def work() -> tuple[str, bool]:
-                after = document.replay(wanted.data, wanted.damage)
-                account = wanted.damage[-1].account(before, after)
-                return account, bool(account) and np.array_equal(before.missing, after.missing)
+    def set_dust_sensitivity(self, sensitivity: int) -> None:
+        """Replace the finding where it stands among the steps, so that what was erased since stays erased."""
+        step = MarkDust(sensitivity=sensitivity)
 
-            def finish(outcome: tuple[str, bool]) -> None:
-                account, in_vain = outcome
-                if not in_vain:
-                    document.edit(step.label, document.scene.with_step(wanted.damage[-1]))
-                if account:
-                    self._notices.about_the_job(sentence(account))
+        def changed(scene: Scene) -> Scene:
+            return replace(scene, damage=tuple(step if isinstance(s, MarkDust) else s for s in scene.damage))
 
-            self._work_out(step.label, work, finish)
+        self._put(step, changed)
 
-        self.queue.add(begin)
+    def drop_source(self) -> None:
+        """Let texture be taken from anywhere again."""
+        self._edit("Take texture from anywhere", lambda scene: scene.without(SourceStroke))
+
+    def _put(self, step: Step, change: Callable[[Scene], Scene]) -> None:
+        """Make an edit that leaves `step` as the last of its kind, and give that step's account."""
+
+        def tell(scene: Scene) -> str:
+            ends = [n for n, each in enumerate(scene.damage, 1) if isinstance(each, type(step))]
+            return self._document.replay.account(scene.data, scene.damage[: ends[-1]]) if ends else ""
+
+        self._edit(step.label, change, tell=tell)
 
     def set_roi(self, roi: RegionOfInterest | None) -> None:
         """Limit denoising to a mask, or with None to nothing."""
@@ -123,35 +129,43 @@ class Editing(QObject):
         if not result.finished:
             self._notices.advise(f"Kept. {STOPPED_EARLY}", ("Undo", self.undo_action.trigger))
 
-    def _edit(self, label: str, change: Callable[[Scene], Scene], quick: bool = False) -> None:
-        """Make an edit in its turn, first working its damage out in the background if that is slow."""
+    def _edit(
+        self,
+        label: str,
+        change: Callable[[Scene], Scene],
+        quick: bool = False,
+        tell: Callable[[Scene], str] = lambda _: "",
+    ) -> None:
+        """Make an edit in its turn, first working its damage out in the background if that is slow.
+
+        `tell` gives anything that is to be said of the new scene.
+        """
         document = self._document
 
-        def finish(_: object = None) -> None:
-            document.edit(label, change(document.scene))
+        def work(wanted: Scene) -> str:
+            account = tell(wanted)
+            document.replay(wanted.data, wanted.damage)
+            return account
+
+        def finish(account: str) -> None:
+            scene = change(document.scene)
+            # A search in vain is no undo step, unless it leaves a control with which to search again.
+            searched = account and scene.dust == document.scene.dust
+            found = document.replay(scene.data, scene.damage).missing
+            if not (searched and np.array_equal(found, document.damaged.missing)):
+                document.edit(label, scene)
+            if account:
+                self._notices.about_the_job(f"{account[0].upper()}{account[1:]}.")
 
         def begin() -> None:
-            if quick or document.scene.data.values.size < QUICK_SIZE:
-                finish()
+            data, wanted = document.scene.data, change(document.scene)
+            if quick or data.values.size < QUICK_SIZE:
+                finish(tell(wanted))
             else:
-                wanted = change(document.scene)
-                self._work_out(label, partial(document.replay, wanted.data, wanted.damage), finish)
+                self.queue.start(
+                    lambda: work(wanted),
+                    lambda account: finish(account) if data is document.scene.data else None,
+                    f"{label}…",
+                )
 
         self.queue.add(begin)
-
-    def _work_out(self, label: str, work: Callable[[], T], finish: Callable[[T], None]) -> None:
-        """Give `finish` the outcome of `work`: at once on small data, or else from the background."""
-        data = self._document.scene.data
-        if data.values.size < QUICK_SIZE:
-            finish(work())
-        else:
-            self.queue.start(
-                work,
-                lambda outcome: finish(outcome) if data is self._document.scene.data else None,
-                f"{label}…",
-            )
-
-
-def sentence(account: str) -> str:
-    """Make a sentence of a step's account."""
-    return f"{account[:1].upper()}{account[1:]}."

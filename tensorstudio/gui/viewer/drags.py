@@ -10,7 +10,7 @@ from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Point, Stroke
 from tensorstudio.gui.viewer.navigation import Drag
-from tensorstudio.gui.viewer.overlays import outline
+from tensorstudio.gui.viewer.overlays import SOURCE_COLOUR, outline
 from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.planes import Plane
 from tensorstudio.gui.viewer.shading import GAP_COLOUR, Look
@@ -87,6 +87,11 @@ class StrokeDrag(Drag):
         self.sketch()
 
     @property
+    def colour(self) -> QColor:
+        """The colour of the band."""
+        return QColor(*GAP_COLOUR, 170) if self.marks_gaps else QColor(255, 255, 255, 110)
+
+    @property
     def marks_gaps(self) -> bool:
         """Whether it is shown in the colour of gaps."""
         return type(self.stroke) is Stroke and not self.stroke.erase
@@ -113,10 +118,9 @@ class StrokeDrag(Drag):
     def draw(self, pane: Pane, painter: QPainter) -> None:
         if pane.plane != self.pane.plane:
             return
-        colour = QColor(*GAP_COLOUR, 170) if self.marks_gaps else QColor(255, 255, 255, 110)
         width = pane.transform.mapRect(self.brush.footprint((0, 0))).width()
         painter.setClipRect(pane.frame)
-        painter.setPen(QPen(colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
+        painter.setPen(QPen(self.colour, width, cap=Qt.PenCapStyle.RoundCap, join=Qt.PenJoinStyle.RoundJoin))
         points = [pane.transform.map(self.brush.footprint(point).center()) for point in self.stroke.points]
         painter.drawPolyline(QPolygonF([*points, points[-1] + QPointF(0.01, 0)]))
 
@@ -131,6 +135,14 @@ class LineDrag(StrokeDrag):
     def finish(self) -> None:
         self.canvas.sketch(self.stroke)  # It stays in sight while the edit is made.
         super().finish()
+
+
+class SourceDrag(StrokeDrag):
+    """A stroke that says where texture is to come from."""
+
+    @property
+    def colour(self) -> QColor:
+        return super().colour if self.stroke.erase else SOURCE_COLOUR
 
 
 class BrushDrag(StrokeDrag):

@@ -10,7 +10,7 @@ from tensorstudio.gui.viewer.pane import Pane
 
 
 class Marks:
-    """The mask that limits denoising, the flat patch, the box to try, matched patches and the crosshair."""
+    """The masks for denoising and texture, the flat patch, the box to try, patches and the crosshair."""
 
     def __init__(self, content: Content) -> None:
         self._content = content
@@ -25,6 +25,9 @@ class Marks:
             return
         if self._content.damaged.roi is not None and self._content.mask_shown:
             overlays.draw_roi(pane, painter, self._content.damaged.roi)
+        source = self._content.damaged.texture_source
+        if source is not None and self._content.mask_shown and pane.pictures[0].layer is self._content.input:
+            overlays.draw_roi(pane, painter, source, overlays.SOURCE_COLOUR, tint=90)
         if self.flat_patch:
             overlays.draw_region(pane, painter, self.flat_patch, overlays.PATCH_COLOUR)
         if self.box:

@@ -3,11 +3,11 @@
 from enum import Flag, auto
 from typing import TypeVar
 
+import numpy as np
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
 
 from tensorstudio.data.dataset import Region
-from tensorstudio.data.extent import voxel_volume
 from tensorstudio.data.strokes import Span
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.drags import Ball, Brush
@@ -15,6 +15,7 @@ from tensorstudio.gui.viewer.number_keys import NumberKeys
 from tensorstudio.gui.viewer.planes import Plane, axis_name
 from tensorstudio.gui.widgets.actions import label, tipped
 from tensorstudio.gui.widgets.layout import row
+from tensorstudio.inspection.space import space_of
 
 W = TypeVar("W", bound=QWidget)
 THIS, RANGE, ALL = range(3)
@@ -108,11 +109,8 @@ class Options(QWidget):
         """Return the brush that the chosen tool paints with in `plane`."""
         if not (self._offers_ball and self.ball.isChecked()):
             return Brush(plane, self.brush.value())
-        sizes = {
-            a: size for each in self.camera.planes for a, size in zip(each.axes, each.spacing, strict=True)
-        }
-        spacing = tuple(sizes[axis] if self.camera.data.kind == "volume" else 1.0 for axis in range(3))
-        return Ball(plane, self.brush.value(), spacing)
+        spacing = np.linalg.norm(space_of(self.camera.data).steps, axis=0)
+        return Ball(plane, self.brush.value(), tuple(spacing.tolist()))
 
     def resize_brush(self, way: int) -> None:
         """Make the brush a step larger (1) or smaller (-1)."""
@@ -153,16 +151,17 @@ class Options(QWidget):
         self._shown_for = state
         scoped = depth is not None and Control.SCOPE in controls
         flat = not isinstance(brush, Ball)
-        in_mm = isinstance(brush, Ball) and voxel_volume(camera.data) and f", {brush.width:.3g} mm"
+        ranged = scoped and flat and self.scope.currentIndex() == RANGE
+        in_mm = isinstance(brush, Ball) and space_of(camera.data).unit == "mm" and f", {brush.width:.3g} mm"
         self.ball.setText(f"3-D{in_mm or ''}")
         if depth is not None:
             self._name_scope(depth)
         for group, shown in (
             (self._size, Control.SIZE in controls),
             (self._colour, Control.COLOUR in controls),
-            ((self.ball,), self._offers_ball),
+            ((self.ball,), self._offers_ball and not ranged),  # The row has no room for both.
             (self._scope, scoped and flat),
-            (self._range, scoped and flat and self.scope.currentIndex() == RANGE),
+            (self._range, ranged),
             ((self.series,), scoped and bool(camera.series_axes)),
         ):
             for widget in group:

@@ -10,6 +10,7 @@ from tensorstudio.gui.viewer.pane import Pane
 
 BOX_COLOUR, _REFERENCE, _MATCH = QColor("#ffd75e"), QColor("#ff9f1a"), QColor("#56e0ff")
 PATCH_COLOUR, ROI_COLOUR = QColor("#19c8e6"), QColor("#3ddc68")
+SOURCE_COLOUR = QColor(110, 125, 255, 200)
 _CROSSHAIR = QColor(90, 190, 255, 170)
 _OPENING = 5  # The crosshair leaves its own voxel clear.
 
@@ -35,8 +36,11 @@ def draw_region(pane: Pane, painter: QPainter, region: Region, colour: QColor) -
     outline(painter, pane.transform.mapRect(area), colour, dashed=not here)
 
 
-def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
-    """Outline a mask. It is traced on the screen's points, so its own size costs nothing."""
+def draw_roi(pane: Pane, painter: QPainter, roi: Mask, colour: QColor = ROI_COLOUR, tint: int = 0) -> None:
+    """Outline a mask, and fill it to an opacity of `tint` in 255.
+
+    It is traced on the screen's points, so its own size costs nothing.
+    """
     sheet = pane.plane.cut(roi, pane.place)[..., 0]
     area = (pane.transform.mapRect(QRectF(pane.sheet)) & pane.viewport).toAlignedRect().adjusted(-1, -1, 1, 1)
     back = pane.transform.inverted()[0]
@@ -45,8 +49,9 @@ def draw_roi(pane: Pane, painter: QPainter, roi: Mask) -> None:
     row, column = y.clip(0, sheet.shape[0] - 1), x.clip(0, sheet.shape[1] - 1)
     inside = sheet[np.ix_(row, column)] & (row == y)[:, None] & (column == x)
     edge = (inside[:-1, :-1] != inside[1:, :-1]) | (inside[:-1, :-1] != inside[:-1, 1:])
-    data = (edge * np.uint32(ROI_COLOUR.rgba())).tobytes()  # Named, because QImage only borrows it.
-    image = QImage(data, area.width(), area.height(), QImage.Format.Format_ARGB32_Premultiplied)
+    line, fill = np.uint32(colour.rgba()), np.uint32(colour.rgb() & 0xFFFFFF | tint << 24)
+    data = np.where(edge, line, inside[:-1, :-1] * fill).tobytes()  # Named, because QImage only borrows it.
+    image = QImage(data, area.width(), area.height(), QImage.Format.Format_ARGB32)
     painter.drawImage(area.topLeft(), image)
 
 

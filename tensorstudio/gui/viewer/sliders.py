@@ -12,9 +12,11 @@ from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.options import explained, spin_box
 from tensorstudio.gui.viewer.planes import axis_name
 from tensorstudio.gui.viewer.shading import GAP_COLOUR
+from tensorstudio.gui.widgets import layout as layouts
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import action, label, tool_button
 
+_LISTED = 12  # Runs of marked slices that are named; more would not fit the line.
 _SERIES_RATE = 8  # Volumes a second. Set by eye.
 
 
@@ -99,13 +101,18 @@ class Sliders(QWidget):
         self.planes.activated.connect(camera.activate)
         self._play_button = tool_button(self.play)
         self._switches = QHBoxLayout()
-        self._layout = QGridLayout(self)
+        self._layout = QGridLayout()
+        self.marked_line, self.marked_text = QWidget(), label(faint=True, clip=True)
+        self._marked_row = layouts.row(self.marked_line, (self.marked_text, 1))
+        layouts.column(self, self._layout, self.marked_line, spacing=2)
+        self.marked_line.hide()
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setVerticalSpacing(2)
+        self._layout.setHorizontalSpacing(6)
         self._layout.setColumnStretch(1, 1)
         self._layout.addWidget(self.planes, 0, 0)
-        self._layout.addLayout(self._switches, 0, 4, 1, 2)
-        self._layout.addWidget(self._play_button, 0, 4)
+        self._layout.addLayout(self._switches, 0, 3, 1, 2)
+        self._layout.addWidget(self._play_button, 0, 3)
         self._shown_for: object = None
         self._missing: Mask = np.zeros(0, bool)
         self._marked_for: object = None
@@ -124,8 +131,10 @@ class Sliders(QWidget):
         switch.enabledChanged.connect(box.setVisible)
 
     def add_button(self, command: QAction) -> None:
-        """Put a button beside the slider of the slices."""
-        self._layout.addWidget(tool_button(command), 0, 3)
+        """Put a button in the line that lists the marked slices."""
+        button = tool_button(command, flat=False)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self._marked_row.insertWidget(0, button)
 
     def show_marks(self, missing: Mask) -> None:
         """Show on each slider where this mask has gaps."""
@@ -145,6 +154,12 @@ class Sliders(QWidget):
             elif row.axis is not None and row.axis == camera.plane.depth:
                 shown: tuple[slice | int, ...] = (slice(None), slice(None), slice(None), *volume)
                 row.slider.show_marked(marked_slices(self._missing[shown], row.axis))
+                self._list_marked(row.slider.marked, "Frame" if camera.data.kind == "video" else "Slice")
+
+    def _list_marked(self, marked: list[tuple[int, int]], name: str) -> None:
+        places = [str(first) if first == last else f"{first}–{last}" for first, last in marked[:_LISTED]]
+        self.marked_text.setText(f"{name}s with marks: {', '.join(places)}{'…' if marked[_LISTED:] else ''}")
+        self.marked_line.setVisible(bool(marked))
 
     def _refresh(self) -> None:
         camera = self.camera
@@ -177,7 +192,7 @@ class Sliders(QWidget):
         self.play.setChecked(self.play.isChecked() and timed)
         self.play.setEnabled(timed)
         self._layout.removeWidget(self._play_button)
-        self._layout.addWidget(self._play_button, max(0, len(axes) - 1), 4, Qt.AlignmentFlag.AlignLeft)
+        self._layout.addWidget(self._play_button, max(0, len(axes) - 1), 3, Qt.AlignmentFlag.AlignLeft)
         self._play_button.setVisible(timed)
         self.setVisible(bool(axes))
 

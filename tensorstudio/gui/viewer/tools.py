@@ -9,7 +9,7 @@ from PyQt6.QtCore import QObject, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 
 from tensorstudio.data.dataset import Region
-from tensorstudio.data.strokes import Box, Lasso, NoiseStroke, Point, SelectColour, Stroke
+from tensorstudio.data.strokes import Box, Lasso, NoiseStroke, Point, SelectColour, SourceStroke, Stroke
 from tensorstudio.gui.viewer.content import Content
 from tensorstudio.gui.viewer.drags import (
     Ball,
@@ -19,6 +19,7 @@ from tensorstudio.gui.viewer.drags import (
     ContrastDrag,
     LassoDrag,
     LineDrag,
+    SourceDrag,
     StrokeDrag,
 )
 from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator, WipeDrag, on_knob
@@ -122,6 +123,11 @@ class Tools(Navigator):
         drag.stroke = NoiseStroke(**vars(drag.stroke), kind=kind, sigma=sigma, seed=random.getrandbits(31))
         return drag
 
+    def _paint_source(self, pane: Pane, event: QMouseEvent) -> Drag:
+        drag = self._paint(pane, event, SourceDrag)
+        drag.stroke = SourceStroke(**vars(drag.stroke))
+        return drag
+
     def _finish_stroke(self, brush: Brush, stroke: Stroke) -> None:
         self._stroke_end = stroke.axes, stroke.points[-1]
         if isinstance(brush, Ball):
@@ -167,7 +173,7 @@ def _erases(event: QMouseEvent) -> bool:
 
 _SIZED = Control.SIZE | Control.BALL | Control.SCOPE
 PAN = Tool("Drag to pan, {wheel}", Navigator.begin)
-# Every tool, under its name, key, icon and tooltip, in the order of the toolbar.
+# Every tool, under its name, key, icon and tooltip, in order. The toolbar has those with icons.
 TOOLS = {
     ("Pan", "H", "hand-back-right-outline", "Pan, and click to pick a place"): PAN,
     ("Brush", "B", "brush", "Brush: paint what is missing"): Tool(
@@ -190,6 +196,9 @@ TOOLS = {
     ),
     ("Noise brush", "N", "spray", "Noise brush: paint noise into the data"): Tool(
         "Paint noise in", Tools._paint_noise, _SIZED
+    ),
+    ("Take texture from", "Y", "", "Paint where the texture for wide holes is to come from"): Tool(
+        "Paint what the hole should look like, then press Run. Right-drag erases", Tools._paint_source, _SIZED
     ),
     ("Try a box", "T", "selection-drag", "Try a box: restore a small part before the whole"): Tool(
         "Drag a box, then press Run to restore only that. A click removes it",

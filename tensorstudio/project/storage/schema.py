@@ -10,6 +10,7 @@ from functools import cached_property
 from tensorstudio.data import strokes
 from tensorstudio.data.between import FillBetween
 from tensorstudio.data.dataset import Dataset
+from tensorstudio.data.dust import MarkDust
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.outliers import MarkOutliers
@@ -94,8 +95,10 @@ SCHEMA = [
     RecordType("RandomGaps", RandomGaps, "pattern share seed"),
     RecordType("RandomNoise", RandomNoise, "kind level seed"),
     RecordType("MarkOutliers", MarkOutliers),
+    RecordType("MarkDust", MarkDust, "sensitivity"),
     RecordType("Stroke", strokes.Stroke, "span axes points radii erase"),
     RecordType("NoiseStroke", strokes.NoiseStroke, "span axes points radii erase kind sigma seed"),
+    RecordType("SourceStroke", strokes.SourceStroke, "span axes points radii erase"),
     RecordType("Lasso", strokes.Lasso, "span axes points erase"),
     RecordType("FillBetween", FillBetween, "span axis axes marks"),
     RecordType("Box", strokes.Box, "span erase"),

@@ -40,7 +40,9 @@ def test_the_slider_shows_the_marked_slices_of_the_plane_in_use(hand, viewer):
     for at in (2, 9):
         hand.drag((5, 10, at), (12, 20, at))
     slider = viewer.sliders.rows[0].slider
-    assert slider.marked == [(2, 2), (9, 9)]
+    assert (
+        slider.marked == [(2, 2), (9, 9)] and viewer.sliders.marked_text.text() == "Slices with marks: 2, 9"
+    )
     hand.use("Fill between")
     assert slider.marked == [(2, 9)]
     band = (hand.pixels(slider.grab().toImage())[-2] == GAP_COLOUR).all(1)
