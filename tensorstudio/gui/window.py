@@ -1,8 +1,8 @@
 """The main window: it makes the parts, gives each what it needs, and lists their actions."""
 
 from PyQt6.QtCore import QSettings, QSize, Qt
-from PyQt6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QMainWindow, QStatusBar
 
 from tensorstudio.gui.classroom.teaching import Teaching
 from tensorstudio.gui.compare.panel import RunsPanel
@@ -11,6 +11,7 @@ from tensorstudio.gui.files.recovery import Recovery
 from tensorstudio.gui.files.saving import Saving
 from tensorstudio.gui.inspection.about import AboutLine, ZoomLabel
 from tensorstudio.gui.inspection.panel import InspectPanel
+from tensorstudio.gui.panels.arrangement import Arrangement
 from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.display import Display
 from tensorstudio.gui.panels.help import show_about, show_keys
@@ -19,6 +20,7 @@ from tensorstudio.gui.panels.noise_controls import NoiseControls
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.panels.sidebar import Sidebar
+from tensorstudio.gui.panels.toolbars import TopBar
 from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.editing import Editing
@@ -50,18 +52,19 @@ class Window(QMainWindow):
         self.controls = RunControls(document, shown, runner, tasks, edits, viewer, notices)
         self.noise = NoiseControls(document, self.editing, self.opening, viewer, notices)
         self.marking = MarkingControls(document, shown, self.editing, self.controls, viewer)
-        self.sidebar = Sidebar(document, self.marking, self.noise, self.controls)
         self.runs = RunsPanel(document, shown, runner, tasks, viewer, notices)
         self.inspection = InspectPanel(document, tasks, viewer, notices)
+        self.sidebar = Sidebar(document, shown, self.inspection, self.marking, self.noise, self.controls)
         self.about = AboutLine(viewer, self.inspection.header_action)
         self.columns = Columns(self.sidebar, notices, viewer, self.runs, plots)
         self.teaching = Teaching(
             document, shown, runner, tasks, self.controls, self.opening, self.columns, self
         )
         self.progress, self.readout = Progress(shown, runner, tasks), label(clip=True)
+        self.toolbar = self._make_toolbar()
+        self.arrangement = Arrangement(document, shown, self.columns, self.toolbar)
         self._lay_out()
         self._add_menus()
-        self._add_toolbar()
         self._connect()
         self._show_title()
         self.setAcceptDrops(True)
@@ -70,21 +73,19 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         self.setCentralWidget(self.columns)
         self.columns.insert_under(self.notices, self.about)
-        self.columns.addWidget(self.inspection)
-        self.inspection.hide()
-        self.inspect_action = action(self, "Inspect", self.inspection.setVisible, keys="F3", checkable=True)
-        self.inspect_action.toggled.connect(lambda on: self.columns.plots_action.setChecked(not on))
-        self.inspection.wanted.connect(lambda: self.inspect_action.setChecked(True))
+        self.addToolBar(self.toolbar)
         status = QStatusBar()
         self.readout.setIndent(8)
         status.addWidget(self.readout, 1)
         status.addPermanentWidget(self.progress)
         status.addPermanentWidget(ZoomLabel(self.viewer))
         self.setStatusBar(status)
-        self.resize(1340, 700)
+        screen = self.screen()
+        assert screen
+        self.resize(QSize(1340, 700).boundedTo(screen.availableSize()))
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
-        self.columns.restore()
+        self.columns.restore(self.width())
 
     def _add_menus(self) -> None:
         opening, saving, editing, viewer = self.opening, self.saving, self.editing, self.viewer
@@ -111,7 +112,7 @@ class Window(QMainWindow):
                 [*self.noise.menu_actions],
             ],
             "View": [[*viewer.view_actions], [*viewer.display_actions], [self.columns.plots_action, themes]],
-            "Inspect": [[self.inspect_action], *self.inspection.menu_groups],
+            "Inspect": [[self.sidebar.inspect_action], *self.inspection.menu_groups],
             "Run": [[*self.controls.run_actions, self.controls.live.action], [*self.runs.compare_actions]],
             "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
             "Help": [
@@ -125,41 +126,18 @@ class Window(QMainWindow):
         for each in self.menus.values():
             bar.addMenu(each)
 
-    def _add_toolbar(self) -> None:
-        viewer, editing, style = self.viewer, self.editing, Qt.ToolButtonStyle
+    def _make_toolbar(self) -> TopBar:
+        viewer, editing = self.viewer, self.editing
         samples = action(self, "Samples", icon="mdi6.image-multiple-outline", tip="Open a bundled sample")
         samples.setMenu(self.opening.samples_menu)
-        viewer.action("Noise map").setIconText("Noise")  # The toolbar has to fit a laptop's screen.
         editing.keep_action.setIconText("Keep")
-        self.toolbar = bar = QToolBar("Toolbar")
-        bar.setObjectName("toolbar")
-        bar.setMovable(False)
-        bar.setIconSize(QSize(20, 20))
-        bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        icon, text, both = style.ToolButtonIconOnly, style.ToolButtonTextOnly, style.ToolButtonTextBesideIcon
-
-        def add(actions: list[QAction], look: Qt.ToolButtonStyle) -> None:
-            bar.addActions(actions)
-            for button in map(bar.widgetForAction, actions):
-                assert isinstance(button, QToolButton)
-                button.setToolButtonStyle(look)
-                button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-
-        add([self.opening.open_action, samples, self.saving.result_action], both)
-        for group, look in (
-            ([tool for tool in viewer.tool_actions if not tool.icon().isNull()], icon),
-            ([viewer.action(name) for name in ("Grow", "Shrink", "Clear")], text),
-            ([editing.undo_action, editing.redo_action], icon),
-            (viewer.view_actions, text),
-        ):
-            bar.addSeparator()
-            add(group, look)
-        bar.addWidget(gap)
-        add([editing.keep_action, self.teaching.inside_action], both)
-        add([self.columns.plots_action], icon)
-        self.addToolBar(bar)
+        return TopBar(
+            [self.opening.open_action, samples, self.saving.result_action],
+            [editing.undo_action, editing.redo_action],
+            viewer.view_actions,
+            [editing.keep_action, self.teaching.inside_action],
+            self.columns.plots_action,
+        )
 
     def _connect(self) -> None:
         editing, viewer = self.editing, self.viewer
@@ -170,6 +148,8 @@ class Window(QMainWindow):
         self.opening.lesson_chosen.connect(self.teaching.open_lesson)
         self.runner.ended.connect(self.noise.offer_controls)
         self.noise.level_wanted.connect(self.sidebar.ask_for_noise_level)
+        self.inspection.wanted.connect(lambda: self.sidebar.inspect_action.setChecked(True))
+        self.teaching.present_action.toggled.connect(self.about.setHidden)
         self.tasks.failed.connect(self.notices.error)
         viewer.readout.connect(self.readout.setText)
         viewer.focus_changed.connect(self.runner.set_focus)

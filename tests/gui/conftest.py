@@ -92,6 +92,7 @@ def user(qtbot, monkeypatch):
     monkeypatch.setattr(QMessageBox, "exec", answer)
     monkeypatch.setattr(QFileDialog, "exec", lambda _: user.destination is not None)
     monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(user.destination)])
+    window.resize(1340, 700)  # Whatever the screen.
     window.show()
     qtbot.waitExposed(window)
     yield user

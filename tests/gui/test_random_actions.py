@@ -160,7 +160,7 @@ def actions(user, rng, files, folder, lockstep):
         window.editing.undo_action.trigger,
         window.editing.redo_action.trigger,
         window.editing.keep_action.trigger,
-        window.sidebar.data.clean.toggle,
+        window.sidebar.damage.clean.toggle,
         controls.denoise.toggle,
         controls.live.action.toggle,
         teaching.inside_action.toggle,

@@ -119,7 +119,7 @@ def test_a_repair_shows_no_score_and_no_true_noise(user):
     user.window.sidebar.damage.noise.setValue(10)
     user.run()
     assert plotted(user, "noise_precision", "true") == pytest.approx([25.5**-2] * 2)
-    user.window.sidebar.data.clean.setChecked(False)
+    user.window.sidebar.damage.clean.setChecked(False)
     user.run()
     assert "dB" not in "".join(user.window.viewer.content.captions)
     assert user.window.plots.plots["noise_precision"].curves["true"].getData()[1] is None
@@ -307,7 +307,7 @@ def test_advice_to_wait_goes_when_the_run_ends(user):
 
 def test_a_repair_says_how_much_is_missing(user):
     user.window.sidebar.damage.missing.setValue(0)
-    user.window.sidebar.data.clean.setChecked(False)
+    user.window.sidebar.damage.clean.setChecked(False)
     user.paint((5, 0), (5, 39))  # One row of 32.
     assert user.window.viewer.content.captions[0] == "Input  40 pixels, 3.1% missing"
 

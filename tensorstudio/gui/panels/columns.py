@@ -3,30 +3,43 @@
 from PyQt6.QtCore import QSettings
 from PyQt6.QtWidgets import QSplitter, QWidget
 
+from tensorstudio.gui.panels.toolbars import ToolStrip
 from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import action
-from tensorstudio.gui.widgets.layout import column
+from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.notices import Notices
+
+_PLOTS_SHARE = 0.22  # Of a new window's width; set by eye.
 
 
 class Columns(QSplitter):
-    """The sidebar; the viewer, between the notices and the runs; and the plots."""
+    """The sidebar and the tools; the viewer, between the notices and the runs; and the plots."""
 
     def __init__(self, sidebar: QWidget, notices: Notices, viewer: Viewer, runs: QWidget, plots: Plots):
         super().__init__()
-        self.sidebar, self.notices, self.viewer, self.runs, self.plots = sidebar, notices, viewer, runs, plots
-        middle = QWidget()
-        self.middle = column(middle, notices, (viewer, 1), runs, margins=(0, 4, 0, 4), spacing=4)
-        for place, widget in enumerate((sidebar, middle, plots)):
+        self.notices, self.viewer, self.plots = notices, viewer, plots
+        self.tools = ToolStrip(
+            viewer.tool_actions, [viewer.action(name) for name in ("Grow", "Shrink", "Clear")]
+        )
+        self.sidebar, self.runs, self._runs, middle = QWidget(), QWidget(), runs, QWidget()
+        row(self.sidebar, (sidebar, 1), self.tools, spacing=0)
+        column(self.runs, runs)  # The classroom moves and hides the holder, and the layout what it holds.
+        self.middle = column(middle, notices, (viewer, 1), self.runs, margins=(0, 4, 0, 4), spacing=4)
+        for place, widget in enumerate((self.sidebar, middle, plots)):
             self.addWidget(widget)
             self.setStretchFactor(place, 1 if widget is middle else 0)
         self.setContentsMargins(0, 0, 6, 0)
         self.setChildrenCollapsible(False)
-        tip = "Show the plots, or give their room to the pictures"
-        self.plots_action = action(self, "Plots", None, tip, "F4", icon="mdi6.chart-line", checkable=True)
+        tip, icon = "Show the plots, or give their room to the pictures", "mdi6.chart-line"
+        self.plots_action = action(self, "Plots", self._show_plots, tip, "F4", icon=icon, checkable=True)
         self.plots_action.setChecked(True)
-        self.plots_action.toggled.connect(plots.setVisible)
+
+    def show_parts(self, plots: bool, runs: bool) -> None:
+        """Say whether there is anything to plot, and anything to list."""
+        self.plots_action.setEnabled(plots)
+        self._show_plots(self.plots_action.isChecked())
+        self._runs.setVisible(runs)
 
     def insert_under(self, above: QWidget, widget: QWidget) -> None:
         """Add a widget to the middle column."""
@@ -37,9 +50,13 @@ class Columns(QSplitter):
         QSettings().setValue("columns", self.saveState())
         QSettings().setValue("plots", self.plots_action.isChecked())
 
-    def restore(self) -> None:
-        """Take up what the last window remembered."""
-        self.setSizes([250, 770, 320])
+    def restore(self, width: int) -> None:
+        """Take up what the last window remembered, or else share out this width."""
+        left, right = self.sidebar.minimumSizeHint().width(), round(_PLOTS_SHARE * width)
+        self.setSizes([left, width - left - right, right])
         if state := QSettings().value("columns"):
             self.restoreState(state)
         self.plots_action.setChecked(QSettings().value("plots", True, bool))
+
+    def _show_plots(self, wanted: bool) -> None:
+        self.plots.setVisible(wanted and self.plots_action.isEnabled())

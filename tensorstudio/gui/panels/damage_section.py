@@ -1,7 +1,9 @@
-"""Step 2: random gaps and noise."""
+"""Damage that is added on purpose: random gaps and noise."""
+
+from dataclasses import replace
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QGridLayout, QSlider, QSpinBox, QWidget
 
 from tensorstudio.data.damage import Damage
 from tensorstudio.data.randomize import NOISES, PATTERNS, RandomGaps, RandomNoise
@@ -33,11 +35,18 @@ class DamageSection(QWidget):
         self._grid.setColumnStretch(1, 1)
         gaps, noise = RandomGaps.described(), RandomNoise.described()
         self.pattern, self.missing = self._add_amount(0, "Missing", PATTERNS, 99, gaps["share"].help)
-        self.noise_kind, self.noise = self._add_amount(2, "Noise", NOISES, 50, noise["level"].help)
+        self.noise_kind, self.noise = self._add_amount(2, "Add noise", NOISES, 50, noise["level"].help)
         self.pattern.setToolTip(gaps["pattern"].help)
         self.noise_kind.setToolTip(noise["kind"].help)
         self.noise.setMaximum(1000)
         self._add_seed(4)
+        self.clean = QCheckBox("Original is clean")
+        self.clean.setToolTip(
+            "On: an experiment, scored against the data as it was opened.\n"
+            "Off: a repair. No clean version exists, so there is no PSNR."
+        )
+        self.clean.toggled.connect(self._set_clean)
+        self._grid.addWidget(self.clean, 5, 0, 1, 3)
         self._secret = label("hidden until revealed", faint=True)
         self._grid.addWidget(self._secret, 2, 1, 1, 2)
         document.scene_changed.connect(self.refresh)
@@ -65,6 +74,7 @@ class DamageSection(QWidget):
         self._refreshing = True
         scene = self._document.scene
         plan = DamagePlan.of(scene.damage)
+        self.clean.setChecked(scene.clean)
         self.missing.setValue(100 * plan.missing)
         self.noise.setValue(100 * plan.noise)
         if plan.missing:
@@ -81,6 +91,7 @@ class DamageSection(QWidget):
         kind = QComboBox()
         for name in kinds:
             kind.addItem(_TITLES.get(name, name), name)
+        kind.setMinimumWidth(90)
         kind.currentIndexChanged.connect(self._request)
         amount = QDoubleSpinBox()
         amount.setRange(0, top)
@@ -117,6 +128,10 @@ class DamageSection(QWidget):
         self._grid.addWidget(label("Seed"), row, 0)
         self._grid.addWidget(self.seed, row, 1)
         self._grid.addWidget(again, row, 2)
+
+    def _set_clean(self, clean: bool) -> None:
+        text = "Treat as an experiment" if clean else "Treat as a repair"
+        self._document.edit(text, replace(self._document.scene, clean=clean))
 
     def _request(self) -> None:
         if not self._refreshing:

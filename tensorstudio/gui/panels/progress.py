@@ -24,7 +24,7 @@ class Progress(QWidget):
     def __init__(self, shown: ShownRun, runner: Runner, tasks: Tasks) -> None:
         super().__init__()
         self._shown, self._runner, self._tasks = shown, runner, tasks
-        self.text = label()
+        self.text = label(clip=True)
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
         self.bar.setFixedSize(150, 10)

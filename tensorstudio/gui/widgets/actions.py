@@ -1,10 +1,11 @@
 """Actions, buttons, menus and labels, made the same way everywhere."""
 
+import html
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, Qt, QTimer
-from PyQt6.QtGui import QAction, QActionGroup, QFont, QKeySequence, QPalette
+from PyQt6.QtGui import QAction, QActionGroup, QFont, QKeySequence, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import QLabel, QMenu, QToolButton, QWidget
 
 from tensorstudio.gui.widgets import theme
@@ -106,14 +107,29 @@ def bold_font() -> QFont:
     return font
 
 
+class _Elided(QLabel):
+    """Ends with an ellipsis where there is no room, and then has all of its text as its tool tip."""
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        room = self.contentsRect().adjusted(max(self.indent(), 0), 0, 0, 0)
+        fits = self.fontMetrics().horizontalAdvance(self.text()) <= room.width()
+        self.setToolTip("" if fits else f"<p>{html.escape(self.text())}</p>")
+        if fits:
+            super().paintEvent(event)
+            return
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+
 def label(
     text: str = "", *, wrap: bool = False, faint: bool = False, bold: bool = False, clip: bool = False
 ) -> QLabel:
     """Make a label that never takes its text, which may hold a user's file name, for markup.
 
-    With `clip`, a long text is cut off, and does not widen the window.
+    With `clip`, a long text is cut short, and does not widen the window.
     """
-    made = QLabel()
+    made = _Elided() if clip else QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)

@@ -5,13 +5,15 @@ from itertools import pairwise
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QPushButton, QWidget
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy, QWidget
 
 from tensorstudio.gui.widgets.actions import icon_button, label, tipped
 from tensorstudio.gui.widgets.layout import row
 
 Offer = tuple[str, Callable[[], Any]]
 
+_LEAST_TEXT = 260  # Points of width; with less beside the buttons, they go under the message. Set by eye.
 _STYLE = "Notices {{ background: rgba({0}, 36); border: 1px solid rgba({0}, 170); border-radius: 4px; }}"
 
 
@@ -25,10 +27,15 @@ class Notices(QFrame):
         self._about_the_job = False
         self._message = label(wrap=True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._message.setMinimumWidth(120)  # A long file name must not widen the window.
+        self._message.setMinimumWidth(120)
         self._close = icon_button("mdi6.close", self.dismiss, "Dismiss")
         self._close.setAutoRaise(True)
-        self._row = row(self, (self._message, 1), self._close, margins=(10, 4, 4, 4))
+        self._offers = row(None)
+        self._offers.addStretch()
+        self._body = row(None, (self._message, 1), self._offers, spacing=4)
+        row(self, (self._body, 1), self._close, margins=(10, 4, 4, 4))
+        # Neither a long file name nor many offers may widen the window.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.hide()
 
     @property
@@ -72,11 +79,20 @@ class Notices(QFrame):
         for title, slot in offers:
             button = tipped(QPushButton(title), title)
             button.clicked.connect(lambda _, slot=slot: self._take(slot))
-            self._row.insertWidget(self._row.count() - 1, button)
+            self._offers.addWidget(button)
             self.buttons.append(button)
+        self._flow()
         self.show()
         for one, after in pairwise([self._close, *self.buttons]):
             QWidget.setTabOrder(one, after)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._flow()
+
+    def _flow(self) -> None:
+        room = self.width() - sum(each.sizeHint().width() for each in (self._close, *self.buttons))
+        way = QBoxLayout.Direction
+        self._body.setDirection(way.TopToBottom if self.buttons and room < _LEAST_TEXT else way.LeftToRight)
 
     def _take(self, slot: Callable[[], Any]) -> None:
         self.dismiss()

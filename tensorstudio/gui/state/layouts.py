@@ -1,0 +1,21 @@
+"""Which job the user is at, which decides what the window shows."""
+
+from enum import Enum, auto
+
+from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.shown import ShownRun
+
+
+class Layout(Enum):
+    """The three jobs. Each follows from the work, so there is nothing to choose."""
+
+    EXPERIMENT = auto()  # Damage is added to clean data, and results are scored against it.
+    LOOK = auto()  # A user's own file, as it was opened.
+    REPAIR = auto()  # Such a file, once it has been marked or run.
+
+
+def layout_of(document: Document, shown: ShownRun) -> Layout:
+    """Return the layout that fits the work."""
+    if document.scene.clean:
+        return Layout.EXPERIMENT
+    return Layout.REPAIR if document.scene.damage or document.trials or shown.job else Layout.LOOK
