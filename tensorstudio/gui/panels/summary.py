@@ -4,7 +4,7 @@ from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.result import percent
 from tensorstudio.gui.state.document import Document
-from tensorstudio.gui.state.editing import STOPPED_EARLY, sentence
+from tensorstudio.gui.state.editing import STOPPED_EARLY
 from tensorstudio.gui.state.layouts import Layout, layout_of
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.actions import label
@@ -29,7 +29,8 @@ class Summary(QWidget):
         self.setHidden(layout_of(document, self._shown) is Layout.EXPERIMENT)
         if job and result and result.account and (job.scene, job.recipe) == (document.scene, document.recipe):
             self.heading.setText("Found and changed in the box" if job.box else "Found and changed")
-            self.text.setText(sentence(result.account) + ("" if result.finished else f" {STOPPED_EARLY}"))
+            account = f"{result.account[:1].upper()}{result.account[1:]}."
+            self.text.setText(account if result.finished else f"{account} {STOPPED_EARLY}")
         else:
             self.heading.setText("What Run does")
             self.text.setText(self._plan())
