@@ -10,7 +10,7 @@ from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.errors import InputError
 from tensorstudio.files.reading import size_text
 from tensorstudio.inspection import tuned
-from tensorstudio.inspection.space import corners_of, is_oriented, space_of
+from tensorstudio.inspection.space import corners_of, space_of
 
 Role = Literal["scan", "mask", "labels", "map"]
 _SAMPLED = 2_000_000  # Values from which first settings are taken.
@@ -135,7 +135,7 @@ def placement(data: Dataset, base: Dataset) -> Array:
     and are matched voxel for voxel.
     """
     own, other = space_of(data), space_of(base)
-    if own.affine is not None and other.affine is not None and _is_placed(data) and _is_placed(base):
+    if own.affine is not None and other.affine is not None and own.placed and other.placed:
         # Rounding takes out what single-precision headers leave of a zero, or of a half.
         return np.linalg.solve(own.affine, other.affine).round(6)
     if own.shape != other.shape:
@@ -161,12 +161,6 @@ def overlay_of(data: Dataset, base: Dataset, names: Mapping[str, str] | None = N
     if (reach.max(0) < -0.5).any() or (reach.min(0) > np.array(space_of(data).shape) - 0.5).any():
         raise InputError(f"{data.name or 'The overlay'} lies wholly outside this scan. Register it first.")
     return Overlay(data=data, names=names or {}).in_role(_role_of(data))
-
-
-def _is_placed(data: Dataset) -> bool:
-    from tensorstudio.files.formats.scans.nifti import is_placed
-
-    return is_oriented(data) and is_placed(data)
 
 
 def _interpolated(values: Array, points: Sequence[Array]) -> Array:

@@ -26,7 +26,7 @@ def statistics_rows(regions: Sequence[NamedRegion], sides: Sequence[Measurand], 
     data = sides[0].data
     space, rows = space_of(data), []
     for region in regions:
-        size: dict[str, float] = {"voxels" if len(space.axes) == 3 else "pixels": region.count}
+        size: dict[str, float] = {space.cells: region.count}
         if space.affine is not None:
             size[f"mm{len(space.axes)}"] = region.count * space.voxel_size
         for side in sides:

@@ -28,12 +28,15 @@ class Space:
         The map from an index along them to millimetres, if the size of a voxel is known.
     oriented : bool
         Whether those millimetres are the scanner's (RAS+), and not sizes alone.
+    placed : bool
+        Whether they truly say where the scan lies, and are not a format's default.
     """
 
     axes: tuple[int, ...]
     shape: tuple[int, ...]
     affine: Array | None
     oriented: bool
+    placed: bool
 
     @property
     def steps(self) -> Array:
@@ -46,10 +49,15 @@ class Space:
         return "px" if self.affine is None else "mm"
 
     @property
+    def cells(self) -> str:
+        """What its elements are called."""
+        return "voxels" if len(self.axes) == 3 else "pixels"
+
+    @property
     def size_unit(self) -> str:
         """The unit of a region's volume or area."""
         if self.affine is None:
-            return "voxels" if len(self.axes) == 3 else "pixels"
+            return self.cells
         return "mm³" if len(self.axes) == 3 else "mm²"
 
     @property
@@ -113,7 +121,7 @@ def space_of(data: Dataset) -> Space:
     if data not in _SPACES:
         axes = tuple(axis for axis, name in enumerate(data.axes) if name not in "tc")[:3]
         shape = tuple(data.shape[axis] for axis in axes)
-        _SPACES[data] = Space(axes, shape, _affine_in_mm(data, axes), is_oriented(data))
+        _SPACES[data] = Space(axes, shape, _affine_in_mm(data, axes), is_oriented(data), _is_placed(data))
     return _SPACES[data]
 
 
@@ -123,8 +131,17 @@ def _is_sound(affine: Array | None) -> bool:
     )
 
 
+def _is_placed(data: Dataset) -> bool:
+    if not is_oriented(data):
+        return False
+    from tensorstudio.files.formats.scans.nifti import is_placed
+
+    return is_placed(data)
+
+
 def _affine_in_mm(data: Dataset, axes: tuple[int, ...]) -> Array | None:
-    if data.kind == "volume" and _is_sound(data.affine):
+    unsized = data.metadata.get("stand_in_affine") and np.array_equal(np.asarray(data.affine), np.eye(4))
+    if data.kind == "volume" and _is_sound(data.affine) and not unsized:
         from tensorstudio.files.formats.scans.nifti import affine_in_mm
 
         return affine_in_mm(data)

@@ -9,6 +9,6 @@ MAP_NEGATIVE = 0.1
 # Or the share of non-zero voxels below which it is a thresholded one. MRIcron's stripped brains have 0.2.
 MAP_SPARSE = 0.05
 # The percentiles of an overlay's non-zero sizes at which its colours begin and end. Set by eye.
-MAP_PERCENTILES, SCAN_PERCENTILES = (90, 99.9), (0, 99.5)
+MAP_PERCENTILES, SCAN_PERCENTILES = (90, 99.99), (0, 99.5)
 # Bars of a histogram: about one to four points of the plot's width.
 BINS = 64

@@ -9,19 +9,20 @@ from tensorstudio.inspection.overlays import Overlay
 
 GRADED = (WARM, COOL, *COLOUR_MAPS)
 SOLID = {"red": "#ff3030", "green": "#30e060", "blue": "#3080ff", "yellow": "#ffe030", "cyan": "#30e0ff"}
-_GOLDEN = 0.381966  # Of the circle of hues: steps of this keep any few labels in a row far apart.
+_HUES = 0.78  # Of the circle, from red to violet: pink stands for a gap.
+_GOLDEN = 0.381966  # Of those hues: steps of this keep any few labels in a row far apart.
 
 
 def numbered(number: float) -> QColor:
     """Return the colour of a region or a label: bright, and unlike those of the numbers around it."""
-    return QColor.fromHsvF((0.1 + number * _GOLDEN) % 1, (0.85, 0.6, 1)[int(number) // 3 % 3], 1)
+    return QColor.fromHsvF(_HUES * ((0.43 + number * _GOLDEN) % 1), (0.85, 0.6, 1)[int(number) // 3 % 3], 1)
 
 
-def swatch(colours: QColor | str) -> QIcon:
+def swatch(colours: QColor | str, width: int = 24) -> QIcon:
     """Return an icon of one colour, or of a named colour or colour map."""
     if isinstance(colours, str) and colours in GRADED:
         return QIcon(QPixmap.fromImage(ramp(colours).scaled(24, 24)))
-    patch = QPixmap(24, 24)
+    patch = QPixmap(width, 24)
     patch.fill(QColor(SOLID[colours]) if isinstance(colours, str) else colours)
     icon = QIcon(patch)
     icon.addPixmap(patch, QIcon.Mode.Selected)  # Or the highlight would tint it.

@@ -4,7 +4,7 @@ import html
 from functools import partial
 
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QApplication, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QApplication, QLineEdit, QTextEdit, QWidget
 
 from tensorstudio.comparing.tables import printable
 from tensorstudio.gui.inspection.parts import MARGINS, text_button
@@ -12,9 +12,14 @@ from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.latest import Latest
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.options import explained
-from tensorstudio.gui.widgets.actions import action, bold_font
+from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.inspection.facts import Fields, header
+
+_LINE = "<p style='margin: 0 0 0 12px; text-indent: -12px'><font color='#7c8590'>{}</font>&nbsp; {}</p>"
+_MOST_LISTED = (
+    1500  # Fields under a heading. An enhanced DICOM has some for each frame, and is slow to lay out.
+)
 
 
 class HeaderTab(QWidget):
@@ -29,17 +34,13 @@ class HeaderTab(QWidget):
         self.copy_action = action(
             self, "Copy", self._copy, "Copy the fields that are listed", icon="mdi6.content-copy"
         )
-        self.tree = QTreeWidget()
-        self.tree.setAccessibleName("Header")
-        self.tree.setHeaderLabels(["Field", "Value"])
-        self.tree.setIndentation(0)
-        self.tree.setWordWrap(True)
-        self.tree.setAlternatingRowColors(True)
-        self.tree.setColumnWidth(0, 120)
+        self.text = QTextEdit()
+        self.text.setReadOnly(True)
+        self.text.setAccessibleName("Header")
         column(
             self,
             row(None, (self.search, 1), text_button(self.copy_action)),
-            self.tree,
+            self.text,
             margins=MARGINS,
             spacing=4,
         )
@@ -69,16 +70,18 @@ class HeaderTab(QWidget):
         return {title: fields for title, fields in found.items() if fields}
 
     def _list(self) -> None:
-        self.tree.clear()
+        def escaped(text: str) -> str:
+            return html.escape(printable(" ".join(text.split())))
+
+        lines = []
         for title, fields in self._found().items():
-            head = QTreeWidgetItem(self.tree, [title])
-            head.setFont(0, bold_font())
-            head.setFirstColumnSpanned(True)
-            for field in fields:
-                item = QTreeWidgetItem(head, [printable(" ".join(text.split())) for text in field])
-                for number in range(2):
-                    item.setToolTip(number, f"<b>{html.escape(field[0])}</b><br>{html.escape(field[1])}")
-        self.tree.expandAll()
+            lines.append(f"<h4 style='margin: 8px 0 2px'>{escaped(title)}</h4>")
+            lines += (_LINE.format(*map(escaped, field)) for field in fields[:_MOST_LISTED])
+            if fields[_MOST_LISTED:]:
+                lines.append(
+                    _LINE.format(f"and {len(fields) - _MOST_LISTED:,} more:", "search, or copy them")
+                )
+        self.text.setHtml("".join(lines))
 
     def _copy(self) -> None:
         blocks = [

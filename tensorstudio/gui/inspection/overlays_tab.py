@@ -18,18 +18,18 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from tensorstudio.files import load, stem_of
+from tensorstudio.files import stem_of
 from tensorstudio.gui.files.filters import open_filters
 from tensorstudio.gui.inspection.colours import GRADED, SOLID, swatch
 from tensorstudio.gui.inspection.parts import MARGINS, Listing, text_button, tick
+from tensorstudio.gui.inspection.reading import read_over
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.options import explained, spin_box
 from tensorstudio.gui.widgets.actions import action, tool_button
 from tensorstudio.gui.widgets.dialogs import choose_file
 from tensorstudio.gui.widgets.layout import column, row
-from tensorstudio.inspection.label_names import label_names
-from tensorstudio.inspection.overlays import Overlay, Role, overlay_of
+from tensorstudio.inspection.overlays import Overlay, Role
 from tensorstudio.inspection.space import space_of
 
 _ROLES: dict[Role, str] = {
@@ -38,7 +38,7 @@ _ROLES: dict[Role, str] = {
     "labels": "Labels",
     "map": "Statistical map",
 }
-_EMPTY = "Lay a second scan, a mask, labels or a statistical map over the data. It marks nothing as missing."
+_EMPTY = "Add or drop a second scan, a mask, labels or a statistical map. It marks nothing as missing."
 
 
 class OverlaysTab(QWidget):
@@ -65,6 +65,7 @@ class OverlaysTab(QWidget):
         column(self, buttons, (self.table, 1), (self._settings, 3), margins=MARGINS, spacing=4)
         self.table.itemSelectionChanged.connect(self._show_settings)
         self.table.itemChanged.connect(self._ticked)
+        self.table.dropped.connect(self.add_file)
         self.table.removal_asked.connect(self._remove)
         document.annotations_changed.connect(self._list)
         self._list()
@@ -112,16 +113,12 @@ class OverlaysTab(QWidget):
 
     def add_file(self, path: Path) -> None:
         """Read a file in the background, and lay it on top."""
-        data = self._document.scene.data
 
         def add(overlay: Overlay) -> None:
-            if data is self._document.scene.data:
-                self._store("Add an overlay", [overlay, *self.overlays])
-                self.table.choose(0)
+            self._store("Add an overlay", [overlay, *self.overlays])
+            self.table.choose(0)
 
-        self._tasks.start(
-            lambda: overlay_of(load(path), data, label_names(path)), add, f"Reading {path.name}…"
-        )
+        read_over(path, self._document, self._tasks, self, add)
 
     def read(self, index: tuple[int, ...]) -> list[str]:
         """Return, for the readout, the value or label at an index of each overlay that is shown."""

@@ -12,11 +12,11 @@ from tensorstudio.gui.inspection.header_tab import HeaderTab
 from tensorstudio.gui.inspection.measurements import Exports, Measurements
 from tensorstudio.gui.inspection.overlay_painter import OverlayPainter
 from tensorstudio.gui.inspection.overlays_tab import OverlaysTab
-from tensorstudio.gui.inspection.parts import text_button
+from tensorstudio.gui.inspection.parts import SnugTabBar, text_button
 from tensorstudio.gui.inspection.region_editing import RegionEditing
 from tensorstudio.gui.inspection.regions_tab import RegionsTab
 from tensorstudio.gui.inspection.rulers_tab import RulersTab
-from tensorstudio.gui.inspection.slices_tab import SlicesTab
+from tensorstudio.gui.inspection.view_tab import ViewTab
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks, wait_while
 from tensorstudio.gui.viewer.viewer import Viewer
@@ -26,7 +26,7 @@ from tensorstudio.gui.widgets.notices import Notices
 
 
 class InspectPanel(QWidget):
-    """Go to, over tabs of regions, rulers, overlays, slices and the header, over the figure's buttons.
+    """Go to, over tabs of regions, rulers, overlays, the view and the header.
 
     `wanted` asks for it to be brought into sight, as one of its tools or commands is used. What it has laid
     over the data stays on the panes either way.
@@ -42,14 +42,17 @@ class InspectPanel(QWidget):
         self.go_to = GoTo(viewer)
         self.regions = RegionsTab(document, viewer, editing, measured, self._exports)
         self.rulers = RulersTab(document, viewer, measured, self._exports)
-        self.overlays, self.slices = OverlaysTab(document, tasks), SlicesTab(viewer, tasks)
+        self.overlays, self.view = OverlaysTab(document, tasks), ViewTab(viewer, tasks)
         self.header = HeaderTab(document, tasks)
         self._make_actions()
         self._lay_out()
-        painter = OverlayPainter(document, tasks)
+        self._painter = painter = OverlayPainter(document, tasks)
         viewer.stage.overlays[:0] = painter.draw, self.regions.draw, self.rulers.draw
         viewer.stage.overlays.append(painter.draw_scales)
-        viewer.readers.append(self.overlays.read)
+        # While other work opens, the viewer is a step behind the document.
+        viewer.readers.append(
+            lambda at: self.overlays.read(at) if viewer.camera.data is document.scene.data else []
+        )
         painter.latest.ready.connect(viewer.stage.update)
         document.annotations_changed.connect(viewer.refresh)
 
@@ -64,12 +67,12 @@ class InspectPanel(QWidget):
         self.copy_action = action(
             self, "Copy figure", self._copy_figure, f"Copy {tip}", "Ctrl+Shift+C", icon="mdi6.content-copy"
         )
-        regions, slices = self.regions, self.slices
+        regions, view = self.regions, self.view
         opened_by: dict[QWidget, list[QAction]] = {
             regions: [*regions.editing.tool_actions, regions.file_action, regions.marks_action],
             self.rulers: [self.rulers.tool_action],
             self.overlays: [self.overlays.add_action],
-            slices: [slices.montage_action, slices.projection_action],
+            view: [view.montage_action, view.projection_action],
             self.header: [self.header_action],
         }
         for tab, actions in opened_by.items():
@@ -80,19 +83,20 @@ class InspectPanel(QWidget):
             [self.header_action, go],
             [*opened_by[regions], regions.between_action, *regions.statistics_actions],
             [self.rulers.tool_action, self.overlays.add_action],
-            [*opened_by[slices]],
+            [*opened_by[view]],
             [self.save_action, self.copy_action],
         ]
 
     def _lay_out(self) -> None:
         self.tabs = QTabWidget()
+        self.tabs.setTabBar(SnugTabBar())
         self.tabs.setDocumentMode(True)
         self.tabs.setUsesScrollButtons(False)
         for tab, title, tip in (
             (self.regions, "Regions", "Mean, SD, SNR, size, histogram and time course, before and after"),
             (self.rulers, "Ruler", "Lengths, and the values along a line"),
             (self.overlays, "Overlays", "A second scan, a mask, labels or a statistical map"),
-            (self.slices, "Slices", "A montage, and a maximum-intensity projection"),
+            (self.view, "View", "A montage, a maximum-intensity projection, and saving a figure"),
             (self.header, "Header", "All that the file says"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(tab, title), tip)
@@ -100,7 +104,8 @@ class InspectPanel(QWidget):
             each.setIconText(each.text())
         buttons = row(None, *map(text_button, (self.save_action, self.copy_action)), spacing=3)
         buttons.addStretch()
-        column(self, self.go_to, (self.tabs, 1), buttons, margins=(2, 6, 0, 4), spacing=6)
+        self.view.form.addRow(buttons)
+        column(self, self.go_to, (self.tabs, 1), margins=(2, 6, 0, 4), spacing=6)
 
     def _open_for(self, used: QAction, tab: QWidget) -> None:
         if used.isChecked() or not used.isCheckable():
@@ -115,10 +120,13 @@ class InspectPanel(QWidget):
         """Return the view as a figure, once any projection in it has been worked out."""
         stage, given = self._viewer.stage, self._viewer.content.input
         self._viewer.tools.hover = None  # Or the brush's outline would be in it.
+        if all(pane.empty for pane in stage.shown):  # A result's pane has been maximised before there is one.
+            stage.toggle_maximised()
+            QApplication.sendPostedEvents()
         captioned = any(pane.pictures[-1].layer not in (None, given) for pane in stage.shown)
         image = figure(stage, captioned)
-        if self._viewer.camera.projector and self._tasks.busy:
-            wait_while(lambda: self._tasks.busy)
+        if self.view.latest.busy or self._painter.latest.busy:
+            wait_while(lambda: self.view.latest.busy or self._painter.latest.busy)
             image = figure(stage, captioned)
         return image
 

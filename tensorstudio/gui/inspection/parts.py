@@ -1,11 +1,24 @@
 """Widgets that the tabs share."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QEvent, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QHeaderView, QSizePolicy, QToolButton, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtCore import QEvent, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QGraphicsTextItem,
+    QHeaderView,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionTab,
+    QStylePainter,
+    QTabBar,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.gui.plots.plot import Plot
@@ -17,9 +30,13 @@ _SIDE_COLOURS = 7, 0  # Of the input and the result, as in the time course under
 
 
 class Listing(QTreeWidget):
-    """A list with columns, which says what to do while it is empty. Del asks to remove what is chosen."""
+    """A list with columns, which says what to do while it is empty.
+
+    Del asks to remove what is chosen. If `dropped` is connected, it takes files.
+    """
 
     removal_asked = pyqtSignal()
+    dropped = pyqtSignal(Path)
 
     def __init__(self, name: str, columns: Sequence[str], when_empty: str) -> None:
         super().__init__()
@@ -28,6 +45,8 @@ class Listing(QTreeWidget):
         self.setHeaderLabels(columns)
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # Names often differ in their ends alone.
+        self.setAcceptDrops(True)
         self.setMinimumHeight(70)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         heads = self.header()
@@ -41,7 +60,8 @@ class Listing(QTreeWidget):
     @property
     def row(self) -> int:
         """The number of the chosen row, or -1."""
-        return self.currentIndex().row() if self.selectedItems() else -1
+        rows, current = self.chosen_rows, self.currentIndex().row()
+        return current if current in rows else max(rows, default=-1)
 
     @property
     def chosen_rows(self) -> list[int]:
@@ -70,6 +90,20 @@ class Listing(QTreeWidget):
             return True
         return super().event(event)
 
+    def dragEnterEvent(self, event: QDragMoveEvent | None) -> None:
+        if event:
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.setAccepted(bool(self.receivers(self.dropped) and _files(event)))
+
+    dragMoveEvent = dragEnterEvent
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event:
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            for path in _files(event):
+                self.dropped.emit(path)
+
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
         if not self.topLevelItemCount() and (area := self.viewport()):
@@ -79,29 +113,59 @@ class Listing(QTreeWidget):
                 painter.drawText(area.rect().adjusted(12, 0, -12, 0), flags, self._when_empty)
 
 
+def _files(event: QDropEvent) -> list[Path]:
+    offer = event.mimeData()
+    return [Path(url.toLocalFile()) for url in offer.urls() if url.isLocalFile()] if offer else []
+
+
+class SnugTabBar(QTabBar):
+    """Tabs with little room around their titles, so that five fit a sidebar."""
+
+    def tabSizeHint(self, index: int) -> QSize:
+        return QSize(
+            self.fontMetrics().horizontalAdvance(self.tabText(index)) + 10,
+            super().tabSizeHint(index).height(),
+        )
+
+    def minimumTabSizeHint(self, index: int) -> QSize:
+        return self.tabSizeHint(index)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Draw the titles apart from the tabs, since the style would clip them to its own margins."""
+        with QStylePainter(self) as painter:
+            for index in range(self.count()):
+                self.initStyleOption(option := QStyleOptionTab(), index)
+                option.text = ""
+                painter.drawControl(QStyle.ControlElement.CE_TabBarTab, option)
+                painter.drawText(self.tabRect(index), Qt.AlignmentFlag.AlignCenter, self.tabText(index))
+
+
 class SidesPlot(Plot):
     """A plot of the input and the result, with a key to them."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title, "", "", "Right-click to export it")
-        self.setFixedHeight(165)
-        self._key = self.addLegend(offset=(-2, 18), verSpacing=-6, labelTextColor="#808890")
+        self.setFixedHeight(150)
+        self._key = QGraphicsTextItem(
+            self.getPlotItem()
+        )  # Beside the title: a legend would cover the curves.
 
     def show_sides(
         self, title: str, x_label: str, y_label: str, curves: Mapping[str, Sequence[Array]]
     ) -> None:
         """Draw a named curve for each side. It breaks where it is NaN."""
         self.begin(title)
+        keys = []
         if (x_label, y_label) != (self.x_label, self.y_label):
             self.x_label, self.y_label = x_label, y_label
             self.restyle()
-        self._key.clear()
         for (name, (x, y)), colour in zip(curves.items(), _SIDE_COLOURS, strict=False):
             if np.isfinite(y).any():
                 self.line(name, x, y, colour, connect="finite")
                 self.curves[name].setData(x, y)  # In full, since thinning could drop a peak.
-                if len(curves) > 1:
-                    self._key.addItem(self.curves[name], name)
+                keys.append(f'<span style="color: {theme.series_colour(colour).name()}">━ {name}</span>')
+        self._key.setHtml("&nbsp;&nbsp;".join(keys) if len(curves) > 1 else "")
+        self._key.setPos(self._heading.boundingRect().right() + 4, 0)
 
 
 def text_button(action: QAction) -> QToolButton:
@@ -116,7 +180,9 @@ def menu_button(parent: QWidget, text: str, icon: str, tip: str, groups: Groups)
     button = tipped(QToolButton(), tip)
     button.setText(text)
     button.setIcon(theme.icon(icon))
-    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setAccessibleName(text or tip)
+    if text:
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     button.setMenu(menu(parent, text, groups))
@@ -129,7 +195,10 @@ def tick(on: bool) -> Qt.CheckState:
 
 
 def short(value: float | None) -> str:
-    """Write a number in a narrow column: to three figures, or whole if it has more."""
+    """Write a number for a narrow column, in three or four figures."""
     if value is None:
         return "–"
-    return (f"{value:,.0f}" if 999.5 <= abs(value) < 1e8 else f"{value:.3g}").replace("-", "−")
+    unit, letter = next(
+        (each for each in ((1e6, "M"), (1e3, "k")) if abs(value) >= 9.9995 * each[0]), (1, "")
+    )
+    return f"{value / unit:.{4 if abs(value) >= 999.5 * unit else 3}g}{letter}".replace("-", "−")

@@ -1,6 +1,6 @@
 """The tools and commands that make and change regions. Each change is one undo step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -11,7 +11,8 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Span, Stroke
-from tensorstudio.files import load, stem_of
+from tensorstudio.files import stem_of
+from tensorstudio.gui.inspection.reading import read_over
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.drags import Ball, BoxDrag, StrokeDrag
@@ -22,12 +23,13 @@ from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.tools import Tool, Tools
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.inspection.label_names import label_names
-from tensorstudio.inspection.overlays import overlay_of
+from tensorstudio.inspection.overlays import Overlay
 from tensorstudio.inspection.regions import NamedRegion, ellipse, filled_between, from_labels, painted, prism
 from tensorstudio.inspection.space import space_of
 
 _SHAPE_HINT = "Drag to make a region. Shift-drag adds to the chosen one, right-drag cuts from it"
+_PAINT_HINT = "Paint the chosen region, right-drag erases"
+_IN_SPACE = Control.SCOPE | Control.TIMELESS
 _OUTLINED = 12  # A file with more labels is an atlas, whose outlines would hide the scan. Set by eye.
 
 
@@ -53,21 +55,14 @@ class RegionEditing(QObject):
         self._document, self._viewer, self._tasks, self._notices = document, viewer, tasks, notices
         self.chosen = -1
         self._shape: NamedRegion | None = None  # The box or ellipse just drawn: painting starts another.
-        self.tool_actions = viewer.add_tools(
-            {
-                ("Box region", "Shift+R", "vector-rectangle", "Measure within a box"): Tool(
-                    _SHAPE_HINT, partial(self._draw_shape, False)
-                ),
-                ("Ellipse region", "Shift+E", "vector-ellipse", "Measure within an ellipse"): Tool(
-                    _SHAPE_HINT, partial(self._draw_shape, True)
-                ),
-                ("Paint region", "Shift+B", "draw", "Paint a region to measure. It marks no gaps"): Tool(
-                    "Paint the chosen region, right-drag erases",
-                    self._paint,
-                    Control.SIZE | Control.BALL | Control.SCOPE,
-                ),
-            }
-        )
+        box, oval = (Tool(_SHAPE_HINT, partial(self._draw_shape, each), _IN_SPACE) for each in (False, True))
+        brush = Tool(_PAINT_HINT, self._paint, Control.SIZE | Control.BALL | _IN_SPACE)
+        tools = {
+            ("Box region", "Shift+R", "vector-rectangle", "Measure within a box"): box,
+            ("Ellipse region", "Shift+E", "vector-ellipse", "Measure within an ellipse"): oval,
+            ("Paint region", "Shift+B", "draw", "Paint a region to measure. It marks no gaps"): brush,
+        }
+        self.tool_actions = viewer.add_tools(tools)
 
     @property
     def regions(self) -> tuple[NamedRegion, ...]:
@@ -104,12 +99,13 @@ class RegionEditing(QObject):
         """Add a region for each label of a file, which is placed as an overlay is."""
         data = self._document.scene.data
 
-        def read() -> list[NamedRegion]:
-            labels = replace(overlay_of(load(path), data), role="labels").on_grid(data)
-            found = from_labels(labels, label_names(path), stem_of(path))
+        def split(overlay: Overlay) -> list[NamedRegion]:
+            found = from_labels(overlay.on_grid(data), overlay.names, stem_of(path))
             return [replace(each, shown=len(found) <= _OUTLINED) for each in found]
 
-        self._work_out(read, lambda found: self.add("Region", *found), f"Reading {path.name}…")
+        read_over(
+            path, self._document, self._tasks, self._viewer, lambda new: self.add("Region", *new), split
+        )
 
     def add_marks(self) -> None:
         """Add what is marked as missing, in the frame or volume on show, as a region."""
@@ -136,13 +132,7 @@ class RegionEditing(QObject):
             elif region in self.regions:
                 self.change("Fill a region between slices", self.regions.index(region), filled)
 
-        self._work_out(partial(filled_between, region, depth), take, "Filling between…")
-
-    def _work_out(self, work: Callable[[], object], use: Callable[..., None], label: str) -> None:
-        space = space_of(self._document.scene.data)
-        self._tasks.start(
-            work, lambda made: use(made) if space_of(self._document.scene.data) is space else None, label
-        )
+        self._tasks.start(partial(filled_between, region, depth), take, "Filling between…")
 
     def _draw_shape(self, oval: bool, tools: Tools, pane: Pane, event: QMouseEvent) -> Drag:
         erase = event.button() == Qt.MouseButton.RightButton

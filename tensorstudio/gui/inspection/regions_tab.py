@@ -1,32 +1,29 @@
 """The regions: their tools, their statistics before and after, and a plot of the chosen one."""
 
-import html
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QSignalBlocker, QSize, Qt
-from PyQt6.QtGui import QPainter, QShowEvent
-from PyQt6.QtWidgets import QComboBox, QTreeWidgetItem, QWidget
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtGui import QHideEvent, QPainter, QShowEvent
+from PyQt6.QtWidgets import QComboBox, QWidget
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.files import save_mask
 from tensorstudio.gui.files.filters import mask_filters, open_filters
-from tensorstudio.gui.inspection.colours import numbered, swatch
 from tensorstudio.gui.inspection.drawing import draw_region
 from tensorstudio.gui.inspection.measurements import Exports, Measurements
 from tensorstudio.gui.inspection.parts import (
     MARGINS,
-    Listing,
     SidesPlot,
     menu_button,
     short,
     text_button,
-    tick,
 )
 from tensorstudio.gui.inspection.region_editing import RegionEditing
+from tensorstudio.gui.inspection.region_table import RegionTable
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.pane import Pane
@@ -39,15 +36,6 @@ from tensorstudio.inspection import records
 from tensorstudio.inspection.measuring import Statistics, bin_edges, statistics
 from tensorstudio.inspection.regions import NamedRegion
 from tensorstudio.inspection.space import space_of
-
-_EMPTY = "Draw a box or an ellipse, or paint, to measure its mean, SD, SNR and size. Add reads a label file."
-_TIPS = (
-    "Tick to outline it. Double-click to rename it",
-    "Of the known values in the frame or volume on show. Under it, after →, the result's",
-    "Their standard deviation, with n − 1",
-    "The mean over the SD. It is the signal-to-noise ratio where the tissue is even",
-    "Its size",
-)
 
 
 class RegionsTab(QWidget):
@@ -65,18 +53,14 @@ class RegionsTab(QWidget):
         self._document, self._viewer, self._measured, self._exports = document, viewer, measured, exports
         self.editing = editing
         self.plot: SidesPlot | None = None  # A plot is slow to make, so it waits until it is wanted.
-        self.table = Listing("Regions", ["Region", "Mean", "SD", "SNR", ""], _EMPTY)
-        self.table.setSelectionMode(Listing.SelectionMode.ExtendedSelection)
-        self.table.setEditTriggers(Listing.EditTrigger.NoEditTriggers)
-        self.table.setIconSize(QSize(10, 10))
+        self.table = RegionTable(editing)
         self.plotted = explained(QComboBox(), "Plot", "What to plot of the chosen region")
         self.plotted.addItems(["Histogram", "Time course"])
         self._detail = label(faint=True, clip=True)
         self._make_actions()
         self._lay_out()
         self.table.itemSelectionChanged.connect(self._chosen)
-        self.table.itemChanged.connect(self._typed)
-        self.table.itemActivated.connect(lambda item: self.table.editItem(item, 0))
+        self.table.dropped.connect(editing.add_file)
         self.table.removal_asked.connect(self.remove_action.trigger)
         editing.made.connect(self._choose)
         viewer.picked.connect(self._choose_at)
@@ -88,18 +72,14 @@ class RegionsTab(QWidget):
 
     def _make_actions(self) -> None:
         editing, exports = self.editing, self._exports
-        choose = partial(
-            choose_file, self, "Regions from a mask or label file", open_filters(), editing.add_file
+        title, tip = (
+            "Regions from a label file",
+            "A region for each label of a mask or atlas, placed by its affine",
         )
-        self.file_action = action(
-            self, "Regions from a label file…", choose, "One for each label, placed by the affine"
-        )
-        self.new_action = action(
-            self, "New region to paint", self._begin, "Start another, and take up the brush"
-        )
-        self.marks_action = action(
-            self, "Region from the marks", editing.add_marks, "What is marked as missing"
-        )
+        choose = partial(choose_file, self, title, open_filters(), editing.add_file)
+        self.file_action = action(self, f"{title}…", choose, tip)
+        self.new_action = action(self, "New region to paint", self._begin, "Start another region")
+        self.marks_action = action(self, "Region from the marks", editing.add_marks, "The gaps, as a region")
         tip = "Fill the chosen region in between the slices that it was drawn on"
         self.between_action = action(
             self, "Fill region between slices", editing.fill_between, tip, icon="mdi6.transition"
@@ -124,18 +104,18 @@ class RegionsTab(QWidget):
             each.setIconText(each.text().removesuffix(" region"))
         sources = [self.new_action, self.file_action, self.marks_action]
         add = menu_button(
-            self, "Add", "mdi6.plus", "A region to paint, or from a label file or the marks", [[*sources]]
+            self, "", "mdi6.plus", "Add a region: to paint, or from a file or the marks", [[*sources]]
         )
         groups = self.statistics_actions, self.histogram_actions, self.course_actions, [self.mask_action]
-        self._export = menu_button(
-            self, "Export", "mdi6.export", "Copy or save the measurements", [[*g] for g in groups]
-        )
-        tools = row(None, *map(text_button, self.editing.tool_actions), add, spacing=3)
-        under = row(
-            None, text_button(self.between_action), self._export, tool_button(self.remove_action), spacing=3
-        )
-        under.insertStretch(2)
-        tools.insertStretch(3)
+        tip = "Copy or save the measurements"
+        self._export = menu_button(self, "Export", "mdi6.export", tip, [[*each] for each in groups])
+        shapes = [tool_button(each, flat=False) for each in self.editing.tool_actions]
+        for button in shapes:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        tools = row(None, *shapes, add, tool_button(self.remove_action), spacing=3)
+        tools.insertStretch(4)
+        under = row(None, text_button(self.between_action), self._export, spacing=3)
+        under.insertStretch(1)
         parts = tools, (self.table, 1), under, row(None, (self._detail, 1), self.plotted)
         self._layout = column(self, *parts, margins=MARGINS, spacing=4)
 
@@ -146,6 +126,9 @@ class RegionsTab(QWidget):
                 draw_region(pane, painter, region, chosen=False)
             if self.editing.region and self.isVisible():
                 draw_region(pane, painter, self.editing.region, chosen=True)
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self._viewer.stage.update()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()
@@ -170,27 +153,10 @@ class RegionsTab(QWidget):
         self.editing.choose(self.table.row)
         region, camera = self.editing.region, self._viewer.camera
         space = space_of(camera.data)
-        if (
-            region
-            and region.count
-            and self._viewer.tools.chosen is PAN
-            and not region.holds(space.of(camera.cursor))
-        ):
+        browsing = self._viewer.tools.chosen is PAN  # With a tool in hand, the slice is left as it is.
+        if browsing and region and region.count and not region.holds(space.of(camera.cursor)):
             camera.go_to(dict(zip(space.axes, region.middle, strict=True)))
         self._refresh()
-
-    def _typed(self, item: QTreeWidgetItem) -> None:
-        number = self.table.indexOfTopLevelItem(item)
-        region, shown = self.editing.regions[number], item.checkState(0) == Qt.CheckState.Checked
-        if shown == region.shown:
-            self.editing.change(
-                "Rename a region", number, replace(region, name=item.text(0).strip() or region.name)
-            )
-        else:  # A tick goes for all the chosen rows.
-            rows, regions = self.table.chosen_rows if item.isSelected() else [number], self.editing.regions
-            changed = [replace(each, shown=shown) if n in rows else each for n, each in enumerate(regions)]
-            self.editing.store("Show a region" if shown else "Hide a region", changed)
-        self._list()
 
     def _remove(self) -> None:
         rows = set(self.table.chosen_rows)
@@ -202,7 +168,6 @@ class RegionsTab(QWidget):
     def _save_mask(self) -> None:
         data, chosen = self._document.scene.data, [self.editing.regions[n] for n in self.table.chosen_rows]
         space = space_of(data)
-
         # A region holds for every frame or volume, so its mask has the axes of space alone.
         first = data.values[space.index([slice(None)] * len(space.axes), [0] * len(data.grid))]
         like = replace(
@@ -218,14 +183,7 @@ class RegionsTab(QWidget):
         self._exports.save("region", mask_filters(like), write)
 
     def _list(self) -> None:
-        regions = self.editing.regions
-        with QSignalBlocker(self.table):
-            for item, region in zip(self.table.rows(len(regions)), regions, strict=True):
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                item.setText(0, region.name)
-                item.setToolTip(0, f"<p>{html.escape(region.name)}</p>")
-                item.setIcon(0, swatch(numbered(region.colour)))
-                item.setCheckState(0, tick(region.shown))
+        self.table.list_regions()
         self.editing.chosen = self.table.row
         self._refresh()
 
@@ -257,27 +215,12 @@ class RegionsTab(QWidget):
                 return {each.voxels: [statistics(s.within(each, place)) for s in sides] for each in regions}
 
             found = self._measured.latest.get("statistics", key, measure) or {}
-        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        if heads := self.table.headerItem():
-            heads.setText(4, space.size_unit)
-            for number, tip in enumerate(_TIPS):
-                heads.setToolTip(number, tip)
-                heads.setTextAlignment(number, right if number else Qt.AlignmentFlag.AlignLeft)
-        with QSignalBlocker(self.table):
-            for item, region in zip(self.table.rows(len(regions)), regions, strict=True):
-                values = found.get(region.voxels) or [Statistics(0)] * len(sides)
-                cells = [
-                    "\n→ ".join(short(getattr(each, name)) for each in values)
-                    for name in ("mean", "sd", "snr")
-                ]
-                for number, text in enumerate([*cells, short(region.count * space.voxel_size)], 1):
-                    item.setText(number, text)
-                    item.setTextAlignment(number, right)
+        self.table.show_statistics(found, space)
         text, chosen = "", self.editing.region
         if chosen and (values := found.get(chosen.voxels, [])):
-            unit = "voxels" if len(space.axes) == 3 else "pixels"
-            text = f"{chosen.count:,} {unit}, from {short(values[0].min)} to {short(values[0].max)}"
+            text = f"{chosen.count:,} {space.cells}, {short(values[0].min)} to {short(values[0].max)}"
         self._detail.setText(text)
+        self._detail.setVisible(chosen is not None)
 
     def _show_plot(self, region: NamedRegion | None, in_time: bool) -> None:
         if self.plot:
@@ -301,8 +244,6 @@ class RegionsTab(QWidget):
 
         key = region.voxels, sides, in_time or self._measured.moment
         curves = self._measured.latest.get(("plot", in_time), key, courses if in_time else histograms) or []
-        title = f"{'Time course' if in_time else 'Histogram'}  {region.name}"
-        labels = (records.time_name(sides[0].data), "mean") if in_time else ("value", "count")
-        self.plot.show_sides(
-            title, *labels, {side.name: curve for side, curve in zip(sides, curves, strict=False)}
-        )
+        time = records.time_name(sides[0].data)
+        labels = ("Time course", time, "mean") if in_time else ("Histogram", "value", "count")
+        self.plot.show_sides(*labels, {side.name: curve for side, curve in zip(sides, curves, strict=False)})

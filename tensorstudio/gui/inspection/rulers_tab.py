@@ -149,6 +149,4 @@ class RulersTab(QWidget):
             curves = {
                 side.name: side.profile(self.rulers[chosen], self._viewer.camera.cursor) for side in sides
             }
-            self.plot.show_sides(
-                f"Profile  Ruler {chosen + 1}", space_of(sides[0].data).unit, "value", curves
-            )
+            self.plot.show_sides("Profile", space_of(sides[0].data).unit, "value", curves)

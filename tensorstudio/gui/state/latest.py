@@ -20,6 +20,11 @@ class Latest(QObject):
         self._asked: dict[Hashable, object] = {}
         self._values: dict[Hashable, Any] = {}
 
+    @property
+    def busy(self) -> bool:
+        """Whether a value is awaited."""
+        return self._queue.busy
+
     def get(self, slot: Hashable, key: object, work: Callable[[], Any], slow: bool = True) -> Any:
         """Return the value of `work` for `key`. While a slow one is awaited, the last, or None, stands in."""
         if slot not in self._asked or self._asked[slot] != key:

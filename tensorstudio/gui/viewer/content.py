@@ -190,5 +190,5 @@ class Content:
     def _format_values(self, values: Array) -> str:
         if np.isnan(values).all():
             return "missing"
-        style = "z.0f" if self.damaged.source.bits else ".5g"
+        style = "z.0f" if self.damaged.source.bits or 1e4 <= np.nanmax(np.abs(values)) < 1e9 else ".5g"
         return ", ".join("–" if np.isnan(value) else format(value, style) for value in np.ravel(values))

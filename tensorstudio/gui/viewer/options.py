@@ -30,6 +30,7 @@ class Control(Flag):
     COLOUR = auto()
     SCOPE = auto()
     BALL = auto()
+    TIMELESS = auto()  # What the tool makes holds for every frame or volume, so those are no choice.
 
 
 def explained(widget: W, name: str, tip: str) -> W:
@@ -149,7 +150,12 @@ class Options(QWidget):
         if state == self._shown_for:
             return
         self._shown_for = state
-        scoped = depth is not None and Control.SCOPE in controls
+        timeless = Control.TIMELESS in controls
+        scoped = (
+            depth is not None
+            and Control.SCOPE in controls
+            and not (timeless and camera.data.axes[depth] == "t")
+        )
         flat = not isinstance(brush, Ball)
         ranged = scoped and flat and self.scope.currentIndex() == RANGE
         in_mm = isinstance(brush, Ball) and space_of(camera.data).unit == "mm" and f", {brush.width:.3g} mm"
@@ -162,7 +168,7 @@ class Options(QWidget):
             ((self.ball,), self._offers_ball and not ranged),  # The row has no room for both.
             (self._scope, scoped and flat),
             (self._range, ranged),
-            ((self.series,), scoped and bool(camera.series_axes)),
+            ((self.series,), scoped and bool(camera.series_axes) and not timeless),
         ):
             for widget in group:
                 widget.setVisible(shown)

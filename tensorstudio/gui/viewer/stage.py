@@ -119,7 +119,11 @@ class PaneStage(QWidget):
             pane.number, pane.tile = place if three else None, place if tiles else None
             pane.alone = not three or cells.get(pane) == _ONE_LARGE[0]
             pane.captioned = place == 0 or len(cells) == 1
-            pane.shows_scale = place == (tiles or 3) - 1 or not (three or tiles) or len(cells) == 1
+            pane.shows_scale = (
+                place == tiles - 1 or len(cells) == 1
+                if tiles
+                else pane.alone or (place == 2 and len(cells) > 3)
+            )
             hinted = side == len(self._sides) - 1 and (pane.alone or side == place == 1)
             pane.hint = self._hint if hinted and not tiles else ""
             pane.show_pictures(*(self._sides[side] if pane in cells else ()))

@@ -67,7 +67,7 @@ def write_mgh(path: Path, data: Dataset) -> None:
     image: Any = nib.MGHImage(data.values.astype(np.float32, copy=False), affine_in_mm(data), header)
     image.set_data_dtype(np.float32)
     if not block and data.axes == "ijkt":
-        image.header["tr"] = 1000 * source["pixdim"][4] * (seconds(source.get_xyzt_units()[1]) or 1)
+        image.header["tr"] = 1000 * source["pixdim"][4] * (seconds(_units(source)[1]) or 1)
     _store(image, path)
 
 
@@ -101,7 +101,7 @@ def is_placed(data: Dataset) -> bool:
 
 def affine_in_mm(data: Dataset) -> Array:
     """Return a scan's affine for a format that, unlike NIfTI, has no other unit."""
-    size = millimetres(_header(data).get_xyzt_units()[0]) or 1
+    size = millimetres(_units(_header(data))[0]) or 1
     return np.diag([size, size, size, 1]) @ _affine(data)
 
 
@@ -109,7 +109,7 @@ def repetition_seconds(data: Dataset) -> float | None:
     """Return a scan's TR, if its file gives one with a unit."""
     if (header := _source_header(data)) is None:
         return data.metadata.get("interval")
-    step, unit = float(header["pixdim"][4]), seconds(header.get_xyzt_units()[1])
+    step, unit = float(header["pixdim"][4]), seconds(_units(header)[1])
     unset = step == 1 and data.axes != "ijkt"  # What writers put along an axis that is not there.
     return step * unit if unit and step > 0 and not unset and not data.metadata.get("analyze") else None
 
@@ -120,13 +120,19 @@ def header_fields(data: Dataset) -> dict[str, dict[str, Any]]:
     fields = {name: header[name] for name in header}
     for name in ("datatype", "qform_code", "sform_code", "intent_code", "slice_code"):
         fields[name] = f"{header[name]} ({header.get_value_label(name)})"
-    fields["xyzt_units"] = header.get_xyzt_units()
+    fields["xyzt_units"] = _units(header)
     for number, extension in enumerate(header.extensions, 1):
         extension.write_to(stored := io.BytesIO(), False)
         fields[f"extension {number}, code {extension.get_code()}"] = stored.getvalue()[8:]
     if block := data.metadata.get("mgh"):
         return {"MGH header": dict(nib.freesurfer.mghformat.MGHHeader(block))}
     return {"NIfTI header": fields}
+
+
+def _units(header: Any) -> tuple[str, str]:
+    """Return the units of length and time. nibabel raises at a code that the standard lacks."""
+    code, names = int(header["xyzt_units"]), nib.nifti1.unit_codes.label
+    return str(names.get(code & 0x07, "unknown")), str(names.get(code & 0x38, "unknown"))
 
 
 def _open(path: Path) -> Any:

@@ -16,12 +16,12 @@ from tensorstudio.gui.widgets.layout import row
 _MOST_TILES = 64  # More would each be under 100 points wide on a laptop.
 
 
-class SlicesTab(QWidget):
+class ViewTab(QWidget):
     """Sets the camera's montage and projector, and follows them."""
 
     def __init__(self, viewer: Viewer, tasks: Tasks) -> None:
         super().__init__()
-        self._viewer, self._camera, self._latest = viewer, viewer.camera, Latest(tasks)
+        self._viewer, self._camera, self.latest = viewer, viewer.camera, Latest(tasks)
         self._three_planes = viewer.action("Three planes")
         self._had_three = False
         self._following = False
@@ -37,19 +37,20 @@ class SlicesTab(QWidget):
         self.last = spin_box("Last slice", "Where the montage ends. The wheel moves all its slices")
         self.slab = spin_box("Slab", "How many slices around the present one are projected", suffix=" slices")
         self.slab.setSpecialValueText("All slices")
-        form = QFormLayout(self)
+        self.form = form = QFormLayout(self)
         form.setContentsMargins(*MARGINS)
         form.addRow(_switch(self.montage_action))
         form.addRow("Slices", self.count)
         form.addRow("From", row(None, (self.first, 1), label("to"), (self.last, 1)))
         form.addRow(_switch(self.projection_action))
         form.addRow("Through", self.slab)
-        form.addRow(_switch(viewer.action("Contrast for each volume")))
+        for name in ("Crosshair", "Contrast for each volume"):
+            form.addRow(_switch(viewer.action(name)))
         for box in (self.count, self.first, self.last):
             box.valueChanged.connect(self._spread)
         self.slab.valueChanged.connect(lambda: self._project(self.projection_action.isChecked()))
         self._three_planes.toggled.connect(self._give_way)
-        self._latest.ready.connect(viewer.stage.update)
+        self.latest.ready.connect(viewer.stage.update)
         self._camera.changed.connect(self._follow)
         self._shown_for: object = None
         self._follow()
@@ -81,7 +82,7 @@ class SlicesTab(QWidget):
             return
         if on:
             self._viewer.action("Pan").trigger()
-        self._camera.set_projector(Projector(self._latest, self.slab.value()) if on else None)
+        self._camera.set_projector(Projector(self.latest, self.slab.value()) if on else None)
 
     def _follow(self) -> None:
         if self._following:
@@ -89,7 +90,7 @@ class SlicesTab(QWidget):
         camera, depth = self._camera, self._camera.plane.depth
         self._following = True
         if not camera.projector:
-            self._latest.clear()
+            self.latest.clear()
         for each, on in ((self.montage_action, camera.montage), (self.projection_action, camera.projector)):
             each.setChecked(bool(on))
             each.setEnabled(depth is not None)
