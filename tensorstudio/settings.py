@@ -41,7 +41,7 @@ class Setting:
                 return tuple(value)
         elif self._accepts(value):
             return float(value) if self.type is float else value
-        raise InputError(f"{name} cannot be {reprlib.repr(value)}: give {self._expected()}.")
+        raise InputError(f"{name} cannot be {reprlib.repr(value)}: give {self.expected()}.")
 
     def _accepts(self, value: Any) -> bool:
         if self.type is bool or isinstance(value, bool):
@@ -51,7 +51,8 @@ class Setting:
         number = isinstance(value, Real if self.type is float else Integral)
         return number and math.isfinite(value) and self.minimum <= value <= self.maximum
 
-    def _expected(self) -> str:
+    def expected(self) -> str:
+        """Say what the value may be."""
         if self.type is bool:
             return "True or False"
         if self.type is str:

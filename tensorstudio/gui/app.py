@@ -14,6 +14,7 @@ from tensorstudio.errors import InputError
 from tensorstudio.gui.files.recovery import recovery_folder
 from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.widgets import theme
+from tensorstudio.gui.widgets.ranges import explain_ranges
 from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.work import Project
@@ -29,6 +30,7 @@ def set_up(app: QApplication) -> None:
     app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     app.setStyle("Fusion")
     theme.apply_theme(theme.chosen_theme())
+    explain_ranges(app)
     # Calls into Qt give up the interpreter's lock, and by default wait 5 ms to have it back from a solver.
     sys.setswitchinterval(0.0002)
     gc.callbacks.append(_exempt_libraries)

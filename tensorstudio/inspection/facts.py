@@ -46,6 +46,8 @@ def summary(data: Dataset) -> list[str]:
         facts.append(orientation(space) if space.oriented else "orientation unknown")
     if data.kind == "video" and data.fps:
         facts += [f"{data.fps:.4g} frames/s", f"{len(data.values) / data.fps:.1f} s"]
+    if isinstance(part := data.metadata.get("part"), Mapping):
+        facts.insert(1, f"a part: {part.get('words')}")
     return facts + _camera(_exif(data))
 
 

@@ -57,9 +57,9 @@ def test_a_noisy_file_is_cleaned_by_run_alone_and_the_window_says_so(user, photo
 
 
 def test_only_the_controls_that_apply_are_shown(user, photo):
-    assert list(fields(user)) == ["noise_sigma", "effort", "strength", "colour_strength"]
+    assert list(fields(user)) == ["noise_sigma", "effort", "holes", "strength", "colour_strength"]
     show(user, noisy((16, 16, 10)), "volume")
-    assert list(fields(user)) == ["noise_sigma", "rician", "effort", "strength"]
+    assert list(fields(user)) == ["noise_sigma", "rician", "effort", "holes", "strength"]
     fields(user)["rician"].setCurrentText("yes")
     assert "Rician" in user.run().noise.traits
 

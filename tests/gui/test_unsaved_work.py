@@ -9,6 +9,13 @@ from PyQt6.QtWidgets import QFileDialog, QMessageBox
 import tensorstudio as ts
 
 Answer = QMessageBox.StandardButton
+LESSON = """title = "A short one"
+[[step]]
+set = { tensor = "cp", shape = [6, 6, 6], ranks = 1, missing = 0.3 }
+ask = { max_rank = 2, ard = true, noise = 0.1 }
+do = "Add noise, and run."
+action = "run"
+"""
 
 
 def test_untouched_work_goes_without_a_question(user):
@@ -222,3 +229,84 @@ def test_what_reading_or_writing_did_to_the_values_is_said(user, tmp_path):
         user.window.saving.save_result(tmp_path / name)
         user.wait()
         assert ("stretched" in user.window.notices.text) == stretched
+
+
+@pytest.fixture
+def repairing(user):
+    user.window.opening.open_dataset(user.window.document.scene.data)
+    user.wait()
+    user.paint((5, 5), (20, 20))
+    user.run("biharmonic")
+    return user
+
+
+def test_a_saved_result_settles_its_marks_its_drafts_and_what_was_kept(repairing, tmp_path):
+    user, window = repairing, repairing.window
+    window.editing.keep_action.trigger()
+    for place in ((9, 5), (15, 5)):
+        user.paint(place, (20, 30))
+        user.run()
+    assert window.document.unsaved == ["the marks", "3 runs"]
+    user.save(window.saving.result_action, tmp_path / "out.png")
+    assert not window.isWindowModified()
+    window.editing.keep_action.trigger()
+    user.open(tmp_path / "out.png")
+    assert user.questions == 0
+
+
+def test_what_a_saved_result_does_not_hold_is_still_asked_about(repairing, tmp_path):
+    user, document, save = repairing, repairing.window.document, repairing.window.saving.result_action
+    user.save(save, tmp_path / "no such folder" / "out.png")
+    assert document.unsaved == ["the marks", "1 run"]
+    user.window.notices.dismiss()
+    user.run("halrtc")
+    user.save(save, tmp_path / "out.png")
+    assert document.unsaved == ["1 run"]
+    user.paint((9, 5), (20, 30))
+    user.save(save, tmp_path / "out.png")
+    assert document.unsaved == ["the marks", "1 run"]
+
+
+def test_a_saved_result_does_not_stand_in_for_the_projects_own_file(repairing, tmp_path):
+    user, saving = repairing, repairing.window.saving
+    user.save(saving.project_action, tmp_path / "work.tsproj")
+    user.paint((9, 5), (20, 30))
+    user.run()
+    user.save(saving.result_action, tmp_path / "out.png")
+    assert user.window.document.unsaved == ["the marks", "the runs"]
+
+
+def test_a_lesson_is_left_without_a_question_unless_the_student_went_beyond_it(user, tmp_path):
+    path, teaching = tmp_path / "lesson.toml", user.window.teaching
+    path.write_text(LESSON)
+    for _ in range(2):
+        teaching.open_lesson(path)
+        user.wait()
+        teaching.tutor.perform()
+        user.wait()
+        assert user.window.document.trials
+    assert user.questions == 0
+    user.run("halrtc")
+    assert user.window.document.unsaved == ["1 run"]
+
+
+def test_a_part_of_a_video_is_saved_as_a_part_and_never_over_the_whole(user, tmp_path, monkeypatch):
+    clip, names = tmp_path / "clip.mkv", []
+    ts.save(clip, ts.Dataset(ts.sample("bunny").values[:8, :32, :32].astype("u1"), "video"))
+    part = {"frames": (2, 5), "scale": 0.5}
+    monkeypatch.setattr("tensorstudio.gui.files.opening.ask_options", lambda *given: given[-1](part))
+    monkeypatch.setattr(QFileDialog, "selectFile", lambda _, name: names.append(name))
+    user.open(clip)
+    user.paint((1, 5, 5), (1, 9, 9))
+    user.run("biharmonic")
+    user.window.editing.keep_action.trigger()
+    user.save(user.window.saving.project_action, tmp_path / "work.tsproj")
+    user.open(tmp_path / "work.tsproj")
+    assert "frames 2 to 4" in user.window.about.facts
+    user.window.saving.save_result(tmp_path / "out.mkv")
+    user.wait()
+    assert "only a part of clip.mkv: frames 2 to 4, reduced to 16×16" in user.window.notices.text
+    assert names == ["clip_frames2-4_16x16.tsproj"]
+    user.window.saving.save_result(clip)
+    user.wait()
+    assert user.window.notices.is_error and len(ts.load(clip).values) == 8

@@ -88,6 +88,7 @@ class Tutor(QObject):
         def begin(lesson: Lesson) -> None:
             if self._open_project(lesson.steps[0].opening):
                 self.lesson, self._readings = lesson, {}
+                self._document.spare(work for step in lesson.steps for work in (step.opening, step.asked))
                 self.go_to(1)
                 if path not in bundled_lessons():
                     remember(path)

@@ -15,6 +15,7 @@ from tensorstudio.files import load, load_mask
 from tensorstudio.gui.files.choosing import ask_options
 from tensorstudio.gui.files.clipboard import dataset_from_image
 from tensorstudio.gui.files.filters import LESSON_FILTER, PROJECT_FILTER, open_filters
+from tensorstudio.gui.files.parts import noting_part
 from tensorstudio.gui.files.saving import Saving
 from tensorstudio.gui.state.document import Document, ProjectFile
 from tensorstudio.gui.state.shown import ShownRun
@@ -70,7 +71,8 @@ class Opening(QObject):
 
         def open_data(options: dict[str, Any]) -> None:
             def scene() -> Scene:
-                return Scene(data=load(path, **options), path=str(path), load_options=options)
+                data = noting_part(load(path, **options), path, options)
+                return Scene(data=data, path=str(path), load_options=options)
 
             if self._latest is path:
                 self._open_scene(path.name, scene, "auto", lambda: remember(path))

@@ -1,6 +1,6 @@
 """Saving results, masks and projects, and asking before work is lost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,17 +12,20 @@ from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.files import format_of, save, save_mask, stem_of
 from tensorstudio.gui.files.clipboard import image_from_dataset
 from tensorstudio.gui.files.filters import PROJECT_FILTER, mask_filters, save_filters
+from tensorstudio.gui.files.parts import part_of
 from tensorstudio.gui.state.document import Document, ProjectFile
 from tensorstudio.gui.state.editing import STOPPED_EARLY
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Queue, Tasks, wait_while
+from tensorstudio.gui.state.unsaved import work_behind
 from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.dialogs import ask_about_work, choose_destination, remember
 from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.exports.noise import NOISE_MAP, RESIDUAL, NoiseFile
 from tensorstudio.project.handout import save_handout
 from tensorstudio.project.storage.archive import ChangedOnDisk, save_revision
+from tensorstudio.project.work import Project
 
 _RUN_UNDER_WAY = "A run is under way. Saving stops it, and keeps its estimate so far."
 
@@ -64,14 +67,24 @@ class Saving(QObject):
     def save_result(self, path: Path) -> None:
         """Save the result on show or, with none, the data."""
         self._wait_for_edits()
-        data, caveat = self._to_save(), self._caveat()
+        data, caveat, result = self._to_save(), self._caveat(), self._shown.result
+        held = [] if result and not result.finished else list(work_behind(data, self._document.trials))
+        if part := part_of(data):
+            if path.resolve() == Path(part.source).resolve():
+                self._notices.error(
+                    f"Only a part of {path.name} is open ({part.words}), so the rest would be lost. "
+                    "Save it under another name."
+                )
+                return
+            only = f"It holds only a part of {data.name}: {part.words}."
+            caveat = f"{only} The tensorstudio restore command can do all of it. {caveat}".strip()
 
         def write() -> str:
             save(path, data, overwrite=True)
             format = format_of(path)
             return f"{caveat} {format.notice(data) if format else ''}".strip()
 
-        self._write(path, write)
+        self._write(path, write, held)
 
     def _choose_noise_file(self, kind: NoiseFile) -> None:
         job, result = self._shown.job, self._shown.result
@@ -139,7 +152,9 @@ class Saving(QObject):
         wait_while(lambda: self._edits.busy or self._tasks.saving)
         if not (document.modified or self._runner.costly):
             return True
-        text = f"Save the damage and runs on {document.scene.data.name or 'this data'} as a project?"
+        *others, last = document.unsaved or ["the run"]
+        lost = f"{', '.join(others)} and {last}" if others else last
+        text = f"Closing {document.name} would lose {lost}. Save {'the' if document.file else 'a'} project?"
         buttons = dict.fromkeys((button.Save, button.Discard, button.Cancel))
         answer = ask_about_work(self._window, text, _RUN_UNDER_WAY if self._runner.active else "", buttons)
         if answer != button.Save:
@@ -182,10 +197,11 @@ class Saving(QObject):
         applied = job.scene.damage if job and result else ()
         return "" if applied == self._document.scene.damage else "Your last edits are not in it."
 
-    def _write(self, path: Path, write: Callable[[], str | None]) -> None:
-        """Call `write` in the background, and pass on any caveat that it returns."""
+    def _write(self, path: Path, write: Callable[[], str | None], held: Sequence[Project] = ()) -> None:
+        """Call `write` in the background, and pass on any caveat that it returns. `held` is then safe."""
 
         def done(caveat: str | None) -> None:
+            self._document.spare(held)
             self._notices.advise(f"Saved {path}\n{caveat}" if caveat else f"Saved {path}")
 
         self._tasks.start(write, done, f"Saving {path.name}…", saves=True)
@@ -218,7 +234,10 @@ class Saving(QObject):
         return file.path if file and not anew else self._ask("Save project", "", PROJECT_FILTER)
 
     def _ask(self, title: str, ending: str, filters: str) -> Path | None:
-        stem = stem_of(self._document.scene.data.name or "untitled")
+        data = self._document.scene.data
+        stem = stem_of(data.name or "untitled")
+        if part := part_of(data):
+            title, stem = f"{title}: only a part of {data.name}, {part.words}", stem + part.ending
         return choose_destination(self._window, title, stem + ending, filters)
 
     def _copy(self) -> None:

@@ -1,5 +1,6 @@
 """The open project: its state, and the undo stack over its scene."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.replay import Replayer
 from tensorstudio.data.result import Result
+from tensorstudio.gui.state import unsaved
 from tensorstudio.inspection.annotations import Annotations
 from tensorstudio.methods.table import Method, find_method
 from tensorstudio.project.work import Project, Recipe, Scene, Trial, for_other_data, needs_denoising
@@ -49,6 +51,7 @@ class Document(QObject):
         self.damaged: Damaged = self.replay(project.scene.data, project.scene.damage)
         self.scene, self.recipe, self.trials = project.scene, project.recipe, project.trials
         self.truth_hidden, self.annotations = project.truth_hidden, project.annotations
+        self._spare: list[Project] = []
         self.undo_stack.clear()
         self.mark_saved(project, file)
         for signal in (self.opened, self.scene_changed, self.recipe_changed, self.trials_changed):
@@ -81,13 +84,21 @@ class Document(QObject):
     @property
     def modified(self) -> bool:
         """Whether closing would lose anything."""
-        if not (saved := self._saved) or (self.scene, self.trials) != (saved.scene, saved.trials):
-            return True
-        if self.annotations != saved.annotations:
-            return True
-        # Settings count once a file would have kept them. To reveal the truth loses nothing.
-        newly_hidden = self.truth_hidden and not saved.truth_hidden
-        return self.file is not None and (newly_hidden or self.project.recipe != saved.recipe)
+        return bool(self.unsaved)
+
+    @property
+    def unsaved(self) -> list[str]:
+        """What closing would lose, in words. Once there is a project file, that is all that it lacks."""
+        if not self._saved:
+            return ["the recovered work"]
+        if self.file:
+            return unsaved.changes(self.project, self._saved)
+        return unsaved.losses(self.project, self._saved, self._spare)
+
+    def spare(self, works: Iterable[Project]) -> None:
+        """Note scenes, each with a run of its recipe, that are safe elsewhere and need no project file."""
+        self._spare += works
+        self.changed.emit()
 
     def mark_saved(self, project: Project | None, file: ProjectFile | None) -> None:
         """Note the state to which changes are counted. With None, all of the work counts as unsaved."""

@@ -8,9 +8,11 @@ from PyQt6.QtCore import QRegularExpression, QSignalBlocker, pyqtSignal
 from PyQt6.QtGui import QRegularExpressionValidator
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
+from tensorstudio.errors import InputError
+from tensorstudio.gui.widgets.ranges import complain
 from tensorstudio.settings import Setting
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
+_NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
 
 
 class Form(QWidget):
@@ -66,10 +68,12 @@ class Form(QWidget):
         if setting.type is tuple or setting.default is None:
             line = QLineEdit()
             line.setPlaceholderText("automatic" if setting.default is None else str(setting.default))
-            pattern = {tuple: r"[0-9, x]*", int: r"[0-9]*", float: f"({_NUMBER})?"}[setting.type]
+            pattern = {tuple: r"[-0-9, x]*", int: r"-?[0-9]*", float: f"({_NUMBER})?"}[setting.type]
             line.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), line))
             # On every key, so that a Run by shortcut sees what was typed.
             line.textEdited.connect(lambda text: emit(_parsed(text, setting)))
+            line.textEdited.connect(lambda text: complain(line, _fault(text, setting)))
+            line.inputRejected.connect(lambda: complain(line, f"Give {setting.expected()}."))
             return line
         spin = QDoubleSpinBox()
         spin.setDecimals(2 if setting.type is float else 0)
@@ -83,3 +87,11 @@ def _parsed(text: str, setting: Setting) -> Any:
     number = float if setting.type is float else int
     numbers = tuple(map(number, re.findall(_NUMBER, text)))
     return setting.default if not numbers else numbers[0] if len(numbers) == 1 else numbers
+
+
+def _fault(text: str, setting: Setting) -> str:
+    try:
+        setting.checked(setting.label, _parsed(text, setting))
+    except InputError:
+        return f"Give {setting.expected()}."
+    return ""
