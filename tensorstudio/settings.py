@@ -81,6 +81,11 @@ class Settings:
         """Return the description of each setting, by name."""
         return {each.name: each.metadata["setting"] for each in fields(cls) if "setting" in each.metadata}
 
+    @staticmethod
+    def unused(values: Mapping[str, Any]) -> set[str]:
+        """Return the names of the settings that these values leave with no effect."""
+        return set()
+
     @classmethod
     def build(cls, owner: str, values: Mapping[str, Any]) -> Self:
         """Make the settings from a user's names and values; `owner` names the method in errors."""

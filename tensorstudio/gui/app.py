@@ -17,9 +17,11 @@ from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.ranges import explain_ranges
 from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
-from tensorstudio.project.work import Project
+from tensorstudio.project.work import Project, Recipe
 
 _LIBRARY_OBJECTS = 50_000  # A user's work is far fewer, being a few large arrays.
+# From its usual start a model's picture is nearly final at once. From this one it climbs from 9 to 26 dB.
+_WATCHABLE = {"start": "random", "max_iterations": 40}
 
 
 def set_up(app: QApplication) -> None:
@@ -43,8 +45,13 @@ def _exempt_libraries(phase: str, info: dict[str, int]) -> None:
 
 
 def first_window() -> Window:
-    """Return a window on the first sample, damaged and ready to run."""
-    return Window(Project(scene=sample_scene(next(iter(SAMPLES)))))
+    """Return a window on the first sample, damaged and ready for a run that can be watched."""
+    window = Window(Project(scene=sample_scene(next(iter(SAMPLES))), recipe=Recipe(settings=_WATCHABLE)))
+    window.notices.about_the_job(
+        "Press Run. This first fit starts from random factors, so that you can watch it learn.",
+        ("Use the best start", lambda: window.document.change_settings(**dict.fromkeys(_WATCHABLE))),
+    )
+    return window
 
 
 def main(path: str | None = None) -> int:

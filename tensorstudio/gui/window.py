@@ -78,6 +78,7 @@ class Window(QMainWindow):
         self.readout.setIndent(8)
         status.addWidget(self.readout, 1)
         status.addPermanentWidget(self.progress)
+        status.addPermanentWidget(self.controls.continuing.button())
         status.addPermanentWidget(ZoomLabel(self.viewer))
         self.setStatusBar(status)
         screen = self.screen()
@@ -113,7 +114,10 @@ class Window(QMainWindow):
             ],
             "View": [[*viewer.view_actions], [*viewer.display_actions], [self.columns.plots_action, themes]],
             "Inspect": [[self.sidebar.inspect_action], *self.inspection.menu_groups],
-            "Run": [[*self.controls.run_actions, self.controls.live.action], [*self.runs.compare_actions]],
+            "Run": [
+                [*self.controls.run_actions, self.controls.continuing.action, self.controls.live.action],
+                [*self.runs.compare_actions],
+            ],
             "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
             "Help": [
                 [action(self, "Keys and mouse", lambda: show_keys(self, self.menus), keys="F1")],

@@ -61,7 +61,7 @@ class Method:
 def model_row(name: str, title: str, location: str, suits: str) -> Method:
     """Return the row of a Bayesian tensor model. They all do and report the same things."""
     abilities = Ability.FILL | Ability.DENOISE | Ability.ITERATE | Ability.STD | Ability.FACTORS
-    reports = "lower_bound", "noise_precision", "starting_ranks", "strengths"
+    reports = "lower_bound", "precisions", "noise_precision", "starting_ranks", "strengths"
     return Method(name, title, location, suits, abilities, reports)
 
 

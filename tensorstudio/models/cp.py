@@ -9,6 +9,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
 from tensorstudio.models.notation import Notation
+from tensorstudio.models.papers import CP_PAPER
 from tensorstudio.models.regression import Observations, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
@@ -27,7 +28,7 @@ class CP(Model):
     """
 
     name = "cp"
-    notation = Notation(r"\Sigma_r\,\Pi_n\,U_n[i_n,r]")
+    notation = Notation(r"\Sigma_r\,\Pi_n\,U_n[i_n,r]", paper=CP_PAPER)
 
     @staticmethod
     def links(order: int) -> list[Links]:

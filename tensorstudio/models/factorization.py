@@ -9,7 +9,9 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Factorization
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import METHODS, Ability
+from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
+from tensorstudio.models.notation import Notation
 from tensorstudio.models.solver import BayesianSolver
 
 
@@ -19,6 +21,17 @@ def model_of(fit: Factorization) -> type[Model]:
         if issubclass(solver, BayesianSolver) and solver.model_type.name == fit.model:
             return solver.model_type
     raise InputError(f"There is no model {fit.model[:40]!r}.")
+
+
+def notation_of(fit: Factorization) -> Notation:
+    """Return how a fit's model is written down: as its authors do, if it is the published one."""
+    notation = model_of(fit).notation
+    return notation.paper if fit.published and notation.paper else notation
+
+
+def has_covariance(fit: Factorization, of_core: bool) -> bool:
+    """Say whether q has full covariances for the rows of the factors, or for the core."""
+    return fit.published and not (of_core and fit.nodes[-1].size > tuned.FULL_CORE)
 
 
 def linked_nodes(fit: Factorization) -> list[tuple[Array, Links]]:

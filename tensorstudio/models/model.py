@@ -56,7 +56,6 @@ class Model(ABC):
     name: ClassVar[str]  # As in `Factorization.model`.
     notation: ClassVar[Notation]
     data_axis: ClassVar[int] = 0  # Where the axis along the data stands in an exported factor.
-    is_ring: ClassVar[bool] = False  # Its diagram is cut open at the first rank, which is drawn at both ends.
 
     def __init__(
         self,

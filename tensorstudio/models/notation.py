@@ -14,11 +14,13 @@ class Explanation:
 
     lines: tuple[str, ...]
     words: str
+    with_covariance: "Explanation | None" = None  # What holds instead if q gives the part full covariances.
 
 
 KNOWN = r"\Sigma_{i\in\Omega}\,"
 COLUMN = r"\langle u_{nr}^{\top}S\,u_{nr}\rangle"
 RELEVANCE = "A small component gets a high precision λ, which shrinks it further in the next update: ARD."
+_SMOOTH = r"\,S"
 _TAU = r"\langle\tau\rangle "
 
 
@@ -31,6 +33,14 @@ def gaussian_update(prior: str, part: str) -> Explanation:
         ),
         "A regression on the known values Ω, with features φ from the other parts and prior precision P. "
         f"The {part}'s means move towards μ by conjugate gradients; v are its variances.",
+        Explanation(
+            (
+                rf"\mu={_TAU}\,V\ {KNOWN}y_i\langle\phi_i\rangle\qquad P={prior.removesuffix(_SMOOTH)}",
+                rf"V=(P+{_TAU}\,{KNOWN}\langle\phi_i\,\phi_i^{{\top}}\rangle)^{{-1}}",
+            ),
+            "A regression on the known values Ω, with features φ from the other parts and prior precision P. "
+            f"It is solved exactly for each row of the {part}, which gets the mean μ and the covariance V.",
+        ),
     )
 
 
@@ -40,7 +50,7 @@ def gamma_update(symbol: str, count: str, squares: str, words: str) -> Explanati
     return Explanation((mean,), words)
 
 
-_SHARED = {
+_SHARED: dict[str | None, Explanation] = {
     "factor": gaussian_update(r"\langle\lambda_r\rangle\,S", "factor"),
     "lambda": gamma_update(r"\lambda_r", r"\Sigma_n\,I_n", rf"\Sigma_n\,{COLUMN}", RELEVANCE),
     "tau": gamma_update(
@@ -104,18 +114,30 @@ class Notation:
         The symbol and the word for a node that lies along a mode.
     rank_word : str
         What each of several ranks belongs to.
+    precision : str
+        The symbol of a component's precision.
+    hyperpriors : tuple of str
+        The symbols of the shape and the rate of its prior, and of those of τ's.
+    paper : Notation, optional
+        That of the published model, whose `updates` also explain the model itself, under None.
+    source : str
+        In such a notation, a word for where it is published.
     """
 
-    value: str
-    updates: Mapping[str, Explanation] = field(default_factory=dict)
+    value: str = ""
+    updates: Mapping[str | None, Explanation] = field(default_factory=dict)
     letter: str = "U"
     part: str = "Factor"
     rank_word: str = "mode"
+    precision: str = "λ"
+    hyperpriors: tuple[str, str] = ("a₀, b₀", "a₀, b₀")
+    paper: "Notation | None" = None
+    source: str = ""
 
-    def explain(self, update: str | None) -> Explanation:
-        """Explain an update or, for None, the model and its bound."""
-        if update is not None:
-            return {**_SHARED, **self.updates}[update]
+    def explain(self, update: str | None, covariance: bool = False) -> Explanation:
+        """Explain an update, which may have made full covariances; or for None, the model and its bound."""
+        if found := {**_SHARED, **self.updates}.get(update):
+            return found.with_covariance if covariance and found.with_covariance else found
         return Explanation(
             (
                 rf"y_i={self.value}+\mathrm{{noise}}",
@@ -135,10 +157,11 @@ class Notation:
         symbol = {
             "factor": self.letter,
             "core": "G",
-            "lambda": "λ",
+            "lambda": self.precision,
             "beta": "β",
             "tau": "τ",
             "gauge": "rebalance",
+            "weights": "w",
         }
         return subscripted(symbol.get(report.update or "", report.update or ""), report.mode)
 
@@ -151,6 +174,9 @@ class Notation:
             "beta": "Core precision {}",
             "tau": "Noise precision {}",
             "gauge": "Rebalance",
+            "weights": "Weights {}",
             None: f"End of iteration {report.iteration}",
         }
-        return titles.get(report.update, str(report.update).capitalize()).format(self.update_symbol(report))
+        title = titles.get(report.update, str(report.update).capitalize()).format(self.update_symbol(report))
+        is_ours = self.source and report.update not in (*self.updates, "prune")
+        return f"{title} (not in the {self.source})" if is_ours else title

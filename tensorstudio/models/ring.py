@@ -13,6 +13,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
 from tensorstudio.models.notation import RELEVANCE, Notation, gamma_update, gaussian_update
+from tensorstudio.models.papers import RING_PAPER
 from tensorstudio.models.regression import Observations, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
@@ -31,7 +32,6 @@ class Ring(Model):
 
     name = "ring"
     data_axis = 1
-    is_ring = True
     notation = Notation(
         r"\mathrm{tr}\,(G_1[i_1]\,G_2[i_2]\cdots G_N[i_N])",
         {
@@ -47,6 +47,7 @@ class Ring(Model):
         letter="G",
         part="Core",
         rank_word="bond",
+        paper=RING_PAPER,
     )
 
     @staticmethod

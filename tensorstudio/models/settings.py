@@ -1,5 +1,6 @@
 """The settings that the tensor models share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +80,15 @@ class ModelSettings(NoiseLevelSettings):
         minimum=8,
         maximum=1024,
     )
+
+    @staticmethod
+    def unused(values: Mapping[str, Any]) -> set[str]:
+        cases = (
+            (values.get("published"), "smooth", "smooth_axes"),
+            (values.get("ard") is False, "prior_shape", "prior_rate"),
+            (values.get("noise_sigma") is not None, "noise_prior_shape", "noise_prior_rate"),
+        )
+        return {name for holds, *names in cases if holds for name in names}
 
     @property
     def options(self) -> Options:

@@ -14,6 +14,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
 from tensorstudio.models.notation import COLUMN, RELEVANCE, Notation, gamma_update, gaussian_update
+from tensorstudio.models.papers import TUCKER_PAPER
 from tensorstudio.models.regression import Observations, Quadratic, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
@@ -52,6 +53,7 @@ class Tucker(Model):
                 "One precision sets the scale of the whole core, so each λ need only say what is relevant.",
             ),
         },
+        paper=TUCKER_PAPER,
     )
 
     @staticmethod

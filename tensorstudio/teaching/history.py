@@ -1,5 +1,6 @@
 """What a run went through, in bounded memory, so that it can be rewound."""
 
+import copy
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Frame:
     @property
     def nbytes(self) -> int:
         """The memory that its arrays take."""
-        arrays = (*self.fit.factors, self.fit.core) if self.fit else (self.picture,)
+        arrays = (*self.fit.nodes, *self.fit.variances) if self.fit else (self.picture,)
         return sum(array.nbytes for array in arrays if array is not None)
 
 
@@ -58,6 +59,19 @@ class History:
         if not fits:
             history.record_picture(result.values)
         return history
+
+    def copy(self) -> Self:
+        """Return a history that can grow by itself."""
+        twin = copy.copy(self)
+        twin.reports, twin.frames, twin._regions = self.reports[:], self.frames[:], dict(self._regions)
+        return twin
+
+    def leads_to(self, report: Report) -> bool:
+        """Say whether a report follows on from the last, or is of a run that has begun again."""
+        if not self.reports:
+            return True
+        last = self.reports[-1]
+        return (report.block, report.iteration) >= (last.block, last.iteration + (last.update is None))
 
     def record(self, report: Report, fit: Factorization | None) -> None:
         """Keep a report and, for a model, the fit at that moment."""

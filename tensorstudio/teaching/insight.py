@@ -1,6 +1,7 @@
 """What can be read from a run's history: errors, gains in the bound, and the fate of each component."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,6 +15,7 @@ from tensorstudio.models.factorization import component, rebuild, restricted
 from tensorstudio.teaching.history import Frame, History, region_of
 
 _MOST_SCORED = 250_000
+_FEWEST_STAIRS = 8  # Room left for an iteration's updates, so that the first do not shift as more are made.
 
 
 def parameter_count(fit: Factorization) -> int:
@@ -94,12 +96,30 @@ def gains(reports: Sequence[Report]) -> list[tuple[Report, float]]:
     return found
 
 
+def positions(reports: Sequence[Report]) -> list[float]:
+    """Place a block's reports along the iterations: single updates are spread through their own."""
+    counts, seen = Counter(report.iteration for report in reports if report.update), Counter[int]()
+    places = []
+    for report in reports:
+        seen[at := report.iteration] += 1
+        places.append(at - 1 + seen[at] / max(counts[at] + 1, _FEWEST_STAIRS) if report.update else at)
+    return places
+
+
+def traces(reports: Sequence[Report], field: str, index: int) -> Array:
+    """Return "strengths" or "precisions" of one rank, as (component, report); NaN while one is not alive."""
+    found = np.full((max(report.starting_ranks[index] for report in reports), len(reports)), np.nan)
+    for place, report in enumerate(reports):
+        found[list(report.components[index]), place] = getattr(report, field)[index]
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Component:
     """One component of a rank, alive or pruned."""
 
     index: int  # Of its rank: the mode or bond.
-    number: int  # Among that rank's components at the start.
+    number: int  # Among that rank's components; it keeps this for as long as it lives.
     share: float  # Of the energy; 0 once it is pruned.
     seen: Frame | None  # The present frame or, if it is pruned, the one in which it was strongest.
     last: Report  # The last report in which it was alive.
@@ -114,18 +134,17 @@ class Component:
 
 
 def components_at(history: History, frame: Frame, index: int) -> list[Component]:
-    """List, by number, every component that one rank of the frame's block began with."""
+    """List, by number, every component that one rank has had. A birth may take up a pruned one's number."""
     reports = history.block_reports(frame)
     # One that is missing from the very first report went within the first iteration.
     ends = dict.fromkeys(range(frame.report.starting_ranks[index]), (reports[0], reports[0]))
     for before, after in pairwise(reports):
-        if before.ranks[index] != after.ranks[index]:
-            ends |= dict.fromkeys(
-                set(before.components[index]) - set(after.components[index]), (before, after)
-            )
+        if before.components[index] != after.components[index]:
+            gone = set(before.components[index]) - set(after.components[index])
+            ends |= dict.fromkeys(gone, (before, after))
     earlier = [(each, shares_of(each.report, index)) for each in history.block_frames(frame)]
     shares, found = shares_of(frame.report, index), []
-    for number, (last, after) in ends.items():
+    for number, (last, after) in sorted(ends.items()):
         if number in shares:
             found.append(Component(index, number, shares[number], frame, frame.report, None))
         else:

@@ -13,7 +13,8 @@ from tensorstudio.settings import Setting
 from tensorstudio.teaching.outcome import Check
 from tensorstudio.teaching.staging import SOURCES, SceneBuilder
 
-PAGES = ("update", "bound", "errors", "factors", "components", "patches", "uncertainty")
+PAGES = ("update", "bound", "errors", "factors", "loadings", "components", "patches", "uncertainty")
+_VIEWS = ("samples", "outliers")  # Of the last of those pages.
 ACTIONS = ("run", "update", "rewind", "reveal", "pick")
 _MOST_BYTES, _MOST_STEPS = 1 << 20, 100
 _LESSON_KEYS = {"title": str, "step": list}
@@ -105,7 +106,7 @@ def _step(table: dict[str, Any], number: int, builder: SceneBuilder) -> LessonSt
         raise InputError(f"the first step must name its data. In set, give one of {', '.join(SOURCES)}.")
     action, show = (
         Setting(str, None, key, "", choices=choices).checked(key, table.get(key))
-        for key, choices in (("action", ACTIONS), ("show", PAGES))
+        for key, choices in (("action", ACTIONS), ("show", PAGES + _VIEWS))
     )
     checks = tuple(Check.parse(str(text)) for text in table.get("expect", ()))
     if any(check.step is not None and not 0 < check.step < number for check in checks):

@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.data.metrics import psnr_and_rrse, score_held_out
-from tensorstudio.data.result import Group
+from tensorstudio.data.result import Group, Result
 from tensorstudio.errors import InputError
 from tensorstudio.teaching.history import Frame, History
 from tensorstudio.teaching.insight import Errors, errors_at, gains, parameter_count, root_mean_square
@@ -28,6 +28,7 @@ class Outcome:
     revealed: bool = True
     group: Group | None = None
     std: Array | None = None
+    result: Result | None = None  # Once the run has ended.
 
     def errors(self, frame: Frame) -> Errors:
         """Return the RMS errors of the fit at a frame."""
@@ -41,6 +42,14 @@ class Outcome:
     def rank(self, index: int) -> int | None:
         """Return the rank of one mode or bond, counted from 0."""
         return dict(enumerate(self.frame.report.ranks)).get(index)
+
+    def lambda_spread(self, frame: Frame) -> float | None:
+        """Return the highest precision at a frame over the lowest, in the rank where they differ most."""
+        return max((float(each.max() / each.min()) for each in frame.report.precisions), default=None)
+
+    def widest_lambda_spread(self) -> float | None:
+        """Return the greatest of those so far."""
+        return max(filter(None, map(self.lambda_spread, self.history.block_frames(self.frame))), default=None)
 
     def complexity(self) -> float | None:
         """Return the divergence of the posterior from the prior: the fit minus the bound."""
@@ -78,6 +87,10 @@ MEASURES: dict[str, Callable[[Outcome], float | None]] = {
     **{f"rank_{index + 1}": partial(Outcome.rank, index=index) for index in range(8)},
     "parameters": lambda o: parameter_count(o.frame.fit) if o.frame.fit else None,
     "weakest_share": lambda o: min(map(min, o.frame.report.strengths), default=None),
+    "lambda_spread": lambda o: o.lambda_spread(o.frame),
+    "widest_lambda_spread": Outcome.widest_lambda_spread,
+    "converged": lambda o: int(bool(o.result.converged)) if o.result else None,
+    "outliers": lambda o: int(np.count_nonzero(o.result.outliers)) if o.result else None,
     "iterations": lambda o: sum(not report.update for report in o.history.reports[: o.frame.count]),
     "updates": lambda o: sum(bool(report.update) for report in o.history.reports[: o.frame.count]),
     "bound": lambda o: o.frame.report.lower_bound,
@@ -101,6 +114,7 @@ MEASURES: dict[str, Callable[[Outcome], float | None]] = {
     "revealed": lambda o: int(o.revealed),
 }
 
+_SECRET = "true_sigma"  # No verdict gives its value while the truth is hidden.
 _TESTS = {"==": operator.eq, "<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"
 _CHECK = re.compile(
@@ -135,8 +149,8 @@ class Check:
         step = int(found["step"]) if found["step"] else None
         return cls(found["measure"], found["test"], factor, found["other"], step, offset)
 
-    def complaint(self, now: Readings, earlier: Mapping[int, Readings]) -> str:
-        """Say what is amiss, or nothing if the claim holds."""
+    def complaint(self, now: Readings, earlier: Mapping[int, Readings], hidden: bool = False) -> str:
+        """Say what is amiss, or nothing if the claim holds. `hidden`: the truth is not to be told."""
         if self.step is not None and self.step not in earlier:
             return f"this is compared with step {self.step}, so do that step first"
         value = now[self.measure]
@@ -146,6 +160,8 @@ class Check:
         limit = self.factor * other + self.offset
         if _TESTS[self.test](value, limit):
             return ""
+        if hidden and _SECRET in (self.measure, self.other):
+            return f"the {in_words(self.measure)} is not what it should be"
         words = {"==": "", "<=": "at most ", ">=": "at least ", "<": "below ", ">": "above "}[self.test]
         return f"the {in_words(self.measure)} is {_rounded(value)}, and should be {words}{_rounded(limit)}"
 
@@ -160,11 +176,12 @@ class Check:
         return " ".join([*words, _rounded(value or 0)])
 
 
-def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readings]) -> str:
+def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readings], hidden: bool) -> str:
     """List what some checks that hold have measured, each beside what it was compared with."""
-    parts = []
-    for name in dict.fromkeys(check.measure for check in checks if check.measure != "revealed"):
-        references = (c.reference_text(now, earlier) for c in checks if c.measure == name and c.other)
+    parts, untold = [], {None, "revealed", "converged", _SECRET if hidden else None}
+    for name in dict.fromkeys(check.measure for check in checks if check.measure not in untold):
+        compared = (check for check in checks if check.measure == name and check.other not in untold)
+        references = (check.reference_text(now, earlier) for check in compared)
         others, text = ", ".join(dict.fromkeys(references)), f"{in_words(name)} {_rounded(now[name] or 0)}"
         parts.append(f"{text} ({others})" if others else text)
     return "  ·  ".join(parts)
@@ -172,7 +189,13 @@ def account(checks: Sequence[Check], now: Readings, earlier: Mapping[int, Readin
 
 def in_words(measure: str) -> str:
     """Return a measure's name as a student reads it: true_sigma is "true σ"."""
-    for name, words in (("held_out", "held-out"), ("psnr", "PSNR"), ("sigma", "σ"), ("_", " ")):
+    for name, words in (
+        ("held_out", "held-out"),
+        ("psnr", "PSNR"),
+        ("sigma", "σ"),
+        ("lambda", "λ"),
+        ("_", " "),
+    ):
         measure = measure.replace(name, words)
     return re.sub(r" (\d)", lambda digit: chr(ord("₀") + int(digit[1])), measure)
 

@@ -53,11 +53,12 @@ class Source(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Switches(Settings):
-    """The window's tick boxes that a lesson can set."""
+    """The window's other controls that a lesson can set."""
 
     denoise: bool | None = setting(bool, None, "Also remove noise", "By default, if noise was added.")
     clean: bool = setting(bool, True, "Original is clean", "An experiment, as opposed to a repair.")
     hidden: bool = setting(bool, False, "Hide the truth", "Keep the true ranks and noise level secret.")
+    start_seed: int = setting(int, 0, "Seed", "The method's own seed, which chooses a random start.")
 
 
 class SceneBuilder:
@@ -107,7 +108,7 @@ class SceneBuilder:
         scene = replace(scene, damage=self._plan.steps(scene.data, source.seed), clean=switches.clean)
         needed = needs_denoising(scene, apply_damage(scene.data, scene.damage))
         denoise = needed if switches.denoise is None else switches.denoise
-        recipe = replace(self._recipe, denoise=denoise)
+        recipe = replace(self._recipe, denoise=denoise, seed=switches.start_seed)
         return Project(scene=scene, recipe=recipe, truth_hidden=switches.hidden)
 
 

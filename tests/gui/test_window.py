@@ -83,7 +83,7 @@ def test_open_paint_run_stop_and_save(user, qtbot, tmp_path, name, method):
     assert plotted(user, "noise_precision", "noise_precision") == [
         report.noise_precision for report in reports
     ]
-    assert plotted(user, "starting_ranks", "rank 0")[1:] == [report.ranks[0] for report in reports]
+    assert plotted(user, "starting_ranks", "rank 1")[1:] == [report.ranks[0] for report in reports]
     assert len(user.window.plots.plots["strengths"]._bars.opts["x"]) == sum(reports[0].starting_ranks)
 
     seen = user.window.shown.preview.values

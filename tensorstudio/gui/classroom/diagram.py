@@ -1,157 +1,118 @@
-"""The model as a graph: precisions over factors over the data, with the part just changed lit."""
+"""The model as a directed graph, with plates and hyperpriors, and with the part just changed lit."""
+
+from dataclasses import dataclass
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
-from tensorstudio.data.result import Factorization, Report
 from tensorstudio.gui.widgets.theme import series_colour
-from tensorstudio.models.factorization import linked_nodes, model_of
-from tensorstudio.models.notation import subscripted
+from tensorstudio.teaching.graph import Graph, Variable
 
-_DEPTH = 0.4  # How far a third side reaches up and to the right, against its length.
-
-
-def _rank_indices(fit: Factorization, node: int) -> list[int]:
-    return [index for index in linked_nodes(fit)[node][1] if index is not None]
+_SMALL = 0.8  # The type of plates and constants, against that of the variables.
 
 
-def _symbol(fit: Factorization, node: int) -> str:
-    return model_of(fit).notation.node_symbol(node, len(fit.factors))
+@dataclass(frozen=True)
+class _Place:
+    centre: QPointF
+    radius: float
 
 
 class Diagram(QWidget):
-    """Draws any model from its links: a box for each node, under the precisions that govern it."""
+    """Draws a `Graph`, a row under another."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._shown: tuple[Factorization, Report] | None = None
-        self._ard = True
-        self.lit: set[str] = set()
+        self.graph = Graph((), frozenset())
         self.setToolTip(
-            "Each part is as wide as its rank; a dashed outline is its size at the start.\n"
-            "A ring is cut open at λ₁, which is drawn at both ends."
+            "A circle is a random variable, and the shaded one is observed. A dot is a constant.\n"
+            "An arrow leads to what depends on it. A plate repeats what it holds as often as it says."
         )
         self.setMinimumWidth(150)
 
-    def show_model(self, fit: Factorization, report: Report, ard: bool) -> None:
-        """Draw a fit, with what the report's update changed lit."""
-        self._shown, self._ard = (fit, report), ard
-        nodes = {_symbol(fit, node) for node in range(len(fit.nodes))}
-        whole = report.update in ("gauge", "prune")
-        self.lit = (
-            nodes | set(_precisions(report))
-            if whole
-            else {model_of(fit).notation.update_symbol(report)} - {""}
+    def show_graph(self, graph: Graph) -> None:
+        """Draw this graph."""
+        self.graph = graph
+        self.setAccessibleDescription(
+            "; ".join(
+                f"{each.symbol} given {', '.join(each.parents)}" for each in graph.variables if each.parents
+            )
         )
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        if not self._shown:
+        if not (variables := self.graph.variables):
             return
-        (fit, report), line = self._shown, self.fontMetrics().height()
         painter = QPainter(self)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(self.rect(), self.palette().base())
-        count, radius = len(fit.nodes), 0.75 * line
-        step, top, bottom = self.width() / count, radius + 4, self.height() - radius - 4
-        captions = [_caption(fit, report, node) for node in range(count)]
-        if max(map(self.fontMetrics().horizontalAdvance, captions)) > step - 8:
-            captions = [caption.replace(" ", "\n") for caption in captions]
-        words = line * len(captions[0].splitlines())
-        upper, lower = top + radius + 0.7 * line, bottom - radius - 0.5 * line - words
-        cells = [QRectF(node * step + 6, upper, step - 12, lower - upper) for node in range(count)]
-        symbols = _precisions(report) + ["β"] * (fit.core is not None)
-        across = [(place + 0.5) * self.width() / len(symbols) for place in range(len(symbols))]
-        if is_ring := model_of(fit).is_ring:
-            symbols.append(symbols[0])
-            across = [radius + 3, *(node * step for node in range(1, count)), self.width() - radius - 3]
-        heads = [QPointF(x, top) for x in across]
-        data, noise = QPointF(self.width() / 2, bottom), QPointF(self.width() / 2 + 5 * radius, bottom)
-        painter.setPen(QPen(self.palette().placeholderText(), line / 16))
-        for node, cell in enumerate(cells):
-            peak = min(face.boundingRect().top() for face in self._faces(cell, node, report.starting_ranks))
-            joined = [node, node + 1] if is_ring else _rank_indices(fit, node)
-            for index in joined + [len(symbols) - 1] * (node == len(fit.factors)):
-                painter.drawLine(QLineF(heads[index], QPointF(cell.center().x(), cell.bottom() + peak)))
-            painter.drawLine(QLineF(QPointF(cell.center().x(), cell.bottom() + words), data))
-        painter.drawLine(QLineF(noise, data))
-        for node, cell in enumerate(cells):
-            self._draw_node(painter, cell, node)
-            self._draw_caption(painter, QRectF(node * step, lower + 1, step, words), captions[node])
-        for symbol, centre in zip([*symbols, "Y", "τ"], [*heads, data, noise], strict=True):
-            self._draw_circle(painter, centre, radius, symbol)
+        step = self.width() / sum(each.row == 2 for each in variables)
+        # The unit is a line of text, or less where four rows, or the widest row, would not fit.
+        unit = min(self.fontMetrics().height(), self.height() / 10.5, step / 2.2)
+        rows = (0.6 * unit, 0.26 * self.height(), 0.56 * self.height(), self.height() - 1.55 * unit)
+        places = {
+            each.key: _Place(
+                QPointF(each.across * self.width(), rows[each.row]), unit * (0.16 if each.fixed else 0.7)
+            )
+            for each in variables
+        }
+        for each in variables:
+            if each.plate:
+                self._draw_plate(painter, each, places[each.key], unit, min(step - 5, 5.4 * unit))
+        for each in variables:
+            for parent in each.parents:
+                self._draw_arrow(painter, places[parent], places[each.key], unit)
+        for each in variables:
+            self._draw_variable(painter, each, places[each.key], unit)
 
-    def _fill(self, symbol: str, otherwise: QColor) -> QColor:
-        return series_colour(1) if symbol in self.lit else otherwise
-
-    def _draw_circle(self, painter: QPainter, centre: QPointF, radius: float, symbol: str) -> None:
-        palette, fixed = self.palette(), not self._ard and symbol not in "Yτ"
-        painter.setBrush(self._fill(symbol, (palette.mid() if symbol == "Y" else palette.base()).color()))
-        painter.setPen(
-            QPen(palette.text(), radius / 10, Qt.PenStyle.DotLine if fixed else Qt.PenStyle.SolidLine)
-        )
-        painter.drawEllipse(centre, radius, radius)
-        painter.setFont(self.font())
-        painter.setPen(QColor("black") if symbol in self.lit else palette.text().color())
-        area = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, symbol)
-
-    def _faces(self, cell: QRectF, node: int, ranks: tuple[int, ...]) -> list[QPolygonF]:
-        """Return a node's box at these ranks: as high as its mode is long, and as wide as its rank."""
-        assert self._shown
-        fit, report = self._shown
-        is_deep = any(each.ndim > 2 for each in fit.nodes)
-        span = min(cell.width() / (1 + _DEPTH if is_deep else 1.15), 0.7 * cell.height())
-        sides = [
-            max(2.0, span * ranks[index] / max(report.starting_ranks)) for index in _rank_indices(fit, node)
-        ]
-        if node < len(fit.factors):
-            room = cell.height() - (_DEPTH * span if len(sides) > 1 else 0)
-            sides.insert(0, max(6.0, room * (_rows(fit, node)[0] / max(fit.shape)) ** 0.5))
-        return _cuboid(*[*sides, 0.0][:3])
-
-    def _draw_node(self, painter: QPainter, cell: QRectF, node: int) -> None:
-        assert self._shown
-        fit, report = self._shown
-        symbol, start = _symbol(fit, node), self._faces(cell, node, report.starting_ranks)
-        painter.save()
-        painter.translate(cell.center().x() - start[-1].boundingRect().right() / 2, cell.bottom())
-        painter.setBrush(self.palette().base())
-        painter.setPen(QPen(self.palette().placeholderText(), 1, Qt.PenStyle.DashLine))
-        for face in start:
-            painter.drawPolygon(face)
-        painter.setPen(QPen(self.palette().text(), 1))
-        for face, shade in zip(self._faces(cell, node, report.ranks), (100, 85, 125), strict=True):
-            painter.setBrush(self._fill(symbol, series_colour(0)).darker(shade))
-            painter.drawPolygon(face)
-        painter.restore()
-
-    def _draw_caption(self, painter: QPainter, area: QRectF, text: str) -> None:
-        font, width = QFont(self.font()), self.fontMetrics().size(0, text).width()
-        font.setPointSizeF(font.pointSizeF() * min(0.95, (area.width() - 4) / width))
+    def _set_type(self, painter: QPainter, height: float) -> None:
+        font = QFont(self.font())
+        font.setPointSizeF(font.pointSizeF() * height / self.fontMetrics().height())
         painter.setFont(font)
-        painter.setPen(self.palette().text().color())
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
+    def _draw_plate(
+        self, painter: QPainter, each: Variable, place: _Place, unit: float, width: float
+    ) -> None:
+        area = QRectF(
+            place.centre + QPointF(-width / 2, -0.88 * unit), place.centre + QPointF(width / 2, 1.4 * unit)
+        )
+        painter.setPen(QPen(self.palette().placeholderText(), 1))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(area, 4, 4)
+        self._set_type(painter, _SMALL * unit)
+        fits = painter.fontMetrics().horizontalAdvance(each.plate) < width - 6
+        # In the corner away from the arrows, which lead to its children.
+        leans = sum(child.across - each.across for child in self.graph.variables if each.key in child.parents)
+        side = Qt.AlignmentFlag.AlignLeft if leans > 0.01 else Qt.AlignmentFlag.AlignRight
+        text = each.plate if fits else each.plate.partition("=")[2]
+        painter.drawText(area.adjusted(3, 0, -3, 0), side | Qt.AlignmentFlag.AlignBottom, text)
 
-def _rows(fit: Factorization, node: int) -> list[int]:
-    """Return the length of a node's mode; the Tucker core has none."""
-    return [factor.shape[model_of(fit).data_axis] for factor in fit.factors[node : node + 1]]
+    def _draw_arrow(self, painter: QPainter, start: _Place, end: _Place, unit: float) -> None:
+        line = QLineF(start.centre, end.centre).unitVector()
+        along, aside = QPointF(line.dx(), line.dy()), QPointF(-line.dy(), line.dx())
+        tip = end.centre - along * end.radius
+        neck, colour = tip - along * 0.36 * unit, self.palette().text().color()
+        colour.setAlpha(170)
+        painter.setPen(QPen(colour, unit / 16))
+        painter.drawLine(QLineF(start.centre + along * start.radius, neck))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawPolygon(QPolygonF([tip, neck + aside * 0.15 * unit, neck - aside * 0.15 * unit]))
 
-
-def _caption(fit: Factorization, report: Report, node: int) -> str:
-    sizes = _rows(fit, node) + [report.ranks[index] for index in _rank_indices(fit, node)]
-    return f"{_symbol(fit, node)} {'×'.join(map(str, sizes))}"
-
-
-def _precisions(report: Report) -> list[str]:
-    count = len(report.ranks)
-    return [subscripted("λ", index if count > 1 else None) for index in range(count)]
-
-
-def _cuboid(height: float, width: float, depth: float) -> list[QPolygonF]:
-    """Return the front, top and right faces of a box whose lower left corner is at the origin."""
-    up, across, back = QPointF(0, -height), QPointF(width, 0), QPointF(_DEPTH * depth, -_DEPTH * depth)
-    faces = (QPointF(), across, up), (up, across, back), (across, back, up)
-    return [QPolygonF([at, at + one, at + one + other, at + other]) for at, one, other in faces]
+    def _draw_variable(self, painter: QPainter, each: Variable, place: _Place, unit: float) -> None:
+        palette, lit = self.palette(), each.symbol in self.graph.lit and not each.fixed
+        fill = palette.text() if each.fixed else palette.mid() if each.observed else palette.base()
+        painter.setBrush(series_colour(1) if lit else fill.color())
+        painter.setPen(QPen(palette.text(), unit / 14))
+        painter.drawEllipse(place.centre, place.radius, place.radius)
+        painter.setPen(QColor("black") if lit else palette.text().color())
+        self._set_type(painter, (_SMALL if each.fixed else 0.95) * unit)
+        area = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(each.symbol) + 4, unit)
+        area.moveCenter(place.centre)
+        if each.fixed and each.row == 3:
+            area.translate(0, 0.75 * unit)
+        elif each.fixed:
+            area.moveLeft(place.centre.x() + 0.35 * unit)
+            area.translate(0, -0.15 * unit)
+        area.moveRight(min(area.right(), self.width()))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, each.symbol)

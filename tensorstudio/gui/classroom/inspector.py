@@ -10,9 +10,10 @@ from tensorstudio.gui.classroom.pages.bound import BoundPage
 from tensorstudio.gui.classroom.pages.components import ComponentsPage
 from tensorstudio.gui.classroom.pages.errors import ErrorsPage
 from tensorstudio.gui.classroom.pages.factors import FactorsPage
+from tensorstudio.gui.classroom.pages.loadings import LoadingsPage
 from tensorstudio.gui.classroom.pages.page import BUSY_DELAY, Page
 from tensorstudio.gui.classroom.pages.patches import PatchesPage
-from tensorstudio.gui.classroom.pages.uncertainty import UncertaintyPage
+from tensorstudio.gui.classroom.pages.uncertainty import VIEWS, UncertaintyPage
 from tensorstudio.gui.classroom.pages.update import UpdatePage
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.runner import Runner
@@ -40,6 +41,7 @@ class Inspector(QWidget):
             "bound": (BoundPage,),
             "errors": (ErrorsPage, runner),
             "factors": (FactorsPage,),
+            "loadings": (LoadingsPage, tasks),
             "components": (ComponentsPage,),
             "patches": (PatchesPage, tasks, viewer),
             "uncertainty": (UncertaintyPage, tasks, viewer),
@@ -76,7 +78,10 @@ class Inspector(QWidget):
         return self.pages[name]
 
     def show_page(self, name: str) -> None:
-        """Turn to a page, if the method has it."""
+        """Turn to a page, if the method has it, or to one of the views of the posterior."""
+        if name in VIEWS:
+            self.page("uncertainty").choose(name)
+            name = "uncertainty"
         self._offer_tabs()
         if self.tabs.isTabVisible(self._names.index(name)):
             self.tabs.setCurrentIndex(self._names.index(name))

@@ -23,6 +23,7 @@ from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import Groups, action
 from tensorstudio.gui.widgets.dialogs import choose_file
+from tensorstudio.methods.table import Ability
 from tensorstudio.project.work import Project
 
 if TYPE_CHECKING:  # These are slow to import.
@@ -59,12 +60,13 @@ class Teaching(QObject):
             each.triggered.connect(lambda: self.inside_action.setChecked(True))
         self.menu_groups: Groups = [
             [self.lessons_menu, self.lesson_action, self.synthetic_action, self.reveal_action],
-            [self.inside_action, self.uncertainty_action],
+            [self.inside_action, self.uncertainty_action, *self.model_actions],
             [*steps],
             [self.present_action, self.animation_action, self.plots_menu],
         ]
         shown.moved.connect(self._refresh)
         document.truth_hidden_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._refresh)
         document.opened.connect(stepping.stop_playing)
         self._refresh()
 
@@ -82,6 +84,14 @@ class Teaching(QObject):
         self.reveal_action.setIconText("Reveal")
         show = partial(self.show_page, "uncertainty")
         self.uncertainty_action = make("Uncertainty map", show, "How sure each value is", "Ctrl+U")
+        self.model_actions = [
+            make(title, partial(self.show_page, page), tip)
+            for title, page, tip in (
+                ("Samples", "samples", "Draw from a model's posterior"),
+                ("Gross errors", "outliers", "The known values that a model set aside"),
+                ("Loadings", "loadings", "A model's components as curves, with credible bands"),
+            )
+        ]
         tip = "Fill the screen, with large type and without the controls"
         self.present_action = switch("Present", self._present, tip, "F5")
         tip = "The pictures and the plots"
@@ -191,6 +201,8 @@ class Teaching(QObject):
     def _refresh(self) -> None:
         self.reveal_action.setText("Reveal the truth" if self._document.truth_hidden else "Hide the truth")
         self.stepping.back_action.setEnabled(self._shown.place > 0)
+        for each in self.model_actions:
+            each.setEnabled(self._shown.method.can(Ability.FACTORS))
         self.animation_action.setEnabled(len(self._shown.frames) > 1)
 
     def _list_lessons(self) -> None:

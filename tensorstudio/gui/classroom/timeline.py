@@ -22,6 +22,9 @@ class Timeline(QWidget):
         self._document, self._shown = document, shown
         self._row = row(self, margins=(8, 0, 8, 0), spacing=4)
         self.run_button = self.add_button(run)
+        self._go_on = stepping.controls.continuing.action
+        self._continue_button = self.add_button(self._go_on)
+        self._go_on.enabledChanged.connect(self._offer_continue)
         self.add_button(stepping.back_action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         self.add_button(stepping.update_action)
         tip = "Go to the end of the next iteration"
@@ -64,6 +67,7 @@ class Timeline(QWidget):
         """Run joins the bar, since the sidebar is hidden; the large type leaves less room for words."""
         style = Qt.ToolButtonStyle
         self.run_button.setVisible(presenting)
+        self._offer_continue()
         # Room for a growing number, or the slider would change length under the mouse.
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("iteration 000") + 12)
         self._play_button.setToolButtonStyle(
@@ -71,6 +75,9 @@ class Timeline(QWidget):
         )
         for button in self.findChildren(QToolButton):
             button.setIconSize(QSize(1, 1) * self.fontMetrics().height())
+
+    def _offer_continue(self) -> None:
+        self._continue_button.setVisible(self._go_on.isEnabled() and not self.run_button.isHidden())
 
     def _follow_shown(self) -> None:
         shown, frame = self._shown, self._shown.frame

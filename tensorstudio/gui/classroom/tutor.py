@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction
 
@@ -22,6 +23,7 @@ from tensorstudio.teaching.lessons import Lesson, LessonStep, bundled_lessons, l
 from tensorstudio.teaching.outcome import MEASURES, Outcome, Readings, account
 
 _OUT_OF_REACH = "While the sidebar is hidden, “Do it for me” (F6) makes the change."
+_UPDATE_MS = 350  # Between the updates that it makes: long enough to see each part light up.
 
 
 class Tutor(QObject):
@@ -60,6 +62,10 @@ class Tutor(QObject):
         self.close_action = action(self, "End the lesson", self.close, icon="mdi6.close")
         self.card = LessonCard([self.do_action, self.back_action, self.next_action, self.close_action])
         self._timer = one_shot(self, self._check)
+        self._updating = False  # "Do it for me" is making updates until the step's checks hold.
+        self._next_update = one_shot(self, self._update, _UPDATE_MS)
+        for ending in (runner.ended, runner.failed, runner.discarded):
+            ending.connect(self._stop_updating)
         document.opened.connect(self.close)
         for signal in (shown.moved, inspector.found, document.truth_hidden_changed, present.toggled):
             signal.connect(lambda: self._timer.start(0))
@@ -98,6 +104,7 @@ class Tutor(QObject):
     def close(self) -> None:
         """End the lesson, and leave the work as it is."""
         self.lesson, self.passed, self._act_after_run = None, False, False
+        self._stop_updating()
         self.card.hide()
 
     def go_to(self, number: int) -> None:
@@ -105,6 +112,7 @@ class Tutor(QObject):
         assert self.lesson
         follows_on = self.passed and number == self.number + 1
         self.number, self.passed, self._act_after_run = number, False, False
+        self._stop_updating()
         step, count = self.step, len(self.lesson.steps)
         self._shown.go_live()
         if step.sets_scene or not follows_on:
@@ -130,12 +138,20 @@ class Tutor(QObject):
             self._stage(step.asked)
         self._show_page()
         if step.action == "update":
-            self._stepping.forward("update")
+            self._updating = True
+            self._update()
         elif step.action == "run" or not self._shown.result:
             self._act_after_run = True
             self._stepping.controls.run()
         else:
             self._act()
+
+    def _update(self) -> None:
+        self._stepping.forward("update")
+
+    def _stop_updating(self) -> None:
+        self._updating = False
+        self._next_update.stop()
 
     def _act(self) -> None:
         step, shown = self.step, self._shown
@@ -143,8 +159,8 @@ class Tutor(QObject):
         if step.action == "reveal":
             self._document.hide_truth(False)
         elif step.action == "rewind" and shown.frames:
-            ranks = [frame.report.ranks for frame in shown.frames]
-            shown.seek(ranks.index(ranks[-1]) - 1)
+            falls = np.diff([sum(frame.report.ranks) for frame in shown.frames]) < 0
+            shown.seek(int(np.flatnonzero(falls).max(initial=0)))
         elif step.action == "pick":
             self._show_page("patches")
             self._inspector.page("patches").pick(step.at)
@@ -176,15 +192,18 @@ class Tutor(QObject):
         step, card, now = self.step, self.card, self._measure()
         fresh = self._work is not None and self._work is not self._found
         judged = now is not None and (fresh or step.action != "run")
-        complaints = [
-            text for c in step.checks if judged and (text := c.complaint(now or {}, self._readings))
-        ]
+        hidden, readings = self._document.truth_hidden, (now or {}, self._readings)
+        complaints = [text for c in step.checks if judged and (text := c.complaint(*readings, hidden))]
+        if judged and not complaints:
+            self._stop_updating()
+        elif judged and self._updating and not self._next_update.isActive():
+            self._next_update.start()
         if not (step.checks or step.action):
             self.passed = True
             card.show_pending(step.notice)
         elif judged and not complaints:
             self.passed, self._readings[self.number] = True, now or {}
-            card.show_passed(step.notice, account(step.checks, now or {}, self._readings))
+            card.show_passed(step.notice, account(step.checks, *readings, hidden))
         elif not self.passed:
             tried = fresh and step.action in ("run", "pick") and not self._tasks.busy
             out_of_reach = self._present.isChecked() and step.asked != step.opening
@@ -203,6 +222,7 @@ class Tutor(QObject):
             clean=shown.job.scene.clean,
             revealed=not self._document.truth_hidden,
             group=self._group,
-            std=uncertainty.std if uncertainty else None,
+            std=uncertainty.maps.std if uncertainty else None,
+            result=shown.result,
         )
         return {name: MEASURES[name](outcome) for name in self.lesson.measures_of(self.number)}

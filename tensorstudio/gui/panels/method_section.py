@@ -5,6 +5,7 @@ from typing import Any
 from PyQt6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QFont, QPainter, QPalette
 from PyQt6.QtWidgets import (
+    QFormLayout,
     QListWidget,
     QListWidgetItem,
     QStyle,
@@ -14,6 +15,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from tensorstudio.gui.panels.smooth_modes import SmoothModes
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import tipped
@@ -34,12 +36,12 @@ class MethodSection(QWidget):
         self._remembered: dict[str, dict[str, Any]] = {}
         self._shown: dict[str, Setting] = {}
         self._data = document.scene.data
-        self._typing = False
+        self._typing = self._axes = ""
+        self.smooth: SmoothModes | None = None
         self._rows = list(METHODS.values())
         self.forms: list[Form] = []
         self.methods = self._make_list()
         self.advanced = tipped(QToolButton(), "Settings that seldom need changing")
-        self.advanced.setText("Advanced")
         self.advanced.setCheckable(True)
         self.advanced.setAutoRaise(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -70,6 +72,7 @@ class MethodSection(QWidget):
         methods.setItemDelegate(_TwoLines(self._rows, self._document, methods))
         if viewport := methods.viewport():
             self._document.scene_changed.connect(viewport.update)  # Another method may be the best.
+            self._document.truth_hidden_changed.connect(viewport.update)
         for method in self._rows:
             item = QListWidgetItem(method.title, methods)
             item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
@@ -87,44 +90,71 @@ class MethodSection(QWidget):
         applies = {"always": True, "colour": data.has_colour, "scans": data.kind == "volume"}
         settings = method.solver.settings_type.described() | {"seed": SEED}
         settings = {name: setting for name, setting in settings.items() if applies[setting.applies]}
-        if settings != self._shown:
-            self._shown = settings
+        if (settings, data.axes) != (self._shown, self._axes):
+            self._shown, self._axes = settings, data.axes
             self._build_forms(settings)
-        if not self._typing:
-            for form in self.forms:
+        for form in self.forms:
+            if self._typing not in form.editors:
                 form.show_values({**recipe.settings, "seed": recipe.seed})
+        if self.smooth:
+            self.smooth.show_values(recipe.settings)
+        self._unfold()
 
     def _build_forms(self, settings: dict[str, Any]) -> None:
-        for form in self.forms:
+        for form in filter(None, (*self.forms, self.smooth)):
             form.hide()
             form.deleteLater()
+        self.smooth = SmoothModes(self._axes) if settings.keys() >= set(SmoothModes.NAMES) else None
+        # A switch says which method this is, so it stands right under the list.
+        names = sorted(settings, key=lambda name: settings[name].advanced or settings[name].type is not bool)
+        settings = {name: settings[name] for name in names if not (self.smooth and name in self.smooth.NAMES)}
         self.forms = [
             Form({k: s for k, s in settings.items() if s.advanced == deep}) for deep in (False, True)
         ]
         self._column.insertWidget(1, self.forms[0])
-        self._column.insertWidget(self._column.count() - 1, self.forms[1])
+        for part in filter(None, (self.smooth, self.forms[1])):
+            self._column.insertWidget(self._column.count() - 1, part)
+        if self.smooth:
+            self.smooth.changed.connect(lambda values: self._document.change_settings(**values))
         self.forms[0].setVisible(bool(self.forms[0].editors))
         previous: QWidget = self.methods
-        for widget in (*self.forms[0].editors.values(), self.advanced, *self.forms[1].editors.values()):
+        plain, deep = (form.editors.values() for form in self.forms)
+        for widget in (*plain, self.advanced, *(self.smooth.boxes.values() if self.smooth else ()), *deep):
             QWidget.setTabOrder(previous, widget)
             previous = widget
         for form in self.forms:
             form.changed.connect(self._set)
-        self._unfold()
 
     def _unfold(self) -> None:
+        """Show the settings that apply; the advanced ones only if they are unfolded."""
+        given = self._document.recipe.settings
+        unused = self._document.method.solver.settings_type.unused(given)
+        for form in self.forms:
+            rows = form.layout()
+            assert isinstance(rows, QFormLayout)
+            for name, editor in form.editors.items():
+                rows.setRowVisible(editor, name not in unused)
+        if self.smooth:
+            self.smooth.setVisible(self.advanced.isChecked() and not unused.issuperset(self.smooth.NAMES))
+        deep = {name: each for name, each in self._shown.items() if each.advanced and name not in unused}
+        count = sum(given.get(name, each.default) != each.default for name, each in deep.items())
+        self.advanced.setText(f"Advanced ({count} changed)" if count else "Advanced")
         self.advanced.setIcon(
             theme.icon("mdi6.chevron-down" if self.advanced.isChecked() else "mdi6.chevron-right")
         )
         self.forms[1].setVisible(self.advanced.isChecked())
 
     def _set(self, name: str, value: Any) -> None:
-        self._typing = True  # Writing the value back would move the cursor.
+        self._typing = name  # Writing the value back would move the cursor.
         if name == "seed":
             self._document.change_recipe(seed=value)
         else:
-            self._document.change_settings(**{name: value})
-        self._typing = False
+            # A setting that is out of sight must not act, or be refused, unseen.
+            unused = self._document.method.solver.settings_type.unused({name: value})
+            self._document.change_settings(**dict.fromkeys(unused), **{name: value})
+        self._typing = ""
+        if self._shown[name].type is bool:  # It has no cursor, and may have reset others.
+            self._refresh()
 
 
 class _TwoLines(QStyledItemDelegate):
@@ -158,7 +188,8 @@ class _TwoLines(QStyledItemDelegate):
         painter.setPen(option.palette.color(role.HighlightedText if chosen else role.PlaceholderText))
         painter.drawText(inside, flag.AlignBottom, method.suits)
         scene = self._document.scene
-        if method is find_method(scene.true_method or "auto", scene.data.kind):
+        is_secret = scene.true_method and self._document.truth_hidden
+        if not is_secret and method is find_method(scene.true_method or "auto", scene.data.kind):
             painter.setPen(option.palette.color(role.HighlightedText if chosen else role.Link))
             painter.drawText(inside, flag.AlignTop | flag.AlignRight, "★ best here")
         painter.restore()

@@ -58,5 +58,11 @@ class Progress(QWidget):
 def _outcome(result: Result | None) -> str:
     if not result:
         return ""
+    if ending := result.fit_account:
+        parts = (
+            f"{ending.capitalize()} ({result.seconds:.1f} s)",
+            result.account.removesuffix(ending).rstrip(", "),
+        )
+        return ": ".join(filter(None, parts))
     took = f"{'Finished in' if result.finished else 'Stopped after'} {result.seconds:.1f} s"
     return ": ".join(filter(None, (took, result.account)))

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QAbstractSpinBox, QApplication, QCheckBox, QPushButt
 from tensorstudio.data.dataset import Dataset, Region
 from tensorstudio.data.result import Result
 from tensorstudio.errors import InputError, TooLargeError
+from tensorstudio.gui.panels.continuing import Continuing
 from tensorstudio.gui.panels.live import Live
 from tensorstudio.gui.panels.progress import duration
 from tensorstudio.gui.state.document import Document
@@ -65,6 +66,7 @@ class RunControls(QWidget):
         self.stop_action = action(self, "Stop", runner.stop, tip, "Esc", icon="mdi6.stop")
         self.run_actions = [self.run_action, self.pause_action, self.step_action, self.stop_action]
         self.live = Live(document, shown, runner, edits, viewer.box)
+        self.continuing = Continuing(shown, runner)
         self._lay_out()
         runner.state_changed.connect(self._refresh)
         runner.too_long.connect(self._offer_less)

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 
 from PyQt6.QtCore import QEvent
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.curves import CURVES
+from tensorstudio.gui.plots.curves import CURVES, is_stepped
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.state.shown import Truth
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import is_theme_change
 from tensorstudio.methods.table import Ability, Method
+
+_LINES_A_PLOT = 8  # The least height at which a plot reads well, in lines of text; set by eye.
 
 
 class Plots(QWidget):
@@ -29,31 +32,34 @@ class Plots(QWidget):
         self.setMinimumWidth(250)
 
     def show_reports(self, method: Method, reports: Sequence[Report], truth: Truth) -> None:
-        """Plot the iterations of the last block. Before there are any, show the method's empty plots."""
+        """Plot the reports of the last block. Before there are any, show the method's empty plots."""
         self._shown = method, reports, truth
-        reports = [report for report in reports if report.update is None]
         last = reports[-1] if reports else None
         reports = [report for report in reports if last and report.block == last.block]
-        filled = [name for name in CURVES if any(getattr(r, name) not in (None, ()) for r in reports)]
-        wanted = filled or [name for name in CURVES if name in method.reports]
+        stepped = is_stepped(reports)
+        reports = [report for report in reports if stepped or not report.update]
+        own = [name for name in CURVES if name in method.reports]
+        # A method that names none has whatever its reports hold.
+        filled = [name for name in own or CURVES if any(getattr(r, name) not in (None, ()) for r in reports)]
+        self._show_note(method, last, truth)
+        wanted = filled or own
+        if not self._has_room_for(len(wanted)):
+            wanted = [name for name in wanted if not CURVES[name].spare]
+        counted = [name for name in wanted if not CURVES[name].x_label]
         for name in wanted:
             plot, curve = self._plot(name), CURVES[name]
             plot.begin()
-            if not curve.x_label:
+            if name in counted:
                 plot.set_x_label("iteration" if method.can(Ability.ITERATE) else "tile")
+                plot.show_x_label(name == counted[-1])  # They share it.
             plot.getAxis("bottom").setTicks(None)
-            plot.span_iterations(last.iteration if last else 0)
+            (plot.span_x if stepped else plot.span_iterations)(last.iteration if last else 0)
             plot.set_title(curve.draw(plot, reports, truth) if filled else curve.title)
             plot.getAxis("left").setStyle(showValues=bool(filled))
         for name, plot in self.plots.items():
             plot.setVisible(name in wanted)
         # One plot alone would be drawn absurdly tall.
         self._column.setStretch(self._column.count() - 1, max(0, 3 - len(wanted)))
-        if not method.can(Ability.STD):
-            self.note.setText(f"{method.title} is a baseline: it has no lower bound to climb.")
-        else:
-            self.note.setText(f"Block {last.block + 1} of {last.blocks}" if last and last.blocks > 1 else "")
-        self.note.setVisible(bool(self.note.text()))
 
     def set_presenting(self, presenting: bool) -> None:
         """Use large type and thick lines, or stop."""
@@ -67,6 +73,23 @@ class Plots(QWidget):
             self._redraw()
         super().changeEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        if event and event.size().height() != event.oldSize().height():
+            self._redraw()
+
+    def _has_room_for(self, count: int) -> bool:
+        lines = _LINES_A_PLOT * count * (1.5 if self._presenting else 1)
+        return self.height() >= lines * self.fontMetrics().height()
+
+    def _show_note(self, method: Method, last: Report | None, truth: Truth) -> None:
+        notes = [f"Block {last.block + 1} of {last.blocks}."] if last and last.blocks > 1 else []
+        if not method.can(Ability.STD):
+            notes = [f"{method.title} is a baseline: it has no lower bound to climb."]
+        elif truth.noise_free and last and last.lower_bound is not None:
+            notes.append("No noise was added: σ is the detail that the components leave unexplained.")
+        self.note.setText(" ".join(notes))
+        self.note.setVisible(bool(notes))
+
     def _redraw(self) -> None:
         if self._shown:
             self.show_reports(*self._shown)
@@ -77,6 +100,7 @@ class Plots(QWidget):
             self.plots[name] = plot = Plot(
                 curve.title, curve.x_label or "iteration", curve.y_label, curve.draw.__doc__ or ""
             )
+            plot.setMinimumHeight(80)
             plot.set_presenting(self._presenting)
             order = [each for each in CURVES if each in self.plots]
             self._column.insertWidget(1 + order.index(name), plot, 1)

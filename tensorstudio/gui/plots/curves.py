@@ -1,34 +1,89 @@
 """The live plots. Each is a function that draws a list of reports, and a row of `CURVES`."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyqtgraph as pg
 from PyQt6.QtGui import QColor
 
 from tensorstudio.data.result import Report
-from tensorstudio.gui.plots.plot import Plot, settled_range
+from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.state.shown import Truth
-from tensorstudio.gui.widgets.theme import component_colour
+from tensorstudio.gui.widgets.theme import component_colour, series_colour
+from tensorstudio.teaching.insight import positions, traces
 
 _LEAST_SHARE = -6.0  # The power of ten at which the bars of components begin.
+_MOST_LINES, _MOST_COLOURS = 60, 16  # Of a fan. More are slow to draw, and cannot be told apart.
+
+
+def fan_colours(count: int) -> list[QColor]:
+    """Return the colours of so many components. Where there are many, neighbours share one."""
+    shades = min(count, _MOST_COLOURS)
+    return [component_colour(number * shades // count, shades) for number in range(count)]
+
+
+def is_stepped(reports: Sequence[Report]) -> bool:
+    """Say whether the last iteration is being made by single updates."""
+    return any(report.update for report in reports[-2:])
 
 
 def _series(plot: Plot, reports: Sequence[Report], field: str, colour: int) -> list[float]:
-    known = {r.iteration: value for r in reports if (value := getattr(r, field)) is not None}
-    plot.line(field, list(known), list(known.values()), colour)
-    return list(known.values())
+    """Draw a field of the reports. A single update is a stair."""
+    places = zip(positions(reports), reports, strict=True)
+    known = [(at, value, r.update) for at, r in places if (value := getattr(r, field)) is not None]
+    corners: list[tuple[float, float]] = []
+    for at, value, update in known:
+        corners += [(at, corners[-1][1]), (at, value)] if update and corners else [(at, value)]
+    plot.line(field, [x for x, _ in corners], [y for _, y in corners], colour)
+    values = [value for _, value, _ in known]
+    plot.exact[field] = [at for at, *_ in known], values
+    return values
 
 
 def _bound(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
-    """The lower bound on the log evidence, which no update may lower. Triangles mark prunings."""
-    bounds = _series(plot, reports, "lower_bound", 0)
-    pruned = [after for before, after in pairwise(reports) if sum(after.ranks) < sum(before.ranks)]
-    at, heights = [r.iteration for r in pruned], [r.lower_bound or 0 for r in pruned]
-    plot.line("pruned", at, heights, 4, pen=None, symbol="t", symbolSize=7)
-    plot.setYRange(*settled_range(bounds), padding=0.1)
-    return f"Lower bound  {bounds[-1]:,.0f}" + ("   ▼ pruned" if pruned else "")
+    """The lower bound on the log evidence, which no update may lower. Triangles mark prunings and births.
+    While you step by updates, it closes in on the present iteration and draws a stair for each."""
+    bounds, at = np.array(_series(plot, reports, "lower_bound", 0)), np.array(positions(reports))
+    changes = np.diff([sum(report.ranks) for report in reports], prepend=sum(reports[0].ranks))
+    last, first, notes = reports[-1].iteration, 0, []
+    if is_stepped(reports):
+        plot.span_x(last, first := last - 1)
+    for name, marked, symbol in (("▼ pruned", changes < 0, "t"), ("▲ born", changes > 0, "t1")):
+        plot.line(name[2:], at[marked], bounds[marked], 4, pen=None, symbol=symbol, symbolSize=7)
+        notes += [name] if marked[at >= first].any() else []
+    low, high = bounds[at >= first].min(), bounds[-1]
+    room = 0 if high > low else 0.02 * abs(high) or 1
+    plot.setYRange(low - room, high + room, padding=0.1)
+    ending = {True: ", converged", False: ", not converged", None: ""}[truth.converged]
+    return "  ".join([f"Lower bound  {high:,.0f}{ending}".replace("-", "−"), *notes])
+
+
+def _precisions(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
+    """Each component's precision λ, on a log axis. That of a component which the data does not need climbs,
+    until it is pruned at the cross. Of very many components, some are drawn."""
+    at, count = np.array(positions(reports)), len(reports[-1].ranks)
+    drawn, ends = [], []
+    for index in range(count):
+        values = traces(reports, "precisions", index)
+        prefix = f"{truth.rank_word} {index + 1}, " if count > 1 else ""
+        plot.exact |= {f"{prefix}component {number}": (at, row) for number, row in enumerate(values, 1)}
+        logs = np.log10(values[:: 1 + len(values) * count // _MOST_LINES])
+        colours = [series_colour(2 + index)] * len(logs) if count > 1 else fan_colours(len(logs))
+        plot.fan(at, logs, colours, 0.75 if len(logs) * count < 20 else 0.5)
+        rows, places = np.nonzero(np.isfinite(logs[:, :-1]) & np.isnan(logs[:, 1:]))
+        ends.append((at[places], logs[rows, places]))
+        drawn.append(logs[:, 0] if len(at) == 1 else logs.ravel())
+    every, (x, y) = np.concatenate(drawn), np.hstack(ends)
+    if len(at) == 1:  # One moment makes no lines.
+        plot.addItem(pg.ScatterPlotItem(np.full(len(every), at[0]), every, size=4, pen=None, brush=plot.ink))
+    plot.addItem(pg.ScatterPlotItem(x, y, symbol="x", size=8, pen=None, brush=series_colour(4)))
+    known = every[np.isfinite(every)]
+    low, high = (known.min(), known.max()) if known.size else (0, 0)
+    plot.span_powers(min(low, (low + high) / 2 - 0.3), max(high, (low + high) / 2 + 0.3))
+    if count > 1:
+        plot.set_legend({f"{truth.rank_word} {k + 1}": series_colour(2 + k) for k in range(count)})
+    return "Precisions λ" + ("  ✕ pruned" if len(x) and count == 1 else "")
 
 
 def _evidence(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
@@ -52,31 +107,30 @@ def _noise(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
         precisions = [*precisions, truth.noise_sigma**-2]
         plot.level("true", precisions[-1], reports[-1].iteration, plot.faint_ink)
         title += f", true {truth.noise_sigma:.3g}"
-    top, settled = max(precisions), max(precisions[len(precisions) // 5 :])
-    plot.setYRange(0, top if top < 4 * settled else settled, padding=0.1)
+    plot.setYRange(0, max(precisions), padding=0.1)
     return title
 
 
 def _ranks(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
-    """How many components are left. A rank that has not fallen is a limit, not an estimate."""
-    start, now = reports[-1].starting_ranks, reports[-1].ranks
-    at = [0] + [report.iteration for report in reports]
-    for index in range(len(now)):
+    """How many components are left. A rank at its limit is no estimate: it might have been higher.
+    A dashed line is the true rank."""
+    start, last, at = reports[0].starting_ranks, reports[-1], [0, *positions(reports)]
+    trues = truth.ranks if len(truth.ranks) == len(start) else ()
+    words = []
+    for index, rank in enumerate(last.ranks):
         ranks = [start[index]] + [report.ranks[index] for report in reports]
-        plot.line(f"rank {index}", at, ranks, 2 + index, stepMode="right")
-        if len(truth.ranks) == len(now):
-            plot.level(f"true {index}", truth.ranks[index], at[-1], 2 + index)
-    plot.setYRange(0, max(start), padding=0.08)
-    if now == start:
-        return f"Rank  {_listed(now)}: still the starting limit"
-    limited = [f"{rank}{'*' if rank == first else ''}" for rank, first in zip(now, start, strict=True)]
-    note = "  * at limit" if any("*" in rank for rank in limited) else ""
-    note += f", true {_listed(truth.ranks)}" if truth.ranks else ""
-    return f"Rank  {_listed(start)} → {_listed(limited)}{note}"
-
-
-def _listed(ranks: Sequence[object]) -> str:
-    return "·".join(map(str, ranks))
+        plot.line(f"rank {index + 1}", at, ranks, 2 + index, stepMode="right")
+        if trues:
+            plot.level(f"true {index + 1}", trues[index], last.iteration, 2 + index)
+        limit, true = " at limit" if index in last.limited else "", f", true {trues[index]}" if trues else ""
+        words.append(f"{rank}{limit}{true}")
+    plot.setYRange(0, max(*last.starting_ranks, *trues, 1), padding=0.08)
+    if len(words) == 1:
+        return f"Rank  {words[0]}" if last.ranks == start else f"Rank  {start[0]} → {words[0]}"
+    plot.set_legend(
+        {f"{truth.rank_word} {k + 1}: {text}": series_colour(2 + k) for k, text in enumerate(words)}
+    )
+    return "Ranks"
 
 
 def _group_ranks(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
@@ -96,7 +150,7 @@ def _components(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     places, heights, brushes, ticks, left = [], [], [], [], 0.0
     for index, rank in enumerate(report.starting_ranks):
         shares = dict(zip(report.components[index], report.strengths[index], strict=True))
-        plot.exact[f"rank {index}"] = [number + 1 for number in shares], list(shares.values())
+        plot.exact[f"rank {index + 1}"] = [number + 1 for number in shares], list(shares.values())
         for number in range(rank):
             live = number in shares
             places.append(left + number + 1)
@@ -123,15 +177,17 @@ class Curve(NamedTuple):
     y_label: str
     draw: Callable[[Plot, Sequence[Report], Truth], str]
     x_label: str = ""  # By default, what the method's reports count.
+    spare: bool = False  # It is left out of a column that has too little room for all.
 
 
 # In order from the top, by the field of a report that each needs.
 CURVES = {
     "lower_bound": Curve("Lower bound", "nats", _bound),
+    "precisions": Curve("Precisions λ", "λ", _precisions),
     "evidence": Curve("Evidence per value", "nats", _evidence),
     "change": Curve("Change of the estimate", "relative change", _change),
     "noise_precision": Curve("Noise precision τ", "1/σ²", _noise),
     "starting_ranks": Curve("Rank", "rank", _ranks),
     "group_ranks": Curve("Ranks of the groups", "rank", _group_ranks),
-    "strengths": Curve("Components", "share", _components, "component"),
+    "strengths": Curve("Components", "share", _components, "component", spare=True),
 }

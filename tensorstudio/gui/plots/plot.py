@@ -1,6 +1,7 @@
 """The one kind of plot: its look, its named curves, and its export."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -13,9 +14,10 @@ from numpy.typing import ArrayLike
 from PyQt6 import QtGui
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QPen
-from PyQt6.QtWidgets import QApplication, QGraphicsTextItem, QMenu
+from PyQt6.QtWidgets import QApplication, QGraphicsPathItem, QGraphicsTextItem, QMenu
 
 from tensorstudio.comparing.tables import Column, Table
+from tensorstudio.data.dataset import Array
 from tensorstudio.gui.plots.export import FILTERS, save_plot
 from tensorstudio.gui.widgets.dialogs import choose_destination
 from tensorstudio.gui.widgets.theme import is_theme_change, series_colour
@@ -24,6 +26,8 @@ pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
 
 LEAST_SPAN = 10  # Iterations on an axis, so that the first steps do not rescale it.
 _MOST_POINTS = 300  # About a plot's width in pixels. More are slow to draw, and no clearer.
+_MOST_FAN_POINTS = 6000  # Of all the curves of a fan: more cannot be redrawn live.
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def settled_range(values: Sequence[float]) -> tuple[float, float]:
@@ -42,7 +46,8 @@ class Plot(pg.PlotWidget):
     def __init__(self, title: str, x_label: str, y_label: str, tip: str = "") -> None:
         super().__init__(enableMenu=False, axisItems={"left": _Axis("left")})
         self.title, self.x_label, self.y_label = title, x_label, y_label
-        self.presenting = False
+        self.presenting, self._x_labelled = False, True
+        self.legend: dict[str, QColor] = {}  # It follows the title, where it hides no curve.
         # Named x and y values for CSV, where what is drawn is thinned, rescaled or not a curve.
         self.exact: dict[str, tuple[ArrayLike, ArrayLike]] = {}
         self.curves: dict[str, pg.PlotDataItem] = {}  # Kept between redraws, since making one is slow.
@@ -54,6 +59,7 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).enableAutoSIPrefix(False)
         # Outside the layout, so that a long title cannot push the axes out of view.
         self._heading = QGraphicsTextItem(self.getPlotItem())
+        self.getPlotItem().widthChanged.connect(self._show_title)  # A long one wraps.
         self.setMinimumSize(200, 100)
         self.setAccessibleName(title)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # For the Menu key, which exports it.
@@ -74,6 +80,7 @@ class Plot(pg.PlotWidget):
             else:
                 self.removeItem(item)
         self.exact.clear()
+        self.set_legend({})
         self.set_title(title or self.title)
 
     def line(
@@ -97,6 +104,27 @@ class Plot(pg.PlotWidget):
     def level(self, name: str, value: float, last: float, colour: int | QColor) -> None:
         """Draw a dashed level across the iterations up to `last`."""
         self.line(name, [0, max(LEAST_SPAN, last)], [value] * 2, colour, dashed=True)
+
+    def fan(self, x: Array, rows: Array, colours: Sequence[QColor], width: float = 1) -> None:
+        """Draw a curve for each row, broken where it is NaN. Those of one colour are one item, for speed."""
+        step = 1 + len(x) * len(rows) // _MOST_FAN_POINTS
+        kept = np.arange((len(x) - 1) % step, len(x), step)
+        for rgba in dict.fromkeys(colour.rgba() for colour in colours):
+            alike = rows[[colour.rgba() == rgba for colour in colours]][:, kept]
+            ys = np.pad(alike, ((0, 0), (0, 1)), constant_values=np.nan)
+            pen = self.pen(QColor.fromRgba(rgba))
+            pen.setWidthF(pen.widthF() * width)
+            xs = np.tile(np.append(x[kept], np.nan), len(ys))
+            self.addItem(pg.PlotCurveItem(xs, ys.ravel(), pen=pen, connect="finite"), ignoreBounds=True)
+
+    def band(self, x: Array, low: Array, high: Array, colour: QColor) -> None:
+        """Shade between two curves."""
+        shade = QColor(colour)
+        shade.setAlpha(70)
+        outline = QGraphicsPathItem(pg.arrayToQPath(np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
+        outline.setPen(pg.mkPen(None))
+        outline.setBrush(shade)
+        self.addItem(outline)
 
     def bars(self, x: ArrayLike, heights: ArrayLike, colours: list[QColor], **shape: float) -> None:
         """Draw the plot's one set of bars. `shape` is as for a BarGraphItem."""
@@ -132,6 +160,7 @@ class Plot(pg.PlotWidget):
             if x is not None
             # A histogram has an edge more than it has bars.
             for point in zip(np.asarray(x).tolist(), np.asarray(y).tolist(), strict=False)
+            if not math.isnan(point[1])  # A curve has no point where it is broken by NaN.
         ]
         save_plot(path, self, self.name, Table([Column(key, key) for key in keys], rows))
 
@@ -160,16 +189,38 @@ class Plot(pg.PlotWidget):
             self.title = title
             self._show_title()
 
+    def set_legend(self, legend: dict[str, QColor]) -> None:
+        """Name the lines, each by its colour."""
+        if legend != self.legend:
+            self.legend = legend
+            self._show_title()
+
+    def span_powers(self, low: float, high: float) -> None:
+        """Span a y axis on which logarithms to base 10 are drawn, and label it with the values themselves."""
+        digits = (1, 2, 5) if high - low < 1.3 else (1, 3) if high - low < 2.2 else (1,)
+        powers = range(math.floor(low), math.ceil(high) + 1, 1 + int(high - low) // 5)
+        values = [digit * 10.0**power for power in powers for digit in digits]
+        self.getAxis("left").setTicks([[(math.log10(value), _short(value)) for value in values], []])
+        self.setYRange(low, high, padding=0.06)
+
     def set_x_label(self, text: str) -> None:
         """Change the name of the x axis."""
         if text != self.x_label:
             self.x_label = text
             self.restyle()
 
+    def show_x_label(self, shown: bool) -> None:
+        """Show the name of the x axis, or leave it to a plot below."""
+        if shown != self._x_labelled:
+            self._x_labelled = shown
+            self.restyle()
+
     def span_x(self, last: float, first: float = 0) -> None:
         """Span an x axis that counts something, with a few ticks at round whole numbers."""
         steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
-        self.getAxis("bottom").setTickSpacing(levels=[(next(step for step in steps if last <= 7 * step), 0)])
+        self.getAxis("bottom").setTickSpacing(
+            levels=[(next(step for step in steps if last - first <= 7 * step), 0)]
+        )
         self.setXRange(first, last, padding=0.04)
 
     def span_iterations(self, last: float) -> None:
@@ -194,7 +245,8 @@ class Plot(pg.PlotWidget):
             axis.setPen(QApplication.palette().color(QPalette.ColorRole.Mid))
             axis.setTextPen(self.faint_ink)
             axis.setLabel(html.escape(text), **style)
-        self.getAxis("bottom").setHeight(2 * QFontMetrics(font).height() + 7)
+        self.getAxis("bottom").showLabel(self._x_labelled)
+        self.getAxis("bottom").setHeight((2 if self._x_labelled else 1) * QFontMetrics(font).height() + 7)
         self._show_title()
 
     def contextMenuEvent(self, event: QtGui.QContextMenuEvent) -> None:
@@ -216,7 +268,7 @@ class Plot(pg.PlotWidget):
     focusOutEvent = focusInEvent
 
     def changeEvent(self, event: QEvent | None) -> None:
-        if is_theme_change(event) and "presenting" in vars(self):
+        if is_theme_change(event) and "_heading" in vars(self):
             self.restyle()
         super().changeEvent(event)
 
@@ -227,9 +279,22 @@ class Plot(pg.PlotWidget):
     def _show_title(self) -> None:
         """Set the name in bold, and what follows two spaces plainly."""
         name, _, figures = map(html.escape, self.title.partition("  "))
-        style = f"white-space: pre; color: {self.ink.name()}; font-size: {self._points - 0.5:.1f}pt"
+        keys = (
+            f'<span style="color: {colour.name()}">━</span>&nbsp;{html.escape(text).replace(" ", "&nbsp;")}'
+            for text, colour in self.legend.items()
+        )
+        figures = "  ".join(filter(None, (figures, *keys)))
+        self._heading.setTextWidth(self.getPlotItem().size().width())
+        style = f"white-space: pre-wrap; color: {self.ink.name()}; font-size: {self._points - 0.5:.1f}pt"
         self._heading.setHtml(f'<span style="{style}"><b>{name}</b>  {figures}</span>')
         self.getPlotItem().layout.setContentsMargins(2, self._heading.boundingRect().height() + 2, 10, 0)
+
+
+def _short(value: float) -> str:
+    if 1e-3 < value < 1e4:
+        return f"{value:g}"
+    digit, power = f"{value:.0e}".split("e")
+    return f"{digit}·10".removeprefix("1·") + str(int(power)).translate(_SUPERSCRIPTS)
 
 
 class _Axis(pg.AxisItem):

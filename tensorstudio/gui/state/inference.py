@@ -23,6 +23,14 @@ Pace = Literal["run", "pause", "iteration", "update"]
 _PREVIEW_SHARE = 0.15  # Of the thread's time, at most; a rule of thumb.
 
 
+@dataclass(frozen=True, eq=False)
+class Continuation:
+    """An ended run that is to go further. If the `run` itself is no longer held, it is made again."""
+
+    result: Result
+    run: Run | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """What to run, and on what."""
@@ -32,6 +40,7 @@ class Job:
     recipe: Recipe
     box: Region | None = None  # Try only this part.
     patience: float | None = None  # Do not begin if it would take more seconds than this.
+    continues: Continuation | None = None
     live: bool = False  # Live began it, and will drop it at the next edit.
     backdrop: Array | None = field(default=None, compare=False)  # Stays on show where the run has not been.
 
@@ -71,7 +80,9 @@ class ActiveRun:
     def work(self) -> Result | TooLong | None:
         """Run the job to its end, or until it is stopped. One that was dropped returns nothing."""
         job = self.job
-        run = job.recipe.start(job.damaged, job.box)
+        run = (job.continues and job.continues.run) or job.recipe.start(job.damaged, job.box)
+        if job.continues:
+            run.extend()
         if job.patience and (cost := run.solver.cost()).seconds > job.patience:
             best = find_method("auto", job.scene.data.kind)
             faster = (each for each in alternatives(run.problem) if each.cost.seconds < 0.7 * cost.seconds)

@@ -1,6 +1,7 @@
 """Which run is on show, and which moment of it. A result is only ever on show beside its own data."""
 
 from functools import partial
+from itertools import takewhile
 from time import perf_counter
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.table import Method, find_method
+from tensorstudio.models.factorization import notation_of
 from tensorstudio.project.work import Scene, Trial
 from tensorstudio.teaching.history import BUDGET, Frame, History
 
@@ -29,6 +31,9 @@ class Truth(NamedTuple):
     noise_sigma: float | None = None
     ranks: tuple[int, ...] = ()
     run_sigma: float | None = None  # The result's own level, at the end of the run.
+    converged: bool | None = None  # Likewise.
+    noise_free: bool = False  # An experiment to which no noise was added.
+    rank_word: str = "mode"  # What each of several ranks belongs to.
 
 
 def describe(report: Report) -> str:
@@ -118,11 +123,27 @@ class ShownRun(QObject):
     @property
     def truth(self) -> Truth:
         """What may be told of the true noise level and ranks."""
-        job, sigma = self.job, self.ended.noise_sigma if self.ended and not self.mark else None
+        job, ended = self.job, None if self.mark else self.ended
+        fit = self.frame.fit if self.frame else None
+        told = Truth(rank_word=notation_of(fit).rank_word) if fit else Truth()
+        if ended:
+            converged = ended.converged if ended.finished else None
+            told = told._replace(run_sigma=ended.noise_sigma, converged=converged)
         if not (job and job.scene.clean) or self._document.truth_hidden:
-            return Truth(run_sigma=sigma)
-        own_model = job.scene.true_method == self.method.name
-        return Truth(job.damaged.noise_sigma, job.scene.true_ranks if own_model else (), sigma)
+            return told
+        ranks = job.scene.true_ranks if job.scene.true_method == self.method.name else ()
+        noise_free = not job.damaged.is_noisy
+        return told._replace(noise_sigma=job.damaged.noise_sigma, ranks=ranks, noise_free=noise_free)
+
+    @property
+    def history_before(self) -> History | None:
+        """The history of the last model that was run before this one, on the same scene."""
+        if not (job := self.job) or job.box:
+            return None
+        own = self.result or (job.continues and job.continues.result)
+        earlier = takewhile(lambda trial: trial.result is not own, self._document.trials)
+        results = [t.result for t in earlier if t.scene == job.scene and t.result.factorizations]
+        return self._history_of(results[-1], job) if results else None
 
     @property
     def reports(self) -> list[Report]:
@@ -210,10 +231,16 @@ class ShownRun(QObject):
             self.preview = Preview(job.backdrop, None, held=True)
         self.mark = self.history = None
         if job and result:
-            self.history = self._kept.get(result) or History.of(result, job.damaged)
+            self.history = self._history_of(result, job)
+        elif job and job.continues:
+            self.history = self._history_of(job.continues.result, job).copy()
+            self.preview = Preview(job.continues.result.values, None, held=True)
         elif job:
             self.history = History(job.damaged, job.recipe.denoise, job.box)
         self.changed.emit()
+
+    def _history_of(self, result: Result, job: Job) -> History:
+        return self._kept.get(result) or History.of(result, job.damaged)
 
     def _follow_scene(self) -> None:
         job, scene = self.job, self._document.scene
@@ -222,6 +249,8 @@ class ShownRun(QObject):
 
     def _record(self, news: list[tuple[Report, Factorization | None]]) -> None:
         if self.history:
+            if self.job and self.job.continues and not self.history.leads_to(news[0][0]):
+                self.history, self.mark = History(self.job.damaged, self.job.recipe.denoise), None
             for report, fit in news:
                 self.history.record(report, fit)
             self.advanced.emit()
@@ -244,7 +273,7 @@ class ShownRun(QObject):
         document, scene = self._document, job.scene
         if not job.box:
             others = (trial for trial in document.trials if not self._gives_way(trial, job))
-            document.set_trials((*others, Trial(scene=scene, result=result)))
+            document.set_trials(_with_trial(list(others), Trial(scene=scene, result=result), job))
             if job.live and self._live:
                 self._live_result = result
             if scene.clean:
@@ -268,6 +297,15 @@ class ShownRun(QObject):
         while len(kept) > _MOST_KEPT or (len(kept) > 1 and sum(h.nbytes for h in kept.values()) > BUDGET):
             del kept[next(iter(kept))]
         self.changed.emit()
+
+
+def _with_trial(trials: list[Trial], new: Trial, job: Job) -> tuple[Trial, ...]:
+    """A continued run takes the row of the one that it continues, unless it was stopped short of that."""
+    earlier, result = job.continues and job.continues.result, new.result
+    further = earlier and (result.finished or result.reports[: len(earlier.reports)] == earlier.reports)
+    if further and any(trial.result is earlier for trial in trials):
+        return tuple(new if trial.result is earlier else trial for trial in trials)
+    return (*trials, new)
 
 
 def _leads_to(earlier: Scene, later: Scene) -> bool:

@@ -65,6 +65,8 @@ class Content:
         self.mask_shown = True
         self.result: Layer | None = None
         self.map: Picture | None = None
+        self.second_map: Picture | None = None
+        self._map_is_data = False
         self.noise_map: Picture | None = None
         self.input = Layer("input", data.values)
         self._differences: dict[str, Picture] = {}
@@ -84,7 +86,7 @@ class Content:
     def set_input(self, damaged: Damaged, clean: Array | None) -> None:
         """Take the damaged data and, in an experiment, its clean values."""
         if damaged.source.shape != self.damaged.source.shape:
-            self.result = self.map = self.noise_map = None
+            self.result = self.map = self.second_map = self.noise_map = None
         self.damaged, self.clean = damaged, clean
         self.show_mask(self.mask_shown)
 
@@ -102,12 +104,21 @@ class Content:
         self.result = self.layer("result", values) if fits and values is not None else None
         self._differences = {}
 
-    def set_map(self, name: str, values: Array | None) -> None:
-        """Take a map, such as the uncertainty, to show in the result's place. None removes it."""
-        self.map = None
-        if values is not None and values.shape in (self.damaged.source.shape, self.damaged.source.grid):
-            layer = self.layer(name, values)
-            self.map = Picture(name, layer, Look(*auto_levels(layer, 0.5), "inferno"), scale=True)
+    def set_map(
+        self, name: str, values: Array | None, beside: tuple[str, Array] | None = None, as_data: bool = False
+    ) -> None:
+        """Take a map, such as the uncertainty, to show in the result's place. None removes it.
+
+        `beside` names a second, for the input's place. `as_data` shows it as the result would be shown.
+        """
+        self.map, self._map_is_data = self._mapped(name, values), as_data
+        self.second_map = self._mapped(*beside) if beside and self.map else None
+
+    def _mapped(self, name: str, values: Array | None) -> Picture | None:
+        if values is None or values.shape not in (self.damaged.source.shape, self.damaged.source.grid):
+            return None
+        layer = self.layer(name, values)
+        return Picture(name, layer, Look(*auto_levels(layer, 0.5), "inferno"), scale=True)
 
     def set_noise_map(self, values: Array | None, box: Region | None) -> None:
         """Take the noise's level at each place of the data, or of a `box` of it."""
@@ -145,12 +156,20 @@ class Content:
             colours = "grey" if self.damaged.source.has_colour else DIVERGING
             layer = self.layer(view, self.result.values, self.clean)
             return self._difference("Error: result − clean", layer, colours)
-        return self.map or Picture(self.captions[1], self.result, self.look)
+        return self._shown_map or Picture(self.captions[1], self.result, self.look)
+
+    @property
+    def _shown_map(self) -> Picture | None:
+        if self.map and self._map_is_data:
+            return Picture(self.map.caption, self.map.layer, self.look)
+        return self.map
 
     def sides(self, view: str, with_input: bool) -> tuple[Picture, Picture]:
         """Return a view's two pictures. Where it has no place for a map, that takes the input's."""
         before, after = self.before(), self.after(view)
-        return self.map if self.map and after is not self.map and not with_input else before, after
+        if self.map and not with_input:
+            before = (self.second_map if after.layer is self.map.layer else self._shown_map) or before
+        return before, after
 
     def _difference(self, caption: str, layer: Layer, colours: str, least: float = 0) -> Picture:
         if layer.name not in self._differences:
@@ -183,8 +202,9 @@ class Content:
         parts.append(values + (f" → {self._format_values(self.result.values[index])}" if self.result else ""))
         if view == "Noise map" and self.noise_map and self.noise_map.layer:
             parts.append(f"noise here {self.noise_map.layer.values[index]:.3g}")
-        if self.map and self.map.layer:
-            parts.append(f"{self.map.caption} {self.map.layer.values[index].mean():.3g}")
+        for each in (self.second_map, self.map):
+            if each and each.layer:
+                parts.append(f"{each.caption} {each.layer.values[index].mean():.3g}")
         return "  ·  ".join(parts)
 
     def _format_values(self, values: Array) -> str:

@@ -84,7 +84,7 @@ def fitting_scale(planes: Sequence[Plane], grid: Sequence[int], width: float, he
 def axis_name(data: Dataset, axis: int) -> str:
     """Return what the sliders call a step along `axis`."""
     if data.kind == "tensor":
-        return f"Axis {axis}"
+        return f"Mode {axis + 1}"
     if data.axes[axis] == "t":
         return "Frame" if data.kind == "video" else "Volume"
     return "Slice"
@@ -93,7 +93,7 @@ def axis_name(data: Dataset, axis: int) -> str:
 def _tensor_plane(shape: tuple[int, ...], down: int, across: int, depth: int | None) -> Plane:
     aspect = shape[across] / shape[down]
     spacing = max(1.0, 1 / aspect / _LONGEST), max(1.0, aspect / _LONGEST)
-    return Plane(f"Axes {down}, {across}", (across, down), depth, spacing)
+    return Plane(f"Modes {down + 1}, {across + 1}", (across, down), depth, spacing)
 
 
 def _anatomical_planes(data: Dataset, radiological: bool) -> tuple[Plane, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QImage
@@ -170,9 +171,9 @@ class Viewer(QWidget):
         self._show()
         self.values_changed.emit()
 
-    def show_map(self, name: str, values: Array | None) -> None:
-        """Show a colour-mapped map in place of the result; None goes back."""
-        self.content.set_map(name, values)
+    def show_map(self, name: str, values: Array | None, **options: Any) -> None:
+        """Show a map in place of the result; None goes back. The options are those of `Content.set_map`."""
+        self.content.set_map(name, values, **options)
         self._show()
 
     def show_noise_map(self, values: Array | None, box: Region | None) -> None:

@@ -13,7 +13,7 @@ from tensorstudio.gui.classroom.pages.bound import noise_density
 from tensorstudio.gui.classroom.pages.patches import noise_edge
 from tensorstudio.gui.classroom.stepping import SPEEDS
 from tensorstudio.gui.plots.plot import Plot
-from tensorstudio.models.factorization import model_of
+from tensorstudio.models.factorization import has_covariance, notation_of
 from tensorstudio.project.storage.archive import load_project, save_project
 
 
@@ -98,17 +98,16 @@ def test_stepping_by_updates_gives_the_result_of_running(user, model):
         update.refresh()
         user.until(lambda: update.equation.outline is not None)
         assert not update.equation.outline.isEmpty()
-        assert (
-            update.equation.lines
-            == model_of(user.window.shown.frame.fit).notation.explain(report.update).lines
-        )
+        fit = user.window.shown.frame.fit
+        covariance = has_covariance(fit, report.update == "core")
+        assert update.equation.lines == notation_of(fit).explain(report.update, covariance).lines
         if len(seen) > 1 and report.update:
             shown = float(update.gain.text().split()[1].replace(",", ""))
             assert shown == pytest.approx(report.lower_bound - seen[-2].lower_bound, rel=0.01, abs=0.01)
         elif len(seen) == 1:  # With nothing before it, the bound itself must not read as a loss.
             assert update.gain.text().startswith("bound = ")
         if report.update == "factor":
-            assert update.diagram.lit == {"UUG"[model] + "₁₂₃"[report.mode]}
+            assert update.diagram.graph.lit == {"UUG"[model] + "₁₂₃"[report.mode]}
     assert {"factor", "lambda", "tau"} <= {report.update for report in seen}
     stepped = user.run()
     np.testing.assert_array_equal(stepped.values, whole.values)
@@ -157,7 +156,7 @@ def test_a_ghost_says_when_it_went_and_rewinds_to_its_last_moment(user):
     number = min(set(reports[0].components[0]) - set(reports[-1].components[0]))
     went = next(report.iteration for report in reports if number not in report.components[0])
     index = components.gallery.index(number)
-    assert index.data() == f"✕ {went}"
+    assert index.data() == f"✕ at {went}"
     place = components.view.visualRect(index).center()
     user.qtbot.mouseClick(components.view.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.wait()

@@ -14,21 +14,23 @@ def settle(user):
     assert not user.window.notices.is_error, user.window.notices.text
 
 
-def test_the_menu_lists_six_lessons(window):
+def test_the_menu_lists_nine_lessons(window):
     window.teaching.lessons_menu.aboutToShow.emit()
-    assert len(window.teaching.lessons_menu.actions()) == 6
+    assert len(window.teaching.lessons_menu.actions()) == 9
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_what_a_lesson_claims_really_happens(user, path):
+def test_what_a_lesson_claims_really_happens(user, path, monkeypatch):
+    monkeypatch.setattr("tensorstudio.gui.classroom.tutor._UPDATE_MS", 0)
     user.open(path)
     tutor = user.window.teaching.tutor
     for number, step in enumerate(tutor.lesson.steps, 1):
         assert step.checks and tutor.number == number
         assert not tutor.passed and not tutor.card.notice.isVisible()
-        for _ in range(12 if step.action == "update" else 1):
-            tutor.do_action.trigger()
-            user.wait()
+        tutor.do_action.trigger()
+        if step.action == "update":
+            user.until(lambda: tutor.passed)
+        user.wait()
         settle(user)
         assert tutor.passed, f"step {number}: {tutor.card.notice.text()}"
         assert tutor.card.notice.text() == step.notice
@@ -42,7 +44,8 @@ def test_a_student_s_own_clicks_are_checked(user):
     teaching = user.window.teaching
     tutor = teaching.tutor
     user.run()
-    assert tutor.passed
+    assert tutor.passed and "training error" in tutor.card.verdict.text()
+    assert "true σ" not in tutor.card.verdict.text()  # It is still a secret.
     tutor.next_action.trigger()
     user.run()
     assert not tutor.passed and tutor.card.notice.text().startswith("Not as expected")

@@ -3,24 +3,24 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
-from PyQt6.QtGui import QImage, QPainter, QPalette, QPixmap
+from PyQt6.QtGui import QColor, QImage, QPainter, QPalette, QPixmap
 from PyQt6.QtWidgets import QApplication, QComboBox, QListView
 
 from tensorstudio.data.dataset import Array, Dataset
 from tensorstudio.gui.classroom.pages.page import Page
+from tensorstudio.gui.plots.curves import fan_colours
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.theme import component_colour
 from tensorstudio.models.factorization import model_of
-from tensorstudio.teaching.insight import Component, components_at, shares_of
+from tensorstudio.teaching.insight import Component, components_at, traces
 
 _SIDE, _LEAST_SIDE = 128, 42  # A thumbnail's side, in pixels; set by eye.
 _FLOOR = -8  # The power of ten at which the plot of shares ends.
-_MOST_CURVES = 16  # More are slow to draw, and their colours cannot be told apart.
+_MOST_THICK = 16  # More curves are drawn thin.
 
 
 def thumbnail(component: Component, data: Dataset) -> Array | None:
@@ -72,7 +72,7 @@ class Gallery(QAbstractListModel):
         component, roles = self.components[index.row()], Qt.ItemDataRole
         gone = component.pruned_at
         if role == roles.DisplayRole:
-            return f"✕ {gone}" if gone else _percent(component.share)
+            return f"✕ at {gone}" if gone else _percent(component.share)
         if role == roles.ToolTipRole and gone:
             return f"Component {component.number + 1}, pruned in iteration {gone}. Click to rewind to it."
         if role == roles.ToolTipRole:
@@ -121,7 +121,7 @@ class ComponentsPage(Page):
         self.view.activated.connect(self._choose)
         self.rank.setToolTip("Whose components to show")
         self.rank.activated.connect(self.refresh)
-        key = label("Share of the energy.  ✕ 4: pruned in iteration 4", faint=True, clip=True)
+        key = label("Each one's share of the energy, or when it was pruned", faint=True, clip=True)
         self.row.addLayout(column(None, row(None, self.rank, (key, 1)), self.view, spacing=2), 5)
         tip = "The less a component explains, the higher its λ, and the harder the next update shrinks it."
         self.shares = self.add_plot("Shares", "iteration", "share", tip, stretch=3)
@@ -150,7 +150,7 @@ class ComponentsPage(Page):
             for rows in (1, 2, 3)
         )
         side = min(max(_LEAST_SIDE, *sides), _SIDE)
-        self.view.setGridSize(QSize(max(side, text.horizontalAdvance("0.0%") + 2), side) + margin)
+        self.view.setGridSize(QSize(max(side, text.horizontalAdvance("✕ at 00") + 2), side) + margin)
         return side
 
     def _choose(self, index: QModelIndex) -> None:
@@ -162,21 +162,16 @@ class ComponentsPage(Page):
     def _show_shares(self) -> None:
         (history, frame), chart, count = self.now, self.shares, len(self.gallery.components)
         reports = [report for report in history.block_reports(frame) if not report.update]
-        series = [(report.iteration, shares_of(report, self.rank.currentIndex())) for report in reports]
-        chosen = [index.row() for index in self.view.selectedIndexes()]
+        at = np.array([report.iteration for report in reports or [frame.report]], float)
+        shares = traces(reports or [frame.report], "strengths", self.rank.currentIndex())
+        chosen = [index.row() for index in self.view.selectedIndexes() if index.row() < len(shares)]
         chart.begin(f"Shares  component {chosen[0] + 1}" if chosen else "Shares")
-        traces = {}
-        for number in range(count):
-            points = [(at, shares[number]) for at, shares in series if number in shares]
-            at, shares = np.reshape(points, (-1, 2)).T
-            chart.exact[f"component {number + 1}"] = at, shares
-            traces[number] = np.append([at, np.log10(shares + 1e-30).clip(_FLOOR - 1)], [[np.nan]] * 2, 1)
-        # Many curves are slow to draw, so neighbours of like colour are one broken line.
-        bands = [band.tolist() for band in np.array_split(range(count), min(count, _MOST_CURVES))]
-        for band in [*bands, chosen] if chosen else bands:
-            colour = component_colour(int(np.median(band)), count)
-            colour.setAlpha(45 if chosen and band is not chosen else 255)
-            pen = chart.pen(colour) if len(band) == 1 else pg.mkPen(colour)
-            chart.addItem(pg.PlotCurveItem(*np.hstack([traces[n] for n in band]), pen=pen, connect="finite"))
+        chart.exact |= {f"component {number}": (at, each) for number, each in enumerate(shares, 1)}
+        logs, colours = np.log10(shares + 1e-30).clip(_FLOOR - 1), fan_colours(count)[: len(shares)]
+        strong = [QColor(colours[number]) for number in chosen]
+        for colour in colours if chosen else ():
+            colour.setAlpha(45)
+        chart.fan(at, logs, colours, 1 if count <= _MOST_THICK else 0.5)
+        chart.fan(at, logs[chosen], strong)
         chart.span_iterations(frame.report.iteration)
         chart.setYRange(_FLOOR, 0.2, padding=0.02)

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 from time import perf_counter
+from weakref import WeakKeyDictionary
 
 from tensorstudio.gui.classroom.pages.page import BUSY_DELAY, Page
 from tensorstudio.gui.plots.plot import LEAST_SPAN, Plot
-from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.actions import label, one_shot
 from tensorstudio.gui.widgets.theme import series_colour
+from tensorstudio.teaching.history import Frame, History
 from tensorstudio.teaching.insight import Errors, errors_at
 
 _SLICE = 0.02  # Seconds of measuring before the window gets a turn.
@@ -20,7 +21,7 @@ _NOTHING_HELD = (
 
 @dataclass
 class _Measured:
-    job: Job
+    clean: bool
     errors: dict[tuple[int, int], Errors] = field(default_factory=dict)  # By block and iteration.
 
     def curve(self, name: str, block: int, until: float) -> tuple[list[int], list[float]]:
@@ -46,19 +47,20 @@ class ErrorsPage(Page):
             "Against the clean data",
             "iteration",
             "RMS error",
-            "Over all values, without their noise. The grey line is the run before, on the same damage.",
+            "Over all values, without their noise.\n"
+            "The grey line is the model that was run before this one, on the same damage.",
         )
         self.note = label(_NOTHING_HELD, wrap=True, faint=True)
         self.row.addWidget(self.note, 1)
-        self._present: _Measured | None = None
-        self._before: _Measured | None = None
+        self._measured = WeakKeyDictionary[History, _Measured]()
         self._more = one_shot(self, self._carry_on)
 
     def leave(self) -> None:
         self._more.stop()
 
     def refresh(self) -> None:
-        measured, report = self._measure(), self.now[1].report
+        history, frame = self.now
+        measured, report = self._measure(history, history.block_frames(frame)), frame.report
         until = report.iteration - bool(report.update)
         curves = {
             name: measured.curve(name, report.block, until) for name in ("training", "held_out", "true")
@@ -71,15 +73,17 @@ class ErrorsPage(Page):
             self.data.tag("true σ", 0, sigma, self.data.faint_ink, (0, 0))
             shown.append(sigma)
         self._frame(self.data, shown, until)
-        self._show_truth(measured, *curves["true"], until)
-        self.truth.setVisible(measured.job.scene.clean)
-        self.note.setVisible(not (measured.job.scene.clean and measured.job.damaged.missing_share))
+        self._show_truth(*curves["true"], until)
+        self.truth.setVisible(measured.clean)
+        self.note.setVisible(not (measured.clean and history.damaged.missing_share))
 
-    def _show_truth(self, measured: _Measured, at: list[int], values: list[float], until: int) -> None:
+    def _show_truth(self, at: list[int], values: list[float], until: int) -> None:
         self.truth.begin("Against the clean data")
-        shown, below, before = [], False, self._before
-        if before and before.job.scene == measured.job.scene and before.job.box == measured.job.box:
-            earlier = before.curve("true", self.now[1].report.block, float("inf"))
+        shown, below, before = [], False, self.shown.history_before
+        if before:
+            block = self.now[1].report.block
+            frames = [frame for frame in before.frames if frame.report.block == block]
+            earlier = self._measure(before, frames).curve("true", block, float("inf"))
             until = max([until, *earlier[0]])
             below = bool(values and earlier[1]) and values[-1] < earlier[1][-1]
             shown = self._line(self.truth, "run before", *earlier, 7, until, not below)
@@ -109,17 +113,15 @@ class ErrorsPage(Page):
         if (frame := self.shown.frame) and frame.fit:
             self.refresh()
 
-    def _measure(self) -> _Measured:
-        (history, now), job = self.now, self.shown.job
-        assert job
-        if not self._present or self._present.job is not job:
-            self._before, self._present = self._present, _Measured(job)
-        errors, deadline = self._present.errors, perf_counter() + _SLICE
-        for frame in history.block_frames(now):
+    def _measure(self, history: History, frames: list[Frame]) -> _Measured:
+        assert self.shown.job
+        measured = self._measured.setdefault(history, _Measured(self.shown.job.scene.clean))
+        deadline = perf_counter() + _SLICE
+        for frame in frames:
             key = frame.report.block, frame.report.iteration
-            if frame.fit and not frame.report.update and key not in errors:
-                errors[key] = errors_at(history, frame.fit, job.scene.clean)
+            if frame.fit and not frame.report.update and key not in measured.errors:
+                measured.errors[key] = errors_at(history, frame.fit, measured.clean)
                 if perf_counter() > deadline:
                     self._more.start(BUSY_DELAY if self.runner.working else 0)
                     break
-        return self._present
+        return measured

@@ -10,7 +10,7 @@ from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.gui.plots.plot import Plot
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.viewer.shading import DIVERGING, colour_table
-from tensorstudio.models.factorization import linked_nodes, model_of
+from tensorstudio.models.factorization import linked_nodes, notation_of
 
 _TIP = "Posterior means: red is positive, blue negative. A pruned component leaves a grey column."
 
@@ -26,7 +26,7 @@ def matrices(fit: Factorization, report: Report) -> list[tuple[str, Array]]:
         else:
             index = indices[0] or 0
             placed = np.full((len(node), report.starting_ranks[index]), np.nan)
-            placed[:, report.components[index]] = node
+            placed[:, list(report.components[index])] = node
             found.append(("component", placed))
     return found
 
@@ -49,7 +49,7 @@ class FactorsPage(Page):
         for node, chart in enumerate(self.charts):
             chart.setVisible(node < len(nodes))
             if node < len(nodes):
-                symbol = model_of(frame.fit).notation.node_symbol(node, len(frame.fit.factors))
+                symbol = notation_of(frame.fit).node_symbol(node, len(frame.fit.factors))
                 _show(chart, symbol, *nodes[node])
 
 
