@@ -1,7 +1,8 @@
 """A long video restored in overlapping chunks of frames, so that memory does not grow with its length."""
 
 import math
-from contextlib import ExitStack
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -10,15 +11,18 @@ from time import perf_counter
 import numpy as np
 
 from tensorstudio.cli.destinations import FileJob
+from tensorstudio.cli.look_ahead import Glimpse, glimpses
 from tensorstudio.cli.restoration import Restoration, advice
 from tensorstudio.cli.terminal import drive
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Dataset
+from tensorstudio.data.dataset import Array, Dataset, read_only
 from tensorstudio.data.result import NOTHING_FILLED, Result, gaps_account
 from tensorstudio.errors import InputError
 from tensorstudio.files import describe, load_mask
 from tensorstudio.files.formats import format_of
 from tensorstudio.files.saving import writing_video
+from tensorstudio.methods.table import Ability, find_method
+from tensorstudio.patches.motion.holes import holes_in
 from tensorstudio.project.exports.reproduce import default_chunk
 
 _OVERLAP = 4  # Frames that neighbouring chunks share and cross-fade. Set by eye.
@@ -46,6 +50,7 @@ class LongVideo:
         self._denoised: list[Result] = []  # Each chunk's result, with only a sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
         self._moving = set(filter(self._moves, task.masks))  # The masks that have a picture for each frame.
+        self._follows = bool(self._overlap) and find_method(task.recipe().method, "video").can(Ability.MOTION)
         self._tail: Array = np.empty(0)
         self._shared: dict[str, Array] = {}
 
@@ -58,12 +63,16 @@ class LongVideo:
             )
         begun, overwrite = perf_counter(), self._task.options.overwrite
         with ExitStack() as files:
+            ahead = files.enter_context(closing(self._glimpses()))
             for start, data in self._reader.runs(self.chunk, self._overlap):
                 if not start:
                     like = data.with_values(data.values[:1].copy())
                     append = files.enter_context(writing_video(self._job.result, like, overwrite))
-                append(self._settled(self._restored(self._damaged(data, start), start, title)))
-                del data  # Or it would be held while the next frames are read.
+                damaged = self._damaged(data, start)
+                self._filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
+                damaged = self._joined(damaged, next(ahead, [])) if self._follows else damaged
+                append(self._settled(self._restored(damaged, start, title)))
+                del data, damaged  # Or it would be held while the next frames are read.
             append(self._tail)
         return self._account(perf_counter() - begun)
 
@@ -93,10 +102,36 @@ class LongVideo:
             )
         return moves
 
-    def _damaged(self, data: Dataset, start: int) -> Damaged:
-        task = self._task
+    def _glimpses(self) -> Generator[list[Glimpse], None, None]:
+        """Yield what the later frames show of each chunk's last. Simulated damage would not be in them."""
+        if self._task.options.mask and not self._task.damage.is_random:
+            runs = self._reader.runs(self.chunk, self._overlap)
+            yield from glimpses((self._masked(data, start) for start, data in runs), self._overlap)
+
+    def _joined(self, damaged: Damaged, later: list[Glimpse]) -> Damaged:
+        """Take as known the holes' fill from the chunk before, and what the later frames show of the last."""
+        if not damaged.missing_share:
+            return damaged
+        values, missing = damaged.values.copy(), damaged.missing.copy()
+        for glimpse in later:
+            pixels = tuple(glimpse.pixels.T)
+            values[-1][pixels], missing[-1][pixels] = glimpse.values.reshape(-1, *values.shape[3:]), False
+        if len(self._tail):
+            holes = holes_in(~np.atleast_3d(missing[0]))
+            values[0][holes], missing[0][holes] = self._tail[0][holes], False
+            # The chunk before could only repeat a frame for those lost at its end.
+            while len(self._tail) > 1 and damaged.missing[len(self._tail) - 1].all():
+                self._tail = self._tail[:-1]
+        return replace(damaged, values=read_only(values), missing=read_only(missing))
+
+    def _masked(self, data: Dataset, start: int) -> Damaged:
         frames = {path: (start, start + len(data.values)) for path in self._moving}
-        damaged = task.masked(Damaged.untouched(data), lambda path: load_mask(path, data, frames.get(path)))
+        return self._task.masked(
+            Damaged.untouched(data), lambda path: load_mask(path, data, frames.get(path))
+        )
+
+    def _damaged(self, data: Dataset, start: int) -> Damaged:
+        task, damaged = self._task, self._masked(data, start)
         damaged = damaged.after(task.damage.steps(data, task.recipe().seed, offset=start * _SEED_STRIDE))
         # Frames that two chunks share must have the same random damage in both.
         for name, amount in (("values", task.damage.noise), ("missing", task.damage.missing)):
@@ -115,7 +150,8 @@ class LongVideo:
         task.check_denoises(denoise)
         if options.roi in self._moving and damaged.roi is not None and not damaged.roi.any():
             denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
-        self._filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
+        if damaged.texture_source is not None and not (damaged.texture_source & ~damaged.missing).any():
+            damaged = replace(damaged, texture_source=None)
         if not (denoise or damaged.missing_share):
             return damaged.values
         run = replace(task.recipe(), denoise=denoise).start(damaged)

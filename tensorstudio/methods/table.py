@@ -19,6 +19,7 @@ class Ability(Flag):
     STD = auto()  # It has a probabilistic model, and so a predictive variance. A baseline has none.
     FACTORS = auto()  # It is a tensor model: it has factors, and can be stepped by single updates.
     GROUPS = auto()  # It fits groups of similar patches, with compiled kernels.
+    MOTION = auto()  # It fills a clip's holes from distant frames, so a long video's chunks must help it.
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ _ROWS = [
         "Non-local",
         "tensorstudio.patches.non_local:NonLocal",
         "Similar patches: real repairs",
-        Ability.FILL | Ability.DENOISE | Ability.STD | Ability.GROUPS,
+        Ability.FILL | Ability.DENOISE | Ability.STD | Ability.GROUPS | Ability.MOTION,
         ("evidence", "noise_precision", "group_ranks"),
     ),
     Method(

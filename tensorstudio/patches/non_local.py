@@ -12,6 +12,8 @@ from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Posterior, Solver, Steps, Watch
 from tensorstudio.patches.denoise.solver import Denoising
 from tensorstudio.patches.fill.solver import Filling
+from tensorstudio.patches.layout import Layout
+from tensorstudio.patches.motion.solver import ClipFilling
 from tensorstudio.patches.settings import NonLocalSettings
 from tensorstudio.patches.texture.solver import Texturing
 
@@ -23,7 +25,11 @@ class NonLocal(Solver[NonLocalSettings]):
 
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
-        first = (Filling if problem.has_gaps else Denoising)(problem, settings, watch)
+        first: Solver[NonLocalSettings]
+        if problem.has_gaps and Layout(problem.axes, problem.values.shape).treated_as == "video":
+            first = ClipFilling(problem, settings, watch, pictures=NonLocal)
+        else:
+            first = (Filling if problem.has_gaps else Denoising)(problem, settings, watch)
         self._stages: list[Solver[NonLocalSettings]] = [first]
         self._current, self.noise_sigma = self._stages[0], first.noise_sigma
         if problem.has_gaps and problem.denoise:

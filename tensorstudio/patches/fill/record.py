@@ -18,6 +18,8 @@ from tensorstudio.patches.layout import Layout
 
 _GROUP_REACH = (8, 24, 24)
 
+Place = tuple[int | Array, ...]  # Indexes some pixels of one frame of a stack.
+
 
 @dataclass
 class FillRecord:
@@ -74,6 +76,7 @@ class FillPosterior:
     records: tuple[FillRecord, ...]
     noise_sigma: float | None
     denoised: Posterior | None = None  # That of the known values, if their noise was removed.
+    followed: tuple[tuple[Place, Array], ...] = ()  # The variances in a clip's holes; a later one overrules.
 
     def variance(self, problem: Problem) -> Array:
         """Return the conditional variance in the gaps, and the noise's at the known values."""
@@ -82,6 +85,8 @@ class FillPosterior:
         variance, least = np.full(problem.values.shape, float(max(stds)) ** 2), (self.noise_sigma or 0) ** 2
         for record in self.records:
             record.write_variance(self.layout.stack(variance))
+        for place, followed in self.followed:
+            self.layout.stack(variance)[place] = followed[..., None]
         known = self.denoised.variance(problem) if self.denoised else least
         np.copyto(variance.clip(least, out=variance), known, where=problem.observed)
         return variance
