@@ -14,7 +14,7 @@ from tensorstudio.patches.motion.clip import Clip
 from tensorstudio.patches.motion.flow import PATCH, STEP, optical_flow
 from tensorstudio.patches.motion.sampling import resample
 
-_CANDIDATES = 8  # The most motions that are tried at a node.
+_CANDIDATES = 12  # The most motions that are tried at a node.
 _ALIKE = 0.4  # Pixels between the two frames, within which two motions count as one.
 _BAND = 1500  # Nodes between two chances to stop.
 
@@ -30,15 +30,20 @@ class Bridge:
         self.clip, self.frames = clip, np.array(frames)
         self.greys = np.array([clip.brightness(frame, whole(clip.extent)) for frame in frames])
         _, before, after, _ = self.greys
-        after += before.mean() - after.mean()
+        self.greys -= np.median((self.greys - before)[:, ::4, ::4], (1, 2), keepdims=True)  # Flicker.
         search = tuned.SEARCH["lost frame"]
-        self.flows = optical_flow(before, after, search).shifts, -optical_flow(after, before, search).shifts
+        onwards = optical_flow(before, after, search)
+        self.flows, self.camera = (
+            (onwards.shifts, -optical_flow(after, before, search).shifts),
+            onwards.of_camera(),
+        )
 
     def frame(self, frame: int) -> tuple[Array, Array]:
         """Return a frame in between, and its variance."""
         clip, times = self.clip, (self.frames - frame) / (self.frames[2] - self.frames[1])
         rows, columns, _ = self.flows[0].shape
-        motions, counts = np.empty((rows, columns, _CANDIDATES, 2)), np.zeros((rows, columns), np.int64)
+        motions, counts = np.empty((rows, columns, _CANDIDATES, 2)), np.ones((rows, columns), np.int64)
+        motions[:, :, 0] = self.camera.shifts
         for spread in (0, 1):
             for flow, time in zip(self.flows, times[1:3], strict=True):
                 for when in (time, 0.0):  # What moves here by then, and what was here at either end.
@@ -60,6 +65,7 @@ class Bridge:
                 counts,
                 band,
                 *tuned.ONE_SIDED,
+                tuned.PATCH_SHARE,
                 tuned.QUIET**2,
                 sums,
             )
@@ -115,56 +121,79 @@ def _paint(
     rows: Array,
     factor: float,
     addend: float,
+    patch_share: float,
     quiet: float,
     sums: Array,
 ) -> None:
-    """Add each node's patch along its best motion to `sums`: weighted values, squared errors and weights."""
-    height, width, channels = before.shape
-    patches, seen = np.empty((4, PATCH, PATCH)), np.empty((2, channels), np.float32)
+    """Paint each node's patch along the motion on which both sides agree best, and along one side's best.
+
+    The first candidate is the camera's. It serves one side only, or it would erase what passes quickly.
+    """
+    patches, seen = np.empty((4, PATCH, PATCH)), np.empty((2, before.shape[2]), np.float32)
+    costs, chosen = np.empty(3), np.zeros(3, np.int64)  # For each pair of neighbours among the four frames.
     for row in rows:
         for column in range(counts.shape[1]):
             top, left = row * STEP - (PATCH - STEP) // 2, column * STEP - (PATCH - STEP) // 2
-            best, best_y, best_x, best_pair = np.inf, 0.0, 0.0, 1
-            for each in range(counts[row, column]):
-                y, x = motions[row, column, each, 0], motions[row, column, each, 1]
-                for frame in (1, 2):
-                    _cut_out(greys[frame], top + times[frame] * y, left + times[frame] * x, patches[frame])
-                for pair in (1, 0, 2):  # Of neighbours among the four frames.
-                    if pair != 1:
-                        if best < addend or times[pair] == times[pair + 1]:
-                            continue
-                        outer = 3 * pair // 2
+            costs.fill(np.inf)
+            for pair in (1, 0, 2):
+                if times[pair] == times[pair + 1] or costs[1] < addend / 2:
+                    continue
+                for each in range(int(pair == 1), counts[row, column]):
+                    y, x = motions[row, column, each, 0], motions[row, column, each, 1]
+                    for frame in (pair, pair + 1):
                         _cut_out(
-                            greys[outer], top + times[outer] * y, left + times[outer] * x, patches[outer]
+                            greys[frame], top + times[frame] * y, left + times[frame] * x, patches[frame]
                         )
                     cost = 0.0
                     for i in range(PATCH):
                         for j in range(PATCH):
                             cost += (patches[pair, i, j] - patches[pair + 1, i, j]) ** 2 / PATCH**2
                     cost = cost if pair == 1 else factor * cost + addend
-                    if cost < best:
-                        best, best_y, best_x, best_pair = cost, y, x, pair
-            later = (0.0, -times[1], 1.0)[best_pair]
-            for i in range(max(top, 0), min(top + PATCH, height)):
-                for j in range(max(left, 0), min(left + PATCH, width)):
-                    share = later
-                    for side in range(2):
-                        y, x = i + times[1 + side] * best_y, j + times[1 + side] * best_x
-                        if not (-0.5 <= y <= height - 0.5 and -0.5 <= x <= width - 0.5):
-                            share = 1.0 - side  # It is entering or leaving the picture.
-                        y, x = min(max(y, 0.0), height - 1.0), min(max(x, 0.0), width - 1.0)
-                        resample(after if side else before, nothing, y, x, low, unit, seen, side)
-                    square = 0.0
-                    for channel in range(channels):
-                        square += (seen[1, channel] - seen[0, channel]) ** 2 / channels
-                    error = quiet + (best + (square if 0 < share < 1 else best)) / 2
-                    tent = min(i - top + 0.5, top + PATCH - 0.5 - i) * min(
-                        j - left + 0.5, left + PATCH - 0.5 - j
+                    if cost < costs[pair]:
+                        costs[pair], chosen[pair] = cost, each
+            for pair in range(3):
+                if costs[pair] < np.inf:
+                    motion, later = motions[row, column, chosen[pair]], (0.0, -times[1], 1.0)[pair]
+                    error = quiet + costs[pair] * (patch_share if pair == 1 else 1)
+                    _add_patch(
+                        before, after, nothing, low, unit, times, top, left, motion, later, error, seen, sums
                     )
-                    weight = tent / error
-                    for channel in range(channels):
-                        sums[i, j, channel] += weight * (
-                            seen[0, channel] + share * (seen[1, channel] - seen[0, channel])
-                        )
-                    sums[i, j, channels] += weight * error
-                    sums[i, j, channels + 1] += weight
+
+
+@kernel
+def _add_patch(
+    before: Array,
+    after: Array,
+    nothing: Array,
+    low: float,
+    unit: float,
+    times: Array,
+    top: int,
+    left: int,
+    motion: Array,
+    later: float,
+    least: float,
+    seen: Array,
+    sums: Array,
+) -> None:
+    """Add weighted values, squared errors and weights to `sums`. `later` is the share of the frame after."""
+    height, width, channels = before.shape
+    for i in range(max(top, 0), min(top + PATCH, height)):
+        for j in range(max(left, 0), min(left + PATCH, width)):
+            share, error = later, least
+            for side in range(2):
+                y, x = i + times[1 + side] * motion[0], j + times[1 + side] * motion[1]
+                if not (-0.5 <= y <= height - 0.5 and -0.5 <= x <= width - 0.5):
+                    share = 1.0 - side  # It is entering or leaving the picture.
+                y, x = min(max(y, 0.0), height - 1.0), min(max(x, 0.0), width - 1.0)
+                resample(after if side else before, nothing, y, x, low, unit, seen, side)
+            for channel in range(channels if 0 < share < 1 else 0):
+                error += (seen[1, channel] - seen[0, channel]) ** 2 / channels / 4
+            tent = min(i - top + 0.5, top + PATCH - 0.5 - i) * min(j - left + 0.5, left + PATCH - 0.5 - j)
+            weight = tent / error
+            for channel in range(channels):
+                sums[i, j, channel] += weight * (
+                    seen[0, channel] + share * (seen[1, channel] - seen[0, channel])
+                )
+            sums[i, j, channels] += weight * error
+            sums[i, j, channels + 1] += weight

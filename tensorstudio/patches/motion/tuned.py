@@ -52,6 +52,8 @@ CONTEXT = 96
 """The picture fill sees this far around a hole, or as far as the hole is wide."""
 ONE_SIDED = 4.0, 0.02
 """In a lost frame, the factor and the addend on the mismatch of a motion that only one side bears out."""
+PATCH_SHARE = 0.05
+"""The share of a patch's mismatch that counts against each of its pixels, beside the pixel's own."""
 SLIVER = 4
 """What is left unseen is interpolated in its own frame if it is no wider than this."""
 INVENTED = 0.25
