@@ -14,6 +14,7 @@ from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import ModelPosterior, Posterior, Solver, Watch
+from tensorstudio.methods.surroundings import deepen
 from tensorstudio.numerics.tiles import cut_into_blocks, side_within
 from tensorstudio.numerics.work import Work
 from tensorstudio.settings import Settings
@@ -40,6 +41,7 @@ class Calibration:
     solver_type: type[Solver[Any]]
     settings: Settings  # For the holdout fits.
     estimate: Array  # The method's own, before the known values are put back.
+    mean: Array  # The same, without any texture that was made up.
     posterior: Posterior
 
     @classmethod
@@ -48,13 +50,15 @@ class Calibration:
         settings, posterior = solver.settings, solver.posterior()
         if isinstance(settings, NoiseLevelSettings):
             settings = settings.for_holdout(solver.noise_sigma)
-        return (
-            cls(solver.problem, type(solver), settings, solver.estimate(), posterior) if posterior else None
-        )
+        if posterior is None:
+            return None
+        estimate = solver.estimate()
+        mean = solver.mean() if solver.textured else estimate
+        return cls(solver.problem, type(solver), settings, estimate, mean, posterior)
 
     def std(self, cancelled: Callable[[], bool] = lambda: False) -> Array | None:
         """Return the map, noise included; None once `cancelled` returns True."""
-        with closing(self._calibrated()) as work:
+        with closing(self._expected_error()) as work:
             try:
                 while not cancelled():
                     next(work)
@@ -78,6 +82,13 @@ class Calibration:
         if self.problem.outside is not None:
             values[self.problem.outside] = np.nan
         return values
+
+    def _expected_error(self) -> Work[Array]:
+        """Made-up texture is independent of the truth, so its square adds to the mean's squared error."""
+        std = yield from self._calibrated()
+        if self.problem.kind == "image" and self.problem.has_gaps:
+            yield from deepen(std, self.mean, self.problem)
+        return std if self.mean is self.estimate else np.hypot(std, self.estimate - self.mean, out=std)
 
     def _calibrated(self) -> Work[Array]:
         problem = self.problem
@@ -111,7 +122,7 @@ class Calibration:
         solver = self.solver_type(posed, self.settings, Watch())
         with closing(solver.steps()) as steps:
             yield from (None for _ in steps)
-        estimate, posterior = solver.estimate(), solver.posterior()
+        estimate, posterior = solver.mean(), solver.posterior()
         assert posterior
         std = np.sqrt(posterior.variance(posed)) + 1e-12 * unit
         found = (
@@ -121,7 +132,7 @@ class Calibration:
 
     def _mapped(self, std: Array, predict: Callable[[Array], Array], unit: float) -> Work[Array]:
         """Replace the standard deviation in the gaps, tile by tile. A known value's can only fall."""
-        problem, estimate, calibrated = self.problem, self.estimate, std.copy()
+        problem, estimate, calibrated = self.problem, self.mean, std.copy()
         for tile in cut_into_blocks(std.shape, side_within(std.shape, _TILE_VALUES)):
             region = tile.region
             observed, raw = problem.observed[region], std[region]

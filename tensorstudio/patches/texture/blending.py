@@ -7,14 +7,14 @@ _OVERSHOOT = 1.6  # Near the best over-relaxation for a screened Poisson equatio
 
 
 @kernel
-def vote(plane: Array, sources: Array, targets: Array, weights: Array, window: Array, sums: Array) -> None:
+def vote(plane: Array, sources: Array, targets: Array, window: Array, sums: Array) -> None:
     """Add each source's weights, values, and steps down and across to the four `sums`, at its target."""
     for patch in range(len(sources)):
         top, left = sources[patch]
         to_y, to_x = targets[patch]
         for y in range(len(window)):
             for x in range(len(window)):
-                weight, value = weights[patch] * window[y, x], plane[top + y, left + x]
+                weight, value = window[y, x], plane[top + y, left + x]
                 sums[to_y + y, to_x + x, 0] += weight
                 sums[to_y + y, to_x + x, 1] += weight * value
                 sums[to_y + y, to_x + x, 2] += weight * (plane[top + y + 1, left + x] - value)

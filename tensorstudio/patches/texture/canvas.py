@@ -4,12 +4,12 @@ import numpy as np
 import scipy
 
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.numerics.depth import depth_in
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import around
 from tensorstudio.patches.texture import tuned
 from tensorstudio.patches.texture.blending import integrate, vote
-from tensorstudio.patches.texture.holes import depth_in
-from tensorstudio.patches.texture.quilting import match
+from tensorstudio.patches.texture.quilting import GRAINS, match
 
 _BATCH = 4000  # References matched between two chances to stop.
 
@@ -37,8 +37,8 @@ class Canvas:
         self._box = box = around(core, (side + 1, side + 1), hole.shape).box
         self._origin = np.array([span.start for span in box])
         self._hole, self._guide = hole[box].copy(), guide[:, *box].copy()
-        depth = depth_in(self._hole)
-        self._depth = float(depth.max())
+        self._depths = depth = depth_in(self._hole)
+        self._farness = tuned.FARNESS / depth.max()
 
         self._grid = [np.unique(np.arange(0, n, tuned.STEP).clip(max=n - side)) for n in depth.shape]
         centres = np.ix_(*(along + side // 2 for along in self._grid))
@@ -52,8 +52,8 @@ class Canvas:
         self._order = np.argsort(inwards + rng.random(len(cells)), kind="stable")
 
         self._sources = np.flatnonzero(sources)
-        self._prices = np.where(sources, _whims(sources.shape, self._depth, rng), np.float32(np.inf))
-        self._shifts, self._costs = np.zeros_like(self._corners), np.ones(len(cells))
+        self._prices = np.where(sources, _whims(sources.shape, depth.max(), rng), np.float32(np.inf))
+        self._shifts = np.zeros_like(self._corners)
 
     def inherit(self, coarser: "Canvas") -> None:
         """Start each patch from the shift of the coarser level's patch at its place."""
@@ -61,32 +61,52 @@ class Canvas:
         cells = np.rint(corners / tuned.STEP).astype(int).clip(0, np.array(coarser._numbers.shape) - 1)
         self._shifts = 2 * coarser._shifts[coarser._numbers[*cells.T]]
 
-    def match(self) -> None:
-        """Look for a better source for each patch, from the rim inwards."""
-        count = min(max(tuned.TRIES // len(self._order), tuned.FEWEST_TRIES), tuned.MOST_TRIES)
+    def match(self, number: int, coherence: float) -> None:
+        """Look for a better source for each patch, from the rim inwards. Rounds count from 1."""
+        count = max(min(tuned.TRIES // len(self._order), tuned.MOST_TRIES) // number**2, tuned.FEWEST_TRIES)
         for start in range(0, len(self._order), _BATCH):
             checkpoint()
             todo = self._order[start : start + _BATCH]
             match(
                 self._planes, self._laid, self._prices, tuned.PATCH, self._corners, self._neighbours,
-                self._shifts, self._costs, todo, self._rng.choice(self._sources, (len(todo), count)),
-                tuned.COHERENCE, tuned.FARNESS / self._depth,
+                self._shifts, todo, self._rng.choice(self._sources, (len(todo), count)),
+                coherence, self._farness,
             )  # fmt: skip
 
     def blend(self, softness: float) -> None:
         """Fill the hole from the sources, whose weights fall off over `softness` pixels."""
         bell = np.exp(-0.5 * ((np.arange(tuned.PATCH) - tuned.PATCH // 2) / softness) ** 2)
-        window, weights = np.outer(bell, bell), self._costs.min() / self._costs
+        window = np.outer(bell, bell)
         sources, targets = self._corners + self._shifts, self._corners - self._origin
         for plane, guide in zip(self.picture, self._guide, strict=True):
             checkpoint()
             sums = np.zeros((*self._hole.shape, 4), np.float32)
-            vote(plane, sources, targets, weights, window, sums)
+            vote(plane, sources, targets, window, sums)
             means = sums[..., 1:] / np.maximum(sums[..., :1], 1e-35)
-            anchor = means[..., 0] + tuned.SHAPE_SHARE * (guide - means[..., 0])
+            drift = scipy.ndimage.uniform_filter(np.where(self._hole, guide - means[..., 0], 0), tuned.PATCH)
+            anchor = means[..., 0] + tuned.GUIDE_SHARE * drift
             part = np.where(self._hole, anchor, plane[self._box])
-            integrate(part, self._hole, means[..., 1:], anchor, tuned.SHAPE_LENGTH**-2, tuned.SWEEPS)
+            integrate(part, self._hole, means[..., 1:].copy(), anchor, tuned.SEAM_LENGTH**-2, tuned.SWEEPS)
             plane[self._box] = part
+
+    def shade(self, smooth: Array) -> None:
+        """Draw the broad shading towards that of the `smooth` colours, as far as the grain hides it."""
+        width = max(int(tuned.SHADING_WIDTH * self._depths.max()), 1) | 1
+
+        def blurred(plane: Array) -> Array:
+            return scipy.ndimage.uniform_filter(scipy.ndimage.uniform_filter(plane, width), width)
+
+        colours, grains = np.split(self.picture[:, *self._box], [-GRAINS])
+        grain = blurred(scipy.ndimage.minimum_filter(grains.min(0), width)) / grain_scale(len(colours))
+        change = np.stack([blurred(plane) for plane in smooth[:, *self._box] - colours])
+        limit = tuned.SHADING_LIMIT * grain.clip(1e-9)
+        share = (2 * self._depths / width).clip(max=1) / np.hypot(1, np.abs(change).max(0) / limit)
+        colours += share * change
+
+
+def grain_scale(colours: int) -> float:
+    """Return the factor on the planes of grain, which gives them one say beside any number of colours."""
+    return tuned.GRAIN_WEIGHT * colours**0.5
 
 
 def _numbered(marked: Mask) -> Array:

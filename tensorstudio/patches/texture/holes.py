@@ -5,7 +5,8 @@ import math
 import numpy as np
 import scipy
 
-from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.dataset import Mask
+from tensorstudio.numerics.depth import depth_by_chance, depth_in
 from tensorstudio.numerics.pyramid import binned
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import around
@@ -19,7 +20,7 @@ def wide_holes(gaps: Mask) -> Mask:
     holes, cells, ndimage = np.zeros_like(gaps), _solid_cells(gaps), scipy.ndimage
     if gaps.all() or not cells.any():
         return holes
-    wide = max(tuned.WIDE, _depth_by_chance(gaps))
+    wide = max(tuned.WIDE, depth_by_chance(gaps))
     narrow = wide - tuned.WIDE + tuned.NARROW
     # Distances are slow to find, so they are found only around the cells.
     for found in ndimage.find_objects(ndimage.label(ndimage.maximum_filter(cells, 3))[0]):
@@ -38,20 +39,5 @@ def solid_share(gaps: Mask) -> float:
     return float(_solid_cells(gaps).mean())
 
 
-def depth_in(gaps: Mask) -> Array:
-    """Return each place's distance from the nearest one that is no gap."""
-    return scipy.ndimage.distance_transform_edt(gaps)
-
-
 def _solid_cells(gaps: Mask) -> Mask:
     return ~binned(~gaps, range(gaps.ndim), _CELL)  # A sum of booleans says whether any is True.
-
-
-def _depth_by_chance(gaps: Mask) -> float:
-    """Return the depth of the widest hole that gaps would leave, if they were all scattered.
-
-    The share of gaps beside known places is that of the scattered ones, and next to nothing for solid holes.
-    """
-    share = np.count_nonzero(gaps[..., 1:] & ~gaps[..., :-1]) / (np.count_nonzero(~gaps) + 1)
-    area = math.log(tuned.CHANCE / gaps.size) / math.log(share) if share else 0
-    return (area / (math.pi / 4)) ** (1 / gaps.ndim)  # In a corner, a quarter of a disc is enough.

@@ -7,13 +7,14 @@ from tensorstudio.numerics.simd import kernel
 from tensorstudio.patches.matching import measure_window
 
 ROWS, COLUMNS = 4, 16  # Of a window: what the matcher measures in one sweep over a patch.
+GRAINS = 2  # The last channels hold the strength of the grain, down and across.
 _FLOOR = 1e-4  # Added to each sum of squares, so that the factors on it still choose among perfect matches.
 
 
 @kernel
 def match(
     planes: Array, laid: Array, prices: Array, side: int, corners: Array, neighbours: Array,
-    shifts: Array, costs: Array, todo: Array, tries: Array, coherence: float, farness: float,
+    shifts: Array, todo: Array, tries: Array, coherence: float, farness: float,
 ) -> None:  # fmt: skip
     """Improve the `shifts` from the references `todo` to their sources, in order, and lay each patch.
 
@@ -30,8 +31,9 @@ def match(
         top, left = corners[own]
         at = 0
         for channel in range(channels):
-            for y in range(side):
-                for x in range(side):
+            step = 1 if channel < channels - GRAINS else 2  # The grain's strength changes slowly.
+            for y in range(0, side, step):
+                for x in range(0, side, step):
                     plane = channel if laid[top + y, left + x] else channels + channel
                     offsets[at] = (plane * height + y) * width + x
                     at += 1
@@ -54,7 +56,7 @@ def match(
             first_y = min(max(aim_y - (rows - 1) // 2, 0), prices.shape[0] - rows)
             first_x = min(max(aim_x - columns // 2, 0), prices.shape[1] - columns)
             measure_window(
-                flat, offsets, window, columns, first_y * width + first_x, top * width + left, sums
+                flat, offsets[:at], window, columns, first_y * width + first_x, top * width + left, sums
             )
             factor = 1 + farness * np.hypot(aim_y - top, aim_x - left)
             for y in range(first_y, first_y + rows):
@@ -64,7 +66,7 @@ def match(
                         cost *= 1 - coherence * agreeing / near
                     if cost < best:
                         best, best_y, best_x = cost, y, x
-        shifts[own, 0], shifts[own, 1], costs[own] = best_y - top, best_x - left, best
+        shifts[own, 0], shifts[own, 1] = best_y - top, best_x - left
         for y in range(side):
             for x in range(side):
                 if not laid[top + y, left + x]:

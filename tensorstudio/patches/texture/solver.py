@@ -64,7 +64,10 @@ class Texturing(Solver[NonLocalSettings]):
     def steps(self) -> Steps:
         holes, self._estimate = yield from in_background(self._prepare)
         stack, total = self._layout.stack(self._estimate), np.count_nonzero(holes) * self._layout.channels
-        smooth = self._layout.stack(self.mean())
+        mean = self.mean()  # Outside a roi the noise stays, and so the texture there must have it.
+        smooth = self._layout.stack(
+            mean if self.problem.roi is None else self.problem.constrained(mean, mean)
+        )
 
         def sample(job: "tuple[int, Hole]") -> Array:
             return job[1].sample(smooth[job[0]], self.problem.seed)

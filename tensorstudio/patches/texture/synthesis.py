@@ -15,14 +15,14 @@ import scipy
 
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.numerics import Box
+from tensorstudio.numerics.depth import depth_in
 from tensorstudio.numerics.pyramid import Level, binned
-from tensorstudio.numerics.rough_fill import rough_fill
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import around, whole
-from tensorstudio.numerics.work import finish
 from tensorstudio.patches.texture import tuned
-from tensorstudio.patches.texture.canvas import Canvas, whole_patches
-from tensorstudio.patches.texture.holes import depth_in
+from tensorstudio.patches.texture.blending import integrate
+from tensorstudio.patches.texture.canvas import Canvas, grain_scale, whole_patches
+from tensorstudio.patches.texture.quilting import GRAINS
 
 
 def textured(picture: Array, holes: Mask, seed: int, source: Mask | None = None) -> Array:
@@ -112,25 +112,30 @@ def _grain(colours: Array, measured: Mask) -> Array:
     *sums, count = (
         scipy.ndimage.gaussian_filter(each, tuned.GRAIN_BLUR, truncate=2) for each in (*steps, weights)
     )
-    return tuned.GRAIN_WEIGHT * math.sqrt(len(colours)) * np.stack(sums) / np.maximum(count, 1e-6)
+    return grain_scale(len(colours)) * np.stack(sums) / np.maximum(count, 1e-6)
 
 
 def _synthesised(copies: list[_Copy], rng: np.random.Generator) -> Array:
     """Return the finest copy's planes with the hole filled."""
     smallest = copies[-1]
     if smallest.measured.any():
-        known = np.broadcast_to(smallest.measured, smallest.planes[-2:].shape).astype(np.float32)
-        smallest.planes[-2:] = finish(rough_fill(smallest.planes[-2:] * known, known, (1, 2)))
+        for plane in smallest.planes[-GRAINS:]:  # Carry the grain into the hole, as a membrane would.
+            plane[~smallest.measured] = plane[smallest.measured].mean()
+            integrate(
+                plane, ~smallest.measured, np.zeros((*plane.shape, 2), np.float32), plane, 0.0, tuned.SWEEPS
+            )
     filled, coarser = smallest.halved().planes, None
     for copy in reversed(copies):
         guide = Level(filled, np.array(True), (1, 2, 2)).enlarged(whole(copy.planes.shape))
-        copy.planes[-2:] = np.where(copy.measured, copy.planes[-2:], guide[-2:])
+        np.copyto(copy.planes[-GRAINS:], guide[-GRAINS:], where=~copy.measured)
         canvas = Canvas(copy.planes, guide, copy.hole, whole_patches(copy.source), rng)
         if coarser:
             canvas.inherit(coarser)
         finest = copy is copies[0]
-        for left in reversed(range(tuned.FINEST_ROUNDS if finest else tuned.ROUNDS)):
-            canvas.match()
-            canvas.blend(tuned.SHARP if finest and not left else tuned.SOFT)
+        rounds = tuned.FINEST_ROUNDS if finest else tuned.ROUNDS
+        for number in range(1, rounds + 1):
+            canvas.match(number, tuned.FINEST_COHERENCE if finest else tuned.COHERENCE)
+            canvas.blend(tuned.SHARP if finest and number == rounds else tuned.SOFT)
         filled, coarser = canvas.picture, canvas
+    canvas.shade(copies[0].planes[:-GRAINS])
     return filled
