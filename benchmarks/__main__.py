@@ -7,6 +7,7 @@ from benchmarks.cases import CASES, RANGE, run_cases
 from benchmarks.classroom import run_classroom
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
+from benchmarks.holes import run_hole_coverage, run_holes
 from benchmarks.jobs import run_jobs
 from benchmarks.noise import run_noise
 from benchmarks.papers import run_papers
@@ -22,6 +23,8 @@ def main() -> None:
         "peers": lambda: run_cases(chosen(CASES), corpus, not arguments.alone),
         "range": lambda: run_cases(chosen(RANGE), corpus, not arguments.alone),
         "noise": lambda: run_noise(corpus, arguments.only),
+        "holes": lambda: run_holes(corpus, not arguments.alone),
+        "hole-coverage": lambda: run_hole_coverage(corpus),
         "jobs": lambda: run_jobs(corpus, arguments.only),
         "papers": lambda: run_papers(corpus),
         "coverage": lambda: run_coverage(corpus),

@@ -17,6 +17,7 @@ from benchmarks.corpus import Corpus, centre
 from benchmarks.measure import print_header, print_row, psnr
 from tensorstudio.data.randomize import add_noise
 from tensorstudio.data.stream import Stream
+from tensorstudio.patches.non_local import warm_up
 from tensorstudio.project.samples import SAMPLES
 
 
@@ -36,6 +37,13 @@ def scratch(corpus):
     photo, sheet = corpus.photograph, Image.new("1", (4000, 3000), 1)
     ImageDraw.Draw(sheet).line((0, 400, 1800, 1700, 4000, 2600), 0, 8)
     return _timed(photo, np.asarray(sheet))[1]
+
+
+def removal(corpus):
+    photo, observed = corpus.photograph, np.ones((3000, 4000), bool)
+    observed[1300:1700, 1900:2300] = False
+    warm_up()
+    return _timed(photo, observed)[1]
 
 
 def denoise_photograph(corpus):
@@ -82,6 +90,7 @@ def first_run(corpus):
 
 JOBS = {
     "A scratch across 12 megapixels": scratch,
+    "Remove a 400-pixel object from 12 megapixels": removal,
     "Denoise 12 megapixels": denoise_photograph,
     "Denoise the whole head, Rician noise 0.05": denoise_head,
     "Complete the whole head by `btc`, 70% missing": complete_head,

@@ -20,6 +20,8 @@ class HeldOut:
         self._held = hold_out(problem.measured, problem.axes, 0, problem.gaps)
         if recipe.denoise and (patch := flat_region(recipe.settings, self._data)):
             self._held[patch] = False  # The noise is taken from there, and it may have no gap.
+        if (source := damaged.texture_source) is not None and (self._held & ~source).any():
+            self._held &= ~source  # Or there might be no texture left to take.
         if not self._held.any():
             raise InputError("Too few values are known to hold some out. Compare on clean data instead.")
         self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))

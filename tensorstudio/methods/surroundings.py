@@ -30,12 +30,12 @@ def deepen(std: Array, estimate: Array, problem: Problem) -> Work[None]:
     deep = share > 0
     for channel in range(values.shape[-1]) if deep.any() else ():
         yield
-        mean, variance = _moments_around(values[..., channel], measured[..., channel], deep)
+        mean, variance = moments_around(values[..., channel], measured[..., channel], deep)
         error = _SCALE * np.sqrt(variance + (estimate[..., channel][deep] - mean) ** 2)
         std[..., channel][deep] += share[deep] * (error - std[..., channel][deep])
 
 
-def _moments_around(values: Array, known: Mask, wanted: Mask) -> tuple[Array, Array]:
+def moments_around(values: Array, known: Mask, wanted: Mask) -> tuple[Array, Array]:
     """Return the mean and variance of the known values, weighted by distance⁻⁴ from each wanted place."""
     from scipy import ndimage
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion, gaussian_filter
+from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 
 import tensorstudio as ts
 from tensorstudio.data.synthetic import synthetic
-from tensorstudio.methods import uncertainty
+from tensorstudio.methods import surroundings, uncertainty
 from tensorstudio.methods.holdout import hold_out
 
 
@@ -65,3 +67,26 @@ def test_held_out_values_are_known_and_shaped_like_the_gaps():
 def test_holding_out_leaves_something_in_every_channel(seed):
     for observed in (np.ones((1, 1, 3), bool), np.ones((3, 2, 3), bool), np.eye(3, dtype=bool)[None]):
         assert (observed & ~hold_out(observed, "yxc", seed)).any((0, 1)).all()
+
+
+@pytest.mark.parametrize("method", ["bcpf", "btc", "btrd", "nonlocal"])
+def test_intervals_cover_a_hole_in_rough_ground_when_most_of_the_picture_is_calm(method):
+    rng, observed = np.random.default_rng(0), np.ones((72, 72), bool)
+    picture = rng.normal(0.5, 0.005, observed.shape)
+    picture[:36, :36] += gaussian_filter(rng.normal(size=(36, 36)), 0.8)
+    observed[4:28, 4:28] = False
+    result = ts.restore(ts.Dataset(picture, "image"), observed, method)
+    assert coverage(result, picture, observed) > 0.8
+    assert result.std[10:20, 10:20].mean() == pytest.approx(picture[:32, :32].std(), rel=0.5)
+
+
+def test_the_surroundings_are_weighted_by_the_fourth_power_of_their_distance():
+    values, known = ts.sample("camera").values[40:140, 60:150], np.ones((100, 90), bool)
+    known[30:70, 25:65] = False
+    deep = binary_erosion(~known, iterations=5)
+    weights = cdist(np.argwhere(deep), np.argwhere(known)) ** -4
+    weights /= weights.sum(1, keepdims=True)
+    mean = weights @ values[known]
+    found, variance = surroundings.moments_around(values, known, deep)
+    assert np.abs(found - mean).mean() < 0.1 * values.std()
+    assert np.median(variance / (weights @ values[known] ** 2 - mean**2)) == pytest.approx(1, abs=0.2)

@@ -97,7 +97,8 @@ class Canvas:
             return scipy.ndimage.uniform_filter(scipy.ndimage.uniform_filter(plane, width), width)
 
         colours, grains = np.split(self.picture[:, *self._box], [-GRAINS])
-        grain = blurred(scipy.ndimage.minimum_filter(grains.min(0), width)) / grain_scale(len(colours))
+        least = scipy.ndimage.minimum_filter(grains.min(0), width + 2 * tuned.PATCH)  # An edge is no grain.
+        grain = blurred(least) / grain_scale(len(colours))
         change = np.stack([blurred(plane) for plane in smooth[:, *self._box] - colours])
         limit = tuned.SHADING_LIMIT * grain.clip(1e-9)
         share = (2 * self._depths / width).clip(max=1) / np.hypot(1, np.abs(change).max(0) / limit)

@@ -25,17 +25,6 @@ from tensorstudio.patches.texture.canvas import Canvas, grain_scale, whole_patch
 from tensorstudio.patches.texture.quilting import GRAINS
 
 
-def textured(picture: Array, holes: Mask, seed: int, source: Mask | None = None) -> Array:
-    """Return a picture (y, x, channel), whose `holes` hold a smooth fill, with texture in them.
-
-    Texture comes from `source`, or else from around each hole. With no patch to take, a hole stays smooth.
-    """
-    result = picture.copy()
-    for hole in each_hole(holes, source):
-        result[hole.box][hole.inside] = hole.sample(picture, seed)
-    return result
-
-
 @dataclass(frozen=True, eq=False)
 class Hole:
     """A hole, in a box that also holds the texture for it."""
@@ -47,7 +36,7 @@ class Hole:
     depth: float
 
     def sample(self, picture: Array, seed: int) -> Array:
-        """Return texture for the pixels `inside`, as (pixel, channel)."""
+        """Return texture for the pixels `inside`. The picture is (y, x, channel), and has the smooth fill."""
         part = picture[self.box]
         low, high = (limit(part, (0, 1)) for limit in (np.min, np.max))
         unit = float(np.max(high - low)) or 1.0
