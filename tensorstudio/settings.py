@@ -28,7 +28,7 @@ class Setting:
     maximum: float = math.inf
     choices: tuple[str, ...] = ()
     advanced: bool = True
-    applies: Literal["always", "colour", "scans"] = "always"  # On other data it has no effect.
+    applies: Literal["always", "colour", "scans", "video"] = "always"  # On other data it has no effect.
 
     def checked(self, name: str, value: Any) -> Any:
         """Return `value` as plain Python, or raise InputError."""

@@ -74,6 +74,14 @@ class NonLocalSettings(NoiseSettings):
         maximum=4,
         advanced=False,
     )
+    motion: bool = setting(
+        bool,
+        True,
+        "Follow motion",
+        "Fill a video's holes and lost frames from the frames that show them, however far away. "
+        "Otherwise only nearby patches are used.",
+        applies="video",
+    )
     patch_size: int | None = setting(int, None, "Patch size", "The side of a patch.", minimum=2, maximum=12)
     group_size: int | None = setting(
         int, None, "Group size", "How many similar patches are modelled together.", minimum=4, maximum=256

@@ -45,7 +45,9 @@ def test_the_grain_matches_and_the_shading_follows_the_picture(hole, channels):
     values = (grain(0, channels).T + X.T / 300).T
     result = fill(values, hole)
     assert 0.75 < detail(result.values, hole) / detail(values, hole) < 1.25
-    assert rms(ndimage.gaussian_filter(result.values - values, 4, axes=(0, 1))[hole]) < 0.04
+    fills = result.values, fill(values, hole, holes="smooth").values
+    texture, smooth = (rms(ndimage.gaussian_filter(each - values, 4, axes=(0, 1))[hole]) for each in fills)
+    assert texture < 1.4 * smooth
     assert np.array_equal(result.values[~hole], values[~hole])
     assert result.textured == result.filled and "made-up texture" in result.account
 

@@ -1,11 +1,12 @@
 """Projects that release 0.2 saved, each with every kind of step, and with runs.
 
 digests.json has what that release made of them: a digest of the mask and the values after each step, and
-each run's method, digest and scores.
+each run's method, digest and scores. holes.tsproj has its fills of a hole in a picture and in a clip.
 """
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,6 +14,8 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
+from tensorstudio.project.exports.reproduce import Reproduction
+from tensorstudio.project.keeping import run_again
 from tensorstudio.project.storage import format_2
 
 FOLDER = Path(__file__).with_name("format-2")
@@ -63,3 +66,25 @@ def test_what_the_source_file_held_still_reaches_a_saved_one(name, suffix, tmp_p
     assert (saved.alpha is not None, saved.affine is not None, saved.fps == 12.5) == tuple(
         name == each for each in ("alpha", "scan", "clip")
     )
+
+
+@pytest.mark.parametrize("number", [0, 1], ids=["picture", "clip"])
+def test_an_old_fill_of_a_hole_is_repeated(number, tmp_path):
+    ts.save_project(tmp_path / "now.tsproj", ts.load_project(FOLDER / "holes.tsproj"))
+    trial = ts.load_project(tmp_path / "now.tsproj").trials[number]
+    # In grey levels. Another processor rounds otherwise, and may then match a few other patches.
+    assert np.abs(run_again(trial).estimate() - trial.result.values).max() < 1
+    damaged = ts.apply_damage(trial.scene.data, trial.scene.damage)
+    assert "--holes smooth" in _command(Reproduction(trial.scene, trial.recipe, damaged), tmp_path)
+
+
+def _command(reproduction, folder):
+    reproduction.write_side_files(folder)
+    return reproduction.command()
+
+
+def test_an_old_recipe_stays_smooth_and_a_new_one_does_not(tmp_path):
+    project = ts.load_project(FOLDER / "holes.tsproj")
+    assert project.recipe.settings == {"holes": "smooth"}
+    ts.save_project(tmp_path / "new.tsproj", replace(project, recipe=replace(project.recipe, settings={})))
+    assert ts.load_project(tmp_path / "new.tsproj").recipe.settings == {}

@@ -88,6 +88,7 @@ class MethodSection(QWidget):
         with QSignalBlocker(self.methods):
             self.methods.setCurrentRow(self._rows.index(method))
         applies = {"always": True, "colour": data.has_colour, "scans": data.kind == "volume"}
+        applies["video"] = data.kind == "video"
         settings = method.solver.settings_type.described() | {"seed": SEED}
         settings = {name: setting for name, setting in settings.items() if applies[setting.applies]}
         if (settings, data.axes) != (self._shown, self._axes):

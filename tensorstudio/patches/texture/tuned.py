@@ -35,6 +35,6 @@ SEAM_LENGTH, SWEEPS = 5.0, 24
 """A step between two pieces fades over this many pixels. So many sweeps of over-relaxation settle that."""
 GUIDE_SHARE = 0.5
 """How far the mean colour of each patch is drawn to the coarser fill's, so that a wide step fades widely."""
-SHADING_WIDTH, SHADING_LIMIT = 0.35, 4.0
+SHADING_WIDTH, SHADING_LIMIT = 0.35, 3.5
 """At the end, shading wider than this share of the hole's depth is drawn to the smooth fill's, by up to so
 many times the grain, which hides it. Beside a clean edge there is no grain, and a smudge would show."""
