@@ -1,3 +1,6 @@
+from .comparing.comparison import Comparison as Comparison
+from .comparing.comparison import load_comparison as load_comparison
+from .comparing.experiment import compare as compare
 from .data.damage import apply_damage as apply_damage
 from .data.dataset import Dataset as Dataset
 from .data.dust import MarkDust as MarkDust
@@ -13,6 +16,7 @@ from .files import load_mask as load_mask
 from .files import save as save
 from .methods.run import Run as Run
 from .methods.run import restore as restore
+from .notebook.showing import show as show
 from .project.exports.factors import save_factors as save_factors
 from .project.handout import save_handout as save_handout
 from .project.samples import sample as sample

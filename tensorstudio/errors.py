@@ -27,6 +27,30 @@ class TooLargeError(InputError):
     """
 
 
+class MethodError(InputError):
+    """The failure of a user's own method: it raised an error, or gave no usable estimate.
+
+    Attributes
+    ----------
+    trace : str
+        The traceback within the user's code; empty if it raised nothing.
+
+    Examples
+    --------
+    >>> ts.restore(ts.Dataset(np.eye(3)), method=lambda values, observed: values[0])
+    Traceback (most recent call last):
+    tensorstudio.errors.MethodError: lambda gave shape (3,). Give that of values, (3, 3).
+    """
+
+    def __init__(self, message: str, trace: str = "") -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+class NotLoadedError(InputError):
+    """A project names a user's own method, which is run only once the user has asked for it by name."""
+
+
 class FileNotice(UserWarning):
     """A warning about a file that did open or was saved, such as that a part of it was left out.
 

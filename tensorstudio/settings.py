@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self
@@ -16,8 +17,8 @@ from tensorstudio.errors import InputError
 class Setting:
     """What a setting is called, and what it may be.
 
-    `type` is bool, int, float, str (one of `choices`) or tuple (one whole number, or several).
-    A default of None means that the value follows from the data.
+    `type` is bool, int, float, str (one of `choices`), tuple (one whole number, or several) or, for a keyword
+    of a user's function, object. A default of None means that the value follows from the data.
     """
 
     type: type
@@ -105,6 +106,23 @@ class Settings:
 def setting_of(owner: type[Settings], name: str, **changes: Any) -> Any:
     """Declare a field like the setting `name` of `owner`, with some attributes of `Setting` changed."""
     return setting(**vars(replace(owner.described()[name], **changes)))
+
+
+def value_of(text: str) -> Any:
+    """Read a number, numbers between commas, true or false; anything else stays a word."""
+    if "," in text:
+        return tuple(value_of(part.strip()) for part in text.split(",") if part.strip())
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def value_text(value: Any) -> str:
+    """Write a value so that `value_of` reads it back."""
+    if isinstance(value, tuple | list):
+        return f"{value[0]}," if len(value) == 1 else ",".join(map(str, value))
+    return str(value)
 
 
 def flag_name(name: str) -> str:

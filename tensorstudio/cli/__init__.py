@@ -1,11 +1,11 @@
 """The `tensorstudio` command: the window, `restore` and `compare`."""
 
-import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from tensorstudio.cli.interruption import interruptible
+from tensorstudio.screen import has_display
 
 COMMANDS = ("restore", "compare")
 
@@ -32,9 +32,7 @@ def _run_command(words: list[str]) -> int:
 
 
 def _open_window(path: str | None) -> int:
-    # Without a display Qt would abort the process.
-    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform not in ("win32", "darwin") and not any(map(os.environ.get, screens)):
+    if not has_display():
         print(
             "tensorstudio: There is no display for the window. Run it on a desktop, or use "
             "`tensorstudio restore` and `tensorstudio compare`, which need none (see --help).",

@@ -10,8 +10,10 @@ from typing import Any
 
 from tensorstudio import __version__
 from tensorstudio.cli import compare, restore
-from tensorstudio.cli.terminal import FAILED, REFUSED, complain
+from tensorstudio.cli.terminal import FAILED, REFUSED, complain, show_trace
+from tensorstudio.comparing.entrants import is_folder, method_of
 from tensorstudio.errors import FileNotice, InputError, failure_text
+from tensorstudio.methods.outside.loading import installed_methods, load_method
 from tensorstudio.methods.table import METHODS
 
 _USAGE = """tensorstudio [FILE]                     open the window
@@ -20,6 +22,7 @@ _USAGE = """tensorstudio [FILE]                     open the window
 _EPILOG = """methods:
   auto            nonlocal for pictures, video and scans; btc for tensors
 {}
+  FILE.py:NAME    your own function of (values, observed); also MODULE:NAME
 
 exit codes: 0 done, 1 a file or run failed, 2 nothing was started, 130 interrupted"""
 
@@ -29,12 +32,25 @@ def run_command(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # A log's encoding may have no σ.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _load_named_methods(arguments)
         options = build_parser().parse_args(arguments)
         with _notices_as_lines():
             return options.run(options)
     except Exception as error:
+        show_trace(getattr(error, "trace", ""))
         complain(failure_text(error))
         return REFUSED if isinstance(error, InputError) else FAILED
+
+
+def _load_named_methods(arguments: Sequence[str]) -> None:
+    """Load the user's own methods before the flags are made, so that their keywords are among them."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--method", nargs="?")
+    parser.add_argument("--methods", nargs="*")
+    named = parser.parse_known_args(arguments)[0]
+    for text in filter(None, [named.method, *(named.methods or ())]):
+        if not is_folder(method := method_of(text)[1]):
+            load_method(method)
 
 
 @contextmanager
@@ -56,7 +72,8 @@ def _notices_as_lines() -> Iterator[None]:
 
 def build_parser() -> ArgumentParser:
     """Return the parser, with the methods and settings that the table of methods has now."""
-    epilog = _EPILOG.format("\n".join(f"  {row.name:16}{row.suits}" for row in METHODS.values()))
+    about_each = {row.name: row.suits for row in METHODS.values()} | installed_methods()
+    epilog = _EPILOG.format("\n".join(f"  {name:15} {about}" for name, about in about_each.items()))
     style: Any = {"epilog": epilog, "formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False}
     about = "Restore pictures, video and MRI with Bayesian tensor models."
     parser = ArgumentParser("tensorstudio", _USAGE, about, **style)

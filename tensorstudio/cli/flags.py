@@ -1,16 +1,16 @@
 """The flags that both commands have. Those for the methods' settings come from the settings themselves."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import Any, get_args
 
 from tensorstudio.data.dataset import Kind
 from tensorstudio.data.dust import MarkDust
 from tensorstudio.errors import InputError
-from tensorstudio.methods.table import METHODS
+from tensorstudio.methods.table import LOADED, METHODS
 from tensorstudio.project.damage_plan import DamagePlan
-from tensorstudio.settings import Setting, flag_name
+from tensorstudio.settings import Setting, flag_name, value_of
 
 _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
 _ABOUT_NOISE = ("noise_sigma", "noise_patch", "rician", "strength", "colour_strength")
@@ -35,16 +35,6 @@ def _parser(name: str, setting: Setting) -> Callable[[str], Any]:
             raise ArgumentTypeError(str(error)) from error
 
     return parse
-
-
-def value_of(text: str) -> Any:
-    """Read a number, numbers between commas, true or false; anything else stays a word."""
-    if "," in text:
-        return tuple(value_of(part) for part in text.split(",") if part)
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def add_damage(parser: ArgumentParser, several: bool) -> None:
@@ -85,14 +75,19 @@ def load_options(options: Namespace) -> dict[str, Any]:
     return {name: value for name in _LOAD_OPTIONS if (value := getattr(options, name)) is not None}
 
 
-def add_settings(parser: ArgumentParser, noise_group: Any = None) -> None:
-    """Add a flag for each setting of any method. Those about noise go in `noise_group`, if given."""
+def add_settings(parser: ArgumentParser, noise_group: Any = None, reserved: Container[str] = ()) -> None:
+    """Add a flag for each setting of any method. Those about noise go in `noise_group`, if given.
+
+    A function's keyword whose name is `reserved`, or is a flag already, is set as METHOD:NAME=VALUE.
+    """
     group = parser.add_argument_group("settings of the methods (none is needed)")
     owners: dict[str, dict[str, Setting]] = {}
-    for method in METHODS.values():
+    for method in (METHODS | LOADED).values():
         for name, setting in method.solver.settings_type.described().items():
-            owners.setdefault(name, {})[method.name] = setting
+            owners.setdefault(name, {})[method.short_name] = setting
     for name, settings in owners.items():
+        if name in reserved:
+            continue
         first = next(iter(settings.values()))
         defaults = {setting.default for setting in settings.values()}
         default = "" if len(defaults) > 1 or None in defaults else f"; default: {first.default}"
@@ -102,7 +97,8 @@ def add_settings(parser: ArgumentParser, noise_group: Any = None) -> None:
         form: dict[str, Any] = {"type": value_of, "metavar": "|".join(choices) or shape}
         form = {"action": BooleanOptionalAction} if first.type is bool else form
         home = noise_group if noise_group and name in _ABOUT_NOISE else group
-        home.add_argument(flag_name(name), dest=_SETTING + name, help=about, **form)
+        with suppress(ArgumentError):
+            home.add_argument(flag_name(name), dest=_SETTING + name, help=about, **form)
 
 
 def given_settings(options: Namespace) -> dict[str, Any]:

@@ -8,14 +8,16 @@ from pathlib import Path
 from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import FileJob
 from tensorstudio.cli.terminal import drive
+from tensorstudio.comparing.entrants import method_of
 from tensorstudio.comparing.tables import ranks_text
 from tensorstudio.data.damage import Damaged, apply_damage
-from tensorstudio.data.dataset import Mask
-from tensorstudio.data.metrics import Scores, score
+from tensorstudio.data.dataset import Kind, Mask
+from tensorstudio.data.metrics import Scores, lead_score, score
 from tensorstudio.data.result import Result, percent
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_destination, load, load_mask, save
-from tensorstudio.methods.table import METHODS, Ability
+from tensorstudio.methods.outside.loading import load_method
+from tensorstudio.methods.table import METHODS, Ability, find_method
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.storage.archive import is_project, load_project
 from tensorstudio.project.work import Recipe, Scene, needs_denoising
@@ -33,8 +35,12 @@ class Restoration:
         self.masks: list[Path] = [
             path for path in (options.mask, options.roi, options.texture_source) if path
         ]
-        if options.method in METHODS:
-            METHODS[options.method].solver.settings_type.build(options.method, self.settings)
+        _, self.method, own = method_of(options.method or "")
+        self.settings |= own
+        if self.method not in ("", "auto"):
+            method = load_method(self.method)
+            method.solver.settings_type.build(method.short_name, self.settings)
+            self.method = method.name
         for mask in self.masks:
             if not mask.exists():
                 raise InputError(f"Cannot open the mask {mask}: there is no such file. Check the name.")
@@ -65,18 +71,20 @@ class Restoration:
         run = replace(recipe, denoise=denoise).start(damaged)
         if job.factors and not run.method.can(Ability.FACTORS):
             models = ", ".join(row.name for row in METHODS.values() if row.can(Ability.FACTORS))
-            raise InputError(f"{run.method.name} has no factors to export. Choose one of {models}.")
+            raise InputError(f"{run.method.short_name} has no factors to export. Choose one of {models}.")
         result = drive(run, f"{title}  {run.method.title}")
         if job.factors:  # First, so that a result on disk means that the file is done.
             save_factors(job.factors, result, options.overwrite)
         for each, path in job.noise_files.items():
             each.save(path, damaged, result, options.overwrite)
         save(job.result, result, options.overwrite)
-        parts = [*filter(None, findings), result.method, result.account]
+        variant = run.method.variant(result.settings)
+        name = run.method.short_name + (f" ({variant})" if variant else "")
+        parts = [*filter(None, findings), name, result.account]
         if run.problem.outside is not None and run.problem.kind == "volume":
             parts.append(f"left the NaN around the scan ({percent(float(run.problem.outside.mean()))})")
         if scene.clean or self.damage.is_random:
-            parts.append(_scores_text(score(scene.data, result.values)))
+            parts.append(_scores_text(score(scene.data, result.values), scene.data.kind))
         if result.ranks:
             parts.append(f"rank {ranks_text(result.ranks)}")
         return ", ".join([*parts, f"{result.seconds:.1f} s"]) + advice(result)
@@ -100,7 +108,7 @@ class Restoration:
     def recipe(self, saved: Recipe | None = None) -> Recipe:
         """Return the method, its settings and the seed. A project's settings go with its own method only."""
         base = saved or Recipe(method="auto")
-        base = base.with_method(self.options.method or base.method)
+        base = base.with_method(self.method or base.method)
         seed = base.seed if self.options.seed is None else self.options.seed
         return replace(base, settings={**base.settings, **self.settings}, seed=seed)
 
@@ -117,12 +125,14 @@ def advice(result: Result) -> str:
     """If a run removed next to nothing, name the flags of its method that can make it remove more."""
     if not result.removed_little:
         return ""
-    known = METHODS[result.method].solver.settings_type.described()
+    known = find_method(result.method, result.data.kind).solver.settings_type.described()
     remedies = [f"{words} with {flag_name(name)}" for name, words in _REMEDIES.items() if name in known]
     remedies.append("or mark the subject with --roi" if remedies else "mark the subject with --roi")
     return f". If you see noise, {', '.join(remedies)}."
 
 
-def _scores_text(scores: Scores) -> str:
+def _scores_text(scores: Scores, kind: Kind) -> str:
+    if lead_score(kind) == "rrse":
+        return f"RRSE {scores.rrse:.4g}"
     ssim = "" if scores.ssim is None else f"SSIM {scores.ssim:.4f}, "
     return f"PSNR {scores.psnr:.2f} dB, {ssim}RRSE {scores.rrse:.4f}"

@@ -7,10 +7,9 @@ from tensorstudio.cli import flags
 from tensorstudio.cli.destinations import FileJob, plan_jobs
 from tensorstudio.cli.long_video import LongVideo, can_stream
 from tensorstudio.cli.restoration import Restoration
-from tensorstudio.cli.terminal import DONE, FAILED, complain, say
+from tensorstudio.cli.terminal import DONE, FAILED, complain, say, show_trace
 from tensorstudio.errors import InputError, failure_text
 from tensorstudio.files import as_path
-from tensorstudio.methods.table import METHODS
 
 USAGE = "%(prog)s IN... -o OUT [options]"
 
@@ -20,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add, seed = parser.add_argument, flags.number(int, "The seed")
     add("inputs", nargs="+", metavar="IN", help="a picture, video, scan, DICOM folder, array or project")
     add("-o", "--output", required=True, metavar="OUT", help="the result; for many inputs, a folder")
-    add("--method", choices=["auto", *METHODS], metavar="M", help="one of those below (default: auto)")
+    add("--method", metavar="M", help="one of those below (default: auto)")
     add("--mask", type=as_path, metavar="FILE", help="white or non-zero marks what is missing")
     add(
         "--texture-source", type=as_path, metavar="FILE", help="take texture only from where this is non-zero"
@@ -57,6 +56,7 @@ def run(options: Namespace) -> int:
         except Exception as error:
             failures += 1
             text = failure_text(error)
+            show_trace(getattr(error, "trace", ""))
             complain(text if str(job.source) in text else f"{job.source}: {text}")
     if not jobs:
         say("Nothing is left to do.")

@@ -4,24 +4,19 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Column as RichColumn
 from rich.table import Table as RichTable
+from rich.text import Text
 
 from tensorstudio.cli import interruption
 from tensorstudio.comparing.tables import Table, printable
 from tensorstudio.data.result import Result
 from tensorstudio.methods.run import Run
+from tensorstudio.progress import progress_bar
 
 DONE, FAILED, REFUSED = 0, 1, 2
-
-
-def _console(file: TextIO, width: int | None = None) -> Console:
-    # A file's name may look like markup or an :emoji:.
-    return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
 
 
 def _print(text: str, stream: TextIO) -> None:
@@ -44,31 +39,37 @@ def complain(text: str) -> None:
     _print(printable(f"tensorstudio: {text}"), sys.stderr)
 
 
+def show_trace(trace: str) -> None:
+    """Print the traceback of a user's own method, if there is one."""
+    for line in trace.splitlines():
+        _print(printable(line), sys.stderr)
+
+
 def show_table(table: Table) -> None:
     """Print a table with its columns aligned."""
     shown = RichTable(box=None, pad_edge=False)
-    for column in table.columns:
-        shown.add_column(column.title, justify="right" if column.style else "left", no_wrap=True)
-    for row in table.rows:
-        shown.add_row(*(column.text(row) for column in table.columns))
+    for column in table.shown:
+        title = "\n".join(filter(None, (column.group, column.title)))
+        shown.add_column(title, justify="right" if column.style else "left", no_wrap=True)
+    for line in table.cells():
+        shown.add_row(*(Text(cell.marks + cell.text, "bold" if cell.bold else "") for cell in line))
     lines = io.StringIO()
-    _console(lines, width=1000).print(shown)  # Let a narrow terminal wrap it: rich would cut digits off.
-    _print(lines.getvalue().rstrip("\n"), sys.stdout)
+    # Let a narrow terminal wrap it: rich would cut digits off. A name may look like markup or an :emoji:.
+    plain: Any = {"markup": False, "emoji": False, "highlight": False}
+    Console(file=lines, width=1000, force_terminal=sys.stdout.isatty(), **plain).print(shown)
+    _print("\n".join([lines.getvalue().rstrip("\n"), *table.remarks]), sys.stdout)
 
 
 def drive(run: Run, title: str, span: tuple[float, float] = (0, 1)) -> Result:
     """Take a run to its end under a progress bar, of which it fills the part `span`."""
-    (first, last), console = span, _console(sys.stderr)
-    name = TextColumn("{task.description}", markup=False, table_column=RichColumn(overflow="ellipsis"))
-    columns = name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(printable(title), total=1)
-        bar.update(task, completed=first)
+    first, last = span
+    with progress_bar(printable(title)) as advance:
+        advance(first)
         try:
             for report in run.steps:
                 interruption.check()
                 if report:
-                    bar.update(task, completed=first + (last - first) * report.progress)
+                    advance(first + (last - first) * report.progress)
         finally:
             run.stop()
     return run.result()

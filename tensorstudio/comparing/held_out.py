@@ -5,6 +5,7 @@ from tensorstudio.data.metrics import Scores, score_held_out
 from tensorstudio.errors import InputError
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.problem import Problem
+from tensorstudio.methods.table import Method
 from tensorstudio.project.work import Recipe, flat_region
 
 
@@ -14,7 +15,7 @@ class HeldOut:
     The same values are hidden from every method and seed, so that their scores can be compared.
     """
 
-    def __init__(self, recipe: Recipe, damaged: Damaged) -> None:
+    def __init__(self, recipe: Recipe, damaged: Damaged, method: Method | None = None) -> None:
         self._data = damaged.data
         problem = Problem.pose(self._data, ~damaged.missing, False, 0)
         self._held = hold_out(problem.measured, problem.axes, 0, problem.gaps)
@@ -24,7 +25,7 @@ class HeldOut:
             self._held &= ~source  # Or there might be no texture left to take.
         if not self._held.any():
             raise InputError("Too few values are known to hold some out. Compare on clean data instead.")
-        self.run = recipe.start(damaged.with_missing(damaged.missing | self._held))
+        self.run = recipe.start(damaged.with_missing(damaged.missing | self._held), method=method)
 
     def scores(self) -> Scores:
         """Return the scores of the run on the hidden values."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
+from pkgutil import resolve_name
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -173,6 +174,9 @@ class Dataset:
     def with_values(self, values: ArrayLike) -> Self:
         """Return a dataset with other values, which are not copied, and all else as in this one."""
         return replace(self, values=read_only(as_numbers(values)))
+
+    def _repr_html_(self) -> str:
+        return resolve_name("tensorstudio.notebook.displays:dataset_html")(self)  # A higher floor draws it.
 
 
 def wrong(name: str, value: object, expected: str) -> InputError:

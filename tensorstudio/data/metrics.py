@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tensorstudio.data.dataset import Array, Dataset, Mask, as_numbers
+from tensorstudio.data.dataset import Array, Dataset, Kind, Mask, as_numbers
 from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.errors import InputError
 
@@ -81,6 +81,22 @@ def score(clean: Dataset, estimate: ArrayLike | Dataset | Result) -> Scores:
     if math.isnan(psnr):
         raise InputError("The estimate has missing values (NaN), so it cannot be scored. Restore it first.")
     return Scores(psnr, _ssim(clean, values), rrse)
+
+
+def lead_score(kind: Kind) -> str:
+    """Return the score to give first. A plain tensor has no white, so even a failure has a fair PSNR."""
+    return "rrse" if kind == "tensor" else "psnr"
+
+
+def headline(kind: Kind, psnr: float, rrse: float, decimals: int = 1) -> str:
+    """Write the leading score for a caption: "27.1 dB" or "RRSE 0.0312"."""
+    return f"RRSE {rrse:#.3g}" if lead_score(kind) == "rrse" else f"{psnr:.{decimals}f} dB"
+
+
+def quick_score(clean: Dataset, estimate: Array) -> str:
+    """Return the `headline` of an estimate; empty if it is perfect, or has gaps."""
+    psnr, rrse = psnr_and_rrse(clean, estimate)
+    return headline(clean.kind, psnr, rrse) if math.isfinite(psnr) else ""
 
 
 def score_held_out(data: Dataset, estimate: Array, held: Mask) -> Scores:

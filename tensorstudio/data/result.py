@@ -311,6 +311,9 @@ class Result:
             )
         return sample
 
+    def _repr_html_(self) -> str:
+        return resolve_name("tensorstudio.notebook.displays:result_html")(self)  # A higher floor draws it.
+
 
 def gaps_account(count: int, size: int) -> str:
     """Say that `count` of `size` values were filled."""

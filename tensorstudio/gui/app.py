@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from pathlib import Path
 from types import TracebackType
 
 from PyQt6.QtCore import QTimer
@@ -17,6 +18,7 @@ from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.ranges import explain_ranges
 from tensorstudio.gui.window import Window
 from tensorstudio.project.samples import SAMPLES, sample_scene
+from tensorstudio.project.storage.archive import load_project
 from tensorstudio.project.work import Project, Recipe
 
 _LIBRARY_OBJECTS = 50_000  # A user's work is far fewer, being a few large arrays.
@@ -54,11 +56,20 @@ def first_window() -> Window:
     return window
 
 
-def main(path: str | None = None) -> int:
-    """Open the window, on `path` if one is given, and return the exit code once it is closed."""
+def show_handed_over(path: str) -> int:
+    """Open the window on the project that `ts.show` wrote, as new work: its file is no place to save to."""
+    project = load_project(path)
+    Path(path).unlink()
+    Path(path).parent.rmdir()
+    return main(project=project)
+
+
+def main(path: str | None = None, project: Project | None = None) -> int:
+    """Open the window, on `path` or `project` if given, and return the exit code once it is closed."""
     app = QApplication(sys.argv[:1])
     set_up(app)
-    window = first_window()
+    window = Window(project) if project else first_window()
+    window.shown.recall()
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         window.notices.error(plain_words(error))
@@ -83,5 +94,6 @@ def main(path: str | None = None) -> int:
     app.aboutToQuit.connect(window.shut_down)
     window.show()
     window.recovery.start(recovery_folder())
-    QTimer.singleShot(0, lambda: window.recovery.offer(otherwise=open_given))
+    if not project:
+        QTimer.singleShot(0, lambda: window.recovery.offer(otherwise=open_given))
     return app.exec()

@@ -117,6 +117,7 @@ class Window(QMainWindow):
             "Run": [
                 [*self.controls.run_actions, self.controls.continuing.action, self.controls.live.action],
                 [*self.runs.compare_actions],
+                [self.runs.own.menu],
             ],
             "Teach": [*self.teaching.menu_groups, [saving.handout_action]],
             "Help": [

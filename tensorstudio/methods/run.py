@@ -13,11 +13,13 @@ from tensorstudio.data.result import Report, Result
 from tensorstudio.errors import InputError
 from tensorstudio.methods.alpha_repair import AlphaRepair
 from tensorstudio.methods.forecast import check_memory
+from tensorstudio.methods.outside.loading import MethodLike, load_method
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Steps, Watch
-from tensorstudio.methods.table import Ability, Method, find_method
+from tensorstudio.methods.table import Ability, Method
 from tensorstudio.methods.transparency import cropped, with_alpha
 from tensorstudio.methods.uncertainty import Calibration
+from tensorstudio.progress import progress_bar
 from tensorstudio.settings import Setting
 
 _MORE = Setting(int, None, "More iterations", "", minimum=1)
@@ -55,7 +57,7 @@ class Run:
         self,
         data: Dataset,
         observed: ArrayLike | None = None,
-        method: str = "auto",
+        method: MethodLike = "auto",
         *,
         denoise: bool | None = None,
         seed: int = 0,
@@ -69,8 +71,8 @@ class Run:
                 "The data must be a Dataset, such as Dataset(array, kind='image') or load(path)."
             )
         self.data = cropped(data, box) if box else data
-        self.method = find_method(method, data.kind)
-        self.settings = self.method.solver.settings_type.build(self.method.name, settings)
+        self.method = load_method(method, data.kind)
+        self.settings = self.method.solver.settings_type.build(self.method.short_name, settings)
         self.problem = Problem.pose(data, observed, denoise, seed, box, roi, texture_source)
         check_able(self.method, self.problem)
         self.watch = Watch()
@@ -174,13 +176,14 @@ def check_able(method: Method, problem: Problem) -> None:
 def restore(
     data: Dataset,
     observed: ArrayLike | None = None,
-    method: str = "auto",
+    method: MethodLike = "auto",
     *,
     denoise: bool | None = None,
     seed: int = 0,
     roi: ArrayLike | None = None,
     texture_source: ArrayLike | None = None,
     on_report: Callable[[Report], object] | None = None,
+    progress: bool = False,
     **settings: Any,
 ) -> Result:
     """Fill the gaps in `data`, remove its noise, or both.
@@ -191,8 +194,10 @@ def restore(
         What to restore. NaN and infinity in it are gaps, but NaN around a scan is none, and stays NaN.
     observed : array of bool, optional
         True where a value is known. Without the colour axis it applies to every channel.
-    method : str
-        "auto" (nonlocal, or btc for a plain tensor), or the name of a method, such as "bcpf".
+    method : str or callable
+        "auto" (nonlocal, or btc for a plain tensor), or the name of a method, such as "bcpf". Or your own: a
+        function of (values, observed) that returns or yields arrays like values, "file.py:name" or
+        "module:name". Its keywords are its settings.
     denoise : bool, optional
         Whether the known values are replaced by their estimates too. By default they are if `observed` is not
         given and nothing is missing; otherwise they come back bit for bit.
@@ -205,6 +210,8 @@ def restore(
         It has no effect on a method, or a setting of `holes`, that makes no texture.
     on_report : callable, optional
         Called with each `Report` as it is made.
+    progress : bool
+        Show a progress bar, in a notebook or a terminal.
     **settings
         Those of the method, such as `noise_sigma` or `max_rank`. None is needed.
 
@@ -216,7 +223,8 @@ def restore(
     Raises
     ------
     InputError
-        If an argument is wrong, the method cannot do the job, or the run would not fit in memory.
+        If an argument is wrong, the method cannot do the job, or the run would not fit in memory. The
+        failure of your own method is the subclass `errors.MethodError`.
 
     Examples
     --------
@@ -231,9 +239,11 @@ def restore(
         data, observed, method, denoise=denoise, seed=seed, roi=roi, texture_source=texture_source, **settings
     )
     try:
-        for report in run:
-            if on_report:
-                on_report(report)
+        with progress_bar(run.method.title, progress) as advance:
+            for report in run:
+                advance(report.progress)
+                if on_report:
+                    on_report(report)
     finally:
         run.stop()
     return run.result()

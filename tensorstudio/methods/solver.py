@@ -63,7 +63,7 @@ class Solver(ABC, Generic[S]):
         self.ranks: tuple[int, ...] = ()
         self.textured = 0  # How many values hold texture that was made up.
         self.limited: tuple[int, ...] = ()  # The index of each rank that is a limit, and not an estimate.
-        self.converged = True  # False if its steps end at a limit, with the fit still improving.
+        self.converged: bool | None = True  # False if it ends at a limit, still improving; None if unknown.
         self.iterations: int | None = None  # That limit, if the setting `max_iterations` can raise it.
         self.outliers: Mask | None = None  # The known values that it took for gross errors, if any.
 

@@ -1,5 +1,6 @@
 """The methods. The API, the command and the window all learn of them here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Flag, auto
 from pkgutil import resolve_name
@@ -32,8 +33,8 @@ class Method:
         What `restore` and the command call it.
     title : str
         What the window and the tables call it.
-    location : str
-        Its `Solver`, as "module:class". It is imported on first use, so that the window opens at once.
+    location : str or type
+        Its `Solver`. As "module:class" it is imported on first use, so that the window opens at once.
     suits : str
         A few words on what it is for.
     abilities : Ability
@@ -44,7 +45,7 @@ class Method:
 
     name: str
     title: str
-    location: str
+    location: str | type[Solver[Any]]
     suits: str
     abilities: Ability
     reports: tuple[str, ...] = ()
@@ -56,7 +57,27 @@ class Method:
     @property
     def solver(self) -> type[Solver[Any]]:
         """The class that does the work."""
-        return resolve_name(self.location)
+        return resolve_name(self.location) if isinstance(self.location, str) else self.location
+
+    @property
+    def is_outside(self) -> bool:
+        """True for a user's own function, whose name says where it is: "file.py:name" or "module:name"."""
+        return ":" in self.name
+
+    @property
+    def short_name(self) -> str:
+        """The name, without the file or module of a user's function."""
+        return self.title if self.is_outside else self.name
+
+    def variant(self, settings: Mapping[str, Any]) -> str:
+        """Return which variant of a tensor model these settings run; empty for another method."""
+        if not self.can(Ability.FACTORS):
+            return ""
+        return "published" if settings.get("published") else "improved"
+
+    def caption(self, settings: Mapping[str, Any]) -> str:
+        """Return the title with any variant, as tables and captions give it: "BCPF (published)"."""
+        return f"{self.title} ({variant})" if (variant := self.variant(settings)) else self.title
 
 
 def model_row(name: str, title: str, location: str, suits: str) -> Method:
@@ -111,11 +132,18 @@ _ROWS = [
     ),
 ]
 METHODS = {row.name: row for row in _ROWS}
+LOADED: dict[str, Method] = {}  # The user's own functions that have been asked for, by name.
 
 
 def find_method(name: str, kind: Kind) -> Method:
-    """Look a method up; "auto" is the best one for this kind of data."""
+    """Look a method up; "auto" is the best one for this kind of data.
+
+    No code of a user's is imported. A function that is not loaded has a row that only names it.
+    """
     name = str(name)
+    if ":" in name:
+        absent = Method(name, name.rpartition(":")[2], Solver, "Outside code: not loaded", Ability(0))
+        return LOADED.get(name, absent)
     if name == "auto":
         name = "btc" if kind == "tensor" else "nonlocal"
     if name not in METHODS:

@@ -13,6 +13,7 @@ from tensorstudio.numerics.work import Stream, Work
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
+THREADS_VARIABLE = "TENSORSTUDIO_THREADS"  # In the environment, it limits the threads.
 _YIELD_EVERY = 0.05  # Seconds, while the threads work.
 _MOST_THREADS = 16  # Each holds a tile's working arrays.
 _worker = local()
@@ -21,7 +22,7 @@ _worker = local()
 def thread_count() -> int:
     """Return how many worker threads to use: one for each core that this process may run on."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
+    return min(cores, int(os.environ.get(THREADS_VARIABLE) or _MOST_THREADS))
 
 
 class _Blas:

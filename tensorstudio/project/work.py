@@ -15,9 +15,10 @@ from tensorstudio.data.result import Result, as_dataset
 from tensorstudio.data.strokes import Clear, ImportedMask, NoiseStroke, RegionOfInterest, SourceStroke
 from tensorstudio.errors import InputError
 from tensorstudio.inspection.annotations import NO_ANNOTATIONS, Annotations
+from tensorstudio.methods.outside.loading import runnable_method
 from tensorstudio.methods.problem import denoises_by_default
 from tensorstudio.methods.run import Run
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.table import LOADED, Method, find_method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,10 +166,13 @@ class Recipe:
 
     def storable(self, data: Dataset) -> Self:
         """Drop any setting that was typed out of range, since a project with one would not open."""
-        described = find_method(self.method, data.kind).solver.settings_type.described()
+        method = find_method(self.method, data.kind)
+        if method.is_outside and method.name not in LOADED:
+            return self
+        described = method.solver.settings_type.described()
         kept = {}
         for name, value in self.settings.items():
-            with suppress(InputError):
+            with suppress(InputError, KeyError):  # An edited function may have lost a keyword.
                 described[name].checked(name, value)
                 kept[name] = value
         return replace(self, settings=kept)
@@ -177,11 +181,15 @@ class Recipe:
         """Return the recipe for a method. Its own method keeps its settings; another has its defaults."""
         return self if method == self.method else replace(self, method=method, settings={})
 
-    def start(self, damaged: Damaged, box: Region | None = None) -> Run:
-        """Return a `Run` of this recipe on damaged data, or on its part `box`."""
+    def start(self, damaged: Damaged, box: Region | None = None, method: Method | None = None) -> Run:
+        """Return a `Run` of this recipe on damaged data, or on its part `box`.
+
+        It loads no code of a user's that is not loaded yet. `method` is the row, if that is at hand.
+        """
+        method = method or runnable_method(self.method, damaged.source.kind)
         choices: dict[str, Any] = {"denoise": self.denoise, "seed": self.seed, "box": box, **self.settings}
         choices |= {"roi": damaged.roi, "texture_source": damaged.texture_source}
-        return Run(damaged.data, ~damaged.missing, self.method, **choices)
+        return Run(damaged.data, ~damaged.missing, method, **choices)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -11,16 +11,16 @@ import pytest
 from PIL import Image
 
 import tensorstudio as ts
-from tensorstudio.comparing import experiment, figures
-from tensorstudio.comparing.experiment import _digest
+from tensorstudio.comparing import bench
+from tensorstudio.comparing.specimens import digest_of
 
-LINE = "compare a.png b.png --methods biharmonic halrtc --missing 0.3 --seeds 2"
-DRAW = figures.save_figures
+LINE = "compare a.png b.png --methods biharmonic halrtc --missing 0.3 --seeds 2 --jobs 1"
+DRAW = ts.Comparison._figures
 
 
 @pytest.fixture(autouse=True)
 def _no_figures(monkeypatch):
-    monkeypatch.setattr(figures, "save_figures", lambda *_: None)
+    monkeypatch.setattr(ts.Comparison, "_figures", lambda _: ())
 
 
 def rows(path, without=()):
@@ -128,7 +128,7 @@ def test_failures_are_recorded_and_tried_again(command, monkeypatch):
             raise fault
         return ts.score(*arguments)
 
-    monkeypatch.setattr(experiment, "score", score)
+    monkeypatch.setattr(bench, "score", score)
     assert command(line).code == 1
     broken, faulty, good = rows("out/results.csv")
     assert "broken.png" in broken["error"] and "planted" in faulty["error"] and faulty["psnr"] == ""
@@ -149,11 +149,11 @@ def test_with_no_damage_the_scores_are_on_held_out_values(command):
 
 
 def test_a_paper_with_awkward_names(command, monkeypatch):
-    monkeypatch.setattr(figures, "save_figures", DRAW)
+    monkeypatch.setattr(ts.Comparison, "_figures", DRAW)
     name = '=é "q" <b>_5%$\\x$.png'
     os.link("a.png", name)
     line = "compare --methods bcpf bcpf:smooth=false biharmonic --max-rank 4 --missing 0.3 --factors -o out"
-    assert command(line, name).code == 0
+    assert command(f"{line} --jobs 1", name).code == 0
     results = rows("out/results.csv")
     assert [row["settings"] for row in results] == ["max_rank=4", "max_rank=4, smooth=False", ""]
     assert results[0]["file"] == "'" + name
@@ -184,12 +184,12 @@ def test_an_input_with_the_name_of_a_figure_is_not_replaced(command):
 
 def test_the_same_values_in_another_range_are_other_data():
     twelve = ts.Dataset(np.full((4, 4), 900, np.uint16), "image", depth=12)
-    assert _digest(twelve) != _digest(replace(twelve, depth=16))
+    assert digest_of(twelve) != digest_of(replace(twelve, depth=16))
 
 
 def test_the_rows_of_another_version_are_not_mixed_in(command, monkeypatch):
     line = "compare a.png --missing 0.3 --methods biharmonic -o out"
     with monkeypatch.context() as earlier:
-        earlier.setattr("tensorstudio.comparing.experiment.__version__", "0.1.0")
+        earlier.setattr("tensorstudio.__version__", "0.1.0")
         command(line)
     assert "0.1.0" in command(line).err

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
-from tensorstudio.comparing import figures
 from tensorstudio.files import FORMATS, Format
 from tensorstudio.methods.solver import Cost, Solver
 from tensorstudio.methods.table import METHODS, Ability, Method
@@ -59,7 +58,7 @@ def test_restore_lists_and_uses_them(command):
 
 
 def test_compare_uses_them(command, monkeypatch):
-    monkeypatch.setattr(figures, "save_figures", lambda *_: None)
+    monkeypatch.setattr(ts.Comparison, "_figures", lambda _: ())
     np.savetxt("in.grid", np.full((8, 8), 7))
     assert command("compare in.grid --methods flat:fill-level=7 --missing 0.5 -o paper").code == 0
     (row,) = csv.DictReader(Path("paper/results.csv").read_text().splitlines())

@@ -121,4 +121,4 @@ def test_the_backdrop_shows_only_where_the_run_has_yet_to_be(bright, monkeypatch
     preview = previewer.so_far()
     fills = np.where(np.arange(24) < 12, 99, 7)[:, None, None]
     assert np.array_equal(preview.values, np.where(bright.missing, fills, bright.values))
-    assert preview.psnr is None
+    assert preview.score is None

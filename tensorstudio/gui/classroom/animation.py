@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QWidget
 from pyqtgraph.functions import ndarray_from_qimage
 
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.data.metrics import psnr_and_rrse
+from tensorstudio.data.metrics import quick_score
 from tensorstudio.errors import InputError
 from tensorstudio.files import check_writable, replacing, stem_of
 from tensorstudio.files.saving import writing_video
@@ -104,12 +104,12 @@ class Animation(QObject):
         try:
             plots.show_reports(method, [], truth)
             yield
-            pictures.append(_composed({"Input": given, f"{method.title}, not begun": given}, plots))
+            pictures.append(_composed({"Input": given, f"{self._shown.caption}, not begun": given}, plots))
             for frame in chosen_frames(history.frames):
                 plots.show_reports(method, history.reports[: frame.count], truth)
                 yield
                 values = history.estimate(frame, latest)
-                caption = f"{method.title}, {describe(frame.report)}{self._score(history, values)}"
+                caption = f"{self._shown.caption}, {describe(frame.report)}{self._score(history, values)}"
                 pictures.append(_composed({"Input": given, caption: self._picture(values)}, plots))
                 yield
         finally:
@@ -122,7 +122,7 @@ class Animation(QObject):
         job = self._shown.job
         if not (job and job.scene.clean and history.stride == 1) or np.isnan(values).any():
             return ""
-        return f":  {psnr_and_rrse(job.scene.data, values)[0]:.1f} dB"
+        return f":  {quick_score(job.scene.data, values)}".rstrip(": ")
 
 
 def chosen_frames(frames: list[Frame]) -> list[Frame]:

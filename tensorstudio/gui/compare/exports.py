@@ -21,7 +21,7 @@ from tensorstudio.project.exports.reproduce import Reproduction
 from tensorstudio.project.work import Trial
 
 
-class Exports:
+class RunExports:
     """Asks where to save over `parent`, and tells the outcome in `notices`, which is in the same window."""
 
     def __init__(self, document: Document, tasks: Tasks, parent: QWidget, notices: Notices) -> None:

@@ -2,13 +2,15 @@
 
 from functools import cached_property, partial
 
-from PyQt6.QtWidgets import QToolButton, QWidget
+from PyQt6.QtWidgets import QDialog, QToolButton, QWidget
 
+from tensorstudio.comparing.runs import over_ranks, over_seeds
 from tensorstudio.data.result import Result
 from tensorstudio.gui.compare.chooser import Chooser
-from tensorstudio.gui.compare.comparison import Comparison
-from tensorstudio.gui.compare.exports import Exports
+from tensorstudio.gui.compare.exports import RunExports
+from tensorstudio.gui.compare.own_methods import OwnMethods
 from tensorstudio.gui.compare.series import RunSeries
+from tensorstudio.gui.compare.side_by_side import SideBySide
 from tensorstudio.gui.compare.table import RunsTable
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.runner import Runner
@@ -17,7 +19,8 @@ from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.widgets.actions import action, label, menu, tool_button
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.project.work import Trial
+from tensorstudio.methods.table import Ability
+from tensorstudio.project.work import Recipe, Trial
 
 
 class RunsPanel(QWidget):
@@ -35,10 +38,11 @@ class RunsPanel(QWidget):
         super().__init__()
         self._document, self._shown, self._runner, self._tasks = document, shown, runner, tasks
         self._viewer, self._notices = viewer, notices
-        self.series = RunSeries(document, runner, tasks, notices)
-        self.exports = Exports(document, tasks, self, notices)
+        self.own = OwnMethods(document, runner, tasks, notices, self)
+        self.series = RunSeries(document, runner, tasks, notices, self.own.offers_for)
+        self.exports = RunExports(document, tasks, self, notices)
         self.table, self.status = RunsTable(), label(faint=True, clip=True)
-        self.comparison: Comparison | None = None
+        self.comparison: SideBySide | None = None
         self._make_actions()
         self._lay_out()
         self.table.itemSelectionChanged.connect(self._follow_selection)
@@ -47,6 +51,7 @@ class RunsPanel(QWidget):
         self.series.changed.connect(self._refresh)
         self.series.finished.connect(self._show_compared)
         runner.state_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._refresh)
         shown.changed.connect(self._follow_shown)
         document.trials_changed.connect(self._follow_trials)
         document.truth_hidden_changed.connect(self._follow_trials)
@@ -57,6 +62,7 @@ class RunsPanel(QWidget):
         """The pop-up of methods, made when first needed."""
         chooser = Chooser(self._document, self._tasks, self)
         chooser.chosen.connect(self.series.compare)
+        chooser.study_wanted.connect(self._open_study)
         return chooser
 
     def _make_actions(self) -> None:
@@ -78,7 +84,14 @@ class RunsPanel(QWidget):
         self.command_action = make("Copy as command", lambda: exports.copy(python=False), tip)
         tip = "A script that repeats the present damage and settings exactly"
         self.python_action = make("Copy as Python", lambda: exports.copy(python=True), tip)
+        tip = "Run the chosen model from several starting ranks, and plot the bound that each ends with"
+        self.ranks_action = make("Bound against rank", self._sweep_ranks, tip)
+        tip = "Run the chosen model with five seeds, and plot the bound that each ends with"
+        self.seeds_action = make(
+            "Bound over seeds", lambda: self._sweep(over_seeds(self._document.recipe)), tip
+        )
         self.compare_actions = [self.compare_action, self.beside_action, self.score_action]
+        self.compare_actions += [self.ranks_action, self.seeds_action]
         self.export_actions = [
             self.table_action,
             self.factors_action,
@@ -99,6 +112,8 @@ class RunsPanel(QWidget):
         trials, selected, comparing = self.table.trials, self.table.selected, self.series.active
         idle = not (comparing or self._runner.active)
         self.compare_action.setEnabled(idle)
+        for each in (self.ranks_action, self.seeds_action):
+            each.setEnabled(idle and self._document.method.can(Ability.FACTORS))
         self.show_action.setEnabled(idle and len(selected) == 1)
         self.score_action.setEnabled(idle and bool(self._unscored()))
         self.beside_action.setEnabled(len(trials) > 1)
@@ -140,6 +155,22 @@ class RunsPanel(QWidget):
     def _choose(self) -> None:
         self.chooser.pop_up(self._buttons[self.compare_action], self._viewer)
 
+    def _sweep_ranks(self) -> None:
+        recipe, damaged = self._document.recipe, self._document.damaged
+        self._tasks.start(
+            lambda: max(recipe.start(damaged).solver.ranks), lambda top: self._sweep(over_ranks(recipe, top))
+        )
+
+    def _sweep(self, recipes: list[Recipe]) -> None:
+        self.series.compare(recipes, scored=False)
+
+    def _open_study(self, recipes: list[Recipe]) -> None:
+        from tensorstudio.gui.compare.study import Study  # So that the window opens without it.
+
+        self.study = Study(self._document.scene, recipes, self)
+        self.study.finished.connect(self.study.deleteLater)
+        self.study.open()
+
     def _show_selected(self) -> None:
         (trial,) = self.table.selected
         if trial.result is not self._shown.result or trial.scene != self._document.scene:
@@ -157,7 +188,7 @@ class RunsPanel(QWidget):
 
     def _open_comparison(self) -> None:
         selected = self.table.selected
-        self.comparison = self.comparison or Comparison(self._document, self._tasks, self)
+        self.comparison = self.comparison or SideBySide(self._document, self._tasks, self)
         self.comparison.show_trials(selected if len(selected) > 1 else self.table.trials)
         self.comparison.show()
         self.comparison.raise_()
@@ -195,6 +226,8 @@ class RunsPanel(QWidget):
             self.exports.save_factors(self._shown.result)
 
     def shut_down(self) -> None:
-        """End the series, and close the comparison."""
+        """End the series, and close the comparison and any study."""
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
         self.series.cancel()
         self._drop_comparison()

@@ -1,6 +1,6 @@
 """Runs several methods in turn on the same damage, and scores runs that have no clean data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -14,9 +14,9 @@ from tensorstudio.gui.state.runner import Runner
 from tensorstudio.gui.state.shown import same_experiment
 from tensorstudio.gui.state.tasks import Queue, Tasks, cancellation, plain_words
 from tensorstudio.gui.widgets.actions import one_shot
-from tensorstudio.gui.widgets.notices import Notices
-from tensorstudio.methods.table import METHODS
-from tensorstudio.project.work import Trial
+from tensorstudio.gui.widgets.notices import Notices, Offer
+from tensorstudio.methods.table import find_method
+from tensorstudio.project.work import Recipe, Trial
 
 
 class RunSeries(QObject):
@@ -25,8 +25,17 @@ class RunSeries(QObject):
     changed = pyqtSignal()
     finished = pyqtSignal(list)  # The Results, once every method has had its turn.
 
-    def __init__(self, document: Document, runner: Runner, tasks: Tasks, notices: Notices) -> None:
+    def __init__(
+        self,
+        document: Document,
+        runner: Runner,
+        tasks: Tasks,
+        notices: Notices,
+        offers_for: Callable[[Exception], list[Offer]],
+    ) -> None:
         super().__init__(document)
+        self._offers_for, self._scored = offers_for, True
+        self._offers: list[Offer] = []
         self._document, self._runner, self._notices = document, runner, notices
         self._scoring = Queue(tasks)
         self._waiting: list[Job | Trial] = []  # To be run, and to be scored.
@@ -48,10 +57,9 @@ class RunSeries(QObject):
         """Whether a series is under way."""
         return bool(self.status)
 
-    def compare(self, methods: Sequence[str]) -> None:
-        """Run these methods on the present damage."""
-        document = self._document
-        recipes = [document.recipe.with_method(method) for method in methods]
+    def compare(self, recipes: Sequence[Recipe], scored: bool = True) -> None:
+        """Run these on the present damage and, if `scored` and there is no clean data, on held-out values."""
+        document, self._scored = self._document, scored
         self._begin([Job(scene=document.scene, damaged=document.damaged, recipe=each) for each in recipes])
 
     def score(self, trials: Sequence[Trial]) -> None:
@@ -76,7 +84,7 @@ class RunSeries(QObject):
     def _begin(self, work: Sequence[Job | Trial]) -> None:
         self.cancel()
         self._notices.dismiss()
-        self._waiting = list(work)
+        self._waiting, self._offers = list(work), []
         self._take_next()
 
     def _take_next(self) -> None:
@@ -92,11 +100,13 @@ class RunSeries(QObject):
         elif earlier := self._earlier_run(present):
             self._keep(earlier)
         else:
-            self._set_status(f"Running {METHODS[present.recipe.method].title}{left}")
+            self._set_status(f"Running {_title(present)}{left}")
             self._runner.start(present)
 
     def _earlier_run(self, job: Job) -> Trial | None:
         """The same seed gives the same result, so a run that is in the table need not be made again."""
+        if find_method(job.recipe.method, job.scene.data.kind).is_outside:  # It may have been edited.
+            return None
         done = (trial for trial in self._document.trials if trial.result.finished)
         return next((trial for trial in done if (trial.scene, trial.recipe) == (job.scene, job.recipe)), None)
 
@@ -109,14 +119,15 @@ class RunSeries(QObject):
 
     def _keep(self, trial: Trial) -> None:
         self._results.append(trial.result)
-        if not trial.scene.clean and not trial.scores:
+        if self._scored and not (trial.scene.clean or trial.scores):
             self._waiting.insert(0, trial)
         self._set_status(self.status or "Comparing")
         self._soon.start()
 
     def _failed(self, job: Job, error: Exception) -> None:
         if job is self._present:
-            self._failures.append(f"{METHODS[job.recipe.method].title} did not run: {plain_words(error)}")
+            self._failures.append(f"{_title(job)} did not run: {plain_words(error)}")
+            self._offers = self._offers_for(error) or self._offers
             self._soon.start()
 
     def _score(self, trial: Trial) -> None:
@@ -149,7 +160,7 @@ class RunSeries(QObject):
         results, failures = self._results, self._failures
         self.cancel()
         if failures:
-            self._notices.error("\n".join(failures))
+            self._notices.error("\n".join(failures), *self._offers)
         if results:
             self.finished.emit(results)
 
@@ -157,3 +168,7 @@ class RunSeries(QObject):
         if status != self.status:
             self.status = status
             self.changed.emit()
+
+
+def _title(job: Job) -> str:
+    return find_method(job.recipe.method, job.scene.data.kind).caption(job.recipe.settings)

@@ -1,12 +1,9 @@
 """Draws the document's scene, and the run on show, into the viewer and the plots."""
 
-import math
-
 from PyQt6.QtCore import QObject
 
-from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array
-from tensorstudio.data.metrics import psnr_and_rrse
+from tensorstudio.data.metrics import headline, lead_score, quick_score
 from tensorstudio.data.randomize import RandomNoise
 from tensorstudio.data.result import percent
 from tensorstudio.gui.plots.column import Plots
@@ -26,7 +23,7 @@ class Display(QObject):
         super().__init__(document)
         self._document, self._shown, self._viewer, self._plots = document, shown, viewer, plots
         self._measuring, self._rebuilding = Queue(tasks), Queue(tasks)
-        self._input_psnr = math.nan
+        self._input_score = ""
         document.scene_changed.connect(self._show_scene)
         document.trials_changed.connect(self._show_captions)
         document.recipe_changed.connect(self._show_plots)
@@ -46,12 +43,14 @@ class Display(QObject):
         noise = next(noises, RandomNoise(level=_BRUSH_NOISE))
         self._viewer.set_noise_brush(noise.kind, noise.level * scene.data.peak)
         self._measuring.cancel()
-        self._show_input_psnr(math.nan)
+        self._show_input_score("")
         if scene.clean:
-            self._measuring.start_next(lambda: _psnr(damaged), self._show_input_psnr)
+            self._measuring.start_next(
+                lambda: quick_score(damaged.source, damaged.blanked()), self._show_input_score
+            )
 
-    def _show_input_psnr(self, psnr: float) -> None:
-        self._input_psnr = psnr
+    def _show_input_score(self, score: str) -> None:
+        self._input_score = score
         self._show_captions()
 
     def _show_noise_map(self) -> None:
@@ -82,8 +81,8 @@ class Display(QObject):
     def _show_captions(self) -> None:
         scene = self._document.scene
         given = "Damaged" if scene.clean and scene.damage else "Input"
-        if math.isfinite(self._input_psnr):
-            given += f"  {self._input_psnr:.1f} dB"
+        if self._input_score:
+            given += f"  {self._input_score}"
         elif not scene.clean and (share := self._document.damaged.missing_share):
             given += f"  {marked_size(self._document.damaged)}, {percent(share)} missing"
         self._viewer.set_captions(given, self._result_caption())
@@ -92,7 +91,7 @@ class Display(QObject):
         shown, scene = self._shown, self._document.scene
         if not (shown.job and shown.history):
             return "Restored"
-        parts = [shown.method.title]
+        parts = [shown.caption]
         if shown.mark:
             coarse = ", coarse" if shown.mark.fit is None and shown.history.stride > 1 else ""
             return f"{parts[0]}  {describe(shown.mark.report)}{coarse}"
@@ -106,11 +105,8 @@ class Display(QObject):
             parts.append("before your last edits")
         elif scene.clean and shown.trial and (scores := shown.trial.scores) and not scores.held_out:
             ssim = [] if scores.ssim is None else [f"SSIM {scores.ssim:.3f}"]
-            parts += [f"{scores.psnr:.1f} dB", *ssim, f"RRSE {scores.rrse:.3f}"]
-        elif scene.clean and shown.preview and shown.preview.psnr is not None:
-            parts.append(f"{shown.preview.psnr:.1f} dB")
+            rrse = [] if lead_score(scene.data.kind) == "rrse" else [f"RRSE {scores.rrse:.3f}"]
+            parts += [headline(scene.data.kind, scores.psnr, scores.rrse), *ssim, *rrse]
+        elif scene.clean and shown.preview and shown.preview.score:
+            parts.append(shown.preview.score)
         return "  ".join(parts)
-
-
-def _psnr(damaged: Damaged) -> float:
-    return psnr_and_rrse(damaged.source, damaged.blanked())[0]

@@ -1,5 +1,6 @@
 """Step 3: the method and its settings."""
 
+import html
 from typing import Any
 
 from PyQt6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
@@ -22,7 +23,7 @@ from tensorstudio.gui.widgets.actions import tipped
 from tensorstudio.gui.widgets.form import Form
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.methods.problem import SEED
-from tensorstudio.methods.table import METHODS, Ability, Method, find_method
+from tensorstudio.methods.table import LOADED, METHODS, Ability, Method, find_method
 from tensorstudio.project.work import for_other_data
 from tensorstudio.settings import Setting
 
@@ -38,7 +39,7 @@ class MethodSection(QWidget):
         self._data = document.scene.data
         self._typing = self._axes = ""
         self.smooth: SmoothModes | None = None
-        self._rows = list(METHODS.values())
+        self._rows: list[Method] = []
         self.forms: list[Form] = []
         self.methods = self._make_list()
         self.advanced = tipped(QToolButton(), "Settings that seldom need changing")
@@ -50,6 +51,7 @@ class MethodSection(QWidget):
         self._column.addStretch(1)
         document.opened.connect(self._remembered.clear)
         document.recipe_changed.connect(self._refresh)
+        document.methods_changed.connect(self._refresh)
         document.scene_changed.connect(self._follow_data)
         self._refresh()
 
@@ -73,20 +75,31 @@ class MethodSection(QWidget):
         if viewport := methods.viewport():
             self._document.scene_changed.connect(viewport.update)  # Another method may be the best.
             self._document.truth_hidden_changed.connect(viewport.update)
-        for method in self._rows:
-            item = QListWidgetItem(method.title, methods)
-            item.setToolTip(f"{method.title} ({method.name})\n{method.suits}")
         methods.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        height = methods.sizeHintForRow(0)
-        methods.setMinimumHeight(round(2.5 * height))
-        methods.setMaximumHeight(height * len(self._rows) + 2 * methods.frameWidth())
         methods.currentRowChanged.connect(lambda number: self.choose(self._rows[number].name))
         return methods
+
+    def _list(self, chosen: Method) -> None:
+        """List our methods and the user's. One that a project names is listed, though it is not loaded."""
+        methods, rows = self.methods, list((METHODS | LOADED | {chosen.name: chosen}).values())
+        self._rows[:] = rows
+        while methods.count() > len(rows):
+            methods.takeItem(len(rows))
+        for number, method in enumerate(rows):
+            item = methods.item(number) or QListWidgetItem(methods)
+            item.setText(method.title)
+            item.setToolTip(
+                "<p>{} ({})<br>{}</p>".format(*map(html.escape, (method.title, method.name, method.suits)))
+            )
+        height = methods.sizeHintForRow(0)
+        methods.setMinimumHeight(round(2.5 * height))
+        methods.setMaximumHeight(height * len(rows) + 2 * methods.frameWidth())
+        methods.setCurrentRow(rows.index(chosen))
 
     def _refresh(self) -> None:
         recipe, method, data = self._document.recipe, self._document.method, self._document.scene.data
         with QSignalBlocker(self.methods):
-            self.methods.setCurrentRow(self._rows.index(method))
+            self._list(method)
         applies = {"always": True, "colour": data.has_colour, "scans": data.kind == "volume"}
         applies["video"] = data.kind == "video"
         settings = method.solver.settings_type.described() | {"seed": SEED}
@@ -187,7 +200,8 @@ class _TwoLines(QStyledItemDelegate):
         small.setPointSizeF(0.85 * small.pointSizeF())
         painter.setFont(small)
         painter.setPen(option.palette.color(role.HighlightedText if chosen else role.PlaceholderText))
-        painter.drawText(inside, flag.AlignBottom, method.suits)
+        suits = painter.fontMetrics().elidedText(method.suits, Qt.TextElideMode.ElideRight, inside.width())
+        painter.drawText(inside, flag.AlignBottom, suits)
         scene = self._document.scene
         is_secret = scene.true_method and self._document.truth_hidden
         if not is_secret and method is find_method(scene.true_method or "auto", scene.data.kind):

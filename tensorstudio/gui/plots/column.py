@@ -83,7 +83,9 @@ class Plots(QWidget):
 
     def _show_note(self, method: Method, last: Report | None, truth: Truth) -> None:
         notes = [f"Block {last.block + 1} of {last.blocks}."] if last and last.blocks > 1 else []
-        if not method.can(Ability.STD):
+        if method.is_outside:
+            notes = [f"{method.title} is your own method. One that yields is followed as it goes."]
+        elif not method.can(Ability.STD):
             notes = [f"{method.title} is a baseline: it has no lower bound to climb."]
         elif truth.noise_free and last and last.lower_bound is not None:
             notes.append("No noise was added: σ is the detail that the components leave unexplained.")

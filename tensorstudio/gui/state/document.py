@@ -32,6 +32,7 @@ class Document(QObject):
     scene_changed = pyqtSignal()
     retraced = pyqtSignal()  # After `scene_changed`, when the cause is Undo or Redo.
     recipe_changed = pyqtSignal()
+    methods_changed = pyqtSignal()  # A user's own method has been loaded, or read again.
     trials_changed = pyqtSignal()
     annotations_changed = pyqtSignal()
     truth_hidden_changed = pyqtSignal(bool)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
-from tensorstudio.data.metrics import psnr_and_rrse
+from tensorstudio.data.metrics import quick_score
 from tensorstudio.methods.run import Run
 
 _SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
@@ -17,7 +17,7 @@ class Preview:
     """An estimate so far, with its score if that is known."""
 
     values: Array
-    psnr: float | None
+    score: str | None  # As a caption gives it.
     held: bool = False  # All or part of it is an earlier run's picture.
 
 
@@ -47,8 +47,8 @@ class Previewer:
     def of(self, estimate: Array) -> Preview:
         """Return this estimate as it is."""
         scored = self._scored and not self._box and estimate.size <= _SCORE_LIMIT
-        psnr = psnr_and_rrse(self._damaged.source, estimate)[0] if scored else None
-        return Preview(self._placed(estimate), psnr)
+        score = quick_score(self._damaged.source, estimate) if scored else None
+        return Preview(self._placed(estimate), score)
 
     def _placed(self, estimate: Array) -> Array:
         """Put a box in the input, whose other gaps are then drawn as gaps."""

@@ -121,6 +121,11 @@ class ShownRun(QObject):
         return find_method((self.job or self._document).recipe.method, self._document.scene.data.kind)
 
     @property
+    def caption(self) -> str:
+        """That method's title, with the variant that runs."""
+        return self.method.caption((self.job or self._document).recipe.settings)
+
+    @property
     def truth(self) -> Truth:
         """What may be told of the true noise level and ranks."""
         job, ended = self.job, None if self.mark else self.ended

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, Q
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.widgets.ranges import complain
-from tensorstudio.settings import Setting
+from tensorstudio.settings import Setting, value_of, value_text
 
 _NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
 
@@ -45,6 +45,8 @@ class Form(QWidget):
                     editor.setCurrentIndex(editor.findData(value))
                 elif isinstance(editor, QDoubleSpinBox):
                     editor.setValue(value)
+                elif isinstance(editor, QLineEdit) and self.settings[name].type is object:
+                    editor.setText("" if value is None else value_text(value))
                 elif isinstance(editor, QLineEdit):
                     numbers = value if isinstance(value, tuple | list) else () if value is None else (value,)
                     editor.setText(", ".join(map(str, numbers)))
@@ -65,10 +67,12 @@ class Form(QWidget):
                 combo.addItem(text, value)
             combo.currentIndexChanged.connect(lambda: emit(combo.currentData()))
             return combo
-        if setting.type is tuple or setting.default is None:
+        if setting.type in (tuple, object) or setting.default is None:
             line = QLineEdit()
             line.setPlaceholderText("automatic" if setting.default is None else str(setting.default))
-            pattern = {tuple: r"[-0-9, x]*", int: r"-?[0-9]*", float: f"({_NUMBER})?"}[setting.type]
+            pattern = {tuple: r"[-0-9, x]*", int: r"-?[0-9]*", float: f"({_NUMBER})?", object: ".*"}[
+                setting.type
+            ]
             line.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), line))
             # On every key, so that a Run by shortcut sees what was typed.
             line.textEdited.connect(lambda text: emit(_parsed(text, setting)))
@@ -84,6 +88,8 @@ class Form(QWidget):
 
 
 def _parsed(text: str, setting: Setting) -> Any:
+    if setting.type is object:
+        return value_of(text) if text else setting.default
     number = float if setting.type is float else int
     numbers = tuple(map(number, re.findall(_NUMBER, text)))
     return setting.default if not numbers else numbers[0] if len(numbers) == 1 else numbers

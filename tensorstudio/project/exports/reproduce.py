@@ -20,10 +20,11 @@ from tensorstudio.data.damage import Damaged, Step, apply_damage
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.files import default_suffix, load, mask_suffix, save_mask, stem_of
+from tensorstudio.methods.table import find_method
 from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.storage.archive import SUFFIX, save_project
 from tensorstudio.project.work import Project, Recipe, Scene
-from tensorstudio.settings import flag_name
+from tensorstudio.settings import flag_name, value_text
 
 # The command takes a longer video in chunks, which gives other numbers than the window. Rules of thumb:
 _VALUES_AT_ONCE = 32_000_000  # 128 MB of float32, of which a run holds several copies.
@@ -81,7 +82,7 @@ class Reproduction:
         for name, value in self._flags():
             if isinstance(value, bool):
                 words.append(flag_name(name if value else f"no_{name}"))
-            elif (text := _flag_value(value)).startswith("-"):
+            elif (text := value_text(value)).startswith("-"):
                 words.append(f"{flag_name(name)}={text}")
             else:
                 words += [flag_name(name), text]
@@ -125,8 +126,12 @@ class Reproduction:
 
     def _flags(self) -> Iterator[tuple[str, Any]]:
         scene, recipe, plan = self.scene, self.recipe, self._plan
-        yield "method", recipe.method
-        yield from self._settings.items()
+        if find_method(recipe.method, scene.data.kind).is_outside:  # A keyword may have a flag's name.
+            own = (f"{name}={value_text(value)}" for name, value in self._settings.items())
+            yield "method", ":".join([recipe.method, *own])
+        else:
+            yield "method", recipe.method
+            yield from self._settings.items()
         if recipe.seed:
             yield "seed", recipe.seed
         if self._as_project:
@@ -160,12 +165,6 @@ def _is_on_disk(scene: Scene) -> bool:
 
 def _same(one: Array, other: Array) -> bool:
     return one is other or (one.dtype == other.dtype and np.array_equal(one, other, equal_nan=True))
-
-
-def _flag_value(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return f"{value[0]}," if len(value) == 1 else ",".join(map(str, value))
-    return str(value)
 
 
 def _quoted(word: str) -> str:

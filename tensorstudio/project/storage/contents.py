@@ -54,7 +54,8 @@ def project_of(contents: dict[str, Any], open_file: Opener, folder: Path = Path(
     project.annotations.check(project.scene.data)
     for recipe in (project.recipe, *(trial.recipe for trial in project.trials)):
         method = find_method(recipe.method, project.scene.data.kind)
-        method.solver.settings_type.build(method.name, recipe.settings)
+        if not method.is_outside:  # Only its code knows its settings, and that is not run.
+            method.solver.settings_type.build(method.name, recipe.settings)
     return project
 
 

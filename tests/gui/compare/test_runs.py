@@ -148,7 +148,7 @@ def test_the_copied_command_and_python_repeat_a_painted_run(user, tmp_path, monk
 
 def test_the_window_agrees_with_a_row_of_the_compare_command(user, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tensorstudio.comparing.figures.save_figures", lambda *_: None)
+    monkeypatch.setattr(ts.Comparison, "_figures", lambda _: ())
     ts.save("a.png", user.window.document.scene.data)
     main(shlex.split("compare a.png --methods btrd --missing 0.5 --noise 0.1 --seeds 2 -o out"))
     user.window.editing.randomize((ts.RandomGaps(seed=1), ts.RandomNoise(seed=1)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
-from tensorstudio.comparing.runs import with_comparable_bounds
+from tensorstudio.comparing.runs import differences, method_title, with_comparable_bounds
 from tensorstudio.data.result import Report
 from tensorstudio.gui.plots.plot import Plot, settled_range
 from tensorstudio.gui.widgets.actions import label
@@ -14,13 +14,17 @@ from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.project.work import Trial
 
+_SWEPT = {"max_rank": "starting rank", "seed": "seed"}
 
-class Overlay(QWidget):
+
+class RunCurves(QWidget):
     """The bound, the noise level and the ranks of the models among some runs."""
 
     def __init__(self) -> None:
         super().__init__()
         self._series: dict[Trial, tuple[int, str]] = {}  # Each run's colour and name.
+        tip = "The bound that each run ended with. The highest marks the best optimum that was found."
+        self.final = Plot("Final bound", "", "nats", tip)
         tip = "Bounds on the evidence of the same values. A higher one suggests a better model."
         self.bound = Plot("Lower bound", "iteration", "nats", tip)
         tip = "The inferred noise, in the data's units. A patch method has one level: dashed."
@@ -29,7 +33,9 @@ class Overlay(QWidget):
         self.ranks = Plot("Components left", "iteration", "sum of ranks", tip)
         self.legend, self.note = label(wrap=True), label(wrap=True, faint=True)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
-        column(self, self.legend, (self.bound, 1), (self.noise, 1), (self.ranks, 1), self.note).addStretch()
+        column(
+            self, self.legend, (self.final, 1), (self.bound, 1), (self.noise, 1), (self.ranks, 1), self.note
+        ).addStretch()
         self.setMinimumWidth(250)
 
     def show_trials(self, trials: Sequence[Trial], names: Sequence[str]) -> None:
@@ -37,9 +43,13 @@ class Overlay(QWidget):
         self._series = {trial: (number, names[number]) for number, trial in enumerate(trials)}
         models = [trial for trial in trials if trial.result.factorizations and _iterations(trial)]
         bounded = with_comparable_bounds(models)
+        swept = self._draw_final(bounded)
+        bounded = [trial for trial in bounded if trial.result.reports[-1].blocks == 1]
         bounded = bounded if len(bounded) > 1 or len(models) == 1 else []
         self._draw(self.bound, bounded, lambda report: report.lower_bound)
-        self._draw(self.noise, models, lambda r: r.noise_precision and r.noise_precision**-0.5)
+        self._draw(
+            self.noise, [] if swept else models, lambda r: r.noise_precision and r.noise_precision**-0.5
+        )
         self._draw(self.ranks, models, lambda report: sum(report.ranks))
         if bounded:
             ranges = [settled_range([r.lower_bound or 0 for r in _iterations(trial)]) for trial in bounded]
@@ -56,6 +66,27 @@ class Overlay(QWidget):
         self.legend.setText(" &nbsp; ".join(keys))
         self.note.setText(_caveats(models, bounded))
         self.setVisible(bool(models))
+
+    def _draw_final(self, trials: Sequence[Trial]) -> bool:
+        """Plot the last bounds of one model's runs that differ in the starting rank or the seed alone."""
+        own = differences(trials)
+        varied = {name for each in own for name in each}
+        places = [value for each in own for value in each.values()]
+        one_model = len({method_title(trial.result) for trial in trials}) == 1
+        swept = one_model and varied in ({"max_rank"}, {"seed"}) and all(isinstance(x, int) for x in places)
+        self.final.setVisible(swept)
+        if swept:
+            plot, label = self.final, _SWEPT[varied.pop()]
+            x, ordered = zip(*sorted(zip(places, trials, strict=True), key=lambda pair: pair[0]), strict=True)
+            y = [trial.result.lower_bound for trial in ordered]
+            plot.begin(f"Final bound  highest at {label} {x[y.index(max(y))]}")
+            plot.set_x_label(label)
+            colours = [series_colour(self._series[trial][0]) for trial in ordered]
+            pen = None if label == "seed" else plot.pen(plot.faint_ink)  # Seeds have no order.
+            plot.line("lower bound", x, y, 0, pen=pen, symbol="o", symbolSize=9, symbolBrush=colours)
+            plot.enableAutoRange()
+            plot.span_x(x[-1], x[0])
+        return swept
 
     def _draw(self, plot: Plot, trials: Sequence[Trial], height: Callable[[Report], float | None]) -> None:
         plot.begin()

@@ -6,10 +6,12 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QPushButton, QSplitter, QWidget
 
-from tensorstudio.comparing.runs import damage_text, method_title, same_input
+from tensorstudio.comparing.runs import damage_text, differences, method_title, same_input
+from tensorstudio.comparing.tables import settings_text
 from tensorstudio.data.dataset import Array
-from tensorstudio.gui.compare.exports import Exports
-from tensorstudio.gui.compare.overlay import Overlay
+from tensorstudio.data.metrics import headline
+from tensorstudio.gui.compare.curves import RunCurves
+from tensorstudio.gui.compare.exports import RunExports
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.gui.viewer.grid import Grid
@@ -19,7 +21,7 @@ from tensorstudio.gui.widgets.notices import Notices
 from tensorstudio.project.work import Scene, Trial
 
 
-class Comparison(QWidget):
+class SideBySide(QWidget):
     """Shows runs on the same data, and exports them as a figure or a table."""
 
     def __init__(self, document: Document, tasks: Tasks, parent: QWidget) -> None:
@@ -27,9 +29,9 @@ class Comparison(QWidget):
         self._document = document
         self.trials: list[Trial] = []
         self._input: tuple[Scene, Array] | None = None
-        self.grid, self.overlay, self.notices = Grid(), Overlay(), Notices()
+        self.grid, self.overlay, self.notices = Grid(), RunCurves(), Notices()
         self.note = label(faint=True, clip=True)
-        exports = Exports(document, tasks, self, self.notices)
+        exports = RunExports(document, tasks, self, self.notices)
         self.figure_button, self.table_button = QPushButton("Export figure…"), QPushButton("Export table…")
         self.figure_button.setToolTip("Save the pictures with their captions, at the zoom on screen")
         self.figure_button.clicked.connect(lambda: exports.save_figure(self.grid.figure()))
@@ -47,24 +49,36 @@ class Comparison(QWidget):
         last = trials[-1]
         self.trials = [trial for trial in trials if trial.scene.data is last.scene.data]
         alike = all(same_input(trial, last) for trial in self.trials)
-        names = [self._name(trial) for trial in self.trials]
+        names, apart = self._names(alike)
         pictures = [("Original", last.scene.data.values)] if last.scene.clean else []
         if alike and (last.scene.damage or not pictures):
             pictures.append(("Damaged" if last.scene.clean else "Input", self._given(last.scene)))
         for trial, name in zip(self.trials, names, strict=True):
-            parts = [name, "" if alike else self._damage(trial.scene), _score_text(trial)]
+            parts = [name, _score_text(trial)]
             pictures.append(("  ".join(filter(None, parts)), trial.result.values))
         self.grid.show_pictures(last.scene.data, pictures)
         self.overlay.show_trials(self.trials, names)
-        damage = f"damage: {self._damage(last.scene)}" if alike else "the damage differs"
+        damage = f"damage: {self._damage(last.scene)}" if alike else ""
         left_out = "runs on other data are left out" if len(self.trials) < len(trials) else ""
-        self.note.setText("  ·  ".join(filter(None, (last.scene.data.name, damage, left_out))))
+        self.note.setText("  ·  ".join(filter(None, (last.scene.data.name, damage, apart, left_out))))
 
-    def _name(self, trial: Trial) -> str:
-        """Runs of the same method are told apart by their numbers in the table."""
-        title = method_title(trial.result)
-        repeated = sum(other.result.method == trial.result.method for other in self.trials) > 1
-        return f"#{self._document.trials.index(trial) + 1} {title}" if repeated else title
+    def _names(self, alike: bool) -> tuple[list[str], str]:
+        """Name each run by what sets it apart, or else by its number in the table. Also say what differs."""
+        titles, own = [method_title(trial.result) for trial in self.trials], differences(self.trials)
+        damages = ["" if alike else self._damage(trial.scene) for trial in self.trials]
+        names = [
+            " ".join(filter(None, (title, settings_text(choices), damage)))
+            for title, choices, damage in zip(titles, own, damages, strict=True)
+        ]
+        numbered = [
+            name if names.count(name) == 1 else f"#{self._document.trials.index(trial) + 1} {name}"
+            for name, trial in zip(names, self.trials, strict=True)
+        ]
+        ways = ["method"] * (len(set(titles)) > 1) + list(
+            dict.fromkeys(name for each in own for name in each)
+        )
+        ways += ["damage"] * (not alike)
+        return numbered, f"they differ in {', '.join(ways)}" if ways else "the same settings"
 
     def _damage(self, scene: Scene) -> str:
         return "hidden" if self._document.truth_hidden else damage_text(scene)
@@ -88,4 +102,4 @@ class Comparison(QWidget):
 def _score_text(trial: Trial) -> str:
     if not (scores := trial.scores):
         return ""
-    return f"{scores.psnr:.2f} dB{' held out' if scores.held_out else ''}"
+    return headline(trial.scene.data.kind, scores.psnr, scores.rrse, 2) + " held out" * scores.held_out
