@@ -11,7 +11,7 @@ from tensorstudio.data.dataset import Array, Dataset, Mask
 from tensorstudio.inspection.regions import NamedRegion
 from tensorstudio.inspection.rulers import Ruler
 from tensorstudio.inspection.space import corners_of, space_of
-from tensorstudio.inspection.tuned import BINS
+from tensorstudio.inspection.tuned import MOST_BINS
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ def bin_edges(samples: Sequence[Array]) -> Array:
     if not (samples := [each for each in samples if each.size]):
         return np.array([0.0, 1.0])
     low, high = min(each.min() for each in samples), max(each.max() for each in samples)
+    bins = min(MOST_BINS, math.ceil(2 * samples[0].size ** (1 / 3)))  # The Rice rule.
     if high - low < 2 or (samples[0] % 1).any():
-        return np.histogram_bin_edges([low, high], BINS)
-    width = math.ceil((high - low) / BINS)  # Bins that each hold as many whole numbers do not comb.
+        return np.histogram_bin_edges([low, high], bins)
+    width = math.ceil((high - low) / bins)  # Bins that each hold as many whole numbers do not comb.
     return math.floor(low) - 0.5 + width * np.arange(math.ceil((high - math.floor(low) + 0.5) / width) + 1)
 
 

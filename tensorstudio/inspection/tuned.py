@@ -10,5 +10,5 @@ MAP_NEGATIVE = 0.1
 MAP_SPARSE = 0.05
 # The percentiles of an overlay's non-zero sizes at which its colours begin and end. Set by eye.
 MAP_PERCENTILES, SCAN_PERCENTILES = (90, 99.99), (0, 99.5)
-# Bars of a histogram: about one to four points of the plot's width.
-BINS = 64
+# Bars of a histogram: more would each be under three points of the plot's width.
+MOST_BINS = 64

@@ -2,7 +2,7 @@
 
 import html
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QAction, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QLabel, QSizePolicy, QWidget
 
@@ -65,9 +65,14 @@ class ZoomLabel(QLabel):
         self._stage = viewer.stage
         self.setToolTip("The zoom. At 100% a pixel of the data takes one of the screen  (Ctrl+1)")
         self.setContentsMargins(6, 0, 6, 0)
-        later = one_shot(self, self._follow)  # Once the panes have their sizes.
-        for signal in (viewer.camera.changed, viewer.stage.resized, viewer.stage.arranged):
-            signal.connect(lambda: None if later.isActive() else later.start())
+        self._later = one_shot(self, self._follow)
+        viewer.camera.changed.connect(self._later.start)
+        viewer.stage.watch(self)
+
+    def eventFilter(self, pane: QObject | None, event: QEvent | None) -> bool:
+        if event and event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
+            self._later.start()
+        return False
 
     def _follow(self) -> None:
         self.setText(f"Zoom {self._stage.main.magnification:.0%}")

@@ -15,7 +15,9 @@ _GOLDEN = 0.381966  # Of those hues: steps of this keep any few labels in a row 
 
 def numbered(number: float) -> QColor:
     """Return the colour of a region or a label: bright, and unlike those of the numbers around it."""
-    return QColor.fromHsvF(_HUES * ((0.43 + number * _GOLDEN) % 1), (0.85, 0.6, 1)[int(number) // 3 % 3], 1)
+    return QColor.fromHsvF(
+        _HUES * ((0.43 + number * _GOLDEN) % 1), (0.65, 0.85, 0.5)[int(number) // 3 % 3], 1
+    )
 
 
 def swatch(colours: QColor | str, width: int = 24) -> QIcon:

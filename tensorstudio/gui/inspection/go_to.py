@@ -2,13 +2,12 @@
 
 import re
 
-from PyQt6.QtWidgets import QLineEdit, QWidget
+from PyQt6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.viewer.options import explained
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import label, tool_button
-from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.inspection.space import space_of
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
@@ -25,15 +24,15 @@ class GoTo(QWidget):
         self.millimetres = explained(QLineEdit(), "Go to millimetres", tip)
         self._name, self._unit, self.problem = label(), label("mm"), label(wrap=True)
         self.problem.setStyleSheet("color: #d55e00")
-        fields = self._name, (self.index, 5), self._unit, (self.millimetres, 6)
-        column(
-            self,
-            row(None, *fields, tool_button(viewer.action("Crosshair")), spacing=4),
-            self.problem,
-            spacing=2,
-        )
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(3)
+        for line, widgets in enumerate(((self._name, self.index), (self._unit, self.millimetres))):
+            for place, widget in enumerate(widgets):
+                grid.addWidget(widget, line, place)
+        grid.addWidget(tool_button(viewer.action("Crosshair")), 0, 2)
+        grid.addWidget(self.problem, 2, 0, 1, 3)
         for field in (self.index, self.millimetres):
-            field.setMinimumWidth(60)
             field.returnPressed.connect(lambda field=field: self._go(field))
         self._camera.changed.connect(self._follow)
         self._shown_for: object = None

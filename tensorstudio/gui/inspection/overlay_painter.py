@@ -37,7 +37,7 @@ class OverlayPainter:
         """Draw the overlays that are shown, from the bottom up."""
         if pane.empty or pane.visible().isEmpty():
             return
-        density = painter.deviceTransform().m11()
+        density = painter.transform().m11()  # Above 1 for a figure alone.
         painter.setTransform(pane.transform, True)
         for number, overlay in enumerate(self._document.annotations.overlays):
             if overlay.shown and (sampled := self._sampled(pane, number, overlay, density)):
@@ -85,6 +85,7 @@ class OverlayPainter:
             size = area.width() * min(fineness, 2), area.height() * min(fineness, 2)
         else:
             area, places = pane.visible(), [pane.place]
+            density = 1 if overlay.outline else density  # An edge is a sample wide.
             across, down = (min(fineness, pane.scale * each * density) for each in plane.spacing)
             size = math.ceil(area.width() * across), math.ceil(area.height() * down)
         how = overlay.role, overlay.smooth, overlay.volume

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent
+from PyQt6.QtCore import QEvent, QModelIndex, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import (
+    QApplication,
     QGraphicsTextItem,
     QHeaderView,
     QSizePolicy,
     QStyle,
+    QStyledItemDelegate,
     QStyleOptionTab,
+    QStyleOptionViewItem,
     QStylePainter,
     QTabBar,
     QToolButton,
@@ -29,6 +32,15 @@ MARGINS = 0, 6, 0, 0
 _SIDE_COLOURS = 7, 0  # Of the input and the result, as in the time course under the panes.
 
 
+class TickedCells(QStyledItemDelegate):
+    """Outlines a check box so that it can be seen: Fusion darkens the window's colour, even a dark one."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem | None, index: QModelIndex) -> None:
+        super().initStyleOption(option, index)
+        if option:
+            option.palette.setBrush(QPalette.ColorRole.Window, QApplication.palette("QCheckBox").window())
+
+
 class Listing(QTreeWidget):
     """A list with columns, which says what to do while it is empty.
 
@@ -43,6 +55,7 @@ class Listing(QTreeWidget):
         self._when_empty = when_empty
         self.setAccessibleName(name)
         self.setHeaderLabels(columns)
+        self.setItemDelegate(TickedCells(self))
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # Names often differ in their ends alone.
@@ -195,10 +208,8 @@ def tick(on: bool) -> Qt.CheckState:
 
 
 def short(value: float | None) -> str:
-    """Write a number for a narrow column, in three or four figures."""
+    """Write a number for a narrow column, in three to five figures."""
     if value is None:
         return "–"
-    unit, letter = next(
-        (each for each in ((1e6, "M"), (1e3, "k")) if abs(value) >= 9.9995 * each[0]), (1, "")
-    )
-    return f"{value / unit:.{4 if abs(value) >= 999.5 * unit else 3}g}{letter}".replace("-", "−")
+    unit, letter = next((each for each in ((1e6, "M"), (1e3, "k")) if abs(value) >= 100 * each[0]), (1, ""))
+    return f"{value / unit:{'.0f' if 99.95 <= abs(value) / unit < 1e6 else '.3g'}}{letter}".replace("-", "−")

@@ -19,7 +19,6 @@ from tensorstudio.gui.inspection.parts import (
     MARGINS,
     SidesPlot,
     menu_button,
-    short,
     text_button,
 )
 from tensorstudio.gui.inspection.region_editing import RegionEditing
@@ -215,11 +214,9 @@ class RegionsTab(QWidget):
                 return {each.voxels: [statistics(s.within(each, place)) for s in sides] for each in regions}
 
             found = self._measured.latest.get("statistics", key, measure) or {}
-        self.table.show_statistics(found, space)
-        text, chosen = "", self.editing.region
-        if chosen and (values := found.get(chosen.voxels, [])):
-            text = f"{chosen.count:,} {space.cells}, {short(values[0].min)} to {short(values[0].max)}"
-        self._detail.setText(text)
+        self.table.show_statistics(found, [side.name for side in sides], space)
+        chosen = self.editing.region
+        self._detail.setText(f"{chosen.count:,} {space.cells}" if chosen else "")
         self._detail.setVisible(chosen is not None)
 
     def _show_plot(self, region: NamedRegion | None, in_time: bool) -> None:

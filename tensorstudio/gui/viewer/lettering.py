@@ -18,6 +18,7 @@ class LetteredPane(Pane):
     """A pane with its caption, hint, orientation letters, colour scale and the wipe's handle."""
 
     hint = ""
+    parted = False  # A rule at its left parts the result's montage from the input's.
     captioned = shows_scale = True  # Of three planes, one has the caption and one the colour scale.
 
     def draw(self, painter: QPainter, for_print: bool = False) -> None:
@@ -28,6 +29,8 @@ class LetteredPane(Pane):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.captioned and self.tile is None and not for_print:
             self._draw_captions(painter)
+        if self.parted:
+            painter.fillRect(QRectF(0, 0, 3, self.height()), self.palette().window())
         if len(self.pictures) > 1:
             self._draw_wipe(painter)
         painter.setFont(self.lettering())
@@ -143,7 +146,7 @@ def draw_tag(painter: QPainter, room: QRectF, where: Align, text: str, ink: QCol
 def draw_scale(painter: QPainter, frame: QRectF, look: Look) -> None:
     """Draw a colour map and the values at its ends, in the bottom right of `frame`."""
     metrics = QFontMetricsF(painter.font())
-    low, high = (f"{value:.3g}".replace("-", "−") for value in (look.low, look.high))
+    low, high = (format(float(f"{value:.3g}"), "g").replace("-", "−") for value in (look.low, look.high))
     width = max(min(150, frame.width() / 2 - 28), metrics.horizontalAdvance(f"{low}  {high}"))
     bar = QRectF(frame.right() - width - 9, frame.bottom() - 16, width, 7)
     box = bar.adjusted(0, -metrics.height() - 1, 0, 0)

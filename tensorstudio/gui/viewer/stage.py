@@ -11,7 +11,7 @@ from tensorstudio.data.dataset import Region
 from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.lettering import LetteredPane
 from tensorstudio.gui.viewer.pane import Pane
-from tensorstudio.gui.viewer.planes import fitting_scale
+from tensorstudio.gui.viewer.planes import first_plane, fitting_scale
 from tensorstudio.gui.viewer.shading import Picture
 from tensorstudio.gui.widgets.actions import bold_font
 
@@ -47,7 +47,6 @@ class PaneStage(QWidget):
     """The viewer's panes: one plane, three planes or a montage of the input, and the same of the result."""
 
     resized = pyqtSignal()
-    arranged = pyqtSignal()
 
     def __init__(self, camera: Camera) -> None:
         super().__init__()
@@ -114,16 +113,18 @@ class PaneStage(QWidget):
         self._layout.setSpacing(0 if tiles and self.camera.data.kind == "volume" else 6)
         cells = self._wanted_cells()
         three = len(cells) >= 3 and not tiles
+        second_column = cells.get(self.panes[per_side], (0, 0))[1] or None
         for number, pane in enumerate(self.panes):
             side, place = divmod(number, per_side)
             pane.number, pane.tile = place if three else None, place if tiles else None
             pane.alone = not three or cells.get(pane) == _ONE_LARGE[0]
-            pane.captioned = place == 0 or len(cells) == 1
+            pane.captioned = pane.alone if three and len(cells) == 3 else place == 0 or len(cells) == 1
             pane.shows_scale = (
                 place == tiles - 1 or len(cells) == 1
                 if tiles
                 else pane.alone or (place == 2 and len(cells) > 3)
             )
+            pane.parted = bool(tiles and side) and pane in cells and cells[pane][1] == second_column
             hinted = side == len(self._sides) - 1 and (pane.alone or side == place == 1)
             pane.hint = self._hint if hinted and not tiles else ""
             pane.show_pictures(*(self._sides[side] if pane in cells else ()))
@@ -132,7 +133,6 @@ class PaneStage(QWidget):
         if cells != self._cells or not cells:
             self._cells = cells
             fill_grid(self._layout, cells, self.panes)
-            self.arranged.emit()
 
     def _new_pane(self) -> LetteredPane:
         pane = LetteredPane(self.camera, self)
@@ -171,7 +171,9 @@ class PaneStage(QWidget):
         if self._tiles:
             return self._montage_cells()
         if self.camera.three_planes and len(self._sides) == 1:
-            return dict(zip(self.panes, _ONE_LARGE, strict=False))
+            stored = first_plane(self.camera.data, self.camera.planes)  # In a slab the others are slivers.
+            order = sorted(range(3), key=lambda plane: plane != stored)
+            return {self.panes[plane]: _ONE_LARGE[order.index(plane)] for plane in range(3)}
         count = len(self.camera.shown)
         under, beside = (scale_in_grid(self, self.camera, *cells) for cells in ((count, 2), (2, count)))
         # One plane's result goes beside its input unless it is clearly larger under it. Set by eye.

@@ -25,7 +25,7 @@ def test_a_box_is_measured_before_and_after_and_its_name_stays_text(inspector, u
     regions.table.topLevelItem(0).setText(0, '=SUM(A1), "<b>"')
     user.wait()
     inside = VALUES[3:9, 4:11, 5, 1].astype(float)
-    assert regions.table.topLevelItem(0).text(1) == f"{inside.mean():.3g}\n→{inside.mean() / 2:.3g}"
+    assert regions.table.topLevelItem(0).text(1) == f"\n{inside.mean():.3g}\n{inside.mean() / 2:.3g}"
     assert not inspector.document.damaged.missing.any()
 
     copy, save = regions.statistics_actions
@@ -57,7 +57,7 @@ def test_a_lesion_is_painted_filled_in_and_saved_as_a_mask(inspector, user, tmp_
     expected = np.zeros(VALUES.shape[:3], bool)
     expected[4:12, 6, 2:10], expected[10:, :, 2] = True, False
     assert np.array_equal(inspector.mask(), expected)
-    assert inspector.panel.regions.table.topLevelItem(0).text(4) == str(62 * 9)
+    assert inspector.panel.regions.table.topLevelItem(0).text(4).strip() == str(62 * 9)
 
     user.save(inspector.panel.regions.mask_action, tmp_path / "lesion.nii.gz")
     saved = nib.load(tmp_path / "lesion.nii.gz")
