@@ -124,6 +124,11 @@ class Camera(QObject):
             self.centre = [at + 0.5 for at in self.cursor]
             self.changed.emit()
 
+    def go_to_slice(self, index: tuple[int, ...]) -> None:
+        """Go to the slice of the active plane that passes through `index`."""
+        places = enumerate(self.plane.position(index[: len(self.cursor)]))
+        self.move_cursor({axis: at for axis, at in places if at is not None})
+
     def step(self, steps: int, in_time: bool = False) -> None:
         """Go through the slices or, in a series, the volumes."""
         axis = self.series_axes[0] if in_time and self.series_axes else self.plane.depth

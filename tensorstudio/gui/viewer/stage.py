@@ -96,6 +96,12 @@ class PaneStage(QWidget):
         self._sides, self._hint = sides, HINT if waiting else ""
         self.arrange()
 
+    def set_text_scale(self, scale: float) -> None:
+        """Enlarge all that is written on the panes."""
+        for pane in self.panes:
+            pane.text_scale = scale
+        self.arrange()
+
     def toggle_maximised(self, pane: Pane | None = None) -> None:
         """Show `pane` alone, by default the one with the focus, or go back to showing all."""
         pane = pane or next((each for each in self._cells if each.hasFocus()), self.main)

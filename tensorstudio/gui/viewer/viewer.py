@@ -209,9 +209,7 @@ class Viewer(QWidget):
     def set_presenting(self, presenting: bool) -> None:
         """Hide the options and enlarge the text for a projector, or go back."""
         self.options.setVisible(not presenting)
-        for pane in self.stage.panes:
-            pane.text_scale = 1.7 if presenting else 1.0
-            pane.update()
+        self.stage.set_text_scale(1.7 if presenting else 1.0)
         if self.course:
             self.course.set_presenting(presenting)
 
@@ -233,8 +231,7 @@ class Viewer(QWidget):
 
     def widget_position(self, index: tuple[int, ...]) -> tuple[QWidget, QPoint]:
         """Go to the slice through `index`, and return where a click would land on it."""
-        places = enumerate(self.camera.plane.position(index[: len(self.camera.cursor)]))
-        self.camera.move_cursor({axis: at for axis, at in places if at is not None})
+        self.camera.go_to_slice(index)
         return self.stage.main, self.stage.main.position_of(index).toPoint()
 
     def _set_view(self, view: str) -> None:

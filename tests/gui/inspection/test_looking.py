@@ -148,12 +148,12 @@ def test_the_zoom_is_shown(inspector, user):
     assert user.window.findChild(ZoomLabel).text() == "Zoom 125%"
 
 
-@pytest.mark.parametrize("view", ["Side by side", "Residual", "Error", "Noise map"])
-def test_a_map_is_seen_in_every_view(window, view):
+def test_a_map_is_seen_in_every_view(window):
     viewer, values = window.viewer, window.document.scene.data.values
     viewer.show_result(values / 2)
-    viewer.action(view).trigger()
     viewer.show_map("Uncertainty", values[..., 0])
-    captions = [pane.caption for pane in viewer.stage.shown]
-    assert captions.count("Uncertainty") == 1
-    assert view == "Side by side" or captions[1].startswith(view)
+    for view in ("Side by side", "Residual", "Error", "Noise map"):
+        viewer.action(view).trigger()
+        captions = [pane.caption for pane in viewer.stage.shown]
+        assert captions.count("Uncertainty") == 1
+        assert view == "Side by side" or captions[1].startswith(view)
