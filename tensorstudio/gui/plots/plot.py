@@ -34,7 +34,7 @@ def settled_range(values: Sequence[float]) -> tuple[float, float]:
     """Return a range in which the first few values of a climb do not flatten the rest."""
     later = values[min(len(values) // 4, 8) :]
     margin = 0.25 * (max(later) - min(later))
-    if not margin:
+    if margin <= 1e-6 * abs(later[0]):  # All but rounding is over.
         room = 0.02 * abs(later[0]) or 1
         return later[0] - room, later[0] + room
     return max(min(values), min(later) - margin), max(later)

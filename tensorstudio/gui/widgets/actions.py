@@ -129,7 +129,7 @@ def label(
 
     With `clip`, a long text is cut short, and does not widen the window.
     """
-    made = _Elided() if clip else QLabel()
+    made = _Elided() if clip and not wrap else QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)

@@ -116,3 +116,14 @@ def test_a_lecturer_s_text_stays_text_and_a_broken_lesson_costs_nothing(user, tm
     user.window.opening.open_sample("camera")
     user.wait()
     assert not card.isVisible()
+
+
+def test_a_long_text_is_wrapped_and_not_cut_short(user):
+    user.open(LESSONS[6])
+    text = user.window.teaching.tutor.card.do
+    text.setText("word " * 60)
+    user.wait()
+    before = text.grab().toImage()
+    text.setText("word " * 59 + "last ")
+    user.wait()
+    assert text.grab().toImage() != before
