@@ -21,11 +21,14 @@ class FileJob:
     result: Path
     factors: Path | None
     noise_files: dict[NoiseFile, Path]
+    outliers: Path | None
 
     @property
     def outputs(self) -> list[Path]:
         """Every file to be written."""
-        return [path for path in (self.result, self.factors, *self.noise_files.values()) if path]
+        return [
+            path for path in (self.result, self.factors, self.outliers, *self.noise_files.values()) if path
+        ]
 
 
 def plan_jobs(options: Namespace) -> list[FileJob]:
@@ -43,7 +46,11 @@ def plan_jobs(options: Namespace) -> list[FileJob]:
     results = [output / name for name in _names(sources, options)] if to_folder else [output]
     jobs = [
         FileJob(
-            source, result, _factors(options.factors, result), _noise_files(options, result, len(sources))
+            source,
+            result,
+            _factors(options.factors, result),
+            _noise_files(options, result, len(sources)),
+            _beside(options.save_outliers, result, len(sources), "outliers", "gross errors"),
         )
         for source, result in zip(sources, results, strict=True)
     ]
@@ -89,23 +96,28 @@ def _factors(asked: str | None, result: Path) -> Path | None:
     return as_path(asked) if asked else None
 
 
+def _beside(asked: str | None, result: Path, inputs: int, name: str, title: str) -> Path | None:
+    """Return the file that --save-`name` asks for. A bare ending puts it beside its result."""
+    if asked is None:
+        return None
+    ending = "." + asked.lstrip(".")
+    if any(ending.lower() in known.suffixes for known in FORMATS):
+        return result.with_name(f"{stem_of(result)}-{name}{ending}")
+    if inputs > 1:
+        raise InputError(
+            f"{inputs} inputs cannot all have their {title} in {asked}. "
+            f"Give just an ending, such as --save-{name} tif, to put one beside each result."
+        )
+    return as_path(asked)
+
+
 def _noise_files(options: Namespace, result: Path, inputs: int) -> dict[NoiseFile, Path]:
-    """A bare ending, such as nii.gz, puts each beside its result."""
     files = {}
     for each, asked in ((NOISE_MAP, options.save_noise), (RESIDUAL, options.save_residual)):
-        if asked is None:
+        if not (path := _beside(asked, result, inputs, each.ending, each.title)):
             continue
-        ending = "." + asked.lstrip(".")
-        if any(ending.lower() in known.suffixes for known in FORMATS):
-            files[each] = result.with_name(f"{stem_of(result)}-{each.ending}{ending}")
-        elif inputs > 1:
-            raise InputError(
-                f"{inputs} inputs cannot all have their {each.title} in {asked}. "
-                f"Give just an ending, such as --save-{each.ending} tif, to put one beside each result."
-            )
-        else:
-            files[each] = as_path(asked)
-        if not ((known := format_of(files[each])) and known.floats):
+        files[each] = path
+        if not ((known := format_of(path)) and known.floats):
             raise InputError(
                 f"Cannot save the {each.title} as {asked!r}: to keep its true values, "
                 "end the name in one such as .tif, .nii.gz or .npy."

@@ -32,7 +32,9 @@ _SEED_STRIDE = 1 << 32  # Each chunk draws its own damage, unlike that of any ot
 def can_stream(task: Restoration, job: FileJob) -> bool:
     """Return True from a video file to a video file, unless a mask or an option needs all of it at once."""
     videos = all(each and each.streams for each in map(format_of, (job.source, job.result)))
-    whole = job.factors or any(each and not each.frames for each in map(format_of, task.masks))
+    whole = (
+        job.factors or job.outliers or any(each and not each.frames for each in map(format_of, task.masks))
+    )
     return videos and not whole and task.load_options.keys() <= {"frames", "scale"}
 
 

@@ -15,7 +15,9 @@ from tensorstudio.data.dataset import Kind, Mask
 from tensorstudio.data.metrics import Scores, lead_score, score
 from tensorstudio.data.result import Result, percent
 from tensorstudio.errors import InputError
-from tensorstudio.files import check_destination, load, load_mask, save
+from tensorstudio.files import check_destination, format_of, load, load_mask, save, save_mask
+from tensorstudio.files.format import endings
+from tensorstudio.files.masks import mask_formats
 from tensorstudio.methods.outside.loading import load_method
 from tensorstudio.methods.table import METHODS, Ability, find_method
 from tensorstudio.project.exports.factors import save_factors
@@ -51,6 +53,10 @@ class Restoration:
         scene, saved = self._opened(job.source)
         for each, path in job.noise_files.items():
             each.check(path, scene.data, options.overwrite)
+        if job.outliers and format_of(job.outliers) not in (formats := mask_formats(scene.data)):
+            raise InputError(
+                f"Cannot save the gross errors as {job.outliers}: end it in one of {endings(formats)}."
+            )
         check_destination(job.result, scene.data, options.overwrite)
         damaged = apply_damage(scene.data, scene.damage)
         needed = needs_denoising(scene, damaged)
@@ -69,14 +75,17 @@ class Restoration:
             denoise = saved.denoise if denoise == needed else denoise
         self.check_denoises(denoise, bool(job.noise_files))
         run = replace(recipe, denoise=denoise).start(damaged)
-        if job.factors and not run.method.can(Ability.FACTORS):
+        if (job.factors or job.outliers) and not run.method.can(Ability.FACTORS):
             models = ", ".join(row.name for row in METHODS.values() if row.can(Ability.FACTORS))
-            raise InputError(f"{run.method.short_name} has no factors to export. Choose one of {models}.")
+            lacked = "factors" if job.factors else "gross errors"
+            raise InputError(f"{run.method.short_name} has no {lacked} to export. Choose one of {models}.")
         result = drive(run, f"{title}  {run.method.title}")
         if job.factors:  # First, so that a result on disk means that the file is done.
             save_factors(job.factors, result, options.overwrite)
         for each, path in job.noise_files.items():
             each.save(path, damaged, result, options.overwrite)
+        if job.outliers:
+            save_mask(job.outliers, result.outliers, scene.data, options.overwrite)
         save(job.result, result, options.overwrite)
         variant = run.method.variant(result.settings)
         name = run.method.short_name + (f" ({variant})" if variant else "")

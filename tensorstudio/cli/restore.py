@@ -27,6 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seed", type=seed, metavar="N", help="of the method and the random damage (default: 0)")
     add("--overwrite", action="store_true", help="replace files that exist")
     add("--factors", metavar="FILE", help="save a model's factors: an .npz or .mat file, or just npz or mat")
+    about = "save a mask of the values that a model set aside as gross errors: a file, or just an ending"
+    add("--save-outliers", metavar="FILE", help=about)
     flags.add_damage(parser, several=False)
     noise = parser.add_argument_group("removing noise (it is inferred, so none is needed)")
     add = noise.add_argument
@@ -71,8 +73,8 @@ def _restore(task: Restoration, job: FileJob, title: str) -> str:
             return video.restore(title)
     elif task.options.chunk:
         raise InputError(
-            "--chunk works from a video file to a video file, with no factors and no array as the mask. "
-            "Leave it out."
+            "--chunk works from a video file to a video file, with no factors, no outliers to save and no "
+            "array as the mask. Leave it out."
         )
     return task.carry_out(job, title)
 
