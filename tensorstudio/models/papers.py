@@ -94,19 +94,19 @@ CP_PAPER = Notation(
 _CORE_SQUARES = _mean(r"\mathrm{vec}(\mathcal{G}_{r_n}^{\,2})^T")
 _OUTER = _mean(rf"{_U}{_ROW}{_U}_{{i_n}}^{{(n)T}}")
 _BETA = _mean(r"\beta")
-_LARGE_CORE = gaussian_update(rf"{_BETA}\,⊗\!_n{_LAMBDA_N}", "core")
+_LARGE_CORE = gaussian_update(rf"{_BETA}\,⊗_n{_LAMBDA_N}", "core")
 
 TUCKER_PAPER = Notation(
     updates={
         None: Explanation(
             (
                 _numbered(
-                    rf"{_Y}_{{\mathbf{{i}}}}\sim\mathcal{{N}}((\,⊗\!_n{_U}_{{i_n}}^{{(n)T}})\,"
+                    rf"{_Y}_{{\mathbf{{i}}}}\sim\mathcal{{N}}((\,⊗_n{_U}_{{i_n}}^{{(n)T}})\,"
                     r"\mathrm{vec}(\mathcal{G}),\ \tau^{-1})",
                     "3.4",
                 ),
                 _numbered(
-                    r"\mathrm{vec}(\mathcal{G})\sim\mathcal{N}(\mathbf{0},(\beta\,⊗\!_n\mathbf{\Lambda}^{(n)})"
+                    r"\mathrm{vec}(\mathcal{G})\sim\mathcal{N}(\mathbf{0},(\beta\,⊗_n\mathbf{\Lambda}^{(n)})"
                     rf"^{{-1}})\quad{_U}{_ROW}\sim\mathcal{{N}}(\mathbf{{0}},\mathbf{{\Lambda}}^{{(n)-1}})",
                     "3.5",
                 ),
@@ -122,11 +122,11 @@ TUCKER_PAPER = Notation(
                 (
                     _numbered(
                         rf"\mathrm{{vec}}(\tilde{{\mathcal{{G}}}})={_TAU}\mathbf{{\Sigma}}_G\ {_KNOWN}"
-                        rf"{_Y}_{{\mathbf{{i}}}}\,⊗\!_n{_mean(_U + _ROW)}",
+                        rf"{_Y}_{{\mathbf{{i}}}}\,⊗_n{_mean(_U + _ROW)}",
                         "3.7",
                     ),
                     _numbered(
-                        rf"\mathbf{{\Sigma}}_G=\{{{_BETA}\,⊗\!_n{_LAMBDA_N}+{_TAU}{_KNOWN}\,⊗\!_n{_OUTER}\}}"
+                        rf"\mathbf{{\Sigma}}_G=\{{{_BETA}\,⊗_n{_LAMBDA_N}+{_TAU}{_KNOWN}\,⊗_n{_OUTER}\}}"
                         "^{-1}",
                         "3.8",
                     ),
@@ -138,7 +138,7 @@ TUCKER_PAPER = Notation(
             (
                 _numbered(
                     rf"\tilde{{{_U}}}{_ROW}={_TAU}\mathbf{{\Psi}}{_ROW}\,{_mean(_G + '_{(n)}')}{_OF_ROW}"
-                    rf"{_Y}_{{\mathbf{{i}}}}\,⊗\!_{{k\neq n}}{_mean(_U + '_{i_k}^{(k)}')}",
+                    rf"{_Y}_{{\mathbf{{i}}}}\,⊗_{{k\neq n}}{_mean(_U + '_{i_k}^{(k)}')}",
                     "3.10",
                 ),
                 _numbered(
@@ -148,7 +148,7 @@ TUCKER_PAPER = Notation(
                     "3.11",
                 ),
                 _numbered(
-                    rf"\mathbf{{\Phi}}{_ROW}={_OF_ROW}\,⊗\!_{{k\neq n}}"
+                    rf"\mathbf{{\Phi}}{_ROW}={_OF_ROW}\,⊗_{{k\neq n}}"
                     + _mean(rf"{_U}_{{i_k}}^{{(k)}}{_U}_{{i_k}}^{{(k)T}}"),
                     "3.12",
                 ),
@@ -165,7 +165,7 @@ TUCKER_PAPER = Notation(
                 ),
                 rf"\tilde{{b}}_{{r_n}}^{{(n)}}=b_0^\lambda+{_HALF}"
                 + _mean(rf"{_U}_{{\cdot r_n}}^{{(n)T}}{_U}_{{\cdot r_n}}^{{(n)}}")
-                + rf"+{_HALF}{_BETA}{_CORE_SQUARES}\,⊗\!_{{k\neq n}}"
+                + rf"+{_HALF}{_BETA}{_CORE_SQUARES}\,⊗_{{k\neq n}}"
                 + _mean(r"\lambda^{(k)}"),
             ),
             RELEVANCE + " Corrected: the entries of the core's slice are squared.",
@@ -175,7 +175,7 @@ TUCKER_PAPER = Notation(
                 rf"\tilde{{a}}^\beta=a_0^\beta+{_HALF}\Pi_nR_n\qquad{_BETA}=\tilde{{a}}^\beta/\,\tilde{{b}}^\beta",
                 rf"\tilde{{b}}^\beta=b_0^\beta+{_HALF}"
                 + _mean(r"\mathrm{vec}(\mathcal{G}^{\,2})^T")
-                + r"\,⊗\!_n"
+                + r"\,⊗_n"
                 + _mean(r"\lambda^{(n)}"),
             ),
             "The thesis gives the prior of β in (3.5), but not this update, which follows from it.",

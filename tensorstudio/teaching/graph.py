@@ -74,7 +74,8 @@ def graph_of(fit: Factorization, report: Report, settings: Mapping[str, Any], we
 
 
 def _hyperprior(symbols: str, settings: Mapping[str, Any], name: str, row: int, across: float) -> Variable:
-    """The shape and rate of a Gamma prior, with their values where they are not the usual ones."""
+    """The shape and rate of a Gamma prior, as numbers if they are not the usual ones."""
     shape, rate = settings.get(f"{name}_shape", BROAD.shape), settings.get(f"{name}_rate", BROAD.rate)
-    values = "" if (shape, rate) == BROAD else f" = {shape:g}, {rate:g}"
-    return Variable(symbols + values, row, across, fixed=True, name=name)
+    return Variable(
+        symbols if (shape, rate) == BROAD else f"{shape:g}, {rate:g}", row, across, fixed=True, name=name
+    )

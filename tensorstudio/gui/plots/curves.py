@@ -51,7 +51,7 @@ def _bound(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
         plot.span_x(last, first := last - 1)
     for name, marked, symbol in (("▼ pruned", changes < 0, "t"), ("▲ born", changes > 0, "t1")):
         plot.line(name[2:], at[marked], bounds[marked], 4, pen=None, symbol=symbol, symbolSize=7)
-        notes += [name] if marked[at >= first].any() else []
+        notes += [name.replace(" ", "\N{NO-BREAK SPACE}")] if marked[at >= first].any() else []
     low, high = bounds[at >= first].min(), bounds[-1]
     room = 0 if high > low else 0.02 * abs(high) or 1
     plot.setYRange(low - room, high + room, padding=0.1)

@@ -64,6 +64,17 @@ def test_the_switch_brings_the_thesis_s_equations_and_takes_smoothness_away(user
     }
 
 
+def test_no_star_gives_away_a_hidden_model(user):
+    lists = []
+    for model in ("cp", "tucker", "ring"):
+        stage(user, tensor=model, hidden=True)
+        user.wait()
+        lists.append(user.window.sidebar.method.methods.grab().toImage())
+    assert lists[0] == lists[1] == lists[2]
+    user.window.document.hide_truth(False)
+    assert user.window.sidebar.method.methods.grab().toImage() != lists[2]
+
+
 def test_a_plain_tensor_is_smooth_only_along_the_modes_that_are_ticked(user):
     stage(user)
     boxes = user.window.sidebar.method.smooth.boxes

@@ -1,7 +1,7 @@
 """The components as curves, with their credible bands."""
 
 import numpy as np
-from PyQt6.QtWidgets import QSpinBox
+from PyQt6.QtWidgets import QSpinBox, QWidget
 
 from tensorstudio.data.loadings import Loadings
 from tensorstudio.data.result import Factorization, percent
@@ -36,9 +36,9 @@ class LoadingsPage(Page):
         self.first.setMinimum(1)
         self.count.setRange(1, len(SERIES))
         self.count.setValue(4)
-        controls = column(None, label("From"), self.first, label("Show"), self.count, spacing=2)
-        controls.addStretch()
-        self.row.addLayout(controls)
+        self._controls = QWidget()
+        column(self._controls, label("From"), self.first, label("Show"), self.count, spacing=2).addStretch()
+        self.row.addWidget(self._controls)
         for spin, name in ((self.first, "First component"), (self.count, "Number of components")):
             spin.setAccessibleName(name)
             spin.valueChanged.connect(self._draw)
@@ -68,6 +68,7 @@ class LoadingsPage(Page):
     def _draw(self) -> None:
         if not (loadings := self.loadings):
             return
+        self._controls.setVisible(loadings.factors[0].ndim == 2)
         while len(self.charts) < len(loadings.factors):
             self.charts.append(self.add_plot("Loadings", "index", "", _CURVES_TIP))
         for mode, chart in enumerate(self.charts):
@@ -98,7 +99,7 @@ class LoadingsPage(Page):
     def _draw_shares(self, chart: Plot, loadings: Loadings, index: int) -> None:
         shares = loadings.explained[index]
         numbers = np.arange(1, len(shares) + 1)
-        chart.begin(f"{self._rank_word.title()} {index + 1}  variance explained")
+        chart.begin(f"{self._rank_word.title()} {index + 1}  explains")
         chart.set_x_label("component")
         chart.setToolTip(_SHARES_TIP)
         chart.bars(numbers, shares, [series_colour(2 + index)] * len(shares), width=0.8)
