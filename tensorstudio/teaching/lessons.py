@@ -55,7 +55,8 @@ class Lesson:
 
 def bundled_lessons() -> dict[Path, str]:
     """Return the files of the lessons that come with the app, in order, with their titles."""
-    return {path: _read(path)["title"] for path in sorted((RESOURCES / "lessons").glob("*.toml"))}
+    paths = sorted((RESOURCES / "lessons").glob("*.toml"), key=lambda path: path.name.split("-")[0].zfill(3))
+    return {path: _read(path)["title"] for path in paths}
 
 
 def load_lesson(path: Path) -> Lesson:

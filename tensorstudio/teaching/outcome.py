@@ -76,6 +76,17 @@ class Outcome:
         scored = self.clean and damaged.missing_share
         return score_held_out(damaged.source, self.estimate, damaged.missing).psnr if scored else None
 
+    def gap_detail(self) -> float | None:
+        """Return the size of the steps from row to row in the gaps, as a share of the clean data's."""
+        damaged = self.history.damaged
+        inside = damaged.missing[1:] & damaged.missing[:-1]
+        if not (self.clean and inside.any()):
+            return None
+        found, true = (
+            root_mean_square(np.diff(v, axis=0)[inside]) for v in (self.estimate, damaged.source.values)
+        )
+        return found / true if found is not None and true else None
+
     def uncertainty(self, in_gaps: bool) -> float | None:
         """Return the RMS of the predictive standard deviation, in the gaps or outside them."""
         missing = self.history.damaged.missing
@@ -107,6 +118,7 @@ MEASURES: dict[str, Callable[[Outcome], float | None]] = {
     "psnr": lambda o: o.psnr(o.estimate),
     "input_psnr": lambda o: o.psnr(o.history.damaged.blanked()),
     "gap_psnr": Outcome.gap_psnr,
+    "gap_detail": Outcome.gap_detail,
     "gap_uncertainty": lambda o: o.uncertainty(True),
     "known_uncertainty": lambda o: o.uncertainty(False),
     "group_size": lambda o: len(o.group.corners) if o.group else None,

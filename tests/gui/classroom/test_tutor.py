@@ -14,9 +14,9 @@ def settle(user):
     assert not user.window.notices.is_error, user.window.notices.text
 
 
-def test_the_menu_lists_nine_lessons(window):
+def test_the_menu_lists_ten_lessons(window):
     window.teaching.lessons_menu.aboutToShow.emit()
-    assert len(window.teaching.lessons_menu.actions()) == 9
+    assert len(window.teaching.lessons_menu.actions()) == 10
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
