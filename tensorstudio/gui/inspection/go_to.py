@@ -61,7 +61,7 @@ class GoTo(QWidget):
             self.problem.setText(str(error))
             self.problem.show()
             return
-        self._shown_for = None
+        self._shown_for = self._viewer.tools.hover = None  # The readout then tells of the crosshair.
         self._camera.go_to(places)
         self._follow()
         self._viewer.action("Crosshair").setChecked(True)

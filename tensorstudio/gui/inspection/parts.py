@@ -8,7 +8,6 @@ from PyQt6.QtCore import QEvent, QModelIndex, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QDragMoveEvent, QDropEvent, QKeyEvent, QPainter, QPaintEvent, QPalette
 from PyQt6.QtWidgets import (
     QApplication,
-    QGraphicsTextItem,
     QHeaderView,
     QSizePolicy,
     QStyle,
@@ -159,16 +158,13 @@ class SidesPlot(Plot):
     def __init__(self, title: str) -> None:
         super().__init__(title, "", "", "Right-click to export it")
         self.setFixedHeight(150)
-        self._key = QGraphicsTextItem(
-            self.getPlotItem()
-        )  # Beside the title: a legend would cover the curves.
 
     def show_sides(
         self, title: str, x_label: str, y_label: str, curves: Mapping[str, Sequence[Array]]
     ) -> None:
         """Draw a named curve for each side. It breaks where it is NaN."""
         self.begin(title)
-        keys = []
+        legend = {}
         if (x_label, y_label) != (self.x_label, self.y_label):
             self.x_label, self.y_label = x_label, y_label
             self.restyle()
@@ -176,9 +172,8 @@ class SidesPlot(Plot):
             if np.isfinite(y).any():
                 self.line(name, x, y, colour, connect="finite")
                 self.curves[name].setData(x, y)  # In full, since thinning could drop a peak.
-                keys.append(f'<span style="color: {theme.series_colour(colour).name()}">━ {name}</span>')
-        self._key.setHtml("&nbsp;&nbsp;".join(keys) if len(curves) > 1 else "")
-        self._key.setPos(self._heading.boundingRect().right() + 4, 0)
+                legend[name] = theme.series_colour(colour)
+        self.set_legend(legend if len(curves) > 1 else {})
 
 
 def text_button(action: QAction) -> QToolButton:

@@ -26,6 +26,7 @@ def test_a_box_is_measured_before_and_after_and_its_name_stays_text(inspector, u
     user.wait()
     inside = VALUES[3:9, 4:11, 5, 1].astype(float)
     assert regions.table.topLevelItem(0).text(1) == f"\n{inside.mean():.3g}\n{inside.mean() / 2:.3g}"
+    assert list(regions.plot.legend) == ["input", "result"]
     assert not inspector.document.damaged.missing.any()
 
     copy, save = regions.statistics_actions
