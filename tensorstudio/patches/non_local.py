@@ -26,7 +26,8 @@ class NonLocal(Solver[NonLocalSettings]):
     def __init__(self, problem: Problem, settings: NonLocalSettings, watch: Watch) -> None:
         super().__init__(problem, settings, watch)
         first: Solver[NonLocalSettings]
-        if problem.has_gaps and Layout(problem.axes, problem.values.shape).treated_as == "video":
+        is_clip = Layout(problem.axes, problem.values.shape).treated_as == "video"
+        if problem.has_gaps and is_clip and settings.motion:
             first = ClipFilling(problem, settings, watch, pictures=NonLocal)
         else:
             first = (Filling if problem.has_gaps else Denoising)(problem, settings, watch)

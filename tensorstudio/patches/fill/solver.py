@@ -49,8 +49,11 @@ class Filling(Solver[NonLocalSettings]):
 
     def cost(self) -> Cost:
         near = _SECONDS_NEAR[self.layout.treated_as] * _EFFORTS[self.settings.effort]
-        seconds = 0.1 + self.known.size * (_SECONDS_ANY + near * touched_share(self.known))
+        seconds = 0.1 + self.known.size * (_SECONDS_ANY + near * self._touched_share())
         return Cost(seconds, 2e8 + 2.5 * self.problem.values.nbytes)
+
+    def _touched_share(self) -> float:
+        return touched_share(self.known)
 
     def estimate(self) -> Array:
         return self._estimate

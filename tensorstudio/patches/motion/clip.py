@@ -74,7 +74,9 @@ class Clip:
 
     def _unexplained(self, pair: tuple[int, int]) -> float:
         """Return the share of two frames' contrast that neither motion nor exposure accounts for."""
-        first, second = map(self._thumbnail, pair)
+        thumbnails = np.array([self._thumbnail(frame) for frame in pair])
+        rows, columns = (~(np.ptp(thumbnails, axis=(0, axis)) < 5 * tuned.QUIET) for axis in (2, 1))
+        first, second = thumbnails[:, rows][:, :, columns].copy()  # Without black bars, which no cut changes.
         both = np.isfinite(first + second)
         if not both.any():
             return 0.0

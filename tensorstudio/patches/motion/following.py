@@ -2,12 +2,11 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
-from tensorstudio.numerics import Box
 from tensorstudio.numerics.threads import in_background, in_order, in_threads
 from tensorstudio.numerics.tiles import whole
 from tensorstudio.numerics.work import Stream, mapped
@@ -17,7 +16,7 @@ from tensorstudio.patches.motion import tuned
 from tensorstudio.patches.motion.clip import Clip
 from tensorstudio.patches.motion.gathering import gather
 from tensorstudio.patches.motion.hole import Hole
-from tensorstudio.patches.motion.holes import Track, tracks
+from tensorstudio.patches.motion.holes import Area, Track, tracks
 from tensorstudio.patches.motion.inventing import Inventor, PictureFill, Unseen
 from tensorstudio.patches.motion.lost_frames import Bridge
 from tensorstudio.patches.motion.paths import Paths, motions_through
@@ -61,23 +60,23 @@ class Following:
         motions = yield from motions_through(self.clip, track)
         unseen: list[Unseen] = []
 
-        def work(job: tuple[int, Box]) -> tuple[int, list[Unseen]]:
-            index, box = job
-            hole = Hole(self.clip, frame := track.frames[index], box)
+        def work(job: tuple[int, Area]) -> tuple[int, list[Unseen]]:
+            index, area = job
+            hole = Hole(self.clip, frame := track.frames[index], area)
             values, variances = gather(hole, motions, index)
             seen = np.isfinite(variances)
             self.clip.write(frame, tuple(hole.pixels[seen].T), values[seen])
             self._note((frame, *hole.pixels.T), np.where(seen, variances, tuned.INVENTED))
             self._mark_seams(hole, variances)
             left = np.flatnonzero(~seen)
-            return len(seen), [Unseen(index, box, left, hole.pixels[left])] if len(left) else []
+            return len(seen), [Unseen(index, area, left, hole.pixels[left])] if len(left) else []
 
-        def take(ended: tuple[tuple[int, Box], tuple[int, list[Unseen]]]) -> float:
+        def take(ended: tuple[tuple[int, Area], tuple[int, list[Unseen]]]) -> float:
             pixels, parts = ended[1]
             unseen.extend(parts)
             return pixels - (1 - _GATHERING) * sum(len(part.pixels) for part in parts)
 
-        jobs = [(index, box) for index, boxes in enumerate(track.boxes) for box in boxes]
+        jobs = [(index, area) for index, areas in enumerate(track.areas) for area in areas]
         yield from mapped(take, in_order(work, jobs))
         return motions[0], unseen
 
@@ -98,23 +97,22 @@ class Following:
     def _bridge(self, shots: list[list[int]]) -> Stream[float]:
         """Interpolate the lost frames within a shot. The others repeat the nearest frame."""
         clip, kept = self.clip, np.concatenate(shots)
-        for frame in np.flatnonzero(clip.blank[:, 0, 0]).tolist():
-            nearest = kept[np.abs(kept - frame).argmin()]
-            clip.values[frame] = clip.values[nearest]
-            self._note((frame,), np.array(tuned.INVENTED))
-            yield None
-
-        def work(frames: list[int]) -> int:
-            bridge, lost = Bridge(clip, frames), range(frames[1] + 1, frames[2])
-            for frame in lost:
-                values, variances = bridge.frame(frame)
-                clip.write(frame, whole(clip.extent), values)
-                self._note((frame,), variances)
-            return len(lost) * clip.holes[0].size
-
         padded = ([shot[0], *shot, shot[-1]] for shot in shots)
-        fours = (shot[at : at + 4] for shot in padded for at in range(len(shot) - 3))
-        yield from mapped(lambda ended: ended[1], in_threads(work, (f for f in fours if f[2] - f[1] > 1)))
+        fours = (tuple(shot[at : at + 4]) for shot in padded for at in range(len(shot) - 3))
+        between = {frame: four for four in fours for frame in range(four[1] + 1, four[2])}
+        bridge = lru_cache(2)(partial(Bridge, clip))
+
+        def work(frame: int) -> None:
+            if frame in between:
+                values, variances = bridge(between[frame]).frame(frame)
+                clip.write(frame, whole(clip.extent), values)
+            else:
+                clip.values[frame] = clip.values[kept[np.abs(kept - frame).argmin()]]
+                variances = np.array(tuned.INVENTED)
+            self._note((frame,), variances)
+
+        lost = np.setdiff1d(range(len(clip.holes)), kept).tolist()
+        yield from mapped(lambda _: clip.holes[0].size, in_threads(work, lost))
 
 
 def revealed(values: Array, gaps: Mask, frame: int) -> Stream[tuple[Array, Array]]:
@@ -125,9 +123,9 @@ def revealed(values: Array, gaps: Mask, frame: int) -> Stream[tuple[Array, Array
     clip = Clip(values, gaps, Statistics.of(values, np.broadcast_to(~gaps[..., None], values.shape), 0), gaps)
     shot = next(each for each in (yield from clip.shots(frames)) if frame in each)
     for track in tracks(gaps, shot):
-        if frame in track.frames and (boxes := track.boxes[index := track.frames.index(frame)]):
+        if frame in track.frames and (areas := track.areas[index := track.frames.index(frame)]):
             motions = yield from motions_through(clip, track)
-            for hole in (Hole(clip, frame, box) for box in boxes):
+            for hole in (Hole(clip, frame, area) for area in areas):
                 means, variances = gather(hole, motions, index)
                 sure = variances < tuned.SCENE_ERROR
                 yield hole.pixels[sure], clip.in_units(means[sure])

@@ -7,10 +7,10 @@ import numpy as np
 import scipy
 
 from tensorstudio.data.dataset import Array, Mask
-from tensorstudio.numerics import Box
 from tensorstudio.numerics.tiles import around
 from tensorstudio.patches.motion import tuned
 from tensorstudio.patches.motion.clip import Clip
+from tensorstudio.patches.motion.holes import Area
 from tensorstudio.patches.motion.sampling import between_nodes
 
 _FITTED = 500  # The most pixels of the rim on which a frame is aligned.
@@ -34,14 +34,14 @@ class Fit:
 
 
 class Hole:
-    """The holes in a box of a frame, the known rim around them, and a grid of nodes over both."""
+    """The holes in an area of a frame, the known rim around them, and a grid of nodes over both."""
 
-    def __init__(self, clip: Clip, frame: int, box: Box) -> None:
+    def __init__(self, clip: Clip, frame: int, area: Area) -> None:
         self.clip, self.frame = clip, frame
-        tile = around(box, [tuned.RIM] * 2, clip.extent)
+        tile = around(area.box, [tuned.RIM] * 2, clip.extent)
         holes, corner = clip.holes[frame][tile.box], [span.start for span in tile.box]
         inside = np.zeros_like(holes)
-        inside[tile.inner] = holes[tile.inner]
+        inside[tile.inner] = area.of(clip.holes[frame])
         self.pixels = np.argwhere(inside) + corner
         rim = np.argwhere(scipy.ndimage.maximum_filter(inside, 2 * tuned.RIM + 1) & ~holes)
         self._inside = inside

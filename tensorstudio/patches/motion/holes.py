@@ -20,12 +20,25 @@ _CHANCE = 1e-3  # That scattered gaps leave a hole anywhere in a frame.
 
 
 @dataclass(frozen=True, eq=False)
+class Area:
+    """Adjoining cells of a frame that hold a hole, or holes close together."""
+
+    box: Box
+    cells: Mask  # Over the box, which may take in cells of other areas.
+
+    def of(self, holes: Mask) -> Mask:
+        """Return the area's own holes among a frame's, over its box."""
+        height, width = holes[self.box].shape
+        return holes[self.box] & in_pixels(self.cells, _CELL)[:height, :width]
+
+
+@dataclass(frozen=True, eq=False)
 class Track:
     """Holes that lie close in space and time, and so share one estimate of the motion."""
 
     frames: list[int]  # Consecutive but for lost ones, from some before the first hole to some after.
     windows: list[Box]  # For each frame, where its motion is needed.
-    boxes: list[list[Box]]  # For each frame, the box around each of its holes.
+    areas: list[list[Area]]  # Those of each frame.
 
 
 def holes_in(known: Mask) -> Mask:
@@ -65,18 +78,24 @@ def tracks(holes: Mask, frames: list[int]) -> list[Track]:
     labels, _ = scipy.ndimage.label(scipy.ndimage.maximum_filter(np.array(cells), (2 * reach + 1, 3, 3)))
     found = []
     for label, (span, *_) in enumerate(scipy.ndimage.find_objects(labels), 1):
-        windows, boxes = [], []
+        windows, areas = [], []
         for index in range(span.start, span.stop):
             checkpoint()
             own = labels[index] == label
-            windows.append(around(_in_pixels(bounds(own)), [tuned.MARGIN - _CELL] * 2, extent).box)
+            windows.append(around(_enlarged(bounds(own)), [tuned.MARGIN - _CELL] * 2, extent).box)
             parts, _ = scipy.ndimage.label(own & cells[index], np.ones((3, 3)))
-            boxes.append([_in_pixels(box) for box in scipy.ndimage.find_objects(parts)])
-        found.append(Track(frames[span], windows, boxes))
+            boxes = enumerate(scipy.ndimage.find_objects(parts), 1)
+            areas.append([Area(_enlarged(box), parts[box] == part) for part, box in boxes])
+        found.append(Track(frames[span], windows, areas))
     return found
 
 
-def _in_pixels(box: Box) -> Box:
+def in_pixels(cells: Mask, side: int) -> Mask:
+    """Return the marks of square cells for each of their pixels."""
+    return cells.repeat(side, 0).repeat(side, 1)
+
+
+def _enlarged(box: Box) -> Box:
     return tuple(slice(span.start * _CELL, span.stop * _CELL) for span in box)
 
 

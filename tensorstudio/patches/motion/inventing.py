@@ -16,6 +16,7 @@ from tensorstudio.numerics.work import Stream, Work
 from tensorstudio.patches.motion import tuned
 from tensorstudio.patches.motion.clip import Clip
 from tensorstudio.patches.motion.hole import Hole
+from tensorstudio.patches.motion.holes import Area
 from tensorstudio.patches.motion.paths import Paths
 
 PictureFill = Callable[[int, Box, Mask], Work[Array]]
@@ -27,7 +28,7 @@ class Unseen:
     """The part of a hole that no frame shows, and what the keys have brought it so far."""
 
     index: int  # Of its frame in the track.
-    box: Box  # The hole's.
+    area: Area  # The hole's.
     chosen: Array  # Which of the hole's pixels it is,
     pixels: Array  # and their places.
 
@@ -106,7 +107,7 @@ class Inventor:
         """Blend the key into one part. Return True if it fits there."""
         checkpoint()
         frame, spans = self.camera.frames[part.index], abs(part.index - key) / tuned.KEY_SPAN
-        hole = Hole(self.clip, frame, part.box)
+        hole = Hole(self.clip, frame, part.area)
         points = hole.nodes.copy()
         self.camera.move(points, part.index, key)
         fit = hole.fit(self.camera.frames[key], points, hidden)

@@ -18,16 +18,16 @@ from tensorstudio.numerics.threads import checkpoint, in_background
 from tensorstudio.numerics.tiles import Tile, around, whole
 from tensorstudio.numerics.work import Stream, Work, mapped
 from tensorstudio.patches.fill.bundles import Bundle
-from tensorstudio.patches.fill.gaps import any_channel, gap_tiles
+from tensorstudio.patches.fill.gaps import any_channel, gap_tiles, touched_share
 from tensorstudio.patches.fill.record import FillPosterior, Place
 from tensorstudio.patches.fill.solver import Filling
 from tensorstudio.patches.fill.tuned import BLOCKS
 from tensorstudio.patches.motion import tuned
-from tensorstudio.patches.motion.holes import hole_shares, holes_in
+from tensorstudio.patches.motion.holes import hole_shares, holes_in, in_pixels
 from tensorstudio.patches.settings import NonLocalSettings
 
 # For the forecast, on two cores: a frame with holes, a pixel of a hole, and one of a lost frame.
-_SECONDS = 0.02, 3e-6, 2e-6
+_SECONDS = 0.02, 2.5e-6, 1e-6
 _BYTES_A_PIXEL = 800  # Of the holes of one frame, while two threads gather them.
 _FOLLOWING = 0.85  # The share of the holes' progress that is made before the seams are mended.
 _CELL, _CELLS_NEAR = 8, (9, 3, 3)  # What the patches of a thin gap may touch.
@@ -53,6 +53,10 @@ class ClipFilling(Filling):
     def cost(self) -> Cost:
         patches, motion = super().cost(), self._motion_cost()
         return Cost(patches.seconds + motion.seconds, patches.bytes + motion.bytes)
+
+    def _touched_share(self) -> float:
+        """Count frame by frame, as in one tall picture, so that lost frames add nothing."""
+        return touched_share(self.known.reshape(1, -1, *self.known.shape[2:]))
 
     def _motion_cost(self) -> Cost:
         shares, (frames, height, width) = hole_shares(self.known), self.layout.extent
@@ -107,7 +111,7 @@ class ClipFilling(Filling):
         given, known, (height, width) = self.given, self.known, holes.shape[1:]
         near, passing = scipy.ndimage.maximum_filter(thin, _CELLS_NEAR), known.copy()
         for frame, cells in enumerate(near):
-            passing[frame][holes[frame] > cells.repeat(_CELL, 0).repeat(_CELL, 1)[:height, :width]] = True
+            passing[frame][holes[frame] > in_pixels(cells, _CELL)[:height, :width]] = True
             yield None
         self.given, self.known = self.layout.stack(self._estimate), passing
         try:

@@ -16,8 +16,9 @@ FLOW_PIXELS = 40_000
 """A larger window is halved before its flow is measured. The rim then restores the precision."""
 THUMBNAIL = 64
 """Cuts are looked for on copies whose longer side is between this and twice this."""
-CUT = 0.3
-"""Two frames are of different shots if the flow leaves this share of their contrast unexplained."""
+CUT = 0.5
+"""Two frames are of different shots if the flow leaves this share of their contrast unexplained. The five
+cuts in bikes leave over 0.8, and its fastest motion 0.39."""
 QUIET = 0.01
 """Differences under this count as none: about one level in 255."""
 STIFFNESS, FLOW_EDGE, SURE = 4.0, 0.1, 200.0
