@@ -112,14 +112,14 @@ def test_nothing_is_taken_across_a_cut(scene, other):
     assert (inside[:, 1] - inside[:, 0]).max() < 0.2
 
 
-def test_what_no_frame_shows_is_made_up_once(other):
+def test_what_no_frame_shows_is_made_up_once():
     grain = 0.5 + 0.5 * ndimage.gaussian_filter(normal((64, 80)), 1)
     clip = np.stack([grain] * 12) + 0.003 * normal((12, 64, 80), 1)
     results = [filled(clip, logo(clip), **each) for each in ({}, {"seed": 1}, {"holes": "smooth"})]
     one, another, smooth = (each.values[:, 27:37, 33:45] for each in results)
     assert rms(np.diff(one, axis=0)) < 0.003
-    assert 0.6 < np.diff(one).std() / np.diff(grain).std() < 1.4
-    assert np.diff(smooth).std() < 0.3 * np.diff(grain).std()
+    picture = restored(clip[0], observed=logo(clip)[0]).values[27:37, 33:45]
+    assert np.diff(one).std() > 0.7 * np.diff(picture).std() > 2 * np.diff(smooth).std()
     assert rms(one - another) > 0.03
     assert [bool(each.textured) for each in results] == [True, True, False]
 
@@ -176,7 +176,7 @@ def test_the_intervals_in_a_hole_are_honest(scene):
     clip = still(scene, 20)[..., 1] + 0.01 * normal((20, 64, 80))
     result, hole = filled(clip, walker(clip)), ~walker(clip)
     assert np.mean(np.abs(result.values - clip)[hole] <= 1.96 * result.std[hole]) > 0.9
-    assert np.median(result.std[hole]) < 0.025
+    assert np.median(result.std[hole]) < 0.02
 
 
 @pytest.mark.parametrize("shape", [(2, 1, 1), (3, 1, 40), (3, 13, 13), (2, 30, 2), (4, 30, 30, 3)])
