@@ -4,19 +4,23 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, thread_time
 
 import numpy as np
-from PyQt6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PyQt6.QtCore import QEventLoop, QObject, QPoint, QSettings, Qt, QTimer
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 import tensorstudio as ts
 from benchmarks.measure import print_header, print_row
 from tensorstudio.gui.app import first_window, set_up
+from tensorstudio.project.samples import SAMPLES
 
+_TARGETS = {"Live": 0.3, "Stop": 0.5, "Launch": 1, "First report": 2}  # Seconds, by how a row begins.
+_PAUSE_TARGET = 0.1
 _LAUNCH = """
 import os
 from tensorstudio.gui.viewer.pane import Pane
@@ -27,21 +31,28 @@ main([])
 """
 
 
+def _clocks():
+    return np.array([perf_counter(), thread_time()])
+
+
 class Watcher:
-    """Drives the window, and notes the gaps between the ticks of a fast timer."""
+    """Drives the window, and notes the gaps between the ticks of a fast timer.
+
+    Each gap is taken by the clock, and in the window's own CPU time, which other programs do not lengthen.
+    """
 
     def __init__(self, window):
         self.window = window
         self.rows = []
-        self._tick, self._pause = perf_counter(), 0.0
+        self._tick, self._pause = _clocks(), np.zeros(2)
         self._timer = QTimer()
         self._timer.timeout.connect(self._note_tick)
         self._timer.start(4)
         window.saving.may_discard = lambda: True
 
     def _note_tick(self):
-        now = perf_counter()
-        self._tick, self._pause = now, max(self._pause, now - self._tick)
+        now = _clocks()
+        self._tick, self._pause = now, np.maximum(self._pause, now - self._tick)
 
     def no_task(self):
         return not self.window.tasks.label
@@ -53,8 +64,7 @@ class Watcher:
 
     def time(self, name, act, until=None, note=lambda seconds: ""):
         self.idle(0.1)
-        start = self._tick = perf_counter()
-        self._pause = 0.0
+        start, self._tick, self._pause = perf_counter(), _clocks(), np.zeros(2)
         act()
         self.idle(0)
         while not (until() if until else not self.window.runner.working and self.no_task()):
@@ -133,9 +143,46 @@ def _tour(watcher, name, path):
     time(f"Drop entries, {name}", lambda: damage.missing.setValue(50))
     for method in ("bcpf", "btrd", "btc"):
         _run_and_stop(watcher, name, method)
-    shown = window.shown
-    assert len(shown.frames) > 1
-    watcher.frames(f"Rewind, {name}", lambda n: shown.seek(n % len(shown.frames)), 10)
+    assert len(window.shown.frames) > 1
+    watcher.frames(f"Rewind, {name}", lambda _: _rewind(watcher), 10)
+
+
+def _rewind(watcher):
+    """Go back a frame, or from the first to the last, and wait until its picture has been drawn."""
+    shown, viewer = watcher.window.shown, watcher.window.viewer
+    before = viewer.content.result
+    shown.seek((shown.place - 1) % len(shown.frames))
+    while viewer.content.result is before:
+        watcher.idle(0.002)
+    viewer.stage.repaint()
+
+
+def _live(watcher, sample, method):
+    """Time a stroke, a slider and a setting, each to the first picture that the new run has changed."""
+    window, pictures, left = watcher.window, [], Qt.MouseButton.LeftButton
+    viewer, runner, document, damage = window.viewer, window.runner, window.document, window.sidebar.damage
+    watcher.time("", lambda: window.opening.open_sample(sample))
+    window.sidebar.method.choose(method)
+    hooks = runner.started.connect(lambda _: pictures.clear()), runner.previewed.connect(pictures.append)
+    watcher.time("", window.controls.live.action.toggle, lambda: pictures and not runner.active)
+    del watcher.rows[-2:]
+    pane, middle = viewer.widget_position(tuple(n // 2 for n in document.scene.data.grid))
+    viewer.action("Brush").trigger()
+    amount = damage.noise if damage.noise.value() else damage.missing
+    edits = {
+        "stroke": lambda: QTest.mouseClick(pane, left, pos=middle),
+        "slider": lambda: amount.setValue(amount.value() - 2),
+        "setting": lambda: document.change_recipe(seed=1),
+    }
+    for edit in edits.values():
+        last = window.shown.job
+        watcher.time("", edit, lambda last=last: window.shown.job is not last and pictures)
+    waits, _, pauses, _ = zip(*(watcher.rows.pop() for _ in edits), strict=True)
+    note = ", ".join(f"{name} {wait:.2f}" for name, wait in zip(edits, waits[::-1], strict=True))
+    watcher.rows.append((median(waits), f"Live, `{method}`, {sample}", np.max(pauses, 0), note))
+    window.shown.clear()
+    for hook in hooks:
+        QObject.disconnect(hook)
 
 
 def _first_sample(watcher):
@@ -155,7 +202,7 @@ def _launch(folder):
         )
         return perf_counter() - start
 
-    return median(once() for _ in range(5)), "Launch to the painted sample", 0.0, "median of 5"
+    return median(once() for _ in range(5)), "Launch to the painted sample", np.zeros(2), "median of 5"
 
 
 def run_waits(corpus, only: str) -> None:
@@ -174,11 +221,16 @@ def run_waits(corpus, only: str) -> None:
         watcher = Watcher(first_window())
         watcher.window.show()
         _first_sample(watcher)
+        for sample, method in product(SAMPLES if only in "live" else (), ("bcpf", "nonlocal")):
+            _live(watcher, sample, method)
         for name, (file, make) in inputs.items():
             if only in name:
                 ts.save(Path(folder, file), make())
                 _tour(watcher, name, Path(folder, file))
         watcher.window.close()
-    print_header("In the window", "Wait, s", "Longest pause, ms", "")
-    for seconds, name, pause, note in sorted([launch, *watcher.rows], reverse=True):
-        print_row(name, f"{seconds:.2f}", f"{1000 * pause:.0f}" if pause else "", note)
+    print_header("In the window", "Wait, s", "Longest pause, ms", "Of it, CPU", "Over its target", "")
+    for seconds, name, pause, note in sorted([launch, *watcher.rows], key=lambda row: -row[0]):
+        target = next((limit for start, limit in _TARGETS.items() if name.startswith(start)), np.inf)
+        over = ["wait"] * (seconds > target) + ["pause"] * bool(pause[0] > _PAUSE_TARGET)
+        pauses = (f"{1000 * each:.0f}" if each else "" for each in pause)
+        print_row(name, f"{seconds:.2f}", *pauses, ", ".join(over), note)

@@ -29,6 +29,7 @@ class Display(QObject):
         document.recipe_changed.connect(self._show_plots)
         document.truth_hidden_changed.connect(self._show_plots)
         shown.changed.connect(self._show_noise_map)
+        shown.changed.connect(self._rebuilding.cancel)
         shown.changed.connect(self._go_to_moment)
         shown.sought.connect(self._go_to_moment)
         shown.advanced.connect(lambda: None if shown.mark else self._show_plots())
@@ -55,16 +56,19 @@ class Display(QObject):
 
     def _show_noise_map(self) -> None:
         result, box = self._shown.ended, self._shown.job and self._shown.job.box
-        self._viewer.show_noise_map(result.noise_map if result and result.denoise else None, box or None)
+        if not (
+            self._shown.preview and self._shown.preview.held
+        ):  # The last map stays with the last picture.
+            self._viewer.show_noise_map(result.noise_map if result and result.denoise else None, box or None)
 
     def _go_to_moment(self) -> None:
         history, mark, latest = self._shown.history, self._shown.mark, self._shown.latest
-        self._rebuilding.cancel()
         if not (history and mark):
+            self._rebuilding.cancel()
             self._show_moment(latest)
         elif history.damaged.values.size <= QUICK_SIZE:
             self._show_moment(history.estimate(mark, latest))
-        else:
+        else:  # One that is under way is still shown, or a drag along the timeline would show none.
             self._rebuilding.start_next(lambda: history.estimate(mark, latest), self._show_moment)
 
     def _show_moment(self, values: Array | None) -> None:
