@@ -17,6 +17,7 @@ from tensorstudio.gui.panels.display import Display
 from tensorstudio.gui.panels.help import show_about, show_keys
 from tensorstudio.gui.panels.marking import MarkingControls
 from tensorstudio.gui.panels.noise_controls import NoiseControls
+from tensorstudio.gui.panels.plot_column import PlotColumn
 from tensorstudio.gui.panels.progress import Progress
 from tensorstudio.gui.panels.run_controls import RunControls
 from tensorstudio.gui.panels.sidebar import Sidebar
@@ -56,7 +57,8 @@ class Window(QMainWindow):
         self.inspection = InspectPanel(document, tasks, viewer, notices)
         self.sidebar = Sidebar(document, shown, self.inspection, self.marking, self.noise, self.controls)
         self.about = AboutLine(viewer, self.inspection.header_action)
-        self.columns = Columns(self.sidebar, notices, viewer, self.runs, plots)
+        self.plot_column = PlotColumn(document, shown, tasks, viewer, plots)
+        self.columns = Columns(self.sidebar, notices, viewer, self.runs, self.plot_column)
         self.teaching = Teaching(
             document, shown, runner, tasks, self.controls, self.opening, self.columns, self
         )

@@ -79,6 +79,11 @@ class Solver(ABC, Generic[S]):
     def estimate(self) -> Array:
         """Return the finite estimate so far, at any yield or before the first. It may be a live buffer."""
 
+    @property
+    def ignores_focus(self) -> bool:
+        """True if it takes the data's pieces in a fixed order, so that the part on screen may come late."""
+        return False
+
     def extend(self, settings: S) -> bool:
         """Get ready for `steps` to go on from where they ended, with a higher limit. False if they cannot."""
         return False

@@ -97,7 +97,7 @@ _ROWS = [
         "tensorstudio.patches.non_local:NonLocal",
         "Similar patches: real repairs",
         Ability.FILL | Ability.DENOISE | Ability.STD | Ability.GROUPS | Ability.MOTION,
-        ("evidence", "noise_precision", "group_ranks"),
+        ("evidence", "group_ranks"),
     ),
     Method(
         "nonlocal-bcpf",
@@ -105,7 +105,7 @@ _ROWS = [
         "tensorstudio.patches.denoise.bcpf:NonLocalBCPF",
         "Noise only: CP per group",
         Ability.DENOISE | Ability.STD | Ability.GROUPS,
-        ("evidence", "noise_precision", "group_ranks"),
+        ("evidence", "group_ranks"),
     ),
     Method(
         "halrtc",
@@ -121,7 +121,7 @@ _ROWS = [
         "tensorstudio.baselines.hosvd:NonLocalHOSVD",
         "Noise only: baseline",
         Ability.DENOISE | Ability.GROUPS,
-        ("noise_precision", "group_ranks"),
+        ("group_ranks",),
     ),
     Method(
         "biharmonic",

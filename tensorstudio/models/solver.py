@@ -64,6 +64,10 @@ class BayesianSolver(Solver[ModelSettings]):
             if self._fits:
                 self._sum_up()
 
+    @property
+    def ignores_focus(self) -> bool:
+        return len(self._blocks) > 1
+
     def extend(self, settings: ModelSettings) -> bool:
         if not (self._inference and self._finished and settings.max_iterations):
             return False

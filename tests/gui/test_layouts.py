@@ -16,7 +16,7 @@ def own_file(user):
 
 
 def on_screen(window):
-    parts = {"plots": window.plots, "runs": window.runs, "damage": window.sidebar.damage}
+    parts = {"plots": window.plot_column, "runs": window.runs, "damage": window.sidebar.damage}
     names = {name for name, part in parts.items() if part.isVisible()}
     return window.arrangement.layout, len(window.viewer.stage.shown), names
 

@@ -5,9 +5,10 @@ import pytest
 
 import tensorstudio as ts
 from tensorstudio.data.damage import apply_damage
+from tensorstudio.gui.state.inference import ActiveRun, Job
 from tensorstudio.gui.state.previews import Previewer
 from tensorstudio.methods.table import METHODS, Ability
-from tensorstudio.project.work import Recipe
+from tensorstudio.project.work import Recipe, Scene
 
 
 def settle(user):
@@ -122,3 +123,17 @@ def test_the_backdrop_shows_only_where_the_run_has_yet_to_be(bright, monkeypatch
     fills = np.where(np.arange(24) < 12, 99, 7)[:, None, None]
     assert np.array_equal(preview.values, np.where(bright.missing, fills, bright.values))
     assert preview.score is None
+
+
+def test_a_model_that_works_in_blocks_shows_the_frame_on_screen_first(monkeypatch):
+    clip = ts.Dataset(ts.sample("bunny").values[:, 40:56, 40:60].astype("u1"), "video")
+    scene = Scene(data=clip, damage=ts.RandomGaps(pattern="pixels"))
+    damaged, recipe = apply_damage(clip, scene.damage), Recipe(settings={"max_iterations": 3})
+    monkeypatch.setattr("tensorstudio.models.solver.BayesianSolver.ignores_focus", True)
+    job = Job(scene=scene, damaged=damaged, recipe=recipe, live=True, backdrop=np.full(clip.shape, -1.0))
+    active, seen = ActiveRun(job, "run", (slice(9, 10), *[slice(None)] * 3)), []
+    monkeypatch.setattr(active, "_record", lambda *_: seen.append(active.previews[0].values.copy()))
+    result = active.work()
+    filled = [frame for frame in range(16) if (seen[0][frame][damaged.missing[frame]] != -1).all()]
+    assert filled == [8, 9, 10]
+    assert np.array_equal(result.values, ts.restore(clip, ~damaged.missing, "bcpf", max_iterations=3).values)

@@ -134,6 +134,17 @@ def test_a_patch_method_plots_no_bound(user):
     ]
 
 
+def test_denoising_plots_the_noise_and_no_curve_that_filling_would_share(user):
+    window = user.window
+    window.sidebar.damage.noise.setValue(10)
+    user.run("nonlocal")
+    shown = {name: plot for name, plot in window.plot_column.effects.plots.items() if plot.isVisible()}
+    assert set(shown) == {"Noise spectrum", "Noise by brightness", "Detail of the fill"}
+    assert np.nanmean(shown["Noise by brightness"].exact["found"][1]) == pytest.approx(25.5, rel=0.3)
+    assert window.plot_column.noise_map.isVisible() and not window.plot_column.noise_map.empty
+    assert not window.plots.isVisible()
+
+
 def test_random_damage_is_one_undo_step_and_drives_the_switches(user):
     section, document = user.window.sidebar.damage, user.window.document
     section.noise.setValue(5)

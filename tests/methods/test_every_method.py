@@ -76,6 +76,8 @@ def test_a_method_gives_what_its_row_says(method, missing):
     run = ts.Run(ts.Dataset(values, "image"), known(values.shape, missing), method)
     reports, result = list(run), run.result()
     plotted = {name for each in METHODS.values() for name in each.reports}
+    if row.can(Ability.GROUPS):  # Its τ is that of one stage and then of another, which makes no curve.
+        plotted.remove("noise_precision")
     assert {name for name in plotted if any(getattr(each, name) for each in reports)} == set(row.reports)
     assert (result.std is not None) == row.can(Ability.STD)
     assert bool(result.factorizations) == row.can(Ability.FACTORS)

@@ -27,7 +27,7 @@ class Presentation(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._columns = window, columns
-        self._texts = [*texts, timeline, columns.notices, columns.plots.note]
+        self._texts = [*texts, timeline, columns.notices, columns.plots.inference.note]
         self._before = columns.saveState(), window.windowState()
         self.leave_action = action(self, "Leave", present.toggle, keys="Esc")
         leave = action(self, "Leave", present.toggle, "Stop presenting  (F5)", icon="mdi6.fullscreen-exit")

@@ -3,8 +3,8 @@
 from PyQt6.QtCore import QSettings
 from PyQt6.QtWidgets import QSplitter, QWidget
 
+from tensorstudio.gui.panels.plot_column import PlotColumn
 from tensorstudio.gui.panels.toolbars import ToolStrip
-from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.viewer.viewer import Viewer
 from tensorstudio.gui.widgets.actions import action
 from tensorstudio.gui.widgets.layout import column, row
@@ -16,7 +16,7 @@ _PLOTS_SHARE = 0.22  # Of a new window's width; set by eye.
 class Columns(QSplitter):
     """The sidebar and the tools; the viewer, between the notices and the runs; and the plots."""
 
-    def __init__(self, sidebar: QWidget, notices: Notices, viewer: Viewer, runs: QWidget, plots: Plots):
+    def __init__(self, sidebar: QWidget, notices: Notices, viewer: Viewer, runs: QWidget, plots: PlotColumn):
         super().__init__()
         self.notices, self.viewer, self.plots = notices, viewer, plots
         self.tools = ToolStrip(

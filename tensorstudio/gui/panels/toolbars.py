@@ -69,7 +69,6 @@ class ToolStrip(_Bar):
     def __init__(self, *groups: Sequence[QAction]) -> None:
         super().__init__("Tools")
         self.setOrientation(Qt.Orientation.Vertical)
-        self.setStyleSheet("QToolBar { border: none; }")
         for number, group in enumerate(groups):
             if number:
                 self.addSeparator()

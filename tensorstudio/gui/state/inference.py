@@ -1,6 +1,7 @@
 """The thread's side of a run. It never waits for the display: the window pulls what it wants."""
 
 from collections import deque
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from threading import Condition
 from time import perf_counter
@@ -10,7 +11,7 @@ from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Region
 from tensorstudio.data.result import Factorization, Report, Result
 from tensorstudio.errors import InputError
-from tensorstudio.gui.state.previews import Preview, Previewer
+from tensorstudio.gui.state.previews import Preview, Previewer, sketch_box
 from tensorstudio.methods.forecast import Alternative, alternatives
 from tensorstudio.methods.run import Run
 from tensorstudio.methods.solver import Cost
@@ -94,6 +95,8 @@ class ActiveRun:
         self.run = run
         self._previewer = Previewer(run, job.damaged, job.box, job.scene.clean, job.backdrop)
         try:
+            if job.live and not job.box and run.solver.ignores_focus:
+                self._sketch()
             self._tell_watch(run)
             for report in run.steps:
                 if report:
@@ -111,6 +114,22 @@ class ActiveRun:
         result = run.result() if job.box else light_result(run, job.scene)
         self.previews.append(self._previewer.of(result.values))
         return result
+
+    def _sketch(self) -> None:
+        """Show what the same recipe makes of the part on screen alone, until the run itself gets there."""
+        job, whole = self.job, self._previewer
+        if not (box := self.focus and sketch_box(self.focus, job.scene.data)):
+            return
+        with suppress(InputError):  # That part may hold nothing to go on.
+            sketch = job.recipe.start(job.damaged, box)
+            self._previewer = whole.of_sketch(sketch, box)
+            with closing(sketch.steps) as steps:
+                for _ in steps:
+                    if self.stopping or self.pace != "run":
+                        break
+                    self._offer_preview()
+            self.previews.extend(filter(None, [self._previewer.so_far()]))
+        self._previewer = whole
 
     def _tell_watch(self, run: Run) -> None:
         run.watch.focus = None if self.job.box else self.focus

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensorstudio.data.damage import Damaged
-from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.dataset import Array, Dataset, Region
 from tensorstudio.data.metrics import quick_score
 from tensorstudio.methods.run import Run
 
 _SCORE_LIMIT = 10_000_000  # Values; scoring more would hold the previews back.
+_SKETCH_DEPTH, _SKETCH_SHARE = 3, 0.25  # Slices, and the most of the data that it takes; rules of thumb.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +30,14 @@ class Previewer:
         self._canvas: Array | None = None
         self._held: tuple[Array, Array] | None = None  # What the run starts from, and what is shown for it.
         if backdrop is not None:
-            start, backdrop = run.estimate().copy(), backdrop[box or ()]
-            due = np.isfinite(backdrop) & (run.problem.denoise or run.problem.gaps)
-            self._held = start, np.where(due, backdrop, start)
+            self._hold(backdrop[box or ()])
+
+    def of_sketch(self, sketch: Run, box: Region) -> "Previewer":
+        """Return the previewer of a quick run on a box, whose previews become this one's backdrop."""
+        _, backdrop = self._held or self._hold(self._run.estimate())
+        previewer = Previewer(sketch, self._damaged, box, False, backdrop)
+        previewer._canvas = backdrop
+        return previewer
 
     def so_far(self) -> Preview | None:
         """Return the estimate, with the backdrop wherever the run has not been yet. None if that is all."""
@@ -50,6 +56,12 @@ class Previewer:
         score = quick_score(self._damaged.source, estimate) if scored else None
         return Preview(self._placed(estimate), score)
 
+    def _hold(self, backdrop: Array) -> tuple[Array, Array]:
+        start, problem = self._run.estimate().copy(), self._run.problem
+        due = np.isfinite(backdrop) & (problem.denoise or problem.gaps)
+        self._held = start, np.where(due, backdrop, start)
+        return self._held
+
     def _placed(self, estimate: Array) -> Array:
         """Put a box in the input, whose other gaps are then drawn as gaps."""
         if not self._box:
@@ -58,3 +70,14 @@ class Previewer:
             self._canvas = np.where(self._damaged.missing, np.nan, self._damaged.values)
         self._canvas[self._box] = estimate
         return self._canvas
+
+
+def sketch_box(focus: Region, data: Dataset) -> Region | None:
+    """Return the part on screen, a few slices deep, if that is little enough to be worth a run of its own."""
+    box = []
+    for part, length in zip(focus, data.shape, strict=True):
+        start, stop, _ = part.indices(length)
+        side = min(max(stop - start, _SKETCH_DEPTH), length)
+        first = min(max((start + stop - side) // 2, 0), length - side)
+        box.append(slice(first, first + side))
+    return tuple(box) if data.values[tuple(box)].size <= _SKETCH_SHARE * data.values.size else None

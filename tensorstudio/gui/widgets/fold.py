@@ -1,7 +1,7 @@
 """A heading that folds away what stands under it."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QToolButton, QWidget
+from PyQt6.QtWidgets import QStyle, QStyleOptionToolButton, QToolButton, QWidget
 
 from tensorstudio.gui.widgets import theme
 from tensorstudio.gui.widgets.actions import bold_font
@@ -18,13 +18,14 @@ class Fold(QToolButton):
         self.setFont(bold_font())
         self.setCheckable(True)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        # A heading does not look pressed for being open.
-        self.setStyleSheet(
-            "Fold { border: 1px solid transparent; border-radius: 3px; padding: 1px 0; }"
-            "Fold:hover, Fold:focus { border-color: palette(mid); }"
-        )
+        self.setAutoRaise(True)
         self.toggled.connect(self._follow)
         self._follow(False)
+
+    def initStyleOption(self, option: QStyleOptionToolButton | None) -> None:
+        super().initStyleOption(option)
+        assert option
+        option.state &= ~QStyle.StateFlag.State_On  # A heading does not look pressed for being open.
 
     def _follow(self, unfolded: bool) -> None:
         self.setIcon(theme.icon("mdi6.chevron-down" if unfolded else "mdi6.chevron-right"))
