@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.cases import CASES, RANGE, run_cases
 from benchmarks.classroom import run_classroom
+from benchmarks.comparing import run_comparing
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
 from benchmarks.holes import run_hole_coverage, run_holes
@@ -31,6 +32,7 @@ def main() -> None:
         "sizes": lambda: run_sizes(arguments.only),
         "waits": lambda: run_waits(corpus, arguments.only),
         "classroom": run_classroom,
+        "comparing": run_comparing,
     }
     parser = argparse.ArgumentParser("python -m benchmarks")
     parser.add_argument("folder", nargs="?", type=Path, help=Corpus.__doc__)

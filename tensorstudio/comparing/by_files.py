@@ -42,7 +42,7 @@ class Returned:
 
     def digest(self) -> str:
         """Return a digest of the file, by which a new result is noticed."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(self._stem.encode())
         for path in self._paths:
             digest.update(path.read_bytes())
         return digest.hexdigest()[:16]

@@ -42,11 +42,10 @@ class Ledger:
         wanted = {case.key: case.entrant.name for case in cases}
         self._outcomes = {key: each["outcome"] for key, each in records.items() if key in wanted}
         stale = {key: each for key, each in records.items() if key not in wanted}
-        codes: dict[str, set[str]] = {}
-        for case in cases:
-            codes.setdefault(_slot(case.identity), set()).add(case.code)
+        codes = {case.code for case in cases}
+        vacant = {_slot(case.identity) for case in cases if case.key not in records}
         for old, outcome in (each.values() for each in stale.values()):
-            edited = old.get("code") and old["code"] not in codes.get(_slot(old), [old["code"]])
+            edited = old.get("code") and old["code"] not in codes and _slot(old) in vacant
             if not ("error" in outcome or edited or overwrite):
                 raise InputError(
                     f"{folder} holds a different comparison: {_difference(old, cases)}. "

@@ -79,7 +79,10 @@ def paired_differences(rows: Sequence[Row], baseline: str, score: Column) -> Tab
                     {"damage": damage.capitalize(), "name": name, "baseline": baseline, "score": score.key}
                     | {"difference": found.mean, "low": found.low, "high": found.high}
                     | {"better": better, "pairs": len(found.units), "mean": mean}
-                    | {"interval": low and f"[{low}, {high}]", "wins": f"{better} of {len(found.units)}"}
+                    | {
+                        "interval": low and f"[{low}, {high}]",
+                        "wins": mean and f"{better} of {len(found.units)}",
+                    }
                     | {"bold": ["mean"] if (found.low or 0) * (found.high or 0) > 0 else []}
                 )
     level = f"{statistics.CONFIDENCE:.0%}"

@@ -13,7 +13,7 @@ from tensorstudio.data.result import Result
 from tensorstudio.methods.table import find_method
 from tensorstudio.project.work import Recipe, Scene, Trial
 
-_SWEPT_RANKS = 10  # At most; spaced by a constant factor, they take in every rank up to 5 when the top is 20.
+_EVERY_RANK_TO, _RANKS_BEYOND = 6, 4  # True ranks in a class are small; and ten runs fill the window.
 _SWEPT_SEEDS = 5
 
 
@@ -87,7 +87,8 @@ def with_comparable_bounds(trials: Sequence[Trial]) -> list[Trial]:
 
 def over_ranks(recipe: Recipe, top: int) -> list[Recipe]:
     """Return a model's recipe with starting ranks from 1 to `top`."""
-    ranks = np.unique(np.geomspace(1, top, _SWEPT_RANKS).round()) if top > _SWEPT_RANKS else range(1, top + 1)
+    low = min(top, _EVERY_RANK_TO)
+    ranks = np.union1d(range(1, low), np.geomspace(low, top, _RANKS_BEYOND + 1).round())
     return [replace(recipe, settings={**recipe.settings, "max_rank": int(rank)}) for rank in ranks]
 
 

@@ -112,7 +112,11 @@ def _in_workers(bench: Bench, cases: Sequence[Case], staffing: Staffing) -> Any:
     def hire() -> Any:
         """Each worker is a pool of its own, since a crash breaks the whole pool."""
         limits = _ONE_CORE if staffing.one_core else None
-        hired.append(ProcessPoolExecutor(1, None, None, _IDLE_SECONDS, None, _receive, (packed,), limits))
+        hired.append(
+            ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, initializer=_receive, initargs=(packed,), env=limits
+            )
+        )
         return hired[-1]
 
     hired: list[Any] = []

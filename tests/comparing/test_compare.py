@@ -88,6 +88,13 @@ def test_an_edit_redoes_that_methods_runs_and_no_others():
     assert list(ts.load_comparison("out")) == list(after)
 
 
+def test_leaving_out_a_method_of_the_same_name_is_no_edit():
+    Path("other.py").write_text(MINE.replace("100", "200"))
+    ts.compare("cat.png", {"A": "mine.py:flat", "B": "other.py:flat"}, missing=0.5, folder="out", jobs=1)
+    with pytest.raises(ts.InputError, match="different comparison"):
+        ts.compare("cat.png", "mine.py:flat", missing=0.5, folder="out")
+
+
 def test_in_workers_the_numbers_are_the_same_and_even_a_crash_fails_one_run(cat):
     methods = [("bcpf", {"max_rank": 3}), lambda values, observed: values, "mine.py:faulty", "mine.py:fatal"]
     with pytest.warns(UserWarning, match="3 of 8 runs failed"):

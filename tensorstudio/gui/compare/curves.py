@@ -14,6 +14,7 @@ from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import series_colour
 from tensorstudio.project.work import Trial
 
+_AS_GOOD = 1  # Nats: a Bayes factor under 3, which tells no two fits apart.
 _SWEPT = {"max_rank": "starting rank", "seed": "seed"}
 
 
@@ -79,7 +80,9 @@ class RunCurves(QWidget):
             plot, label = self.final, _SWEPT[varied.pop()]
             x, ordered = zip(*sorted(zip(places, trials, strict=True), key=lambda pair: pair[0]), strict=True)
             y = [trial.result.lower_bound for trial in ordered]
-            plot.begin(f"Final bound  highest at {label} {x[y.index(max(y))]}")
+            best = [at for at, height in zip(x, y, strict=True) if height >= max(y) - _AS_GOOD]
+            ties = f" and {len(best) - 1} more" if len(best) > 1 else ""
+            plot.begin(f"Final bound  best at {best[0]}{ties}")
             plot.set_x_label(label)
             colours = [series_colour(self._series[trial][0]) for trial in ordered]
             pen = None if label == "seed" else plot.pen(plot.faint_ink)  # Seeds have no order.

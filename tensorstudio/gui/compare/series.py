@@ -8,6 +8,7 @@ from tensorstudio.comparing.held_out import HeldOut
 from tensorstudio.comparing.runs import method_title
 from tensorstudio.data.metrics import Scores
 from tensorstudio.data.result import Result
+from tensorstudio.errors import MethodError
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.runner import Runner
@@ -126,7 +127,8 @@ class RunSeries(QObject):
 
     def _failed(self, job: Job, error: Exception) -> None:
         if job is self._present:
-            self._failures.append(f"{_title(job)} did not run: {plain_words(error)}")
+            heading = "" if isinstance(error, MethodError) else f"{_title(job)} did not run: "
+            self._failures.append(heading + plain_words(error))
             self._offers = self._offers_for(error) or self._offers
             self._soon.start()
 

@@ -50,10 +50,14 @@ class SideBySide(QWidget):
         self.trials = [trial for trial in trials if trial.scene.data is last.scene.data]
         alike = all(same_input(trial, last) for trial in self.trials)
         names, apart = self._names(alike)
+        captions = names
         pictures = [("Original", last.scene.data.values)] if last.scene.clean else []
         if alike and (last.scene.damage or not pictures):
-            pictures.append(("Damaged" if last.scene.clean else "Input", self._given(last.scene)))
-        for trial, name in zip(self.trials, names, strict=True):
+            given, title = "Damaged" if last.scene.clean else "Input", method_title(last.result)
+            if len(names) > 1 and all(name.startswith(f"{title} ") for name in names):  # Then say it once.
+                given, captions = f"{given}, for {title}", [name.removeprefix(f"{title} ") for name in names]
+            pictures.append((given, self._given(last.scene)))
+        for trial, name in zip(self.trials, captions, strict=True):
             parts = [name, _score_text(trial)]
             pictures.append(("  ".join(filter(None, parts)), trial.result.values))
         self.grid.show_pictures(last.scene.data, pictures)

@@ -52,7 +52,7 @@ class Study(QDialog):
         self._bar.setRange(0, _BAR_STEPS)
         self._advanced.connect(self._bar.setValue)
         fields = (
-            label("Missing"),
+            label("Shares missing"),
             (self.missing, 2),
             label("Noise"),
             (self.noise, 1),

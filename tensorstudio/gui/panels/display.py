@@ -45,7 +45,8 @@ class Display(QObject):
         self._viewer.set_noise_brush(noise.kind, noise.level * scene.data.peak)
         self._measuring.cancel()
         self._show_input_score("")
-        if scene.clean:
+        # A tensor's gaps have no black to stand for them, so its score would be arbitrary.
+        if scene.clean and not (damaged.missing_share and lead_score(scene.data.kind) == "rrse"):
             self._measuring.start_next(
                 lambda: quick_score(damaged.source, damaged.blanked()), self._show_input_score
             )
@@ -87,8 +88,9 @@ class Display(QObject):
         given = "Damaged" if scene.clean and scene.damage else "Input"
         if self._input_score:
             given += f"  {self._input_score}"
-        elif not scene.clean and (share := self._document.damaged.missing_share):
-            given += f"  {marked_size(self._document.damaged)}, {percent(share)} missing"
+        elif share := self._document.damaged.missing_share:
+            size = "" if scene.clean else f"{marked_size(self._document.damaged)}, "
+            given += f"  {size}{percent(share)} missing"
         self._viewer.set_captions(given, self._result_caption())
 
     def _result_caption(self) -> str:
