@@ -19,7 +19,7 @@ from tensorstudio.data.dataset import Array
 
 _MARKERS = "osD^vPX*<"  # One more than the colours, for printing in grey.
 _CELL = 1.6  # Inches: the width of a picture.
-_INSET_SHARE = 0.5  # Of the picture's shorter side.
+_INSET_SHARE = 0.42  # Of the picture's shorter side.
 _FRAME = "#ffd400"
 
 
@@ -120,9 +120,8 @@ def _show(cell: Axes, picture: Array | None, box: tuple[int, int, int] | None) -
             Rectangle((left - 0.5, top - 0.5), side, side, fill=False, color=_FRAME, linewidth=0.8)
         )
         across, up = (_INSET_SHARE * min(height, width) / each for each in (width, height))
-        # In the corner that is farthest from what it shows.
-        x, y = (1 - across) * (2 * left + side < width), (1 - up) * (2 * top + side >= height)
-        zoomed = cell.inset_axes((x, y, across, up), xticks=[], yticks=[])
+        x = (1 - across) * (2 * left + side < width)  # At the foot, on the far side from what it shows.
+        zoomed = cell.inset_axes((x, 0, across, up), xticks=[], yticks=[])
         zoomed.imshow(picture[top : top + side, left : left + side], interpolation="nearest")
         zoomed.spines[:].set(color=_FRAME, linewidth=1, visible=True)
 

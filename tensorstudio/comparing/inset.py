@@ -10,7 +10,7 @@ from tensorstudio.errors import InputError
 
 InsetLike = bool | Sequence[float] | None
 
-_SIDE = 0.2  # Of the picture's shorter side, unless one is given.
+_SIDE = 0.15  # Of the picture's shorter side, unless one is given.
 
 
 def checked_inset(inset: InsetLike) -> InsetLike:

@@ -15,7 +15,7 @@ _FAILED, _UNCONVERGED, _LIMITED = "†", "*", "‡"
 _MARKS = {
     _UNCONVERGED: "Some runs ended at their limit of iterations, before converging.",
     _LIMITED: "In some runs a rank stayed at its starting limit.",
-    _FAILED: "Some runs failed, and are left out of the mean.",
+    _FAILED: "Some runs failed or were not made, so the mean is over fewer inputs.",
 }
 _NAME = Column("name", "Method")
 
@@ -47,12 +47,12 @@ def methods_by_damage(rows: Sequence[Row], measures: Sequence[Column]) -> Table:
     for damage, runs in by_damage(rows).items():
         for each in measures:
             columns.append(column := replace(each, key=f"{damage} {each.key}", group=damage.capitalize()))
-            printed = {}
+            printed, inputs = {}, len(grouped(runs, "file", "seed"))
             for name, own in by_name(runs).items():
                 lines[name][column.key] = mean = mean_and_sd(own, each.key)[0]
-                lines[name]["marks"][column.key] = _marks(own) if each is measures[0] else ""
+                lines[name]["marks"][column.key] = _marks(own, inputs) if each is measures[0] else ""
                 # A time that was taken elsewhere is no rival.
-                if mean is not None and all(_counts(row, each.key) for row in own):
+                if mean is not None and len(own) == inputs and all(_counts(row, each.key) for row in own):
                     printed[name] = float(format(mean, each.style))
             best = (max if each.key in HIGHER_IS_BETTER else min)(printed.values(), default=None)
             for name in (name for name, value in printed.items() if value == best and len(lines) > 1):
@@ -125,11 +125,11 @@ def _counts(row: Row, key: str) -> bool:
     return not row["error"] and (key != SECONDS.key or row["cores"] is not None)
 
 
-def _marks(rows: Sequence[Row]) -> str:
+def _marks(rows: Sequence[Row], inputs: int) -> str:
     applies = {
         _UNCONVERGED: any(row["converged"] is False for row in rows),
         _LIMITED: any(row["rank_at_limit"] for row in rows),
-        _FAILED: any(row["error"] for row in rows),
+        _FAILED: sum(not row["error"] for row in rows) < inputs,
     }
     return "".join(mark for mark, so in applies.items() if so)
 

@@ -169,7 +169,8 @@ class Table:
         """Return the notes as one paragraph, in lines that are about as wide as the table."""
         lines = [[column.title for column in self.shown], *([c.text for c in line] for line in self.cells())]
         width = sum(max(map(len, column)) + 3 for column in zip(*lines, strict=True))
-        return textwrap.wrap(" ".join(self.remarks), max(30, width))
+        paragraph = " ".join(re.sub(r"^(\W) ", r"\1", note) for note in self.remarks)  # A mark clings.
+        return textwrap.wrap(paragraph, max(30, width))
 
 
 def printable(text: str) -> str:

@@ -5,12 +5,15 @@ or every run has one. A user's function gets a worker in either case, so that ev
 fails its run alone.
 """
 
+import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing, suppress
 from functools import cache
+from threading import Thread
 from typing import Any, NamedTuple
 
 from tensorstudio.comparing.bench import Bench, Outcome
@@ -25,7 +28,6 @@ News = Stream[float | Case]  # The share that is done of the run under way, or a
 
 _START_SECONDS = 3.0  # For a worker to import its libraries and warm its methods up; a rule of thumb.
 _WORKER_BYTES = 400e6  # Those libraries, likewise.
-_IDLE_SECONDS = 60  # After which a worker ends, as it must if this process was killed.
 _POLL_SECONDS = 0.1
 _ONE_CORE = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
@@ -112,11 +114,7 @@ def _in_workers(bench: Bench, cases: Sequence[Case], staffing: Staffing) -> Any:
     def hire() -> Any:
         """Each worker is a pool of its own, since a crash breaks the whole pool."""
         limits = _ONE_CORE if staffing.one_core else None
-        hired.append(
-            ProcessPoolExecutor(
-                1, timeout=_IDLE_SECONDS, initializer=_receive, initargs=(packed,), env=limits
-            )
-        )
+        hired.append(ProcessPoolExecutor(1, initializer=_receive, initargs=(packed, os.getpid()), env=limits))
         return hired[-1]
 
     hired: list[Any] = []
@@ -150,9 +148,16 @@ def _in_workers(bench: Bench, cases: Sequence[Case], staffing: Staffing) -> Any:
 _received: list[bytes] = []  # In a worker: the bench, as its parent packed it.
 
 
-def _receive(packed: bytes) -> None:
-    import signal
+def _receive(packed: bytes, parent: int) -> None:
+    import psutil
 
+    def end_with_parent() -> None:
+        """A parent that is killed cannot end its workers."""
+        with suppress(psutil.Error):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    Thread(target=end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to see to.
     _received.append(packed)
 

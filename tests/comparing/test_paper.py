@@ -42,6 +42,8 @@ def test_a_mean_without_its_failed_runs_is_marked_and_cannot_win():
     table = planted(error="planted", psnr=None).table("psnr")
     assert [cell[1:] for cell in table.cells()[1][1:]] == [(False, "†"), (True, "")]
     assert "† Some runs failed" in table.markdown() and "Ours_&lt;b&gt;" in table.html()
+    unfinished = ts.Comparison(planted()[:-1], Path()).table("psnr")
+    assert [cell[1:] for cell in unfinished.cells()[1][1:]] == [(True, ""), (False, "†")]
 
 
 @pytest.mark.parametrize("files", [6, 1])
@@ -77,8 +79,8 @@ def test_the_latex_compiles(tmp_path):
 
 def test_the_inset_finds_the_detail_and_shows_those_very_pixels():
     picture = np.full((50, 80, 3), 128, np.uint8)
-    picture[30:40, 60:70] = 255 * RNG.integers(0, 2, (10, 10, 1))
-    assert np.allclose(inset_box(picture, True), (30, 60, 10), atol=1)
+    picture[30:38, 60:68] = 255 * RNG.integers(0, 2, (8, 8, 1))
+    assert np.allclose(inset_box(picture, True), (30, 60, 8), atol=1)
     runs = ts.compare(picture, "biharmonic", missing=0.5, kind="image", jobs=1)
     (zoomed,) = runs.pictures(inset=(1, 0.7, 0.4)).axes[0].child_axes
     assert np.array_equal(zoomed.images[0].get_array(), picture[25:45, 60:80])
