@@ -14,7 +14,7 @@ from tensorstudio.gui.widgets.theme import component_colour, series_colour
 from tensorstudio.teaching.insight import positions, traces
 
 _LEAST_SHARE = -6.0  # The power of ten at which the bars of components begin.
-_MOST_LINES, _MOST_COLOURS = 60, 16  # Of a fan. More are slow to draw, and cannot be told apart.
+_MOST_LINES, _MOST_COLOURS = 60, 10  # Of a fan. More are slow to draw, and cannot be told apart.
 
 
 def fan_colours(count: int) -> list[QColor]:
@@ -77,7 +77,8 @@ def _precisions(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
     every, (x, y) = np.concatenate(drawn), np.hstack(ends)
     if len(at) == 1:  # One moment makes no lines.
         plot.addItem(pg.ScatterPlotItem(np.full(len(every), at[0]), every, size=4, pen=None, brush=plot.ink))
-    plot.addItem(pg.ScatterPlotItem(x, y, symbol="x", size=8, pen=None, brush=series_colour(4)))
+    plot.line("pruned", x, y, 4, pen=None, symbol="x", symbolSize=8)
+    plot.exact["pruned"] = x, 10**y
     known = every[np.isfinite(every)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
     plot.span_powers(min(low, (low + high) / 2 - 0.3), max(high, (low + high) / 2 + 0.3))

@@ -51,6 +51,8 @@ class Plot(pg.PlotWidget):
         # Named x and y values for CSV, where what is drawn is thinned, rescaled or not a curve.
         self.exact: dict[str, tuple[ArrayLike, ArrayLike]] = {}
         self.curves: dict[str, pg.PlotDataItem] = {}  # Kept between redraws, since making one is slow.
+        self._fans: list[pg.PlotCurveItem] = []  # Likewise.
+        self._fans_used = 0
         self._bars: pg.BarGraphItem | None = None
         self.setToolTip(tip)
         self.setMouseEnabled(False, False)
@@ -73,12 +75,13 @@ class Plot(pg.PlotWidget):
     def begin(self, title: str = "") -> None:
         """Empty the plot, to draw it afresh, under another title if one is given."""
         for item in list(self.getPlotItem().items):
-            if item in self.curves.values():
+            if item in self.curves.values() or item in self._fans:
                 item.clear()
             elif self._bars and item is self._bars:
                 self._bars.hide()
             else:
                 self.removeItem(item)
+        self._fans_used = 0
         self.exact.clear()
         self.set_legend({})
         self.set_title(title or self.title)
@@ -115,7 +118,11 @@ class Plot(pg.PlotWidget):
             pen = self.pen(QColor.fromRgba(rgba))
             pen.setWidthF(pen.widthF() * width)
             xs = np.tile(np.append(x[kept], np.nan), len(ys))
-            self.addItem(pg.PlotCurveItem(xs, ys.ravel(), pen=pen, connect="finite"), ignoreBounds=True)
+            if self._fans_used == len(self._fans):
+                self._fans.append(pg.PlotCurveItem())
+                self.addItem(self._fans[-1], ignoreBounds=True)
+            self._fans[self._fans_used].setData(xs, ys.ravel(), pen=pen, connect="finite")
+            self._fans_used += 1
 
     def band(self, x: Array, low: Array, high: Array, colour: QColor) -> None:
         """Shade between two curves."""
