@@ -10,8 +10,7 @@ import scipy
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.methods.problem import Problem
 from tensorstudio.numerics.depth import depth_by_chance, depth_in
-from tensorstudio.numerics.pyramid import Level, binned
-from tensorstudio.numerics.tiles import whole
+from tensorstudio.numerics.pyramid import binned, doubled
 from tensorstudio.numerics.work import Work
 
 # These kept 95% coverage at a good interval score, among the few tried on 60 holes of 12 to 44 pixels
@@ -47,13 +46,9 @@ def moments_around(values: Array, known: Mask, wanted: Mask) -> tuple[Array, Arr
             levels.append(binned(levels[-1], (0, 1), 2) / _FALL)
         total = np.zeros((1, 1))
         for level in reversed(levels):
-            total = _enlarged(total, level.shape) + scipy.ndimage.gaussian_filter(level, 0.8, mode="constant")
+            total = doubled(total, level.shape) + scipy.ndimage.gaussian_filter(level, 0.8, mode="constant")
         sums.append(
             scipy.ndimage.map_coordinates(total, np.argwhere(wanted).T / 2 - 0.25, order=1, mode="nearest")
         )
     mean = sums[1] / sums[0]
     return centre + mean, (sums[2] / sums[0] - mean**2).clip(0)
-
-
-def _enlarged(level: Array, shape: tuple[int, ...]) -> Array:
-    return Level(level, np.array(True), (2, 2)).enlarged(whole(shape))

@@ -10,7 +10,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.multilinear import along
-from tensorstudio.numerics.tiles import chunks
+from tensorstudio.numerics.tiles import chunks, whole
 from tensorstudio.numerics.work import Stream, T, Work, mapped
 
 _CHUNK_VALUES = 4_000_000  # Reduced between two pauses.
@@ -100,6 +100,11 @@ def binned(array: Array, axes: Sequence[int], step: int) -> Array:
             sums[: len(lined[start::step])] += lined[start::step]
         array = sums.swapaxes(0, axis)
     return array
+
+
+def doubled(plane: Array, shape: Sequence[int]) -> Array:
+    """Enlarge an array that `binned` halved along every axis, back to `shape`."""
+    return Level(plane, np.array(True), (2,) * plane.ndim).enlarged(whole(shape))
 
 
 def interpolated(array: Array, axis: int, places: Array) -> Array:

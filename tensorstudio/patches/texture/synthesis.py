@@ -16,9 +16,10 @@ import scipy
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.depth import depth_in
-from tensorstudio.numerics.pyramid import Level, binned
+from tensorstudio.numerics.pyramid import binned, doubled
 from tensorstudio.numerics.threads import checkpoint
-from tensorstudio.numerics.tiles import around, whole
+from tensorstudio.numerics.tiles import around
+from tensorstudio.patches.fill.smooth import planar
 from tensorstudio.patches.texture import tuned
 from tensorstudio.patches.texture.blending import integrate
 from tensorstudio.patches.texture.canvas import Canvas, grain_scale, whole_patches
@@ -37,10 +38,10 @@ class Hole:
 
     def sample(self, picture: Array, seed: int) -> Array:
         """Return texture for the pixels `inside`. The picture is (y, x, channel), and has the smooth fill."""
-        part = picture[self.box]
-        low, high = (limit(part, (0, 1)) for limit in (np.min, np.max))
+        part = planar(picture[self.box])
+        low, high = (limit(part, (1, 2)) for limit in (np.min, np.max))
         unit = float(np.max(high - low)) or 1.0
-        colours = np.moveaxis((part - low) / unit, -1, 0).astype(np.float32, order="C")
+        colours = ((part - low[:, None, None]) / unit).astype(np.float32, copy=False)
         rng = np.random.default_rng([seed, *(span.start for span in self.box)])
         filled = _synthesised(self._pyramid(colours), rng)[: len(colours), self.inside].T
         return (filled.astype(part.dtype) * unit + low).clip(low, high)
@@ -115,13 +116,13 @@ def _synthesised(copies: list[_Copy], rng: np.random.Generator) -> Array:
             )
     filled, coarser = smallest.halved().planes, None
     for copy in reversed(copies):
-        guide = Level(filled, np.array(True), (1, 2, 2)).enlarged(whole(copy.planes.shape))
+        guide = np.stack([doubled(plane, copy.hole.shape) for plane in filled])
         np.copyto(copy.planes[-GRAINS:], guide[-GRAINS:], where=~copy.measured)
         canvas = Canvas(copy.planes, guide, copy.hole, whole_patches(copy.source), rng)
         if coarser:
             canvas.inherit(coarser)
         finest = copy is copies[0]
-        rounds = tuned.FINEST_ROUNDS if finest else tuned.ROUNDS
+        rounds = tuned.FEW_ROUNDS if finest or copy.hole.sum() > tuned.SMALL_HOLE else tuned.ROUNDS
         for number in range(1, rounds + 1):
             canvas.match(number, tuned.FINEST_COHERENCE if finest else tuned.COHERENCE)
             canvas.blend(tuned.SHARP if finest and number == rounds else tuned.SOFT)

@@ -11,10 +11,11 @@ PATCH, STEP = 9, 3
 """The side of a patch and the step between references, at every level."""
 COARSEST_DEPTH = 12.0
 """The picture is halved until no place in the hole is further than this from its rim."""
-MARGIN, LEAST_MARGIN = 4.0, 80
+MARGIN, LEAST_MARGIN = 3.0, 80
 """Texture is taken from within so many times the hole's depth of it, and at least so many pixels."""
-ROUNDS, FINEST_ROUNDS = 8, 3
-"""How often a level is matched and blended."""
+ROUNDS, SMALL_HOLE, FEW_ROUNDS = 8, 10_000, 3
+"""How often a reduced copy is matched and blended if its hole has at most so many pixels, and how often the
+others are. Their shapes are settled by then."""
 TRIES, FEWEST_TRIES, MOST_TRIES = 8_000, 1, 64
 """How many random windows a level's first round searches, and the limits for one reference. The nth round
 searches 1/n² as many."""
