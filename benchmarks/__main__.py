@@ -13,6 +13,7 @@ from benchmarks.jobs import run_jobs
 from benchmarks.noise import run_noise
 from benchmarks.papers import run_papers
 from benchmarks.sizes import run_sizes
+from benchmarks.tensors import run_tensors
 from benchmarks.waits import run_waits
 
 
@@ -28,6 +29,7 @@ def main() -> None:
         "hole-coverage": lambda: run_hole_coverage(corpus),
         "jobs": lambda: run_jobs(corpus, arguments.only),
         "papers": lambda: run_papers(corpus),
+        "tensors": lambda: run_tensors(arguments.only),
         "coverage": lambda: run_coverage(corpus),
         "sizes": lambda: run_sizes(arguments.only),
         "waits": lambda: run_waits(corpus, arguments.only),

@@ -100,6 +100,9 @@ class Factorization:
     variances: tuple[Array, ...] = ()  # Of the entries of each of `nodes`.
     precisions: tuple[Array, ...] = ()  # As in `Report`.
     published: bool = False  # The papers' model made it.
+    full_covariance: bool = (
+        False  # The entries of a row are correlated in q, as they always are in the papers.
+    )
 
     @property
     def nodes(self) -> tuple[Array, ...]:

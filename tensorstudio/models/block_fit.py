@@ -24,6 +24,7 @@ class BlockFit:
     model: Model
     starting_ranks: tuple[int, ...]  # Raised by any birth beyond them.
     measured_sigma: float  # Where the signal is, if the block may have quieter places; otherwise 0.
+    published: bool
     converged: bool = False
     limited: tuple[int, ...] = ()  # The ranks that are limits, and not estimates.
     # What the likelihood has found, at the model's scale.
@@ -100,7 +101,8 @@ class BlockFit:
             shape=self.shape,
             variances=tuple(read_only(each.astype(dtype, copy=False)) for each in variances),
             precisions=self._precisions,
-            published=model.options.full,
+            published=self.published,
+            full_covariance=model.options.full,
         )
 
     def report(

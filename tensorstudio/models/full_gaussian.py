@@ -20,6 +20,7 @@ class FullGaussian(Gaussian):
     """
 
     covariance: Array
+    log_determinant: float  # Of all the rows. It is carried along, since a large core's is slow to find.
 
     @property
     def row_axes(self) -> int:
@@ -34,7 +35,7 @@ class FullGaussian(Gaussian):
 
     @cached_property
     def entropy(self) -> float:
-        return float(np.linalg.slogdet(self.matrices)[1].sum() + self.mean.size) / 2
+        return (self.log_determinant + self.mean.size) / 2
 
     def gram(self, axis: int, weights: Array) -> Array:
         axes = list(range(self.mean.ndim))
@@ -56,16 +57,21 @@ class FullGaussian(Gaussian):
 
     def scaled(self, axis: int, scales: Array) -> Self:
         first, second = (along(scales, each, self.covariance.ndim) for each in (axis, axis + self.row_axes))
-        return replace(super().scaled(axis, scales), covariance=self.covariance * (first * second))
+        log_determinant = self.log_determinant + 2 * self.mean.size * float(np.log(np.abs(scales)).mean())
+        covariance = self.covariance * (first * second)
+        return replace(super().scaled(axis, scales), covariance=covariance, log_determinant=log_determinant)
 
     def mixed(self, axis: int, matrix: Array) -> Self:
         covariance = mode_product(mode_product(self.covariance, matrix, axis), matrix, axis + self.row_axes)
         mixed = replace(self, mean=mode_product(self.mean, matrix, axis), covariance=covariance)
-        return replace(mixed, variance=np.einsum("ikk->ik", mixed.matrices).reshape(self.mean.shape))
+        variance = np.einsum("ikk->ik", mixed.matrices).reshape(self.mean.shape)
+        change = 2 * self.mean.size / len(matrix) * np.linalg.slogdet(matrix)[1]
+        return replace(mixed, variance=variance, log_determinant=self.log_determinant + change)
 
     def keeping(self, axis: int, kept: Array) -> Self:
         covariance = self.covariance.compress(kept, axis).compress(kept, axis + self.row_axes)
-        return replace(super().keeping(axis, kept), covariance=covariance)
+        fewer = replace(super().keeping(axis, kept), covariance=covariance)
+        return replace(fewer, log_determinant=_log_determinant(fewer.matrices))
 
 
 def update_rows(
@@ -101,7 +107,13 @@ def update_rows(
     error = max(float(misfit), 0) + float(np.vdot(curvatures, covariances))
     variance = np.einsum("ikk->ik", covariances).reshape(shape)
     covariance = covariances.reshape(shape + shape[-row_axes:])
-    return FullGaussian(means.reshape(shape), variance, covariance=covariance), error
+    return FullGaussian(
+        means.reshape(shape), variance, covariance=covariance, log_determinant=-_log_determinant(precisions)
+    ), error
+
+
+def _log_determinant(matrices: Array) -> float:
+    return float(np.linalg.slogdet(matrices)[1].sum())
 
 
 def paired(matrices: Array, sides: tuple[int, ...]) -> Array:

@@ -1,7 +1,7 @@
 """The one variational loop: sweep, regauge, prune, test, and at convergence look for a way on."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Plan:
     thorough: bool  # Look for the exact ranks, as opposed to a good estimate soon.
     tolerance: float | None = None  # It has converged when an iteration gains less for each known value.
     may_grow_to: Callable[[moves.Ranks], bool] = lambda ranks: False
+    affords_covariances: Callable[[moves.Ranks], bool] = lambda ranks: False
     seed: int = 0
 
 
@@ -53,7 +54,7 @@ class Inference:
         self._cap = min(tuned.FIRST_NOISE_CAP / data.variance, self._highest) if gradual else self._highest
         self._bound, self._gain = -np.inf, np.inf
         self._momentum, self._swept = tuned.FIRST_MOMENTUM, model.copy()
-        self._weighing = bool(model.likelihood.weights)
+        self._weighed_at = -tuned.WEIGHING_PERIOD
         self._searched, self._trial_sweeps = False, 0
 
     @property
@@ -64,22 +65,14 @@ class Inference:
     def __iter__(self) -> Updates:
         while not self.finished:
             yield from self._iterate()
-            count, settled = self.model.count, self._gain < self._tolerance
+            gain, settled = self._gain / self.model.count, self._gain < self._tolerance
             # While much is unexplained, the misfit says nothing of the noise.
-            was_weighing, self._weighing = (
-                self._weighing,
-                self._weighing or self._gain < tuned.WEIGHING_GAIN * count,
-            )
-            if (
-                settled
-                and not was_weighing
-                and (self.model.likelihood.by_slice or self.model.likelihood.robust)
-            ):
-                self._weighing, settled = True, False
+            is_due = gain < tuned.WEIGHING_GAIN and self.iteration >= self._weighed_at + tuned.WEIGHING_PERIOD
+            if (settled or is_due) and not self.model.likelihood.weights:
+                self._weighed_at = self.iteration
+                settled &= not (yield from self._reweigh(weigh=True))
             # A fit that crawls may be held up by a surplus component, so it is searched early too.
-            if settled or (
-                self.plan.thorough and not self._searched and self._gain < tuned.SEARCH_GAIN * count
-            ):
+            if settled or (self.plan.thorough and not self._searched and gain < tuned.SEARCH_GAIN):
                 moved = yield from self._search()
                 self._searched, self.converged = not moved, settled and not moved
             self._bound = self.model.lower_bound()
@@ -87,6 +80,8 @@ class Inference:
             yield Update(None)
 
     def _iterate(self) -> Updates:
+        if self.plan.affords_covariances(self.model.ranks):  # A wider family, so the bound can only rise.
+            self.model.options = replace(self.model.options, full=True)
         yield from self._sweep()
         if self.model.options.ard:
             yield from self._regauge()
@@ -111,16 +106,26 @@ class Inference:
             if model.has_core:
                 model.update_core_precision()
                 yield Update("beta")
-        before = model.likelihood
-        # Under the cap, weights over 1 would only be a way round it.
-        weigh = (before.by_slice or before.robust) and self._weighing and not self._is_capped
-        if weigh or before.offsets is not None:
-            model.update_likelihood(weigh)
-            changed = before.weights or model.likelihood.weights or before.offsets is not None
-            yield Update("weights") if changed else None
-        if not before.given.given_variance:
-            model.update_noise(self._cap)
+        yield from self._reweigh(weigh=bool(model.likelihood.weights))
+        if not self.model.likelihood.given.given_variance:
+            self.model.update_noise(self._cap)
             yield Update("tau")
+
+    def _reweigh(self, weigh: bool) -> Attempt:
+        """Update the likelihood's offsets and, if `weigh`, its weights. Return True if it then has weights.
+
+        τ is updated with them, since they change what it means.
+        """
+        before = self.model.likelihood
+        # Under the cap, weights over 1 would only be a way round it.
+        weigh = weigh and before.may_weigh and not self._is_capped
+        if weigh or before.offsets is not None:
+            trial = self.model.copy()
+            trial.update_likelihood(weigh)
+            if before.weights or trial.likelihood.weights or before.offsets is not None:
+                trial.update_noise(self._cap)
+                yield Update("weights") if self._accept(trial) else None
+        return bool(self.model.likelihood.weights)
 
     @property
     def _is_capped(self) -> bool:
@@ -165,7 +170,7 @@ class Inference:
             self._momentum /= tuned.MOMENTUM_FALL
 
     def _search(self) -> Attempt:
-        """Look for a way on: with a component fewer, a higher cap on τ, or a component more."""
+        """Look for a way on: with a component fewer, a higher cap on τ, or components more."""
         may_change = self.plan.thorough and self.model.options.ard
         for trial in moves.deletions(self.model) if may_change else ():
             if (yield from self._race(trial, "prune")):
@@ -178,23 +183,28 @@ class Inference:
         if not may_change:
             return False
         rng = np.random.default_rng([self.plan.seed, self.iteration])
-        trial = yield from moves.with_births(self.model, self.plan.may_grow_to, rng)
-        return trial.ranks != self.model.ranks and (yield from self._race(trial, "birth"))
+        before = self.model
+        for _ in range(tuned.BIRTHS):
+            trial = yield from moves.with_births(self.model, self.plan.may_grow_to, rng)
+            if trial.ranks == self.model.ranks or not (yield from self._race(trial, "birth")):
+                break
+        return self.model is not before
 
     def _race(self, trial: Model, name: str) -> Attempt:
         """Iterate a changed model, and take it if it gets ahead of where this one would be by then."""
         rival = Inference(trial, self.plan)
-        rival._cap, rival._weighing = self._cap, self._weighing
+        rival._cap, incumbent = self._cap, self.model.lower_bound()
         for sweeps in range(1, tuned.TRIAL_SWEEPS + 1):
             if self._trial_sweeps > tuned.TRIAL_SWEEPS * (5 + self.iteration / 10):
                 break
             self._trial_sweeps += 1
             yield from (None for _ in rival._iterate())
-            behind = self._bound + sweeps * self._gain - rival._bound
+            behind = incumbent + sweeps * self._gain - rival._bound
             if rival.model.ranks == self.model.ranks and behind > -1:
                 break  # It has undone the change.
             if behind < 0:
                 self.model, self._swept = rival.model, rival._swept
+                self._trial_sweeps -= sweeps  # Only failures are rationed.
                 yield Update(name)
                 return True
             if sweeps > 2 and behind > (rival._gain - self._gain) * (tuned.TRIAL_SWEEPS - sweeps):

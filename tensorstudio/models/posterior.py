@@ -22,12 +22,14 @@ class BlockPosterior:
         """Blend the blocks' variances. Where there is no fit, a gap has the variance of the data."""
         of_data = float(np.var(problem.values, where=self.known))
         of_known = 0.0 if not noise else self.noise_sigma**2 if self.noise_sigma else of_data
-        variance = np.where(problem.observed, of_known, of_data)
+        variance, unfitted = np.zeros(problem.values.shape), np.ones(problem.values.shape, np.float32)
         for fit in self.fits:
-            region = fit.block.region
-            unfitted = np.where(problem.observed[region], of_known, of_data)
-            variance[region] += fit.block.weights() * (fit.variance(self.dtype, noise) - unfitted)
-        return variance.clip(0, out=variance)
+            weights = fit.block.weights()
+            variance[fit.block.region] += weights * fit.variance(self.dtype, noise)
+            unfitted[fit.block.region] -= weights
+        rest = unfitted > 1e-4  # Less is rounding.
+        variance[rest] += unfitted[rest] * np.where(problem.observed[rest], of_known, of_data)
+        return variance
 
     def draw(self, mean: Array, rng: np.random.Generator) -> Array:
         """Return a noise-free sample about `mean`. Where blocks overlap, their variances are blended."""

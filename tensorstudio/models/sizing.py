@@ -35,7 +35,7 @@ class Sizing(ABC):
                 f"The tensor has {len(problem.axes)} axes, but a model takes up to {_MOST_AXES}. Merge some."
             )
         self.model, self.is_tensor = model, problem.kind == "tensor"
-        self.full, self._is_given = settings.published, settings.max_rank is not None
+        self.published, self._is_given = settings.published, settings.max_rank is not None
         self.axes = problem.axes.ljust(2, "n")
         whole = (*problem.values.shape, 1)[: len(self.axes)]
         self.side = settings.block_size or self._side(whole)
@@ -48,8 +48,9 @@ class Sizing(ABC):
         self.ranks = self.supported(self._wanted(settings.max_rank))
 
         # Exact ranks are told apart by gains in the bound that float32 would blur.
-        is_exact = self.full or self.size <= (2**20 if self.is_tensor else 2**14)
+        is_exact = self.published or self.size <= (2**20 if self.is_tensor else 2**14)
         self.dtype = np.dtype(np.float64 if is_exact else np.float32)
+        self._may_be_full = self.is_tensor and is_exact and settings.smooth_axes is None
         # Factors are handed out exactly, unless there are many blocks of data that is no more exact itself.
         self.kept_dtype = np.dtype(np.float64) if self.is_whole else problem.values.dtype
         if (needed := self.cost(1).bytes) > _MOST_BYTES:
@@ -84,10 +85,16 @@ class Sizing(ABC):
 
     def may_grow_to(self, ranks: Shape) -> bool:
         """Say whether births may raise the ranks to these. They pass their start only if that is cheap."""
-        if self.full or self.supported(ranks) != ranks:
+        if self.published or self.supported(ranks) != ranks:
             return False
         within = all(rank <= start for rank, start in zip(ranks, self.ranks, strict=True))
-        return within or (not self._is_given and self.operations(ranks) < tuned.CHEAP_ITERATION)
+        return within or (
+            not self._is_given and self.operations(ranks, self._may_be_full) < tuned.CHEAP_ITERATION
+        )
+
+    def affords_covariances(self, ranks: Shape) -> bool:
+        """Say whether a fit at these ranks should take full covariances from now on."""
+        return self._may_be_full and self.operations(ranks, full=True) < tuned.FULL_ITERATION
 
     def limited(self, ranks: Shape, converged: bool) -> tuple[int, ...]:
         """Return the index of each rank that has not fallen from its start, and might have been higher."""
@@ -106,17 +113,18 @@ class Sizing(ABC):
     def iterations(self) -> int:
         """The most iterations that a block gets by default."""
         if self.is_tensor:
-            return tuned.TENSOR_ITERATIONS
-        if self.full:
+            affordable = tuned.TENSOR_FIT / self.operations(self.ranks, self.affords_covariances(self.ranks))
+            return round(min(max(affordable, tuned.FEWEST_TENSOR_ITERATIONS), tuned.MOST_TENSOR_ITERATIONS))
+        if self.published:
             return tuned.MOST_ITERATIONS
         if (operations := self.operations(self.ranks)) > tuned.HUGE_ITERATION:
             return tuned.FEWEST_ITERATIONS
         affordable = round(tuned.QUICK_FIT / operations) if self.is_whole else 0
         return min(max(affordable, tuned.ITERATIONS), tuned.MOST_ITERATIONS)
 
-    def operations(self, ranks: Shape) -> float:
+    def operations(self, ranks: Shape, full: bool = False) -> float:
         """Return the work of one iteration, in float32 multiplications."""
-        products, numbers = self._work(ranks)
+        products, numbers = self.full_work(ranks) if full else self._work(ranks)
         return _OVERHEAD + self.dtype.itemsize / 4 * (products + _HANDLING * numbers)
 
     @property
@@ -129,7 +137,7 @@ class Sizing(ABC):
         """About how many numbers q has at the starting ranks, over 2."""
         shapes = self.model.node_shapes(self.shape, self.ranks)
         return sum(
-            math.prod(each) * (math.prod(each[1:]) if self.full and node < len(self.shape) else 1)
+            math.prod(each) * (math.prod(each[1:]) if self.published and node < len(self.shape) else 1)
             for node, each in enumerate(shapes)
         )
 
@@ -137,21 +145,24 @@ class Sizing(ABC):
         """Forecast one block. A plain tensor sheds most of its rank early, and seldom runs to the limit."""
         each = self.operations(self.ranks) / (_THREADED_RATE if self.is_threaded else _RATE)
         count = min(iterations, 30) if self.is_tensor else iterations
-        return Cost(count * each, self.dtype.itemsize * self._work(self.ranks)[1])
+        numbers = self._work(self.ranks)[1]
+        if self._may_be_full:  # It takes full covariances once they are cheap.
+            numbers = max(numbers, min(self.full_work(self.ranks)[1], tuned.FULL_ITERATION / 2 / _HANDLING))
+        return Cost(count * each, self.dtype.itemsize * numbers)
 
     def _work(self, ranks: Shape) -> tuple[float, float]:
-        return self.full_work(ranks) if self.full else self.work(ranks)
+        return self.full_work(ranks) if self.published else self.work(ranks)
 
     def _side(self, whole: Shape) -> int:
         if self.is_tensor:
             return side_within(whole, _TENSOR_VALUES)
-        in_one, in_block = tuned.PUBLISHED_VALUES if self.full else self.most_values()
+        in_one, in_block = tuned.PUBLISHED_VALUES if self.published else self.most_values()
         if math.prod(whole) <= in_one and max(whole) <= _WHOLE_SIDE:
             return max(whole)
         return min(_BLOCK_SIDE, side_within(whole, in_block))
 
     def _wanted(self, max_rank: int | Shape | None) -> Shape:
-        default = self.published_ranks() if self.full else self.default_ranks()
+        default = self.published_ranks() if self.published else self.default_ranks()
         ranks = default if max_rank is None else max_rank if isinstance(max_rank, tuple) else (max_rank,)
         if len(ranks) not in (1, len(default)):
             each = self.model.notation.rank_word

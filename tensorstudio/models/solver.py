@@ -14,6 +14,7 @@ from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
+from tensorstudio.models import tuned
 from tensorstudio.models.block_fit import BlockFit
 from tensorstudio.models.inference import Inference, Plan
 from tensorstudio.models.model import Model
@@ -23,8 +24,10 @@ from tensorstudio.models.settings import ModelSettings
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.models.start import Start
 from tensorstudio.models.tissue_noise import weighted_quantile
+from tensorstudio.models.units import sample_of
 from tensorstudio.numerics.threads import thread_count, with_single_blas
 from tensorstudio.numerics.tiles import Block, Canvas, cut_into_blocks
+from tensorstudio.numerics.work import Work
 
 
 class BayesianSolver(Solver[ModelSettings]):
@@ -41,7 +44,12 @@ class BayesianSolver(Solver[ModelSettings]):
         self._start = Start(problem, settings, self.sizing)
         self.iterations = settings.max_iterations or self.sizing.iterations
         self._plan = Plan(
-            self.iterations, self.sizing.is_tensor, settings.tolerance, self.sizing.may_grow_to, problem.seed
+            self.iterations,
+            self.sizing.is_tensor,
+            settings.tolerance,
+            self.sizing.may_grow_to,
+            self.sizing.affords_covariances,
+            problem.seed,
         )
         self._inference: Inference | None = None  # Kept if it is the only one, so that it can go on.
         self._fits: list[BlockFit] = []
@@ -112,6 +120,7 @@ class BayesianSolver(Solver[ModelSettings]):
         self.estimate()
         yield None
         yield from self._start.measure_whole()
+        yield from self._choose_units()
         for block in blocks:
             if self._start.known[block.region].any():
                 fitted.append(block)
@@ -129,27 +138,41 @@ class BayesianSolver(Solver[ModelSettings]):
             for news in ended:
                 yield from self._take(fitted[news[0]], news[1]) if news else [None]
 
+    def _choose_units(self) -> Work[None]:
+        """Give a mode's slices their own units, if a sample of the data then has the higher bound."""
+        if (mode := self._start.suspected_units()) is None:
+            return
+        sample = self.problem.within(sample_of(self.problem.observed, mode, self.problem.seed))
+        settings = replace(self.settings, max_iterations=tuned.UNITS_ITERATIONS, restarts=1)
+        bounds: dict[int | None, float] = {}
+        for choice in (None, mode) if sample.observed.any() else ():
+            trial = type(self)(sample, settings, Watch())
+            trial._start.own_units = choice
+            for state in trial._fit_block(trial._blocks[:1], 0, trial.watch):
+                bounds |= {choice: state.fit.lower_bound} if state and state.report else {}
+                yield
+        self._start.own_units = max(bounds, key=lambda choice: bounds[choice], default=None)
+
     def _go_on(self, inference: Inference) -> Steps:
         fit = self._fits[0]
         yield from self._take(fit.block, self._infer(fit, inference, self.watch, lambda done: done, 1))
 
     def _fit_block(self, blocks: list[Block], number: int, watch: Watch) -> States:
-        """Fit a block. Its first attempt is reported as it goes; a later one only if it ends higher."""
-        first, *others = attempts = self._start.attempts(blocks[number])
-        fit = yield from self._start.begin(blocks[number], number, *first)
+        """Fit a block. The first start is reported as it goes; of a later one, only the better end."""
+        fit, starts = (yield from self._start.begin(blocks[number], number)), self.settings.restarts
         yield FitState(fit, None)
         inference = Inference(fit.model, self._plan)
-        if len(blocks) == len(attempts) == 1:
+        if len(blocks) == starts == 1:
             self._inference = inference
 
         def progress(done: float) -> float:
-            return (number + done / len(attempts)) / len(blocks)
+            return (number + done / starts) / len(blocks)
 
         for state in self._infer(fit, inference, watch, progress, len(blocks)):
             fit = state.fit if state else fit
             yield state
-        for done, attempt in enumerate(others, 2):
-            rival = yield from self._start.begin(blocks[number], number, *attempt)
+        for done in range(2, starts + 1):
+            rival = yield from self._start.begin(blocks[number], number, done - 1)
             again = Inference(rival.model, self._plan)
             yield from (None for _ in again)
             iteration = inference.iteration + done - 1

@@ -45,6 +45,7 @@ class Start:
         )
         by_default = sizing.starts_tensors_at_random and (sizing.is_tensor or settings.published)
         self._at_random = settings.start == "random" if settings.start else by_default
+        self.own_units: int | None = None  # The mode whose slices each get an offset and a scale.
         self._overview: Level | None = None
         self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
 
@@ -73,17 +74,13 @@ class Start:
         yield
         return self._overview.enlarged(block.region)
 
-    def attempts(self, block: Block) -> list[tuple[int | None, int]]:
-        """List the fits to make of a block: any mode whose slices get their own units, and the start."""
-        modes: list[int | None] = [None]
-        if self._by_slice:
-            mode = mode_with_own_units(self.problem.values[block.region], self.known[block.region])
-            modes = modes if mode is None else [mode, None]
-        return [(mode, restart) for restart in range(self.settings.restarts) for mode in modes]
+    def suspected_units(self) -> int | None:
+        """Return a mode whose slices look like variables in their own units, if they may be given such."""
+        return mode_with_own_units(self.problem.values, self.known) if self._by_slice else None
 
-    def begin(self, block: Block, number: int, mode: int | None, restart: int) -> Work[BlockFit]:
-        """Return one of a block's `attempts`, before any update."""
-        problem, settings, sizing = self.problem, self.settings, self.sizing
+    def begin(self, block: Block, number: int, restart: int = 0) -> Work[BlockFit]:
+        """Return a block's fit before any update. Each `restart` after the first begins at random."""
+        problem, settings, sizing, mode = self.problem, self.settings, self.sizing, self.own_units
         data, units = yield from standardise(
             problem.values[block.region], self.known[block.region], sizing, mode
         )
@@ -110,7 +107,7 @@ class Start:
             share = np.clip((given / scale) ** 2 / data.variance, *_GIVEN_NOISE_LIMITS)
             data = replace(data, given_variance=float(share * data.variance))
         data = replace(data, least_variance=tuned.NOISE_FLOOR * measured)
-        robust = sizing.is_tensor and not settings.published if settings.robust is None else settings.robust
+        robust = settings.robust if sizing.is_tensor and not settings.published else bool(settings.robust)
         likelihood = Likelihood(
             data, self._by_slice, robust, None if mode is None else np.zeros_like(units.offset)
         )
@@ -120,7 +117,10 @@ class Start:
         )
         if from_medians:
             model.update_likelihood(weigh=True)
-        return BlockFit(number, block, units, model, model.ranks, scale * math.sqrt(measured))
+            model.update_noise(1 / max(data.least_variance, data.variance / tuned.LAST_NOISE_CAP))
+        return BlockFit(
+            number, block, units, model, model.ranks, scale * math.sqrt(measured), settings.published
+        )
 
     def _fill_roughly(
         self, block: Block, data: Observations, units: Units

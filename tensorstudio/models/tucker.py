@@ -204,7 +204,8 @@ class TuckerSizing(Sizing):
         return ranks
 
     def full_work(self, ranks: Shape) -> tuple[float, float]:
-        held, core = min(held_numbers(self.shape, ranks)), min(math.prod(ranks), tuned.FULL_CORE)
+        held, core = min(held_numbers(self.shape, ranks)), math.prod(ranks)
+        core = core if core <= tuned.FULL_CORE else 0
         rows = sum(size * rank**2 for size, rank in zip(self.shape, ranks, strict=True))
         products = len(ranks) * (8 * held + self.size * max(ranks)) * max(ranks) + 3 * core**3
         return products, 5 * held + 6 * (core**2 + rows + self.size)

@@ -12,7 +12,9 @@ SEARCH_GAIN = 1e-4  # At this gain a plain tensor first tries a component fewer,
 FIRST_MOMENTUM, MOST_MOMENTUM = 0.5, 1.0  # Of extrapolation. It rises while the bound does, and else falls.
 MOMENTUM_RISE, MOMENTUM_FALL = 1.15, 1.5
 QUICK_STEPS, THOROUGH_STEPS = 3, 4  # Of conjugate gradients in an update: on pictures, and on plain tensors.
-TENSOR_ITERATIONS = 300  # A guard: planted tensors need a fraction of it.
+# A plain tensor's limit: planted ones need tens of iterations, and small real ones a few hundred. Between the
+# two numbers, it is as many as take TENSOR_FIT operations at the starting ranks.
+FEWEST_TENSOR_ITERATIONS, MOST_TENSOR_ITERATIONS, TENSOR_FIT = 100, 500, 1.5e12
 # A picture's estimate settles long before its bound, so its iterations follow from the operations in one.
 ITERATIONS, MOST_ITERATIONS, FEWEST_ITERATIONS = 10, 25, 6
 QUICK_FIT = 5e10  # A whole fit gets more iterations while they take no more operations than this in all.
@@ -22,11 +24,13 @@ HUGE_ITERATION = 7.7e10  # An iteration of more operations than this gets the fe
 QUICK_FAINT, THOROUGH_FAINT = 30, 0.01
 TRIAL_SWEEPS = 40  # The most that a fit gets to make up for a deletion or a birth.
 ALIKE = 0.5  # The cosine between two components at which merging them is tried.
+BIRTHS = 8  # The most in a row, between two iterations.
 POWER_STEPS = 6  # Of the power method that finds a new component in the residual.
-CHEAP_ITERATION = 5e9  # A rank rises above its start only while an iteration takes fewer operations.
-# τ times the data's variance: until a plain tensor first converges, and after. Unchecked, τ outruns the
-# pruning on noise-free data, and freezes surplus components in place.
-FIRST_NOISE_CAP, LAST_NOISE_CAP = 1e3, 1e8
+# A plain tensor gets full covariances while an iteration with them takes fewer operations than this. With
+# overlapping components they converge in half the iterations, some 300 nats higher.
+FULL_ITERATION = 1e10
+# A rank rises above its start only within this. A large real tensor would otherwise go on gaining components.
+CHEAP_ITERATION = 2.5e9
 
 # The start
 FIRST_SNR = 400  # The data's variance over the first noise's. Too high a noise prunes faint detail for good.
@@ -38,11 +42,20 @@ LARGEST_CORE = 2e6  # Entries of a Tucker core: a limit on time and memory.
 
 # The likelihood
 WEIGHING_GAIN = 1e-2  # Weights are first tried when an iteration gains less than this for each known value.
-GROSS_ERROR = 5  # Gross errors have at least this many times the noise's SD; a milder tail is left alone.
+WEIGHING_PERIOD = 20  # After that, once in so many iterations, and at convergence. A try costs about one.
+GROSS_ERROR = 5  # Gross errors have at least this many times the noise's SD.
+# The nats that weights must gain to be taken up: for each known value, or else for each gross error. Mild
+# tails and mildly uneven noise raise the bound too, but weighting for them raised the held-out error on
+# TensorLy's IL2 and COVID tensors by 2% to 26%. Noise three times as strong in one slice of six gains 0.24.
+WEIGHTS_GAIN, GROSS_ERROR_GAIN = 0.2, 10
 MOST_GROSS_ERRORS = 0.5  # Their share. With more, they would be the data.
-# Slices get their own units only if that gains this many nats a value with no model at all. Planted tensors
+# Own units are tried only if that gains this many nats a value with no model at all. Planted tensors
 # of rank 3 gain about 0.2, and variables whose scales differ tenfold about 1.
 UNITS_GAIN = 0.75
+UNITS_SAMPLE, UNITS_ITERATIONS = (
+    20_000,
+    25,
+)  # Both ways are then fitted to so many known values, and compared.
 
 # The published models
 PUBLISHED_SNR = 100  # τ at the start, for data of mean square 1.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,20 @@ def mode_with_own_units(values: Array, observed: Mask) -> int | None:
             gains[mode] = math.log(overall) - np.average(np.log(stds), weights=counts)
     best = max(gains, key=lambda mode: gains[mode], default=None)
     return best if best is not None and gains[best] > tuned.UNITS_GAIN else None
+
+
+def sample_of(observed: Mask, mode: int, seed: int) -> Any:
+    """Return the index of a random sub-tensor, on which the units of `mode` can be tried quickly."""
+    rng, sizes = np.random.default_rng([seed, 8]), np.array(observed.shape)
+    # That mode is thinned last, since it is its slices that are compared.
+    favour = np.where(np.arange(observed.ndim) == mode, 4, 1)
+    share = observed.mean()
+    while sizes.prod() * share > tuned.UNITS_SAMPLE and sizes.max() > 4:
+        longest = np.argmax(np.where(sizes > 4, sizes / favour, 0))
+        sizes[longest] = 3 * sizes[longest] // 4
+    return np.ix_(
+        *(np.sort(rng.permutation(whole)[:size]) for whole, size in zip(observed.shape, sizes, strict=True))
+    )
 
 
 def _slice_moments(values: Array, observed: Mask, mode: int) -> tuple[Array, Array, Array]:

@@ -54,6 +54,7 @@ def begin(case, smooth=False, weighted=False, **options):
     model = kind(means, flags, Likelihood(data, weighted, weighted, offsets), 0.2, Options(**options))
     if weighted:
         model.update_likelihood(weigh=True)
+        model.update_noise(np.inf)
     return model
 
 
