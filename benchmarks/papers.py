@@ -17,12 +17,14 @@ def _table(title, methods, rows):
         print_row(name, *(f"{got.psnr:.2f} dB, {got.rrse:.3f}" for got in outcomes))
 
 
-def _planted(model, method, shape, ranks, start, snr, missing, seed):
+def _planted(model, method, shape, ranks, start, snr, missing, seed, published):
     """Return the mean error of the ranks, and σ found over σ true. The ring's bonds may come back rotated."""
     clean, rng = synthetic(model, shape, ranks, seed).values, np.random.default_rng([seed, 99])
     sigma = clean.std() * 10 ** (-snr / 20)
     values, observed = damage.noise(sigma, missing)(clean, rng)
-    result = ts.restore(ts.Dataset(values), observed, method, denoise=True, max_rank=start, seed=seed)
+    result = ts.restore(
+        ts.Dataset(values), observed, method, denoise=True, max_rank=start, seed=seed, published=published
+    )
     return np.abs(np.subtract(result.ranks, ranks)).mean(), result.noise_sigma / sigma
 
 

@@ -54,7 +54,7 @@ class Inference:
         self._cap = min(tuned.FIRST_NOISE_CAP / data.variance, self._highest) if gradual else self._highest
         self._bound, self._gain = -np.inf, np.inf
         self._momentum, self._swept = tuned.FIRST_MOMENTUM, model.copy()
-        self._weighed_at = -tuned.WEIGHING_PERIOD
+        self._weighed_at = 0
         self._searched, self._trial_sweeps = False, 0
 
     @property
@@ -67,7 +67,9 @@ class Inference:
             yield from self._iterate()
             gain, settled = self._gain / self.model.count, self._gain < self._tolerance
             # While much is unexplained, the misfit says nothing of the noise.
-            is_due = gain < tuned.WEIGHING_GAIN and self.iteration >= self._weighed_at + tuned.WEIGHING_PERIOD
+            is_due = (
+                gain < tuned.WEIGHING_GAIN and self.iteration >= tuned.WEIGHING_BACKOFF * self._weighed_at
+            )
             if (settled or is_due) and not self.model.likelihood.weights:
                 self._weighed_at = self.iteration
                 settled &= not (yield from self._reweigh(weigh=True))

@@ -56,6 +56,11 @@ def slice_weights(squares: Array, counts: Array, by_far: bool) -> Weights | None
     return Weights(mean, fit, fit - np.sum(mean * squares) / 2 - evidence)
 
 
+def least_gain(count: int, gross: float) -> float:
+    """Return the nats that calling so many of `count` values gross errors must gain, to win by far."""
+    return min(tuned.WEIGHTS_GAIN * count, tuned.GROSS_ERROR_GAIN * gross)
+
+
 def contamination(
     squares: Array, known: Mask, before: Contamination | None, by_far: bool, level_is_free: bool
 ) -> Contamination | None:
@@ -79,8 +84,7 @@ def contamination(
             share = min(max(gross.mean(), 1e-12), tuned.MOST_GROSS_ERRORS)
             ratio = min(gross.sum() / (level * gross @ errors), most)
     evidence = count * math.log1p(-share) + level * without + np.logaddexp(0, odds).sum() - math.log(count)
-    least_gain = min(tuned.WEIGHTS_GAIN * count, tuned.GROSS_ERROR_GAIN * gross.sum()) if by_far else 0
-    if evidence + count * math.log(level) / 2 - without <= least_gain:
+    if evidence + count * math.log(level) / 2 - without <= (least_gain(count, gross.sum()) if by_far else 0):
         return None
     mean, fit = np.ones_like(squares), gross.sum() * math.log(ratio) / 2
     mean[known] = weights

@@ -80,7 +80,7 @@ _SHARED: dict[str | None, Explanation] = {
     ),
     "restart": Explanation(
         (r"q=\mathrm{arg\,max}\ \mathcal{L}(q_k)",),
-        "The updates find a local optimum. A fit from another start, or in other units, has ended higher.",
+        "The updates find a local optimum. A fit from another start has got higher.",
     ),
     "gauge": Explanation(
         (r"U\,V=(U\,T)\,(T^{-1}V)\qquad T=\mathrm{arg\,max}\ \mathcal{L}",),

@@ -17,6 +17,7 @@ from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.models import tuned
 from tensorstudio.models.block_fit import BlockFit
 from tensorstudio.models.inference import Inference, Plan
+from tensorstudio.models.likelihood import least_gain
 from tensorstudio.models.model import Model
 from tensorstudio.models.posterior import BlockPosterior
 from tensorstudio.models.replay import FitState, States, side_by_side
@@ -120,7 +121,8 @@ class BayesianSolver(Solver[ModelSettings]):
         self.estimate()
         yield None
         yield from self._start.measure_whole()
-        yield from self._choose_units()
+        if self.sizing.is_tensor:
+            yield from self._choose_approach()
         for block in blocks:
             if self._start.known[block.region].any():
                 fitted.append(block)
@@ -138,20 +140,25 @@ class BayesianSolver(Solver[ModelSettings]):
             for news in ended:
                 yield from self._take(fitted[news[0]], news[1]) if news else [None]
 
-    def _choose_units(self) -> Work[None]:
-        """Give a mode's slices their own units, if a sample of the data then has the higher bound."""
-        if (mode := self._start.suspected_units()) is None:
-            return
+    def _choose_approach(self) -> Work[None]:
+        """Fit a sample of a plain tensor in each way that its values suggest, and let the bound choose."""
+        mode = self._start.suspected_units()
         sample = self.problem.within(sample_of(self.problem.observed, mode, self.problem.seed))
-        settings = replace(self.settings, max_iterations=tuned.UNITS_ITERATIONS, restarts=1)
-        bounds: dict[int | None, float] = {}
-        for choice in (None, mode) if sample.observed.any() else ():
-            trial = type(self)(sample, settings, Watch())
-            trial._start.own_units = choice
-            for state in trial._fit_block(trial._blocks[:1], 0, trial.watch):
-                bounds |= {choice: state.fit.lower_bound} if state and state.report else {}
+        if not sample.observed.any():
+            return
+        settings = replace(self.settings, max_iterations=tuned.TRIAL_ITERATIONS, restarts=1, block_size=None)
+        trial, best = type(self)(sample, settings, Watch()), -np.inf
+        approaches = yield from trial._start.approaches(mode)
+        for approach in approaches if len(approaches) > 1 else ():
+            trial._start.approach = approach
+            for state in trial._fit_block(trial._blocks, 0, trial.watch):
+                if state:
+                    fit = state.fit
                 yield
-        self._start.own_units = max(bounds, key=lambda choice: bounds[choice], default=None)
+            count = 0 if fit.gross_errors is None or settings.robust else int(fit.gross_errors.sum())
+            score = fit.lower_bound - least_gain(fit.model.count, count)
+            if score > best + 1:  # Within a nat, the plainer one stays.
+                self._start.approach, best = approach, score
 
     def _go_on(self, inference: Inference) -> Steps:
         fit = self._fits[0]

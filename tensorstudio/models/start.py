@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from tensorstudio.models.regression import Observations
 from tensorstudio.models.settings import ModelSettings
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.models.tissue_noise import first_noise_variance, tissue_noise
-from tensorstudio.models.units import Units, mode_with_own_units, standardise
+from tensorstudio.models.units import Units, mode_with_own_units, standardise, without_gross_errors
 from tensorstudio.numerics.pyramid import Level
 from tensorstudio.numerics.rough_fill import overview, remote, rough_fill
 from tensorstudio.numerics.threads import in_background
@@ -25,6 +26,13 @@ from tensorstudio.numerics.work import Work
 
 # A given variance, over the block's own. Beyond these, float32 products lose every digit or overflow.
 _GIVEN_NOISE_LIMITS = 1e-8, 1e8
+
+
+class Approach(NamedTuple):
+    """How a plain tensor is seen before the first update."""
+
+    own_units: int | None = None  # The mode whose slices each get an offset and a scale.
+    robust: bool = False  # Values that are far off begin as gross errors, before they can bend the model.
 
 
 class Start:
@@ -45,7 +53,10 @@ class Start:
         )
         by_default = sizing.starts_tensors_at_random and (sizing.is_tensor or settings.published)
         self._at_random = settings.start == "random" if settings.start else by_default
-        self.own_units: int | None = None  # The mode whose slices each get an offset and a scale.
+        self._robust = (
+            settings.robust if sizing.is_tensor and not settings.published else bool(settings.robust)
+        )
+        self.approach = Approach()
         self._overview: Level | None = None
         self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
 
@@ -78,11 +89,24 @@ class Start:
         """Return a mode whose slices look like variables in their own units, if they may be given such."""
         return mode_with_own_units(self.problem.values, self.known) if self._by_slice else None
 
+    def approaches(self, mode: int | None) -> Work[list[Approach]]:
+        """List the ways of seeing the data that are worth a trial, the plainest first."""
+        found = []
+        for each in dict.fromkeys([None, mode]):
+            found.append(Approach(each))
+            if self._robust is not False:
+                given = yield from standardise(self.problem.values, self.known, self.sizing, each)
+                found += [Approach(each, robust=True)] if without_gross_errors(*given)[2] else []
+        return found
+
     def begin(self, block: Block, number: int, restart: int = 0) -> Work[BlockFit]:
         """Return a block's fit before any update. Each `restart` after the first begins at random."""
-        problem, settings, sizing, mode = self.problem, self.settings, self.sizing, self.own_units
+        problem, settings, sizing, mode = self.problem, self.settings, self.sizing, self.approach.own_units
         data, units = yield from standardise(
             problem.values[block.region], self.known[block.region], sizing, mode
+        )
+        data, units, outliers = (
+            without_gross_errors(data, units) if self.approach.robust else (data, units, None)
         )
         rng = np.random.default_rng([problem.seed, 3, number, restart])
         filled, at_random = data.values, self._at_random or restart > 0
@@ -91,6 +115,7 @@ class Start:
         # A picture's model is rich enough to fit gross errors, so it must start from a copy without them.
         from_medians = bool(settings.robust) and not sizing.is_tensor
         seen = (yield from in_background(lambda: _medians(filled, sizing.axes))) if from_medians else filled
+        seen = seen * data.cast(outliers.mean) if outliers else seen
         if at_random:
             means = sizing.model.random_start(sizing.shape, sizing.ranks, rng)
         elif settings.published:
@@ -107,10 +132,8 @@ class Start:
             share = np.clip((given / scale) ** 2 / data.variance, *_GIVEN_NOISE_LIMITS)
             data = replace(data, given_variance=float(share * data.variance))
         data = replace(data, least_variance=tuned.NOISE_FLOOR * measured)
-        robust = settings.robust if sizing.is_tensor and not settings.published else bool(settings.robust)
-        likelihood = Likelihood(
-            data, self._by_slice, robust, None if mode is None else np.zeros_like(units.offset)
-        )
+        offsets = None if mode is None else np.zeros_like(units.offset)
+        likelihood = Likelihood(data, self._by_slice, self._robust, offsets, outliers=outliers)
         yield
         model = sizing.model(
             means, self._smooth, likelihood, max(first, data.least_variance), settings.options

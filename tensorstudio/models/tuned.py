@@ -31,6 +31,9 @@ POWER_STEPS = 6  # Of the power method that finds a new component in the residua
 FULL_ITERATION = 1e10
 # A rank rises above its start only within this. A large real tensor would otherwise go on gaining components.
 CHEAP_ITERATION = 2.5e9
+# τ times the data's variance: until a plain tensor first converges, and after. Unchecked, τ outruns the
+# pruning on noise-free data, and freezes surplus components in place.
+FIRST_NOISE_CAP, LAST_NOISE_CAP = 1e3, 1e8
 
 # The start
 FIRST_SNR = 400  # The data's variance over the first noise's. Too high a noise prunes faint detail for good.
@@ -41,8 +44,8 @@ SHORT_MODE = 24  # A Tucker mode up to this size starts at full rank.
 LARGEST_CORE = 2e6  # Entries of a Tucker core: a limit on time and memory.
 
 # The likelihood
-WEIGHING_GAIN = 1e-2  # Weights are first tried when an iteration gains less than this for each known value.
-WEIGHING_PERIOD = 20  # After that, once in so many iterations, and at convergence. A try costs about one.
+WEIGHING_GAIN = 0.1  # Weights are first tried when an iteration gains less than this for each known value.
+WEIGHING_BACKOFF = 1.5  # And again at so many times the last try's iteration, and at convergence.
 GROSS_ERROR = 5  # Gross errors have at least this many times the noise's SD.
 # The nats that weights must gain to be taken up: for each known value, or else for each gross error. Mild
 # tails and mildly uneven noise raise the bound too, but weighting for them raised the held-out error on
@@ -52,10 +55,8 @@ MOST_GROSS_ERRORS = 0.5  # Their share. With more, they would be the data.
 # Own units are tried only if that gains this many nats a value with no model at all. Planted tensors
 # of rank 3 gain about 0.2, and variables whose scales differ tenfold about 1.
 UNITS_GAIN = 0.75
-UNITS_SAMPLE, UNITS_ITERATIONS = (
-    20_000,
-    25,
-)  # Both ways are then fitted to so many known values, and compared.
+# Ways of seeing a tensor are compared on so many known values, after so many iterations.
+TRIAL_VALUES, TRIAL_ITERATIONS = 20_000, 25
 
 # The published models
 PUBLISHED_SNR = 100  # τ at the start, for data of mean square 1.

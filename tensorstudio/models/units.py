@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.models import tuned
+from tensorstudio.models.likelihood import Contamination, contamination
 from tensorstudio.models.regression import Observations
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.numerics.multilinear import total
@@ -50,6 +51,17 @@ def standardise(
     return Observations.of(*arrays), units
 
 
+def without_gross_errors(
+    data: Observations, units: Units
+) -> tuple[Observations, Units, Contamination | None]:
+    """Find the values that are far off before any model is fitted, and scale the data by the others."""
+    if not (found := contamination(data.values**2, data.weights == 1, None, by_far=True, level_is_free=True)):
+        return data, units, None
+    scale = math.sqrt(np.average(data.values**2, weights=data.weights * found.mean))
+    units = replace(units, scale=units.scale * scale, cost=units.cost + data.count * math.log(scale))
+    return replace(data, values=data.values / scale, variance=1), units, found
+
+
 def mode_with_own_units(values: Array, observed: Mask) -> int | None:
     """Return the mode whose slices differ most in their means and SDs, if they differ by far."""
     if not (overall := float(np.std(values, where=observed, dtype=float))):
@@ -63,13 +75,13 @@ def mode_with_own_units(values: Array, observed: Mask) -> int | None:
     return best if best is not None and gains[best] > tuned.UNITS_GAIN else None
 
 
-def sample_of(observed: Mask, mode: int, seed: int) -> Any:
-    """Return the index of a random sub-tensor, on which the units of `mode` can be tried quickly."""
+def sample_of(observed: Mask, mode: int | None, seed: int) -> Any:
+    """Return the index of a random sub-tensor, on which the units of any `mode` can be tried quickly."""
     rng, sizes = np.random.default_rng([seed, 8]), np.array(observed.shape)
     # That mode is thinned last, since it is its slices that are compared.
     favour = np.where(np.arange(observed.ndim) == mode, 4, 1)
     share = observed.mean()
-    while sizes.prod() * share > tuned.UNITS_SAMPLE and sizes.max() > 4:
+    while sizes.prod() * share > tuned.TRIAL_VALUES and sizes.max() > 4:
         longest = np.argmax(np.where(sizes > 4, sizes / favour, 0))
         sizes[longest] = 3 * sizes[longest] // 4
     return np.ix_(
