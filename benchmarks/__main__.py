@@ -28,7 +28,7 @@ def main() -> None:
         "holes": lambda: run_holes(corpus, not arguments.alone),
         "hole-coverage": lambda: run_hole_coverage(corpus),
         "jobs": lambda: run_jobs(corpus, arguments.only),
-        "papers": lambda: run_papers(corpus),
+        "papers": lambda: run_papers(corpus, arguments.only),
         "tensors": lambda: run_tensors(arguments.only),
         "coverage": lambda: run_coverage(corpus),
         "sizes": lambda: run_sizes(arguments.only),

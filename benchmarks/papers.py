@@ -4,17 +4,32 @@ import numpy as np
 
 import tensorstudio as ts
 from benchmarks import damage
-from benchmarks.cases import Case, average
 from benchmarks.corpus import centre
-from benchmarks.measure import print_header, print_row
+from benchmarks.measure import print_header, print_row, psnr
 from tensorstudio.data.synthetic import synthetic
 
 
-def _table(title, methods, rows):
-    print_header(title, *(f"`{method}`: PSNR, RRSE" for method in methods))
-    for name, inputs, harm, sigma in rows:
-        outcomes = [average(Case(name, "", harm, methods, (), sigma), method, inputs) for method in methods]
-        print_row(name, *(f"{got.psnr:.2f} dB, {got.rrse:.3f}" for got in outcomes))
+def _scores(name, inputs, spoil, sigma):
+    """Return the mean PSNR, RRSE and seconds of a method, or of "METHOD, published"."""
+    method, _, variant = name.partition(", ")
+    rows = []
+    for seed, clean in enumerate(inputs):
+        values, observed = spoil(clean.values.astype(float), np.random.default_rng([seed, 99]))
+        settings = {variant: True} if variant else {}
+        result = ts.restore(
+            ts.Dataset(values * observed, clean.kind), observed, method, denoise=bool(sigma), **settings
+        )
+        error = np.linalg.norm(result.values.clip(0, 1) - clean.values) / np.linalg.norm(clean.values)
+        rows.append((psnr(clean.values, result.values), error, result.seconds))
+    return np.mean(rows, 0)
+
+
+def _table(title, methods, rows, only):
+    if only not in title:
+        return
+    print_header(title, *(f"`{method}`" for method in methods))
+    for name, *case in rows:
+        print_row(name, *("{:.2f} dB, {:.3f}, {:.1f} s".format(*_scores(each, *case)) for each in methods))
 
 
 def _planted(model, method, shape, ranks, start, snr, missing, seed, published):
@@ -36,19 +51,19 @@ def _recovery():
         *[(*ring, 20, missing) for missing in (0.1, 0.5, 0.7, 0.9)],
         *[(*ring, snr, 0.5) for snr in (10, 0)],
     ]
-    print_header("Method", "Shape, ranks", "SNR", "Missing", "Exact", "Mean rank error", "σ found / true")
+    print_header("Planted ranks", "Shape, ranks", "SNR", "Missing", "Default", "Published")
     for row in rows:
-        errors, sigmas = np.transpose([_planted(*row, seed) for seed in range(10)])
         _, method, shape, ranks, _, snr, missing = row
-        found = (
-            f"{sum(errors == 0)} of 10",
-            f"{errors.mean():.2f}",
-            f"{sigmas.min():.2f} to {sigmas.max():.2f}",
-        )
-        print_row(f"`{method}`", f"{shape}, {ranks}", f"{snr} dB", f"{missing:.0%}", *found)
+        cells = []
+        for published in (False, True):
+            errors, sigmas = np.transpose([_planted(*row, seed, published) for seed in range(10)])
+            cells.append(
+                f"{sum(errors == 0)} of 10; {errors.mean():.2f}; {sigmas.min():.2f} to {sigmas.max():.2f}"
+            )
+        print_row(f"`{method}`", f"{shape}, {ranks}", f"{snr} dB", f"{missing:.0%}", *cells)
 
 
-def run_papers(corpus) -> None:
+def run_papers(corpus, only="") -> None:
     block = [ts.Dataset(head.values[centre(head, 50, 50, 50)], "volume") for head in corpus.head]
     levels = (0.05, 0.1, 0.15)
     _table(
@@ -59,20 +74,24 @@ def run_papers(corpus) -> None:
             for name, inputs in (("pictures", corpus.colour), ("MRI", block))
             for sigma in levels
         ],
+        only,
     )
     _table(
         "Completion",
-        ("btc", "halrtc"),
+        ("btc", "btc, published", "halrtc"),
         [
             (f"{name}, {missing:.0%} missing, noise {sigma}", inputs, damage.noise(sigma, missing), sigma)
             for name, inputs in (("MRI", block), ("video", corpus.clip))
             for sigma in (0, 0.03)
             for missing in (0.2, 0.3, 0.4, 0.5)
         ],
+        only,
     )
     rows = [
         (f"pictures, {share:.0%} missing", corpus.colour, damage.entries(share), 0)
         for share in (0.5, 0.7, 0.9)
     ]
-    _table("Inpainting", ("btrd", "halrtc"), rows)
-    _recovery()
+    _table("Inpainting", ("btrd", "btrd, published", "halrtc"), rows, only)
+    _table("CP inpainting", ("bcpf", "bcpf, published"), rows, only)
+    if only in "Planted ranks":
+        _recovery()

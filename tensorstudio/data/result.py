@@ -99,6 +99,7 @@ class Factorization:
     shape: tuple[int, ...]
     variances: tuple[Array, ...] = ()  # Of the entries of each of `nodes`.
     precisions: tuple[Array, ...] = ()  # As in `Report`.
+    covariances: tuple[Array, ...] = ()  # (size, rank, rank) for each CP or Tucker factor, if q has them.
     published: bool = False  # The papers' model made it.
     full_covariance: bool = (
         False  # The entries of a row are correlated in q, as they always are in the papers.

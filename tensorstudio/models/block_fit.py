@@ -8,6 +8,7 @@ import numpy as np
 from tensorstudio.data.dataset import Array, Mask, read_only
 from tensorstudio.data.result import Factorization, Report
 from tensorstudio.models.distributions import Gamma
+from tensorstudio.models.full_gaussian import FullGaussian
 from tensorstudio.models.model import Model
 from tensorstudio.models.units import Units
 from tensorstudio.numerics.multilinear import along
@@ -86,8 +87,8 @@ class BlockFit:
         variance = np.multiply(self.model.variance(dtype), np.square(self.units.scale), dtype=np.float64)
         return (variance + self.noise_sigmas**2 if noise else variance).reshape(self.shape)
 
-    def factorization(self, dtype: np.dtype) -> Factorization:
-        """Return the posterior as a user gets it."""
+    def factorization(self, dtype: np.dtype, final: bool = False) -> Factorization:
+        """Return the posterior as a user gets it. Covariances are large, so only a `final` one has them."""
         model, offset = self.model, self._offset
         nodes = self._exported([q.entries.astype(dtype, copy=False) for q in model.nodes])
         variances = self._exported([q.entry_variance for q in model.nodes], power=2)
@@ -100,6 +101,7 @@ class BlockFit:
             start=tuple(span.start for span in self.block.region),
             shape=self.shape,
             variances=tuple(read_only(each.astype(dtype, copy=False)) for each in variances),
+            covariances=self._covariances(dtype) if final else (),
             precisions=self._precisions,
             published=self.published,
             full_covariance=model.options.full,
@@ -137,6 +139,15 @@ class BlockFit:
     @property
     def _offset(self) -> Array | float:
         return self.units.offset + self.units.scale * self.offsets
+
+    def _covariances(self, dtype: np.dtype) -> tuple[Array, ...]:
+        factors = self.model.nodes[: self.model.order]
+        found = [q.covariance for q in factors if isinstance(q, FullGaussian) and q.row_axes == 1]
+        if len(found) < len(factors):
+            return ()
+        mode = self.units.mode or 0
+        found[mode] = found[mode] * along(np.ravel(self.units.scale) ** 2, 0, 3)
+        return tuple(read_only(each.astype(dtype)) for each in found)
 
     def _values(self, nodes: list[Array]) -> Array:
         return (self.model.product(self._exported(nodes)) + self._offset).reshape(self.shape)

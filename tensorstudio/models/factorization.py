@@ -66,4 +66,11 @@ def restricted(fit: Factorization, indices: Sequence[Array]) -> Factorization:
     offset = np.broadcast_to(fit.offset, fit.shape)[np.ix_(*indices)] if np.ndim(fit.offset) else fit.offset
     # A vector is fitted as a matrix of one column, and so has a factor more than it has axes.
     factors += fit.factors[len(indices) :]
-    return replace(fit, factors=tuple(factors), offset=offset, shape=tuple(map(len, indices)), variances=())
+    return replace(
+        fit,
+        factors=tuple(factors),
+        offset=offset,
+        shape=tuple(map(len, indices)),
+        variances=(),
+        covariances=(),
+    )

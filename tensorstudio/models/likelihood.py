@@ -18,6 +18,7 @@ from tensorstudio.models import tuned
 from tensorstudio.models.regression import Observations
 
 _SHAPES = np.geomspace(0.25, 256, 11)[:, None]  # The choices of a in the slices' prior, Gamma(a, a).
+_ROUNDING = 1e-20  # Added to squared errors, which may all be zero.
 _EM_STEPS, _FIRST_EM_STEPS = 2, 10
 
 
@@ -72,7 +73,7 @@ def contamination(
     """
     from scipy.special import expit, logit
 
-    errors, most = squares[known].astype(np.float64), tuned.GROSS_ERROR**-2
+    errors, most = squares[known].astype(np.float64) + _ROUNDING, tuned.GROSS_ERROR**-2
     count, without, level = len(errors), -errors.sum() / 2, 1.0
     share, ratio, steps = (before.share, before.ratio, _EM_STEPS) if before else (0.01, most, _FIRST_EM_STEPS)
     for step in range(steps + 1):

@@ -7,6 +7,7 @@ from tensorstudio.data.loadings import Loadings
 from tensorstudio.data.result import Factorization, Result
 from tensorstudio.models.distributions import Gaussian
 from tensorstudio.models.factorization import linked_nodes, model_of
+from tensorstudio.models.full_gaussian import FullGaussian
 from tensorstudio.numerics.multilinear import total, unfold
 
 _ROUNDING = 1e-16  # Stands in for the singular value of columns that repeat each other.
@@ -47,6 +48,9 @@ class _Network:
                 linked_nodes(fit), (*factors, *variances[self.order :]), strict=True
             )
         ]
+        for node, covariance in enumerate(fit.covariances):
+            q = self.nodes[node]
+            self.nodes[node] = FullGaussian(q.mean, q.variance, covariance=covariance, log_determinant=0)
         indices = sorted({index for links in self.links for index in links if index is not None})
         # For each rank, the nodes that it joins, each with the axis.
         self.ends = [
@@ -65,7 +69,7 @@ class _Network:
             steps.append((turn / lengths / sizes, turn * lengths * sizes))
             self._mix(*other, steps[-1][1])
         unfoldings = [unfold(self.nodes[node].mean, axis) for _, (node, axis) in free]
-        self.nodes = given  # Each end is mixed just once, since mixing forgets correlations.
+        self.nodes = given  # Each end is mixed just once, since mixing may forget correlations.
         for ends, matrices, unfolding in zip(free, steps, unfoldings, strict=True):
             turn = np.linalg.eigh(unfolding @ unfolding.T)[1].T
             for end, matrix in zip(ends, matrices, strict=True):

@@ -220,7 +220,7 @@ class BayesianSolver(Solver[ModelSettings]):
         self._fits[-1] = self._fits[-1].for_prediction(self.sizing.kept_dtype)
         self.estimate()
         self._canvas.close()
-        self._finished.append(self._fits[-1].factorization(self.sizing.kept_dtype))
+        self._finished.append(self._fits[-1].factorization(self.sizing.kept_dtype, self.sizing.is_whole))
 
     def _sum_up(self) -> None:
         fits = self._fits

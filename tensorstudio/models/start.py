@@ -53,9 +53,6 @@ class Start:
         )
         by_default = sizing.starts_tensors_at_random and (sizing.is_tensor or settings.published)
         self._at_random = settings.start == "random" if settings.start else by_default
-        self._robust = (
-            settings.robust if sizing.is_tensor and not settings.published else bool(settings.robust)
-        )
         self.approach = Approach()
         self._overview: Level | None = None
         self._noise_of_whole = 0.0  # A variance, if this is a box of a scan.
@@ -66,6 +63,15 @@ class Start:
         problem = self.problem
         masked = problem.background if problem.denoise else None
         return problem.measured if masked is None else problem.measured & ~masked
+
+    @cached_property
+    def _robust(self) -> bool | None:
+        """`Likelihood.robust`. Beside many equal values, as in counts, all others would look far off."""
+        if self.settings.robust is not None or self.settings.published or not self.sizing.is_tensor:
+            return bool(self.settings.robust)
+        values = self.problem.values[self.known]
+        counts = np.unique(values[:: 1 + len(values) // tuned.TRIAL_VALUES], return_counts=True)[1]
+        return None if counts.max() < tuned.MOST_TIES * counts.sum() else False
 
     def measure_whole(self) -> Work[None]:
         """Measure the noise of the scan that the problem is a box of, since a box may hold only air."""

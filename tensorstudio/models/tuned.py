@@ -51,6 +51,7 @@ GROSS_ERROR = 5  # Gross errors have at least this many times the noise's SD.
 # tails and mildly uneven noise raise the bound too, but weighting for them raised the held-out error on
 # TensorLy's IL2 and COVID tensors by 2% to 26%. Noise three times as strong in one slice of six gains 0.24.
 WEIGHTS_GAIN, GROSS_ERROR_GAIN = 0.2, 10
+MOST_TIES = 0.1  # They are not looked for if this share of the values are equal. A rule of thumb.
 MOST_GROSS_ERRORS = 0.5  # Their share. With more, they would be the data.
 # Own units are tried only if that gains this many nats a value with no model at all. Planted tensors
 # of rank 3 gain about 0.2, and variables whose scales differ tenfold about 1.

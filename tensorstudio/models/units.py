@@ -57,7 +57,7 @@ def without_gross_errors(
     """Find the values that are far off before any model is fitted, and scale the data by the others."""
     if not (found := contamination(data.values**2, data.weights == 1, None, by_far=True, level_is_free=True)):
         return data, units, None
-    scale = math.sqrt(np.average(data.values**2, weights=data.weights * found.mean))
+    scale = math.sqrt(np.average(data.values**2, weights=data.weights * found.mean)) or 1
     units = replace(units, scale=units.scale * scale, cost=units.cost + data.count * math.log(scale))
     return replace(data, values=data.values / scale, variance=1), units, found
 

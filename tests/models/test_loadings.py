@@ -44,8 +44,7 @@ def test_what_can_be_rotated_is_turned_to_the_singular_vectors(method, shape):
         np.testing.assert_allclose(np.abs(factor.T @ vectors[:, :rank]), np.eye(rank), atol=1e-6)
         np.testing.assert_allclose(loadings.weights[mode % len(result.ranks)], sizes[:rank], rtol=1e-6)
         # To first order, noise moves each entry of a singular vector by σ over the singular value.
-        # A Tucker fit is turned further, and the correlations within its rows are not kept.
-        np.testing.assert_allclose(loadings.stds[mode].mean(0), result.noise_sigma / sizes[:rank], rtol=0.3)
+        np.testing.assert_allclose(loadings.stds[mode].mean(0), result.noise_sigma / sizes[:rank], rtol=0.1)
 
 
 @pytest.mark.parametrize(("model", "method"), [("cp", "bcpf"), ("tucker", "btc"), ("ring", "btrd")])

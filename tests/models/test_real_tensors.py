@@ -189,3 +189,23 @@ def test_a_tight_prior_holds_its_precision():
 def test_smoothness_that_cannot_be_had_is_refused(settings, words):
     with pytest.raises(ts.InputError, match=words):
         ts.Run(ts.Dataset(np.ones((4, 4, 4))), method="bcpf", **settings)
+
+
+@pytest.mark.parametrize("mean", [0.3, 3, 30])
+def test_counts_are_not_taken_for_gross_errors(mean):
+    rng = np.random.default_rng(0)
+    rates = np.einsum("ir,jr,kr->ijk", *(rng.exponential(size=(size, 2)) for size in (20, 18, 16)))
+    rates, known = mean * rates / rates.mean(), rng.random(rates.shape) < 0.8
+    result = ts.restore(ts.Dataset(rng.poisson(rates).astype(float)), known, "bcpf")
+    assert rms((result.values - rates)[~known]) < mean**0.5  # The counts' own noise.
+    assert result.outliers.mean() < 0.01
+
+
+@pytest.mark.parametrize("kind", ["tensor", "volume"])
+@pytest.mark.parametrize("published", [False, True])
+def test_flat_data_has_no_gross_errors_even_if_they_are_looked_for(kind, published):
+    result = ts.restore(
+        ts.Dataset(np.full((5, 4, 6), 7.0), kind), method="btc", robust=True, published=published
+    )
+    np.testing.assert_allclose(result.values, 7)
+    assert not result.outliers.any()

@@ -83,6 +83,7 @@ def _variables(fit: Factorization) -> dict[str, Any]:
         variables["core"] = fit.core
     names = [name.replace("factor", "variance") if name != "core" else "core_variance" for name in variables]
     variables |= dict(zip(names, fit.variances, strict=False))
+    variables |= {f"covariance_{mode}": each for mode, each in enumerate(fit.covariances)}
     variables |= {f"lambda_{index}": each for index, each in enumerate(fit.precisions)}
     variables |= model_of(fit).tensorly_extras(fit.nodes)
     return variables | {

@@ -81,7 +81,7 @@ SCHEMA = [
         "Factorization",
         Factorization,
         "model factors core offset block start shape",
-        "variances precisions published full_covariance",
+        "variances covariances precisions published full_covariance",
     ),
     RecordType("NoiseFound", NoiseFound, "traits sigmas"),
     # What is laid over the data
