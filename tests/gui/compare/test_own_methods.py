@@ -120,14 +120,14 @@ def test_one_action_plots_the_bound_against_the_rank_or_the_seed(user, action, s
     data = ts.Dataset(np.einsum("ir,jr,kr->ijk", *np.random.default_rng(0).normal(size=(3, 8, 2))))
     scene = ts.Scene(data=data, damage=ts.RandomNoise(level=0.01), clean=True)
     window.document.open(ts.Project(scene=scene))
-    window.document.change_recipe(settings={"max_rank": 3}, denoise=True)
+    window.document.change_recipe(settings=(settings := {"max_rank": 3, "max_iterations": 4}), denoise=True)
     getattr(window.runs, action).trigger()
     user.wait()
     settle(user)
     x, y = window.runs.comparison.overlay.final.exact["lower bound"]
     noisy = ts.apply_damage(data, scene.damage).data
     assert list(x) == ([0, 1, 2, 3, 4] if setting == "seed" else [1, 2, 3])
-    assert y == [ts.restore(noisy, method="bcpf", **{"max_rank": 3, setting: at}).lower_bound for at in x]
+    assert y == [ts.restore(noisy, method="bcpf", **settings | {setting: at}).lower_bound for at in x]
     assert f"differ in {setting}" in window.runs.comparison.note.text()
     assert "PSNR" not in (row := cells(window.runs.table, 0)) and float(row["RRSE"]) < 1
 
