@@ -38,7 +38,7 @@ def measures(result: Result, scores: Scores | None) -> dict[str, Any]:
         "scored_on": scores and ("held-out" if scores.held_out else "clean"),
         "variant": method.variant(result.settings),
         "lower_bound": result.lower_bound,
-        "converged": result.converged if method.can(Ability.ITERATE) else None,
+        "converged": result.converged if method.can(Ability.FACTORS) else None,  # No other tests for it.
         "rank_at_limit": bool(result.limited) if result.ranks else None,
         "kind": result.data.kind,
     }

@@ -205,7 +205,8 @@ def _csv_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     # A spreadsheet would take these for a formula.
-    return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(value)
+    guard = "'" if value.lstrip().startswith(("=", "+", "-", "@")) else ""
+    return guard + "\n".join(map(printable, value.split("\n")))  # A traceback keeps its lines.
 
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")

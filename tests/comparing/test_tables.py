@@ -14,7 +14,7 @@ def named(name):
     return Table([Column("file", "File"), Column("psnr", "PSNR", ".1f")], [{"file": name, "psnr": -1 / 3}])
 
 
-@pytest.mark.parametrize("name", ["a, \"b\" 'c'.png", "été 图.png", "<b>_%.png"])
+@pytest.mark.parametrize("name", ["a, \"b\" 'c'.png", "été 图.png", "<b>_%.png", "two\nlines"])
 def test_csv_gives_back_names_and_every_digit(name, tmp_path):
     named(name).save(tmp_path / "t.csv")
     with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:

@@ -62,7 +62,7 @@ class Animation(QObject):
     def export(self) -> None:
         """Ask for a file, and save the animation in it."""
         name = self._shown.job.scene.data.name if self._shown.job else ""
-        stem = f"{stem_of(name) or 'run'}-{self._shown.method.name}"
+        stem = f"{stem_of(name) or 'run'}-{self._shown.method.short_name}"
         if path := choose_destination(self._window, "Export the run", stem, _FILTERS):
             self.save(path)
 

@@ -5,6 +5,7 @@ import inspect
 import linecache
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module, invalidate_caches
 from operator import attrgetter
@@ -73,18 +74,24 @@ def installed_methods() -> dict[str, str]:
 
 
 def methods_in(path: Path) -> list[str]:
-    """Run a file, and return "file.py:name" for each of its own public functions that can be a method."""
-    module, names = _file_module(path), []
+    """Run a file, and return "file.py:name" for each of its own public functions that can be a method.
+
+    If some have a parameter called `observed`, the others are taken for their helpers.
+    """
+    module, found = _file_module(path), {}
     for name, value in list(vars(module).items()):
-        if callable(value) and name[0] != "_" and _innermost(value).__module__ == module.__name__:
-            try:
+        if (
+            callable(value)
+            and not inspect.isclass(value)
+            and name[0] != "_"
+            and _innermost(value).__module__ == module.__name__
+        ):
+            with suppress(InputError):
                 settings_of(value, name)
-            except InputError:
-                continue
-            names += [] if inspect.isclass(value) else [f"{path}:{name}"]
-    if not names:
+                found[f"{path}:{name}"] = "observed" in inspect.signature(value).parameters
+    if not found:
         raise InputError(f"{path} has no function of (values, observed). Write one, and load it again.")
-    return names
+    return [name for name, plainly in found.items() if plainly] or list(found)
 
 
 def function_row(function: Callable[..., Any], name: str, title: str) -> Method:

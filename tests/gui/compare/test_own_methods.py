@@ -18,6 +18,7 @@ MINE = """
 import time
 from pathlib import Path
 Path(__file__).with_name("imported").touch()
+def helper(a, b): ...
 def flat(values, observed, level=1e-6):
     return 0 * values + level
 def endless(values, observed):
