@@ -210,7 +210,9 @@ class Teaching(QObject):
 
         self.lessons_menu.clear()
         for number, (path, title) in enumerate(bundled_lessons().items(), 1):
-            self.lessons_menu.addAction(f"&{number}  {title}", partial(self.open_lesson, path))
+            self.lessons_menu.addAction(
+                f"{number // 10 or ''}&{number % 10}  {title}", partial(self.open_lesson, path)
+            )
 
     def _list_plots(self) -> None:
         self.plots_menu.clear()

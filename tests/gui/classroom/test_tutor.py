@@ -14,9 +14,10 @@ def settle(user):
     assert not user.window.notices.is_error, user.window.notices.text
 
 
-def test_the_menu_lists_ten_lessons(window):
+def test_the_menu_lists_the_lessons_in_order(window):
     window.teaching.lessons_menu.aboutToShow.emit()
-    assert len(window.teaching.lessons_menu.actions()) == 10
+    texts = [each.text() for each in window.teaching.lessons_menu.actions()]
+    assert (texts[1], texts[9]) == ("&2  Overfitting and ARD", "1&0  The mean, and samples")
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)

@@ -51,6 +51,8 @@ class LoadingsPage(Page):
         frame, result = self.now[1], None if self.shown.mark else self.shown.ended
         fit, precision = frame.fit, frame.report.noise_precision
         assert fit and precision
+        if result and len(result.factorizations) == 1:  # It has covariances, which a frame has no room for.
+            (fit,) = result.factorizations
         if fit is self._fit:
             self._draw()
             return
