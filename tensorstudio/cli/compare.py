@@ -101,5 +101,5 @@ class _Lines:
             return
         time = "" if row["seconds"] is None else f" in {row['seconds']:.1f} s"
         unsettled = ", not converged" * (row["converged"] is False)
-        limited = f", rank {row['ranks']} is at its limit" * bool(row["rank_at_limit"])
+        limited = f", rank {row['ranks']} is at its limit" if row["rank_at_limit"] else ""
         say(f"{title}: {score_text(row)}{time}{unsettled}{limited}")

@@ -31,7 +31,7 @@ def notation_of(fit: Factorization) -> Notation:
 
 def has_covariance(fit: Factorization, of_core: bool) -> bool:
     """Say whether q has full covariances for the rows of the factors, or for the core."""
-    return fit.published and not (of_core and fit.nodes[-1].size > tuned.FULL_CORE)
+    return fit.full_covariance and not (of_core and fit.nodes[-1].size > tuned.FULL_CORE)
 
 
 def linked_nodes(fit: Factorization) -> list[tuple[Array, Links]]:

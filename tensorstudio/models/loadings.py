@@ -11,6 +11,7 @@ from tensorstudio.models.full_gaussian import FullGaussian
 from tensorstudio.numerics.multilinear import total, unfold
 
 _ROUNDING = 1e-16  # Stands in for the singular value of columns that repeat each other.
+_VANISHED = 1e-100  # A norm whose inverse square would be near overflowing.
 
 
 def block_loadings(result: Result, fit: Factorization) -> Loadings:
@@ -120,9 +121,9 @@ class _Network:
         return tuple(weights)
 
     def _lengths(self, node: int, axis: int) -> Array:
-        """Return the norm of each slice, or 1 for one that is all zero."""
+        """Return the norm of each slice, or 1 for one that has vanished."""
         lengths = np.linalg.norm(unfold(self.nodes[node].mean, axis), axis=1)
-        return np.where(lengths > 0, lengths, 1)
+        return np.where(lengths > _VANISHED, lengths, 1)
 
     def _mix(self, node: int, axis: int, matrix: Array) -> None:
         self.nodes[node] = self.nodes[node].mixed(axis, matrix)

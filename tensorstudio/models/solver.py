@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array
+from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.noise_found import NoiseFound
 from tensorstudio.data.result import Factorization
 from tensorstudio.methods.problem import Problem
@@ -229,11 +229,20 @@ class BayesianSolver(Solver[ModelSettings]):
         self.converged, self.noise_sigma = all(fit.converged for fit in fits), self._typical_sigma()
         is_uneven = self.sizing.is_whole and fits[0].noise_sigmas.size > 1
         self.noise_found = NoiseFound(("by slice",), fits[0].noise_sigmas) if is_uneven else None
-        found = [(fit, fit.gross_errors) for fit in fits if fit.gross_errors is not None]
-        self.outliers = np.zeros(self.problem.values.shape, bool) if found else None
+        self.outliers = self._gross_errors(self.noise_sigma)
+
+    def _gross_errors(self, sigma: float) -> Mask | None:
+        found = [(fit, fit.gross_errors) for fit in self._fits if fit.gross_errors is not None]
+        if not found:
+            return None
+        outliers = np.zeros(self.problem.values.shape, bool)
         for fit, marks in found:
-            assert self.outliers is not None
-            self.outliers[fit.block.region] |= marks.reshape(fit.shape) & self._start.known[fit.block.region]
+            outliers[fit.block.region] |= marks.reshape(fit.shape)
+        if (
+            not self.sizing.is_whole
+        ):  # A still block has next to no noise, so that any change in it looks gross.
+            outliers &= np.abs(self.problem.values - self.estimate()) > tuned.GROSS_ERROR * sigma
+        return outliers & self._start.known
 
     def _typical_sigma(self) -> float:
         """Return the median over the blocks. In a scan each counts by its signal, so air has no say."""

@@ -225,7 +225,13 @@ def test_flat_data_stays_flat(method, level, kind):
     ),
     st.sampled_from([1, 0.5, 0.01]),
     st.fixed_dictionaries(
-        {}, optional={"max_rank": st.integers(1, 9), "smooth": st.booleans(), "ard": st.booleans()}
+        {},
+        optional={
+            "max_rank": st.integers(1, 9),
+            "restarts": st.integers(1, 2),
+            "start": st.sampled_from(["random", "svd"]),
+            **dict.fromkeys(["smooth", "ard", "published", "robust"], st.booleans()),
+        },
     ),
 )
 def test_noise_of_any_shape_is_not_made_larger(method, case, share, settings):
