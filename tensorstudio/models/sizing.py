@@ -20,6 +20,7 @@ _MOST_AXES = 8
 _WHOLE_SIDE, _BLOCK_SIDE = 512, 160  # Along ordered axes.
 _TENSOR_VALUES = 2**24
 _MOST_BYTES = 16e9
+_WEIGHING_BYTES = 64  # For each value, while a plain tensor's weights are fitted.
 _OVERHEAD, _HANDLING = 2.5e8, 200  # In multiplications: of an iteration, and of each number that it holds.
 _RATE, _THREADED_RATE = 5e10, 7.7e10  # Operations a second, for the forecast alone.
 
@@ -148,7 +149,9 @@ class Sizing(ABC):
         numbers = self._work(self.ranks)[1]
         if self._may_be_full:  # It takes full covariances once they are cheap.
             numbers = max(numbers, min(self.full_work(self.ranks)[1], tuned.FULL_ITERATION / 2 / _HANDLING))
-        return Cost(count * each, self.dtype.itemsize * numbers)
+        # Measured: with more than three axes, more partial products are held at once.
+        memory = self.dtype.itemsize * numbers * max(1, len(self.shape) / 3)
+        return Cost(count * each, memory + (_WEIGHING_BYTES * self.size if self.is_tensor else 0))
 
     def _work(self, ranks: Shape) -> tuple[float, float]:
         return self.full_work(ranks) if self.published else self.work(ranks)

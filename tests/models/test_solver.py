@@ -1,5 +1,6 @@
 """BCPF, BTC and BTRD, through `restore`."""
 
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -255,3 +256,17 @@ def test_noise_of_any_shape_is_not_made_larger(method, case, share, settings):
 def test_what_cannot_be_done_is_refused(shape, method, settings, words):
     with pytest.raises(ts.InputError, match=words):
         ts.Run(ts.Dataset(np.ones(shape)), method=method, **settings)
+
+
+@each_model
+@pytest.mark.parametrize("published", [False, True])
+def test_the_memory_forecast_is_not_low_on_five_axes(method, published):
+    data = ts.Dataset(np.random.default_rng(0).random((8, 7, 6, 6, 5)))
+    arguments = {"observed": keep(data.shape, 0.5), "method": method, "published": published, "max_rank": 4}
+    ts.restore(data, max_iterations=1, **arguments)  # What is imported on the way does not count.
+    run = ts.Run(data, max_iterations=3, **arguments)
+    tracemalloc.start()
+    list(run)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < run.solver.cost().bytes
