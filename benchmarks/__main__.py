@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.cases import CASES, RANGE, run_cases
 from benchmarks.classroom import run_classroom
+from benchmarks.clips import run_clips
 from benchmarks.comparing import run_comparing
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
@@ -27,6 +28,7 @@ def main() -> None:
         "noise": lambda: run_noise(corpus, arguments.only),
         "holes": lambda: run_holes(corpus, not arguments.alone),
         "hole-coverage": lambda: run_hole_coverage(corpus),
+        "clips": lambda: run_clips(corpus),
         "jobs": lambda: run_jobs(corpus, arguments.only),
         "papers": lambda: run_papers(corpus, arguments.only),
         "tensors": lambda: run_tensors(arguments.only),

@@ -63,6 +63,13 @@ class Corpus:
         return [unit(self._load("*.mp4", "bunny")[0], slice(12))]
 
     @cached_property
+    def footage(self) -> list[ts.Dataset]:
+        """The first 40 frames of each video in the folder's `footage/`, or else the bunny."""
+        paths = sorted(self.folder.glob("footage/*")) if self.folder else []
+        clips = [ts.load(path) for path in paths] or [ts.sample("bunny")]
+        return [unit(clip, slice(40)) for clip in clips]
+
+    @cached_property
     def photograph(self) -> ts.Dataset:
         """Twelve megapixels: a mosaic of the colour pictures, each enlarged by 1 to 3 times."""
         rng, sheet = np.random.default_rng(0), Image.new("RGB", (4000, 3000))

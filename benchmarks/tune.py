@@ -19,6 +19,7 @@ import numpy as np
 
 import tensorstudio as ts
 from benchmarks import damage
+from benchmarks.clips import HOLES
 from benchmarks.corpus import Corpus, unit
 from benchmarks.measure import print_header, print_row, psnr
 from benchmarks.noise import TUNED
@@ -105,6 +106,10 @@ def filling_cases(corpus: Corpus) -> Cases:
     }
 
 
+def motion_cases(corpus: Corpus) -> Cases:
+    return {name: synthetic(corpus.footage, spoil) for name, spoil in HOLES.items()}
+
+
 def model_cases(corpus: Corpus) -> Cases:
     jobs = {"entries": damage.entries(0.7), "strokes": damage.strokes, "noise": damage.noise(25 / 255)}
     cases = {
@@ -124,6 +129,7 @@ SUBJECTS = {
     "noise": Subject("tensorstudio.patches.noise.tuned", noise_cases),
     "denoising": Subject("tensorstudio.patches.denoise.tuned", denoising_cases),
     "filling": Subject("tensorstudio.patches.fill.tuned", filling_cases),
+    "motion": Subject("tensorstudio.patches.motion.tuned", motion_cases),
 }
 
 

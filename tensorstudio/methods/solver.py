@@ -51,6 +51,14 @@ class ModelPosterior(Protocol):
         """Return a noise-free sample, given the estimate."""
 
 
+@runtime_checkable
+class CheckedPosterior(Protocol):
+    """A posterior whose variance was in part measured on known values already."""
+
+    def checked(self) -> Mask | None:
+        """Mark the gaps whose variance needs no calibration, in a shape that broadcasts to the data's."""
+
+
 class Solver(ABC, Generic[S]):
     """One run of one method. Making it is quick, and refuses with InputError what the method cannot do."""
 

@@ -13,7 +13,7 @@ from tensorstudio.methods.error_cues import ErrorSize, cues
 from tensorstudio.methods.holdout import hold_out
 from tensorstudio.methods.noise_level import NoiseLevelSettings
 from tensorstudio.methods.problem import Problem
-from tensorstudio.methods.solver import ModelPosterior, Posterior, Solver, Watch
+from tensorstudio.methods.solver import CheckedPosterior, ModelPosterior, Posterior, Solver, Watch
 from tensorstudio.methods.surroundings import deepen
 from tensorstudio.numerics.tiles import cut_into_blocks, side_within
 from tensorstudio.numerics.work import Work
@@ -98,6 +98,9 @@ class Calibration:
         yield
         if not problem.has_gaps or not (unit := float(np.std(problem.values, where=problem.measured))):
             return std
+        checked = self.posterior.checked() if isinstance(self.posterior, CheckedPosterior) else None
+        if checked is not None and (checked | problem.observed).all():
+            return std
         fits = []
         for region in _crops(problem):
             if fit := (yield from self._holdout_fit(region, unit)):
@@ -109,7 +112,8 @@ class Calibration:
             return std * _correction(held.errors / held.std)
         size = ErrorSize.fit(held.cues, held.errors / unit)
         scale = _covering_scale(held.errors / size(held.cues))
-        return (yield from self._mapped(std, lambda found: scale * size(found), unit))
+        mapped = yield from self._mapped(std, lambda found: scale * size(found), unit)
+        return mapped if checked is None else np.where(checked, std, mapped)
 
     def _holdout_fit(self, region: Region, unit: float) -> Work[_HeldOut | None]:
         problem = self.problem.within(region)

@@ -81,6 +81,8 @@ class NonLocal(Solver[NonLocalSettings]):
 def warm_up() -> None:
     """Compile the kernels, or load them from their cache, so that the first run need not. Any thread may."""
     values = np.random.default_rng(0).normal(size=(32, 32))
-    for observed in (None, np.indices(values.shape).max(0) > 9):  # A hole that is wide enough for texture.
-        problem = Problem.pose(Dataset(values, "image"), observed, None, 0)
+    holed, whole = np.indices(values.shape).max(0) > 11, np.ones(values.shape, bool)
+    picture, clip = Dataset(values, "image"), Dataset(np.stack([values] * 3, dtype=np.float32), "video")
+    for data, observed in ((picture, None), (picture, holed), (clip, np.stack([holed, ~whole, whole]))):
+        problem = Problem.pose(data, observed, None, 0)
         list(NonLocal(problem, NonLocalSettings(), Watch()).steps())

@@ -66,6 +66,15 @@ def test_the_flow_of_a_turn_is_found_and_carried_into_a_hole(scene):
     assert rms(flow.of_camera().at(points) - truth) < 0.05
 
 
+def test_black_bars_do_not_hide_a_cut(scene, other):
+    clip = np.pad(
+        0.6 + 0.3 * np.concatenate([still(scene, 2), still(other, 2)]), ((0, 0), (16, 16), (0, 0), (0, 0))
+    )
+    known = np.ones(clip.shape[:3], bool)
+    known[1] = False
+    np.testing.assert_array_equal(filled(clip, known).values, clip)
+
+
 def test_a_fixed_camera_shows_what_a_walker_hides(scene):
     clip = still(scene, 20) + 0.004 * normal((20, 64, 80, 3))
     assert error(clip, walker(clip)) < 0.0052  # One frame's noise is 0.004, and a copy of another has 0.0057.
@@ -165,9 +174,11 @@ def test_scattered_and_thin_gaps_are_left_to_the_patches(scene):
 
 
 def test_a_hole_among_scattered_gaps_and_noise(scene):
-    clip = still(scene, 16)[..., 1]
+    clip = still(scene, 16)[:, 8:56, :64, 1]
     hole, noisy = ~walker(clip), clip + 0.04 * normal(clip.shape)
-    result = filled(noisy, ~hole & (np.random.default_rng(1).random(clip.shape) > 0.2), denoise=True)
+    result = filled(
+        noisy, ~hole & (np.random.default_rng(1).random(clip.shape) > 0.2), denoise=True, effort="fast"
+    )
     assert max(rms((result.values - clip)[part]) for part in (hole, ~hole)) < 0.025
     assert result.noise_sigma == pytest.approx(0.04, rel=0.2)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tensorstudio.data.dataset import Array
+from tensorstudio.data.dataset import Array, Mask
 from tensorstudio.data.result import Group
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Posterior
@@ -76,7 +76,16 @@ class FillPosterior:
     records: tuple[FillRecord, ...]
     noise_sigma: float | None
     denoised: Posterior | None = None  # That of the known values, if their noise was removed.
-    followed: tuple[tuple[Place, Array], ...] = ()  # The variances in a clip's holes; a later one overrules.
+    followed: tuple[tuple[Place, Array], ...] = ()  # The variances in a clip's holes.
+
+    def checked(self) -> Mask | None:
+        """Mark a clip's holes. Their variance is measured on their rims, as no crop held out could do."""
+        if not self.followed:
+            return None
+        marks = np.zeros((*self.layout.extent, 1), bool)
+        for place, _ in self.followed:
+            marks[place] = True
+        return self.layout.unstack(marks)
 
     def variance(self, problem: Problem) -> Array:
         """Return the conditional variance in the gaps, and the noise's at the known values."""

@@ -70,7 +70,7 @@ class Bridge:
                 sums,
             )
         means = sums[..., :-1] / sums[..., -1:]
-        return means[..., :-1], means[..., -1]
+        return means[..., :-1], tuned.LOST_VARIANCE * means[..., -1]
 
 
 @kernel

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 import scipy
@@ -123,7 +124,7 @@ class ClipFilling(Filling):
         """Let the patches join what was followed to the rim, where the two do not fit. Yield the progress."""
         tiles = yield from in_background(lambda: gap_tiles(~seams[..., None], *BLOCKS["video"]))
         for number, tile in enumerate(tiles):
-            solver = yield from self._solved(Filling, tile.box, seams[tile.box])
+            solver = yield from self._solved(Filling, tile.box, seams[tile.box], effort="fast")
             self.layout.stack(self._estimate)[tile.core] = self.layout.stack(solver.estimate())[tile.inner]
             yield number / len(tiles)
 
@@ -138,7 +139,12 @@ class ClipFilling(Filling):
         return self.layout.stack(solver.estimate())[0][tile.inner]
 
     def _solved(
-        self, method: type[Solver[NonLocalSettings]], region: Box, gaps: Mask, source: Mask | None = None
+        self,
+        method: type[Solver[NonLocalSettings]],
+        region: Box,
+        gaps: Mask,
+        source: Mask | None = None,
+        **settings: Any,
     ) -> Work[Solver[NonLocalSettings]]:
         """Run a method on a region of the estimate so far, with these gaps."""
         values = self.layout.stack(self._estimate)[region]
@@ -147,7 +153,7 @@ class ClipFilling(Filling):
         problem = Problem(
             values, known, "video", self.problem.axes, False, self.problem.seed, texture_source=source
         )
-        solver = method(problem, replace(self.settings, noise_sigma=self.noise_sigma), Watch())
+        solver = method(problem, replace(self.settings, noise_sigma=self.noise_sigma, **settings), Watch())
         with closing(solver.steps()) as steps:
             yield from (None for _ in steps)
         return solver

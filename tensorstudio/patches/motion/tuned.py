@@ -57,5 +57,6 @@ PATCH_SHARE = 0.05
 """The share of a patch's mismatch that counts against each of its pixels, beside the pixel's own."""
 SLIVER = 4
 """What is left unseen is interpolated in its own frame if it is no wider than this."""
-INVENTED = 0.25
-"""The variance of what is made up or repeated, before it is calibrated."""
+INVENTED, LOST_VARIANCE = 0.4, 2.0
+"""The variance of what is made up or repeated, and that of a lost frame as a multiple of its mismatch.
+Both make the 95% intervals hold about 95%."""
