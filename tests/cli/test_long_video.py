@@ -39,7 +39,7 @@ def test_what_is_made_up_does_not_jump_between_chunks(command, scene):
     missing[:, 14:34, 20:44] = True
     values = in_chunks(command, clip, missing)[:, 18:30, 24:40]
     assert np.ptp(values, axis=0).max() <= 1
-    assert values.std() > 0.5 * scene.std()
+    assert np.diff(values).std() > 0.3 * np.diff(scene.astype(float)).std()
 
 
 def test_a_frame_lost_at_the_end_of_a_chunk_follows_the_motion(command, scene):
