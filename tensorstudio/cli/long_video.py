@@ -72,8 +72,8 @@ class LongVideo:
                     append = files.enter_context(writing_video(self._job.result, like, overwrite))
                 damaged = self._damaged(data, start)
                 self._filled += int(np.count_nonzero(damaged.missing[self._overlap if start else 0 :]))
-                damaged = self._joined(damaged, next(ahead, [])) if self._follows else damaged
-                append(self._settled(self._restored(damaged, start, title)))
+                later = next(ahead, []) if self._follows else []
+                append(self._settled(self._restored(damaged, later, start, title)))
                 del data, damaged  # Or it would be held while the next frames are read.
             append(self._tail)
         return self._account(perf_counter() - begun)
@@ -146,10 +146,12 @@ class LongVideo:
             damaged = replace(damaged, **{name: array})
         return damaged
 
-    def _restored(self, damaged: Damaged, start: int, title: str) -> Array:
+    def _restored(self, damaged: Damaged, later: list[Glimpse], start: int, title: str) -> Array:
         task, options = self._task, self._task.options
         denoise = task.damage.denoises(damaged, options.denoise, bool(options.mask))
         task.check_denoises(denoise)
+        if self._follows:  # Only now, since values unlike the file's would pass for added noise.
+            damaged = self._joined(damaged, later)
         if options.roi in self._moving and damaged.roi is not None and not damaged.roi.any():
             denoise, damaged = False, replace(damaged, roi=None)  # The mask lies in other frames.
         if damaged.texture_source is not None and not (damaged.texture_source & ~damaged.missing).any():

@@ -15,12 +15,15 @@ def scene():
     return (128 + 100 * grain).round().astype(np.uint8)
 
 
-def in_chunks(command, clip, missing, flags=""):
+def in_chunks(command, clip, missing):
     data = ts.Dataset(np.where(missing.T, 0, clip.T).T, "video")
     ts.save("holed.mkv", data)
     save_mask("mask.tif", missing, data)
-    assert command(f"restore holed.mkv -o out.mkv --mask mask.tif --chunk 10 {flags}").code == 0
-    return ts.load("out.mkv").values
+    done = command("restore holed.mkv -o out.mkv --mask mask.tif --chunk 10")
+    values = ts.load("out.mkv").values
+    assert done.code == 0 and "noise" not in done.out
+    np.testing.assert_array_equal(values[~missing], clip[~missing])
+    return values
 
 
 @pytest.mark.parametrize(("shown", "most_chunks"), [(0, 64), (27, 64), (14, 2)])
