@@ -159,7 +159,9 @@ class Sliders(QWidget):
     def _list_marked(self, marked: list[tuple[int, int]], name: str) -> None:
         places = [str(first) if first == last else f"{first}–{last}" for first, last in marked[:_LISTED]]
         self.marked_text.setText(f"{name}s with marks: {', '.join(places)}{'…' if marked[_LISTED:] else ''}")
-        self.marked_line.setVisible(bool(marked))
+        depth = self.camera.plane.depth
+        everywhere = depth is not None and marked == [(0, self.camera.data.shape[depth] - 1)]
+        self.marked_line.setVisible(bool(marked) and not everywhere)  # Then nothing lies between.
 
     def _refresh(self) -> None:
         camera = self.camera
