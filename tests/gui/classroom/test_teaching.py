@@ -59,11 +59,11 @@ def test_the_truth_is_hidden_until_it_is_revealed(user):
     user.run()
     plots, damage = user.window.plots.plots, user.window.sidebar.damage
     noise = page(user, "bound").noise
-    assert not damage.noise.isVisible() and "noise 0" not in first_row(user)
+    assert not damage.noise.isVisible() and " noise 0" not in first_row(user)
     assert not [p.title for p in (*plots.values(), noise) if "true" in p.title + "".join(p.exact)]
     user.window.teaching.timeline.reveal_button.click()
     user.wait()
-    assert damage.noise.isVisible() and "noise 0" in first_row(user)
+    assert damage.noise.isVisible() and " noise 0" in first_row(user)
     assert plots["starting_ranks"].title.endswith("5 → 2, true 2")
     assert plots["noise_precision"].exact["true"][1] == pytest.approx([10, 10])
     assert noise.exact["true"][0][0] == pytest.approx(10**-0.5)
