@@ -48,7 +48,7 @@ class LongVideo:
         self._reader = VideoReader(job.source, **task.load_options)
         self.frames = self._reader.shape[0]
         self.chunk = task.options.chunk or default_chunk(self._reader.shape)
-        self._filled = 0
+        self._filled, self._textured = 0, False
         self._denoised: list[Result] = []  # Each chunk's result, with only a sample of its values.
         self._overlap = min(_OVERLAP, self.chunk // 2)
         self._moving = set(filter(self._moves, task.masks))  # The masks that have a picture for each frame.
@@ -81,6 +81,8 @@ class LongVideo:
     def _account(self, seconds: float) -> str:
         """Speak of the chunks as of one run, with the median of their σ and all that they removed."""
         parts, hint = [gaps_account(self._filled, math.prod(self._reader.shape))] if self._filled else [], ""
+        if self._textured:
+            parts.append("some with made-up texture")
         if runs := sorted(self._denoised, key=lambda run: run.noise_sigma or 0):
             removed = math.sqrt(fmean((run.removed or 0) ** 2 for run in runs))
             whole = replace(runs[len(runs) // 2], removed=removed)
@@ -161,6 +163,7 @@ class LongVideo:
         run = replace(task.recipe(), denoise=denoise).start(damaged)
         span = start / self.frames, (start + len(damaged.values)) / self.frames
         result = drive(run, f"{title}  {run.method.title}", span)
+        self._textured |= result.textured > 0
         if denoise:
             self._denoised.append(_thinned(result))
         return result.values

@@ -133,6 +133,17 @@ def test_what_no_frame_shows_is_made_up_once():
     assert [bool(each.textured) for each in results] == [True, True, False]
 
 
+def test_texture_comes_from_a_source_painted_in_any_frame():
+    grain = 0.5 + 0.05 * normal((64, 160))
+    grain[:, :120] = 0.5
+    clip, source = np.stack([grain] * 3), np.zeros((3, 64, 160), bool)
+    source[0, :, 125:] = True
+    plain, grainy = (
+        filled(clip, logo(clip), texture_source=each).values[~logo(clip)] for each in (None, source)
+    )
+    assert grainy.std() > 0.01 > plain.std()
+
+
 def test_what_is_made_up_moves_with_the_camera():
     grain = 0.5 + 0.5 * ndimage.gaussian_filter(normal((64, 90)), 1)
     clip = np.stack([grain[:, frame : frame + 80] for frame in range(6)])
