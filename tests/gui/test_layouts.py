@@ -1,10 +1,11 @@
 """The window shows what the job needs, and fits a small screen."""
 
 import pytest
-from PyQt6.QtWidgets import QToolButton
+from PyQt6.QtWidgets import QLabel, QToolButton
 
 import tensorstudio as ts
 from tensorstudio.gui.state.layouts import Layout
+from tensorstudio.gui.widgets import theme
 
 
 @pytest.fixture
@@ -63,7 +64,19 @@ def test_a_narrow_window_lays_the_result_over_the_picture(own_file):
     own_file.window.resize(1024, 700)
     own_file.paint((5, 5), (20, 20))
     own_file.run("biharmonic")
-    assert own_file.window.viewer.action("Wipe").isChecked()
+    assert own_file.window.viewer.action("Result").isChecked()
+    own_file.window.editing.keep_action.trigger()
+    assert own_file.window.viewer.action("Side by side").isChecked()
+
+
+def test_words_follow_the_theme(window, qtbot):
+    window.notices.advise("Saved")
+    theme.apply_theme("dark")
+    qtbot.wait(1)
+    parts = window.notices.findChild(QLabel), window.sidebar.damage_fold
+    inks = [part.palette().color(part.foregroundRole()).lightness() for part in parts]
+    theme.apply_theme("light")
+    assert min(inks) > 200
 
 
 def test_a_scan_opens_on_the_inspection_and_nothing_overflows_1024_pixels(user):

@@ -1,10 +1,12 @@
 """Shows the parts that the job in hand needs, and gives the rest of the room to the data."""
 
 from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QAction
 
 from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.toolbars import TopBar
 from tensorstudio.gui.state.document import Document
+from tensorstudio.gui.state.inference import Job
 from tensorstudio.gui.state.layouts import Layout, layout_of
 from tensorstudio.gui.state.shown import ShownRun
 
@@ -18,6 +20,7 @@ class Arrangement(QObject):
         super().__init__(columns)
         self._document, self._shown, self._columns, self._bar = document, shown, columns, bar
         self._state: tuple[bool, ...] = ()
+        self._laid_over: QAction | None = None  # A view that was chosen here, and not by the user.
         for signal in (document.scene_changed, document.trials_changed, shown.changed):
             signal.connect(self._follow)
         self._follow()
@@ -28,25 +31,25 @@ class Arrangement(QObject):
         return layout_of(self._document, self._shown)
 
     def _follow(self) -> None:
-        experiment = self.layout is Layout.EXPERIMENT
+        experiment, job = self.layout is Layout.EXPERIMENT, self._shown.job
         # Marks alone leave the picture as large as it was, so that it does not move under the brush.
-        has_run = experiment or self._shown.job is not None
+        has_run = experiment or job is not None
         has_rows = experiment or bool(self._document.trials)
-        if (state := (has_run, has_rows)) != self._state:
-            if has_run and not experiment and self._state and not self._state[0]:
-                self._lay_over_if_narrow()
+        if (state := (experiment, has_run, has_rows)) != self._state:
+            if state[:2] != self._state[:2]:
+                self._suit_view(None if experiment else job)
             self._state = state
             self._columns.viewer.set_input_alone(not has_run)
             self._columns.show_parts(plots=has_run, runs=has_rows)
             self._bar.show_views(has_run)
 
-    def _lay_over_if_narrow(self) -> None:
-        """Show a picture's first result over it, if beside it both would be thumbnails."""
-        viewer = self._columns.viewer
+    def _suit_view(self, repair: Job | None) -> None:
+        """Lay a repair's result over its picture, if side by side both would be tiny, and go back after."""
+        viewer, beside = self._columns.viewer, self._columns.viewer.action("Side by side")
+        if self._laid_over and self._laid_over.isChecked():
+            beside.setChecked(True)
+        self._laid_over = None
         narrow = self._columns.width() - self._columns.sidebar.width() < _ROOM_FOR_TWO
-        if (
-            narrow
-            and self._document.scene.data.kind != "volume"
-            and viewer.action("Side by side").isChecked()
-        ):
-            viewer.action("Wipe").setChecked(True)
+        if repair and narrow and repair.scene.data.kind != "volume" and beside.isChecked():
+            self._laid_over = viewer.action("Wipe" if repair.recipe.denoise else "Result")
+            self._laid_over.setChecked(True)

@@ -1,6 +1,7 @@
 """Where the panels lie in the window."""
 
 from PyQt6.QtCore import QSettings
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSplitter, QWidget
 
 from tensorstudio.gui.panels.plot_column import PlotColumn
@@ -57,6 +58,15 @@ class Columns(QSplitter):
         if state := QSettings().value("columns"):
             self.restoreState(state)
         self.plots_action.setChecked(QSettings().value("plots", True, bool))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """The plots keep their share of a window that changes width, or they would crowd a narrow one."""
+        before = self.sizes()[-1] or self.plots.width()
+        super().resizeEvent(event)
+        if event and self.isVisible() and 0 < event.oldSize().width() != self.width():
+            left = self.sizes()[0]
+            right = max(round(before * self.width() / event.oldSize().width()), self.plots.minimumWidth())
+            self.setSizes([left, sum(self.sizes()) - left - right * self.plots.isVisible(), right])
 
     def _show_plots(self, wanted: bool) -> None:
         self.plots.setVisible(wanted and self.plots_action.isEnabled())

@@ -120,7 +120,7 @@ class MethodSection(QWidget):
             form.deleteLater()
         self.smooth = SmoothModes(self._axes) if settings.keys() >= set(SmoothModes.NAMES) else None
         # A switch says which method this is, so it stands right under the list.
-        names = sorted(settings, key=lambda name: settings[name].advanced or settings[name].type is not bool)
+        names = sorted(settings, key=lambda n: settings[n].advanced or type(settings[n].default) is not bool)
         settings = {name: settings[name] for name in names if not (self.smooth and name in self.smooth.NAMES)}
         self.forms = [
             Form({k: s for k, s in settings.items() if s.advanced == deep}) for deep in (False, True)

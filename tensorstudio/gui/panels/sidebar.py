@@ -33,8 +33,8 @@ class Sidebar(QWidget):
         self.inspect_action = action(self, "Inspect", self._show_page, tip, "F3", checkable=True)
         self.tabs = self._make_tabs()
         column(self, self.tabs, *((page, 1) for page in self._pages), *controls, spacing=0)
-        # As wide as either page and a scroll bar, so that a change of tab moves nothing.
-        self.setMinimumWidth(max(page.minimumSizeHint().width() for page in (restore, inspect)) + 16)
+        # As wide as either page, the first with its scroll bar, so that a change of tab moves nothing.
+        self.setMinimumWidth(max(restore.minimumSizeHint().width() + 16, inspect.minimumSizeHint().width()))
         self._show_page(False)
         document.opened.connect(self._suit_the_work)
         document.scene_changed.connect(self._follow_damage)

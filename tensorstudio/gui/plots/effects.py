@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QEvent
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.gui.plots.plot import Plot
+from tensorstudio.gui.widgets.actions import one_shot
 from tensorstudio.gui.widgets.layout import column
 from tensorstudio.gui.widgets.theme import is_theme_change, series_colour
 from tensorstudio.inspection.effects import Curves, RestoredPlane
@@ -74,7 +76,7 @@ TONES = Effect(
 
 
 class EffectPlots(QWidget):
-    """Each plot is made when first needed."""
+    """Making a plot is slow, so each waits until it is seen, and for a turn of the event loop of its own."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,18 +84,22 @@ class EffectPlots(QWidget):
         self._shown: list[tuple[Effect, Curves | None]] = []
         self._presenting = False
         self._column = column(self, spacing=4)
+        self._soon = one_shot(self, self._draw)
 
     def show_effects(self, effects: list[Effect], measured: Mapping[str, Curves | None]) -> None:
         """Show these plots alone, with the curves that have been measured for their titles."""
         self._shown = [(effect, measured.get(effect.title)) for effect in effects]
         for title, plot in self.plots.items():
             plot.setVisible(any(effect.title == title for effect in effects))
-        self._draw()
+        self._soon.start()
 
     def set_presenting(self, presenting: bool) -> None:
         """Use large type and thick lines, or stop."""
         self._presenting = presenting
         self._draw()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._soon.start()
 
     def changeEvent(self, event: QEvent | None) -> None:
         if is_theme_change(event):
@@ -101,13 +107,16 @@ class EffectPlots(QWidget):
         super().changeEvent(event)
 
     def _draw(self) -> None:
-        for place, (effect, curves) in enumerate(self._shown):
+        for place, (effect, curves) in enumerate(self._shown if self.isVisible() else ()):
             if effect.title not in self.plots:
                 self.plots[effect.title] = Plot(effect.title, effect.x_label, effect.y_label, effect.tip)
+                self._soon.start()
+                return
             plot = self.plots[effect.title]
             if self._column.indexOf(plot) != place:
                 self._column.removeWidget(plot)
                 self._column.insertWidget(place, plot, 1)
+                plot.show()
             plot.set_presenting(self._presenting)
             plot.begin(f"{effect.title}  {effect.figure(curves) if curves else ''}".strip())
             for side in ("left", "bottom"):

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy, QWidget
 
 from tensorstudio.gui.widgets.actions import icon_button, label, tipped
 from tensorstudio.gui.widgets.layout import row
+from tensorstudio.gui.widgets.theme import series_colour
 
 Offer = tuple[str, Callable[[], Any]]
 
 _LEAST_TEXT = 260  # Points of width; with less beside the buttons, they go under the message. Set by eye.
-_STYLE = "Notices {{ background: rgba({0}, 36); border: 1px solid rgba({0}, 170); border-radius: 4px; }}"
 
 
 class Notices(QFrame):
@@ -75,7 +75,7 @@ class Notices(QFrame):
         self.dismiss()
         self.is_error = is_error
         self._message.setText(text)
-        self.setStyleSheet(_STYLE.format("213, 94, 0" if is_error else "61, 149, 214"))
+        self.update()
         for title, slot in offers:
             button = tipped(QPushButton(title), title)
             button.clicked.connect(lambda _, slot=slot: self._take(slot))
@@ -85,6 +85,17 @@ class Notices(QFrame):
         self.show()
         for one, after in pairwise([self._close, *self.buttons]):
             QWidget.setTabOrder(one, after)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        """With a style sheet for this, the text would keep its colour when the theme changes."""
+        edge, ground = (series_colour(4 if self.is_error else 0) for _ in range(2))
+        edge.setAlpha(170)
+        ground.setAlpha(36)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(edge)
+            painter.setBrush(ground)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._flow()
