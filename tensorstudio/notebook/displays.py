@@ -17,6 +17,7 @@ from tensorstudio.methods.table import find_method
 _HEIGHT = 2.6  # Inches, of a panel.
 _LONGEST = 1024  # Pixels of a picture that are drawn, at most.
 _FRAMES = 4
+_RANKS = "Ranks"
 _GAP = (1.0, 0.0, 1.0)  # Magenta, which data seldom has.
 
 
@@ -51,9 +52,10 @@ def result_html(result: Result) -> str:
         axes.set_prop_cycle(color=COLOURS)
         axes.plot(iterations, heights)
         axes.set(title=title, xlabel="iteration")
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1 if title == _RANKS else 3))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     settings = {name: value for name, value in result.settings.items() if name != "published"}
-    facts = [settings_text(settings), result.account, result.ranks and f"rank {ranks_text(result.ranks)}"]
+    facts = [settings_text(settings), result.ranks and f"rank {ranks_text(result.ranks)}", result.account]
     facts += [f"{result.seconds:.1f} s", "" if result.finished else "stopped"]
     caption = find_method(result.method, result.data.kind).caption(result.settings)
     return _card(caption, ", ".join(map(str, filter(None, facts))), figure)
@@ -100,7 +102,7 @@ def _curves(result: Result) -> Iterator[tuple[str, list[int], list[object]]]:
     readers = {
         "Lower bound (nats)": lambda report: report.lower_bound,
         "Noise level σ": lambda report: report.noise_precision and report.noise_precision**-0.5,
-        "Ranks": lambda report: report.ranks or None,
+        _RANKS: lambda report: report.ranks or None,
         "Relative change": lambda report: report.change,
     }
     for title, read in readers.items():

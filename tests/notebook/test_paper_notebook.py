@@ -15,7 +15,7 @@ def test_the_paper_is_done_and_the_command_gives_the_same_numbers(tmp_path):
     notebook = nbformat.read(ROOT / "docs/paper.ipynb", 4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     cells[0].source = "SIDE, PICTURES, MISSING, SEEDS, STEP = 12, 1, [0.5], 1, 12"
-    cells[-2].source = cells[-2].source.replace("restarts=5", "restarts=5, max_rank=4, max_iterations=5")
+    cells[-2].source = cells[-2].source.replace("restarts=5", "restarts=5, max_iterations=5")
     client = NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}})
     client.execute(env=os.environ | {"PYTHONPATH": str(ROOT), "IPYTHONDIR": str(tmp_path)})
 
