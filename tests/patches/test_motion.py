@@ -163,6 +163,13 @@ def test_a_lost_frame_has_no_double_image(scene, other, lost):
     assert gain(faded - clip[lost], (filled(clip, known).values - clip)[lost]) > 6
 
 
+def test_a_lost_frame_of_a_still_scene_is_the_mean_of_its_neighbours(scene):
+    clip = still(scene, 3) * np.array([0.98, 0.99, 1])[:, None, None, None]
+    known = np.ones(clip.shape[:3], bool)
+    known[1] = False
+    assert error(clip, known) < 0.001
+
+
 def test_lost_frames_at_a_cut_or_an_end_repeat_the_nearest(scene, other):
     clip = np.concatenate([still(scene, 4), still(other, 4)])
     known = np.ones(clip.shape[:3], bool)

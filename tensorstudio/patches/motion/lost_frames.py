@@ -84,7 +84,7 @@ def _propose(flow: Array, time: float, spread: int, motions: Array, counts: Arra
             for i in range(max(to_row - spread, 0), min(to_row + spread + 1, rows)):
                 for j in range(max(to_column - spread, 0), min(to_column + spread + 1, columns)):
                     new = counts[i, j] < _CANDIDATES
-                    for each in range(counts[i, j]):
+                    for each in range(1, counts[i, j]):  # The camera's does not stand in for it.
                         new &= abs(motions[i, j, each, 0] - y) + abs(motions[i, j, each, 1] - x) > _ALIKE
                     if new:
                         motions[i, j, counts[i, j], 0], motions[i, j, counts[i, j], 1] = y, x
