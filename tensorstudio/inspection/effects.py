@@ -34,11 +34,19 @@ class RestoredPlane:
 
     @classmethod
     def of(cls, damaged: Damaged, restored: Array, focus: Region, sigmas: Array | None = None) -> Self:
-        """Take the two longest sides of the region `focus`, through its middle."""
+        """Take the two longest sides of the region `focus`, through its middle.
+
+        A slice or frame that was wholly lost has no surroundings of its own, so it is cut across.
+        """
         grid = damaged.source.grid
         spans = [range(*part.indices(length)) for part, length in zip(focus, grid, strict=False)]
         sides = sorted(range(len(grid)), key=lambda axis: len(spans[axis]))[-2:]
         at = tuple(focus[n] if n in sides else span[len(span) // 2] for n, span in enumerate(spans))
+        across = next((axis for axis, length in enumerate(grid) if axis not in sides and length > 1), None)
+        if across is not None and damaged.missing[at].all():
+            shorter = spans[sides[0]]
+            turned: dict[int, slice | int] = {across: slice(None), sides[0]: shorter[len(shorter) // 2]}
+            at = tuple(turned.get(axis, index) for axis, index in enumerate(at))
 
         def cut(values: Array) -> Array:
             return np.atleast_3d(values[at])
@@ -108,7 +116,7 @@ class RestoredPlane:
             return None
         outside = np.arange(depths.min(), 0)
         edges = np.r_[outside, np.unique(np.linspace(1, depths.max() + 1, _BINS + 1).astype(int))] - 0.5
-        x = np.ceil(edges[:-1])
+        x = np.ceil(edges[:-1]).astype(int)
         around, fill = (np.full(len(x), steps[side].mean()) for side in (depths < 0, depths > 0))
         return Curves(x, {"detail": _means(depths, steps, edges, 1), "around": around, "fill": fill})
 

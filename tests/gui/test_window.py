@@ -141,7 +141,8 @@ def test_denoising_plots_the_noise_and_no_curve_that_filling_would_share(user):
     shown = {name: plot for name, plot in window.plot_column.effects.plots.items() if plot.isVisible()}
     assert set(shown) == {"Noise spectrum", "Noise by brightness", "Detail of the fill"}
     assert np.nanmean(shown["Noise by brightness"].exact["found"][1]) == pytest.approx(25.5, rel=0.3)
-    assert window.plot_column.noise_map.isVisible() and not window.plot_column.noise_map.empty
+    assert window.plot_column.noise_map.isVisible()
+    assert window.plot_column.noise_map.hint in ("", "The level is the same everywhere")
     assert not window.plots.isVisible()
 
 

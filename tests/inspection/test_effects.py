@@ -1,5 +1,7 @@
 """What a run did to a plane, against planted noise and fills."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -76,3 +78,12 @@ def test_the_plane_is_the_one_on_screen():
     focus = slice(2, 8), slice(4, 5), slice(0, 11), slice(3, 4)
     plane = RestoredPlane.of(Damaged.untouched(data), data.values, focus)
     assert np.array_equal(plane.restored[..., 0], data.values[2:8, 4, :, 3])
+
+
+def test_a_lost_slice_is_measured_across():
+    data = ts.Dataset(np.random.default_rng(0).random((9, 10, 11)), "volume")
+    missing = np.broadcast_to(np.arange(11) == 5, data.shape)
+    lost = replace(Damaged.untouched(data), missing=missing)
+    plane = RestoredPlane.of(lost, data.values, (slice(0, 9), slice(0, 10), slice(5, 6)))
+    assert np.array_equal(plane.restored[..., 0], data.values[4])
+    assert plane.fill_detail()

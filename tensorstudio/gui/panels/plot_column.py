@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
@@ -21,6 +22,7 @@ from tensorstudio.inspection.effects import Curves, RestoredPlane
 from tensorstudio.methods.table import Ability
 
 _DELAY_MS = 200  # Between measurements, while a run goes on or the view moves; a rule of thumb.
+_EVEN = 0.02  # Of the level: a map that varies less is of one colour to the eye.
 _Measured = dict[str, Curves | None]
 
 
@@ -42,9 +44,11 @@ class PlotColumn(QWidget):
         for signal in (shown.changed, document.recipe_changed, document.scene_changed):
             signal.connect(self._choose)
         shown.changed.connect(self._measure)
+        shown.changed.connect(self._show_map)
         for signal in (shown.previewed, viewer.focus_changed):
             signal.connect(lambda: None if self._soon.isActive() else self._soon.start())
         self._choose()
+        self._show_map()
 
     def set_presenting(self, presenting: bool) -> None:
         """Use large type and thick lines, or stop."""
@@ -74,13 +78,23 @@ class PlotColumn(QWidget):
             part.setVisible(bool(count))
             self._column.setStretch(place, count)
         self._column.setStretch(len(counts), max(0, 3 - sum(counts)))  # Two plots alone would be too tall.
-        found = self._viewer.content.noise_map
-        self.noise_map.hint = "" if found else "Once the run has ended"
-        self.noise_map.show_pictures(found or Picture("Noise map", None, Look()))
         if wanted != self._wanted:
             self._wanted = wanted
             self._measuring.cancel()
             self.effects.show_effects(wanted, {})
+
+    def _show_map(self) -> None:
+        if self._shown.preview and self._shown.preview.held:  # The last map stays with the last picture.
+            return
+        ended, found = self._shown.ended, self._viewer.content.noise_map
+        self.noise_map.hint = "" if found else "No noise was found" if ended else "Once the run has ended"
+        if (
+            found
+            and ended
+            and not (ended.noise and np.ptp(sigmas := ended.noise.sigmas) > _EVEN * sigmas.max())
+        ):
+            found, self.noise_map.hint = None, "The level is the same everywhere"
+        self.noise_map.show_pictures(found or Picture("Noise map", None, Look()))
 
     def _measure(self) -> None:
         job, preview, ended = self._shown.job, self._shown.preview, self._shown.result

@@ -24,6 +24,7 @@ class Effect(NamedTuple):
     measure: Callable[[RestoredPlane], Curves | None]
     lines: dict[str, int | None]
     tip: str
+    lacking: str  # Why there may be no curves.
     figure: Callable[[Curves], str] = lambda _: ""
     beyond: str = ""  # A line that may leave the frame, since it would flatten the others.
 
@@ -42,6 +43,7 @@ SPECTRUM = Effect(
     "What was removed from the part on screen, from blotches at the left to fine grain at the right.\n"
     "Zoom in on a flat area: where the input lies above what was removed, noise is left.\n"
     "Then raise Strength, or point at that area with “This is noise”.",
+    "nothing removed on screen",
     beyond="input",
 )
 LEVEL = Effect(
@@ -52,6 +54,7 @@ LEVEL = Effect(
     {"removed": 0, "found": 1},
     "How much was removed from the dark and the bright parts on screen, and the level that was found there.\n"
     "If more was removed than found, detail may have gone with it: see Residual, and lower Strength.",
+    "nothing removed on screen",
 )
 DETAIL = Effect(
     "Detail of the fill",
@@ -62,6 +65,7 @@ DETAIL = Effect(
     "The mean step between neighbouring pixels, from around the gaps on screen to their middle.\n"
     "The figure is the fill's, as a share of its surroundings'. A dip is a blur: try Wide holes: texture.\n"
     "A peak at 1 is a seam: Grow the marks.",
+    "no gaps on screen",
     _detail_share,
 )
 TONES = Effect(
@@ -72,6 +76,7 @@ TONES = Effect(
     {"fill": 2, "around": None},
     "How the values are spread in the gaps on screen, and just around them.\n"
     "If the two differ, the fill may have taken up the edge of what was marked: Grow the marks.",
+    "no gaps on screen",
 )
 
 
@@ -81,14 +86,15 @@ class EffectPlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plots: dict[str, Plot] = {}  # By title.
-        self._shown: list[tuple[Effect, Curves | None]] = []
+        self._effects: list[Effect] = []
+        self._measured: Mapping[str, Curves | None] = {}
         self._presenting = False
         self._column = column(self, spacing=4)
         self._soon = one_shot(self, self._draw)
 
     def show_effects(self, effects: list[Effect], measured: Mapping[str, Curves | None]) -> None:
         """Show these plots alone, with the curves that have been measured for their titles."""
-        self._shown = [(effect, measured.get(effect.title)) for effect in effects]
+        self._effects, self._measured = effects, measured
         for title, plot in self.plots.items():
             plot.setVisible(any(effect.title == title for effect in effects))
         self._soon.start()
@@ -107,7 +113,7 @@ class EffectPlots(QWidget):
         super().changeEvent(event)
 
     def _draw(self) -> None:
-        for place, (effect, curves) in enumerate(self._shown if self.isVisible() else ()):
+        for place, effect in enumerate(self._effects if self.isVisible() else ()):
             if effect.title not in self.plots:
                 self.plots[effect.title] = Plot(effect.title, effect.x_label, effect.y_label, effect.tip)
                 self._soon.start()
@@ -118,7 +124,8 @@ class EffectPlots(QWidget):
                 self._column.insertWidget(place, plot, 1)
                 plot.show()
             plot.set_presenting(self._presenting)
-            plot.begin(f"{effect.title}  {effect.figure(curves) if curves else ''}".strip())
+            curves, lacking = self._measured.get(effect.title), effect.lacking if self._measured else ""
+            plot.begin(f"{effect.title}  {effect.figure(curves) if curves else lacking}".strip())
             for side in ("left", "bottom"):
                 plot.getAxis(side).setStyle(showValues=curves is not None)
             if curves:
@@ -137,5 +144,8 @@ def _draw_curves(plot: Plot, effect: Effect, curves: Curves) -> None:
         if np.nanmin(y) < top:
             legend[name] = colour
     plot.set_legend(legend)
-    plot.setXRange(curves.x[0], curves.x[-1], padding=0.04)
+    if curves.x.dtype.kind == "i":
+        plot.span_x(curves.x[-1], curves.x[0])
+    else:
+        plot.setXRange(curves.x[0], curves.x[-1], padding=0.04)
     plot.setYRange(0, top, padding=0.03)
