@@ -15,7 +15,7 @@ from tensorstudio.inspection.tuned import MOST_BINS
 
 
 @dataclass(frozen=True)
-class Statistics:
+class RegionStatistics:
     """Of the known values in a region. What too few values cannot tell is None.
 
     `sd` is the sample's standard deviation, with n − 1, and `snr` is the mean over it.
@@ -30,14 +30,14 @@ class Statistics:
     max: float | None = None
 
 
-def statistics(values: Array) -> Statistics:
+def statistics(values: Array) -> RegionStatistics:
     """Return the statistics of some finite values."""
     if not values.size:
-        return Statistics(0)
+        return RegionStatistics(0)
     low, median, high = np.percentile(values, (0, 50, 100)).tolist()
     sd = None if values.size == 1 else 0.0 if low == high else float(values.std(ddof=1))
     mean = float(values.mean())
-    return Statistics(values.size, mean, sd, mean / sd if sd else None, low, median, high)
+    return RegionStatistics(values.size, mean, sd, mean / sd if sd else None, low, median, high)
 
 
 def bin_edges(samples: Sequence[Array]) -> Array:

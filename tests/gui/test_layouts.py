@@ -4,7 +4,7 @@ import pytest
 from PyQt6.QtWidgets import QLabel, QToolButton
 
 import tensorstudio as ts
-from tensorstudio.gui.state.layouts import Layout
+from tensorstudio.gui.state.layouts import WindowLayout
 from tensorstudio.gui.widgets import theme
 
 
@@ -22,7 +22,7 @@ def on_screen(window):
     return window.arrangement.layout, len(window.viewer.stage.shown), names
 
 
-EXPERIMENT = Layout.EXPERIMENT, 2, {"plots", "runs", "damage"}
+EXPERIMENT = WindowLayout.EXPERIMENT, 2, {"plots", "runs", "damage"}
 
 
 def test_an_experiment_shows_everything(window):
@@ -31,19 +31,19 @@ def test_an_experiment_shows_everything(window):
 
 def test_a_file_is_looked_at_then_marked_without_moving_then_repaired(own_file):
     window = own_file.window
-    assert on_screen(window) == (Layout.LOOK, 1, set())
+    assert on_screen(window) == (WindowLayout.LOOK, 1, set())
     assert "finds the noise" in window.sidebar.summary.text.text()
     frame = window.viewer.stage.main.frame
     own_file.paint((5, 5), (20, 20))
     own_file.wait()
-    assert on_screen(window) == (Layout.REPAIR, 1, set())
+    assert on_screen(window) == (WindowLayout.REPAIR, 1, set())
     assert window.viewer.stage.main.frame == frame
     assert "leaves the rest" in window.sidebar.summary.text.text()
     own_file.run("btc")
-    assert on_screen(window) == (Layout.REPAIR, 2, {"plots", "runs"})
+    assert on_screen(window) == (WindowLayout.REPAIR, 2, {"plots", "runs"})
     assert window.sidebar.summary.text.text().startswith(f"Filled {window.document.damaged.missing.sum()} ")
     window.editing.keep_action.trigger()
-    assert on_screen(window) == (Layout.REPAIR, 1, {"runs"})
+    assert on_screen(window) == (WindowLayout.REPAIR, 1, {"runs"})
 
 
 def test_adding_damage_begins_an_experiment_under_a_name_that_says_so(own_file):
@@ -57,7 +57,7 @@ def test_adding_damage_begins_an_experiment_under_a_name_that_says_so(own_file):
     assert on_screen(window) == EXPERIMENT
     assert sidebar.damage.mapTo(window, sidebar.damage.rect().topLeft()) == place
     window.editing.undo_action.trigger()
-    assert on_screen(window) == (Layout.LOOK, 1, {"damage"})
+    assert on_screen(window) == (WindowLayout.LOOK, 1, {"damage"})
 
 
 def test_a_narrow_window_lays_the_result_over_the_picture(own_file):

@@ -6,7 +6,7 @@ from scipy.ndimage import map_coordinates
 import tensorstudio as ts
 from tensorstudio.errors import InputError
 from tensorstudio.inspection import records
-from tensorstudio.inspection.measuring import Measurand, Statistics, bin_edges, statistics
+from tensorstudio.inspection.measuring import Measurand, RegionStatistics, bin_edges, statistics
 from tensorstudio.inspection.projection import greatest, slab, spread_slices
 from tensorstudio.inspection.regions import NamedRegion, ellipse, from_labels, prism
 from tensorstudio.inspection.rulers import Ruler
@@ -46,8 +46,8 @@ def test_a_clips_region_holds_for_every_frame_and_leaves_out_what_is_not_known()
 
 
 def test_too_few_values_tell_nothing():
-    assert statistics(np.zeros(0)) == Statistics(0)
-    assert statistics(np.array([3.0])) == Statistics(1, 3, None, None, 3, 3, 3)
+    assert statistics(np.zeros(0)) == RegionStatistics(0)
+    assert statistics(np.array([3.0])) == RegionStatistics(1, 3, None, None, 3, 3, 3)
     assert statistics(np.full(7, 0.1)).snr is None
 
 

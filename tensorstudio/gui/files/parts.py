@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tensorstudio.data.dataset import Dataset
 
 
-class Part(NamedTuple):
+class ChosenPart(NamedTuple):
     """What was opened of the file `source`, in `words`, and as the `ending` of a file's name."""
 
     source: str
@@ -26,11 +26,15 @@ def noting_part(data: Dataset, path: Path, options: Mapping[str, Any]) -> Datase
     if "scale" in options:
         height, width = data.shape[1:3]
         chosen[f"reduced to {width}×{height}"] = f"_{width}x{height}"
-    part = Part(str(path), ", ".join(chosen), "".join(chosen.values()))
+    part = ChosenPart(str(path), ", ".join(chosen), "".join(chosen.values()))
     return replace(data, metadata={**data.metadata, "part": part._asdict()}) if chosen else data
 
 
-def part_of(data: Dataset) -> Part | None:
+def part_of(data: Dataset) -> ChosenPart | None:
     """Return which part of its file the data is, unless it is all of it."""
     note = data.metadata.get("part")
-    return Part(*(str(note.get(name, "")) for name in Part._fields)) if isinstance(note, Mapping) else None
+    return (
+        ChosenPart(*(str(note.get(name, "")) for name in ChosenPart._fields))
+        if isinstance(note, Mapping)
+        else None
+    )

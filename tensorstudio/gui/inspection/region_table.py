@@ -12,7 +12,7 @@ from tensorstudio.gui.inspection.colours import numbered, swatch
 from tensorstudio.gui.inspection.parts import Listing, TickedCells, short, tick
 from tensorstudio.gui.inspection.region_editing import RegionEditing
 from tensorstudio.gui.widgets.actions import bold_font
-from tensorstudio.inspection.measuring import Statistics
+from tensorstudio.inspection.measuring import RegionStatistics
 from tensorstudio.inspection.space import Space
 
 _EMPTY = "Draw a box or an ellipse, paint, or drop a label file here, to measure its mean, SD, SNR and size."
@@ -78,7 +78,7 @@ class RegionTable(Listing):
                 item.setCheckState(0, tick(region.shown))
 
     def show_statistics(
-        self, found: Mapping[object, Sequence[Statistics]], names: Sequence[str], space: Space
+        self, found: Mapping[object, Sequence[RegionStatistics]], names: Sequence[str], space: Space
     ) -> None:
         """Show what was `found` for each region's voxels, in a line for each of the sides that are named."""
         self._first.sides = "\u2028".join(["", *names]) if len(names) > 1 else ""  # Qt's line break.
@@ -87,7 +87,7 @@ class RegionTable(Listing):
         with QSignalBlocker(self):
             for item, region in zip(self.rows(len(regions)), regions, strict=True):
                 sides, size = (
-                    found.get(region.voxels, [Statistics(0)] * len(names))[: len(names)],
+                    found.get(region.voxels, [RegionStatistics(0)] * len(names))[: len(names)],
                     region.count * space.voxel_size,
                 )
                 cells = [

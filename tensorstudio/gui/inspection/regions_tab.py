@@ -32,7 +32,7 @@ from tensorstudio.gui.widgets.actions import action, label, tool_button
 from tensorstudio.gui.widgets.dialogs import choose_file
 from tensorstudio.gui.widgets.layout import column, row
 from tensorstudio.inspection import records
-from tensorstudio.inspection.measuring import Statistics, bin_edges, statistics
+from tensorstudio.inspection.measuring import RegionStatistics, bin_edges, statistics
 from tensorstudio.inspection.regions import NamedRegion
 from tensorstudio.inspection.space import space_of
 
@@ -206,11 +206,11 @@ class RegionsTab(QWidget):
     def _show_statistics(self) -> None:
         regions, sides, place = self.editing.regions, self._measured.sides, self._viewer.camera.cursor
         space = space_of(sides[0].data)
-        found: dict[object, list[Statistics]] = {}
+        found: dict[object, list[RegionStatistics]] = {}
         if regions:
             key = [each.voxels for each in regions], sides, self._measured.moment
 
-            def measure() -> dict[object, list[Statistics]]:
+            def measure() -> dict[object, list[RegionStatistics]]:
                 return {each.voxels: [statistics(s.within(each, place)) for s in sides] for each in regions}
 
             found = self._measured.latest.get("statistics", key, measure) or {}

@@ -7,7 +7,7 @@ from tensorstudio.gui.panels.columns import Columns
 from tensorstudio.gui.panels.toolbars import TopBar
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.inference import Job
-from tensorstudio.gui.state.layouts import Layout, layout_of
+from tensorstudio.gui.state.layouts import WindowLayout, layout_of
 from tensorstudio.gui.state.shown import ShownRun
 
 _ROOM_FOR_TWO = 800  # Points of width for two pictures and the plots; set by eye.
@@ -26,12 +26,12 @@ class Arrangement(QObject):
         self._follow()
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> WindowLayout:
         """The layout on screen."""
         return layout_of(self._document, self._shown)
 
     def _follow(self) -> None:
-        experiment, job = self.layout is Layout.EXPERIMENT, self._shown.job
+        experiment, job = self.layout is WindowLayout.EXPERIMENT, self._shown.job
         # Marks alone leave the picture as large as it was, so that it does not move under the brush.
         has_run = experiment or job is not None
         has_rows = experiment or bool(self._document.trials)

@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QWidget
 from tensorstudio.data.result import percent
 from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.editing import STOPPED_EARLY
-from tensorstudio.gui.state.layouts import Layout, layout_of
+from tensorstudio.gui.state.layouts import WindowLayout, layout_of
 from tensorstudio.gui.state.shown import ShownRun
 from tensorstudio.gui.widgets.actions import label
 from tensorstudio.gui.widgets.layout import column
@@ -26,7 +26,7 @@ class Summary(QWidget):
 
     def _refresh(self) -> None:
         document, job, result = self._document, self._shown.job, self._shown.ended
-        self.setHidden(layout_of(document, self._shown) is Layout.EXPERIMENT)
+        self.setHidden(layout_of(document, self._shown) is WindowLayout.EXPERIMENT)
         if job and result and result.account and (job.scene, job.recipe) == (document.scene, document.recipe):
             self.heading.setText("Found and changed in the box" if job.box else "Found and changed")
             account = f"{result.account[:1].upper()}{result.account[1:]}."

@@ -6,7 +6,7 @@ from tensorstudio.gui.state.document import Document
 from tensorstudio.gui.state.shown import ShownRun
 
 
-class Layout(Enum):
+class WindowLayout(Enum):
     """The three jobs. Each follows from the work, so there is nothing to choose."""
 
     EXPERIMENT = auto()  # Damage is added to clean data, and results are scored against it.
@@ -14,8 +14,8 @@ class Layout(Enum):
     REPAIR = auto()  # Such a file, once it has been marked or run.
 
 
-def layout_of(document: Document, shown: ShownRun) -> Layout:
+def layout_of(document: Document, shown: ShownRun) -> WindowLayout:
     """Return the layout that fits the work."""
     if document.scene.clean:
-        return Layout.EXPERIMENT
-    return Layout.REPAIR if document.scene.damage or document.trials or shown.job else Layout.LOOK
+        return WindowLayout.EXPERIMENT
+    return WindowLayout.REPAIR if document.scene.damage or document.trials or shown.job else WindowLayout.LOOK

@@ -13,7 +13,7 @@ from tensorstudio.gui.viewer.camera import Camera
 from tensorstudio.gui.viewer.contrast import Contrast
 from tensorstudio.gui.viewer.course import course_axis
 from tensorstudio.gui.viewer.navigation import ZOOM_STEP
-from tensorstudio.gui.viewer.options import ALL, RANGE, THIS, Options
+from tensorstudio.gui.viewer.options import ALL, RANGE, THIS, ToolOptions
 from tensorstudio.gui.viewer.stage import PaneStage
 from tensorstudio.gui.widgets.actions import action
 from tensorstudio.inspection.space import is_oriented
@@ -65,7 +65,7 @@ def exclusive_actions(
     return group.actions()[-len(rows) :]
 
 
-def mask_actions(widget: QWidget, options: Options, apply: Callable[[object], None]) -> list[QAction]:
+def mask_actions(widget: QWidget, options: ToolOptions, apply: Callable[[object], None]) -> list[QAction]:
     """Add the commands that edit the mask as a whole. `apply` gets each step of damage that they make."""
 
     def add(text: str, keys: str, icon: str, tip: str, step: Callable[[], object]) -> QAction:
@@ -106,7 +106,9 @@ def zoom_actions(widget: QWidget, camera: Camera, zoom_by: Callable[[float], Non
     ]
 
 
-def display_actions(widget: QWidget, stage: PaneStage, options: Options, contrast: Contrast) -> list[QAction]:
+def display_actions(
+    widget: QWidget, stage: PaneStage, options: ToolOptions, contrast: Contrast
+) -> list[QAction]:
     """Add the commands that change what is on screen, and leave the data alone."""
     add, actual_size = partial(add_action, widget), lambda: stage.main.zoom_to_pixels()
     return [

@@ -48,7 +48,7 @@ def spin_box(name: str, tip: str, low: int = 0, high: int = 0, suffix: str = "")
     return box
 
 
-class Options(QWidget):
+class ToolOptions(QWidget):
     """The row above the panes: the chosen tool's options and hint, and where edits apply."""
 
     entered = pyqtSignal()  # Enter was pressed in a box of the viewer, so the keys can go back to the panes.

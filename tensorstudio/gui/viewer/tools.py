@@ -23,7 +23,7 @@ from tensorstudio.gui.viewer.drags import (
     StrokeDrag,
 )
 from tensorstudio.gui.viewer.navigation import Button, Drag, Modifier, Navigator, WipeDrag, on_knob
-from tensorstudio.gui.viewer.options import ALL, ON_SCREEN, TOUCHING, Control, Options
+from tensorstudio.gui.viewer.options import ALL, ON_SCREEN, TOUCHING, Control, ToolOptions
 from tensorstudio.gui.viewer.overlays import outline
 from tensorstudio.gui.viewer.pane import Pane
 from tensorstudio.gui.viewer.stage import PaneStage
@@ -49,7 +49,7 @@ class Tools(Navigator):
     look_dragged = pyqtSignal(object)
     editing_changed = pyqtSignal()
 
-    def __init__(self, stage: PaneStage, options: Options, content: Content, parent: QObject) -> None:
+    def __init__(self, stage: PaneStage, options: ToolOptions, content: Content, parent: QObject) -> None:
         super().__init__(stage.camera, parent)
         self.stage, self.options, self.content = stage, options, content
         self.panning = False  # Space is held.

@@ -18,7 +18,7 @@ from tensorstudio.gui.viewer.contrast import Contrast
 from tensorstudio.gui.viewer.course import Course
 from tensorstudio.gui.viewer.held_keys import HeldKeys
 from tensorstudio.gui.viewer.marks import Marks
-from tensorstudio.gui.viewer.options import Options
+from tensorstudio.gui.viewer.options import ToolOptions
 from tensorstudio.gui.viewer.pane import whole_picture
 from tensorstudio.gui.viewer.sliders import Sliders
 from tensorstudio.gui.viewer.stage import PaneStage
@@ -63,7 +63,7 @@ class Viewer(QWidget):
         self.camera = Camera(self)
         self.content = Content(self.camera.data)
         self.stage = PaneStage(self.camera)
-        self.options, self.sliders = Options(self.camera), Sliders(self.camera)
+        self.options, self.sliders = ToolOptions(self.camera), Sliders(self.camera)
         self.tools = Tools(self.stage, self.options, self.content, self)
         self.contrast = Contrast(self.stage, self.content)
         self.course: Course | None = None  # A plot is slow to make, so it waits until it is wanted.

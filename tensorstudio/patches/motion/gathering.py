@@ -10,7 +10,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.numerics.simd import kernel
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.patches.motion import tuned
-from tensorstudio.patches.motion.hole import Fit, Hole
+from tensorstudio.patches.motion.hole import Alignment, Hole
 from tensorstudio.patches.motion.paths import Paths
 
 _BAND = 50_000  # Pixels between two chances to stop.
@@ -44,7 +44,7 @@ def gather(hole: Hole, motions: Sequence[Paths], index: int) -> tuple[Array, Arr
     return values, variances
 
 
-def _sources(hole: Hole, paths: Paths, index: int, way: int, due: Array) -> Iterator[tuple[int, Fit]]:
+def _sources(hole: Hole, paths: Paths, index: int, way: int, due: Array) -> Iterator[tuple[int, Alignment]]:
     """Yield the distance and the fit of each frame, on one side, that has something to add.
 
     `due` is the distance from which each pixel wants another sample. The caller keeps it up to date.

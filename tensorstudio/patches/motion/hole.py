@@ -21,7 +21,7 @@ _INDEPENDENT = 0.1  # The share of a rim's pixels that count as independent.
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Alignment:
     """Another frame, fitted into a hole."""
 
     source: int
@@ -92,7 +92,7 @@ class Hole:
         """Return how far each pixel is from the rim."""
         return scipy.ndimage.distance_transform_cdt(self._inside)[self._inside]
 
-    def fit(self, source: int, points: Array, hidden: Mask | None = None) -> Fit:
+    def fit(self, source: int, points: Array, hidden: Mask | None = None) -> Alignment:
         """Fit a frame in which the nodes lie at about these `points`, which are corrected in place."""
         gain = self._align(source, points, hidden)
         errors = self._rim_values - gain * self.clip.at(
@@ -102,7 +102,7 @@ class Hole:
         errors, cells = errors[shown], self._rim_cells[shown]
         if not len(errors):
             unchecked = np.tile([tuned.MISMATCH**2, *[0] * errors.shape[1]], (len(points), 1))
-            return Fit(source, hidden, gain, np.column_stack([points, unchecked]), tuned.MISMATCH / 2)
+            return Alignment(source, hidden, gain, np.column_stack([points, unchecked]), tuned.MISMATCH / 2)
         offset = _median(errors)
         errors -= offset
         squares = np.einsum("ij,ij->i", errors, errors) / errors.shape[1]
@@ -122,9 +122,9 @@ class Hole:
         # A node that has moved unlike the rim has a path that nothing bears out.
         expected = plain[:, 0] + tuned.STRAY * np.square(shifts - plain[:, 1:]).sum(1)
         grid = np.column_stack([points, expected, offset + weighted])
-        return Fit(source, hidden, gain, grid, math.sqrt(typical))
+        return Alignment(source, hidden, gain, grid, math.sqrt(typical))
 
-    def take(self, fit: Fit, chosen: Array) -> tuple[Array, Array, Array]:
+    def take(self, fit: Alignment, chosen: Array) -> tuple[Array, Array, Array]:
         """Return which of the `chosen` pixels a fitted frame shows, their values and squared errors."""
         fields = self._between(fit.grid, self._places[chosen])
         values = self.clip.at(fit.source, fields[:, :2].copy(), fit.hidden)

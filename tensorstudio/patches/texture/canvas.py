@@ -21,7 +21,7 @@ def whole_patches(source: Mask) -> Mask:
     return inside[: max(source.shape[0] - side + 1, 0), : max(source.shape[1] - side + 1, 0)]
 
 
-class Canvas:
+class Quilt:
     """A planar picture (channel, y, x) with a hole, and for each patch of the hole the shift to its source.
 
     `guide` is the coarser fill, enlarged. `sources` is from `whole_patches`, and must hold some.
@@ -55,7 +55,7 @@ class Canvas:
         self._prices = np.where(sources, _whims(sources.shape, depth.max(), rng), np.float32(np.inf))
         self._shifts = np.zeros_like(self._corners)
 
-    def inherit(self, coarser: "Canvas") -> None:
+    def inherit(self, coarser: "Quilt") -> None:
         """Start each patch from the shift of the coarser level's patch at its place."""
         corners = (self._corners + tuned.PATCH / 2) / 2 - tuned.PATCH / 2 - coarser._origin
         cells = np.rint(corners / tuned.STEP).astype(int).clip(0, np.array(coarser._numbers.shape) - 1)

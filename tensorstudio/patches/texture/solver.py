@@ -16,7 +16,7 @@ from tensorstudio.patches.settings import NonLocalSettings
 from tensorstudio.patches.texture.holes import solid_share, wide_holes
 
 if TYPE_CHECKING:
-    from tensorstudio.patches.texture.synthesis import Hole
+    from tensorstudio.patches.texture.synthesis import WideHole
 
 _SECONDS, _BYTES = 8e-6, 2000  # For the forecast: for each pixel of a hole, with the area around it.
 
@@ -69,10 +69,10 @@ class Texturing(Solver[NonLocalSettings]):
             mean if self.problem.roi is None else self.problem.constrained(mean, mean)
         )
 
-        def sample(job: "tuple[int, Hole]") -> Array:
+        def sample(job: "tuple[int, WideHole]") -> Array:
             return job[1].sample(smooth[job[0]], self.problem.seed)
 
-        def take(ended: "tuple[tuple[int, Hole], Array]") -> Report | None:
+        def take(ended: "tuple[tuple[int, WideHole], Array]") -> Report | None:
             (number, hole), values = ended
             stack[number][hole.box][hole.inside] = values
             self.textured += values.size
@@ -86,7 +86,7 @@ class Texturing(Solver[NonLocalSettings]):
         gaps = self._gaps
         return wide_holes(gaps if len(gaps) > 1 else gaps[0]).reshape(gaps.shape), self.mean().copy()
 
-    def _each_hole(self, holes: Mask) -> "Iterator[tuple[int, Hole]]":
+    def _each_hole(self, holes: Mask) -> "Iterator[tuple[int, WideHole]]":
         from tensorstudio.patches.texture.synthesis import each_hole
 
         problem = self.problem

@@ -22,12 +22,12 @@ from tensorstudio.numerics.tiles import around
 from tensorstudio.patches.fill.smooth import planar
 from tensorstudio.patches.texture import tuned
 from tensorstudio.patches.texture.blending import integrate
-from tensorstudio.patches.texture.canvas import Canvas, grain_scale, whole_patches
+from tensorstudio.patches.texture.canvas import Quilt, grain_scale, whole_patches
 from tensorstudio.patches.texture.quilting import GRAINS
 
 
 @dataclass(frozen=True, eq=False)
-class Hole:
+class WideHole:
     """A hole, in a box that also holds the texture for it."""
 
     box: Box
@@ -59,7 +59,7 @@ class Hole:
         return copies
 
 
-def each_hole(holes: Mask, source: Mask | None = None, outside: Mask | None = None) -> Iterator[Hole]:
+def each_hole(holes: Mask, source: Mask | None = None, outside: Mask | None = None) -> Iterator[WideHole]:
     """Yield the holes that have texture to take. Those with a given `source` share it, and are one job."""
     real = ~holes if outside is None else ~holes & ~outside
     labels = scipy.ndimage.label(holes)[0] if source is None else holes.view(np.uint8)
@@ -72,7 +72,7 @@ def each_hole(holes: Mask, source: Mask | None = None, outside: Mask | None = No
         box = around(core, (margin, margin), holes.shape).box
         allowed = real[box] if source is None else real[box] & source[box]
         if whole_patches(allowed).any():
-            yield Hole(box, labels[box] == label, real[box], allowed, depth)
+            yield WideHole(box, labels[box] == label, real[box], allowed, depth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ def _synthesised(copies: list[_Copy], rng: np.random.Generator) -> Array:
     for copy in reversed(copies):
         guide = np.stack([doubled(plane, copy.hole.shape) for plane in filled])
         np.copyto(copy.planes[-GRAINS:], guide[-GRAINS:], where=~copy.measured)
-        canvas = Canvas(copy.planes, guide, copy.hole, whole_patches(copy.source), rng)
+        canvas = Quilt(copy.planes, guide, copy.hole, whole_patches(copy.source), rng)
         if coarser:
             canvas.inherit(coarser)
         finest = copy is copies[0]
