@@ -91,5 +91,8 @@ def test_a_scan_opens_on_the_inspection_and_nothing_overflows_1024_pixels(user):
     window.progress.text.setText("z" * 300)
     user.qtbot.wait(10)
     assert window.width() == 1024 and window.minimumSizeHint().width() <= 1024
+    window.teaching.inside_action.trigger()
+    user.wait()
+    assert window.width() == 1024
     for bar in (window.toolbar, window.columns.tools):
         assert not bar.findChild(QToolButton, "qt_toolbar_ext_button").isVisible()

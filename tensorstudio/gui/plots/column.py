@@ -29,7 +29,7 @@ class Plots(QWidget):
         self.note = label(wrap=True, faint=True)
         self._column = column(self, self.note, margins=(0, 4, 0, 4), spacing=4)
         self._column.addStretch()
-        self.setMinimumWidth(250)
+        self.setMinimumWidth(220)
 
     def show_reports(self, method: Method, reports: Sequence[Report], truth: Truth) -> None:
         """Plot the reports of the last block. Before there are any, show the method's empty plots."""

@@ -4,8 +4,9 @@ from enum import Flag, auto
 from typing import TypeVar
 
 import numpy as np
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QSizePolicy, QSpinBox, QWidget
 
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.strokes import Span
@@ -81,12 +82,16 @@ class ToolOptions(QWidget):
         self._colour = label("Tolerance"), self.tolerance, self.reach
         self._scope = label("Edit"), self.scope
         self._range = self.first, label("to"), self.last
-        self._hint = label(faint=True)
+        self._hint = label(faint=True, clip=True)
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        groups = *self._size, self.ball, *self._colour, *self._scope, *self._range
-        self.row = row(self, *groups, self.series, (self._hint, 1))
+        tool = row(None, *self._size, self.ball, *self._colour)
+        where = row(None, *self._scope, *self._range, self.series)
+        self._lines = row(None, tool, where)
+        for line in (tool, where):
+            line.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.row = row(self, self._lines, (self._hint, 1))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setMinimumHeight(self.brush.sizeHint().height() + 2)
+        self.row.addStrut(self.brush.sizeHint().height() + 2)
         self.scope.currentIndexChanged.connect(self._refresh)
         self.scope.currentIndexChanged.connect(self._start_range)
         self.ball.toggled.connect(self._refresh)
@@ -174,6 +179,19 @@ class ToolOptions(QWidget):
                 widget.setVisible(shown)
         wheel = "scroll to zoom" if depth is None else "scroll to browse, Ctrl-scroll to zoom"
         self._hint.setText(self._hint_text.format(wheel=wheel))
+        self._wrap()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._wrap()
+
+    def _wrap(self) -> None:
+        """Take two lines where one would squeeze the controls."""
+        parts = self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        widths = [each.sizeHint().width() for each in parts if not each.isHidden() and each is not self._hint]
+        fits = sum(widths) + self.row.spacing() * len(widths) <= self.width()
+        self._lines.setDirection(
+            QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom
+        )
 
     def _name_scope(self, depth: int) -> None:
         data = self.camera.data
