@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-floors test-newest check bench bundle system
+.PHONY: run test test-floors test-newest check docs bench bundle system
 
 run: .venv/installed | system
 	$(BIN)/tensorstudio
@@ -17,6 +17,9 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/make_reference.py
 
 bench: .venv/installed-bench | system
 	$(BIN)/python -m benchmarks $(DATA)

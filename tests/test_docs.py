@@ -11,10 +11,13 @@ import numpy as np
 import pytest
 
 import tensorstudio as ts
+from docs import make_reference
 from tensorstudio.cli import main
+from tensorstudio.methods.table import METHODS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+USER_NAMES = [thing for group in make_reference.GROUPS.values() for thing in group]
 
 
 def examples(page):
@@ -55,15 +58,34 @@ def test_the_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def user_names():
-    """Return what the manual tells users to import."""
-    from tensorstudio.data.synthetic import synthetic
-    from tensorstudio.files import describe, save_mask
-
-    return [*(getattr(ts, name) for name in ts.__all__), synthetic, describe, save_mask]
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("thing", user_names(), ids=lambda thing: thing.__name__)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_to_sections_lead_to_one(page):
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if link[1] not in anchors(page.parent / (link[0] or page.name))] == []
+
+
+def test_the_reference_is_current_and_whole():
+    assert make_reference.PAGE.read_text(encoding="utf-8") == make_reference.page(), "Run `make docs`."
+    assert set(ts.__all__) <= {thing.__name__ for thing in USER_NAMES}
+
+
+def test_the_list_of_methods_is_whole():
+    page = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| \[?`([\w-]+)`\S* \| (.+?) \|", page, re.MULTILINE)
+    assert dict(listed) == {name: row.title for name, row in METHODS.items()}
+
+
+def test_the_changelog_and_the_citation_have_this_version():
+    assert f"\n## {ts.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert f"\nversion: {ts.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("thing", USER_NAMES, ids=lambda thing: thing.__name__)
 def test_every_name_for_users_has_an_example(thing):
     assert "Examples" in thing.__doc__
     assert ">>>" in thing.__doc__
