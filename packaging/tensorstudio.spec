@@ -1,4 +1,5 @@
 # A folder that runs with no Python installed: `make bundle` writes dist/tensorstudio/.
+from fnmatch import fnmatch
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -6,10 +7,20 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 root = Path(SPECPATH).parent
 # The methods and the file formats are imported by name, and imagecodecs loads its codecs that way too.
 named = collect_submodules("tensorstudio") + collect_submodules("imagecodecs")
-named.append("imageio.plugins.pillow")
+named += ["imageio.plugins.pillow", *collect_submodules("loky")]
+# What the libraries can use if it is installed, and what comes with the tools for development.
+unused = """
+    bm3d bm4d cv2 debugpy hypothesis IPython ipykernel jedi mypy networkx pandas pytest setuptools
+    tensorly tkinter tornado zmq
+""".split()
+# Qt's plugins for systems with no desktop, and the libraries that only they need.
+unused_files = ["*qeglfs*", "*egldeviceintegrations*", "*Qt6EglFS*", "*qlinuxfb*", "*qminimal*", "*qvnc*"]
+unused_files += ["*qvkkhrdisplay*", "*plugins/generic/*"]
+# The window is in English, and reads none of the libraries' own samples.
+unused_files += ["*Qt6/translations/*", "*/tests/*", "*/test_files/*", "*/sample_data/*", "skimage/data/*.*g"]
 
 analysis = Analysis(
-    [str(root / "tensorstudio" / "__main__.py")],
+    [str(root / "packaging" / "bundled.py")],
     pathex=[str(root)],
     datas=[
         (str(root / "resources"), "tensorstudio/resources"),
@@ -19,9 +30,14 @@ analysis = Analysis(
         *copy_metadata("imageio"),  # It reads its own version from there.
     ],
     hiddenimports=[*named, *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg"))],
-    excludes=["tkinter", "cv2", "bm3d", "bm4d", "tensorly", "pytest", "mypy"],
+    excludes=unused,
     # numba caches a compiled kernel only if it can see the source file.
     module_collection_mode={"tensorstudio": "py"},
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="tensorstudio")
-COLLECT(program, analysis.binaries, analysis.datas, name="tensorstudio")
+files = [
+    entry
+    for entry in analysis.binaries + analysis.datas
+    if not any(fnmatch(entry[0], pattern) for pattern in unused_files)
+]
+COLLECT(program, files, name="tensorstudio")

@@ -32,6 +32,8 @@ _POLL_SECONDS = 0.1
 _ONE_CORE = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 } | {"VECLIB_MAXIMUM_THREADS": "1", THREADS_VARIABLE: "1"}
+# A bundle stands in for Python (packaging/bundled.py), but only as loky calls it on POSIX.
+_CANNOT_HIRE = getattr(sys, "frozen", False) and os.name != "posix"
 _INTERRUPTED = {"error": "The run was interrupted."}
 _CRASHED = {"error": "The run crashed its process, or the system ended it for want of memory."}
 
@@ -46,7 +48,7 @@ class Staffing(NamedTuple):
 def staffing_for(bench: Bench, cases: Sequence[Case], jobs: int | None) -> Staffing:
     """Return `jobs` or, if that is None, the faster way that keeps the times like those in the ledger."""
     timed = [case for case in cases if case.entrant.method]
-    if jobs == 1 or not timed or getattr(sys, "frozen", False):  # A bundle has no Python to start.
+    if jobs == 1 or not timed or _CANNOT_HIRE:
         return Staffing(0, False)
     if jobs:
         return Staffing(min(jobs, len(timed)), True)
