@@ -1,4 +1,7 @@
 # A folder that runs with no Python installed: `make bundle` writes dist/tensorstudio/.
+import shutil
+import subprocess
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -17,7 +20,7 @@ unused = """
 unused_files = ["*qeglfs*", "*egldeviceintegrations*", "*Qt6EglFS*", "*qlinuxfb*", "*qminimal*", "*qvnc*"]
 unused_files += ["*qvkkhrdisplay*", "*plugins/generic/*"]
 # The window is in English, and reads none of the libraries' own samples.
-unused_files += ["*Qt6/translations/*", "*/tests/*", "*/test_files/*", "*/sample_data/*", "skimage/data/*.*g"]
+unused_files += ["*Qt6/translations/*", "*/tests/*", "*/test_files/*", "*/sample_data/*"]
 
 analysis = Analysis(
     [str(root / "packaging" / "bundled.py")],
@@ -40,4 +43,14 @@ files = [
     for entry in analysis.binaries + analysis.datas
     if not any(fnmatch(entry[0], pattern) for pattern in unused_files)
 ]
-COLLECT(program, files, name="tensorstudio")
+folder = Path(COLLECT(program, files, name="tensorstudio").name)
+
+# Symbols are a fifth of the size. PyInstaller's own strip=True will not do: it spoils some of the libraries
+# that were patched to go into a wheel, OpenBLAS among them. So each is stripped only if it then still loads.
+if sys.platform == "linux" and shutil.which("strip"):
+    for library in [path for path in folder.rglob("*.so*") if not path.is_symlink()]:
+        lean = library.with_name(f"{library.name}.lean")
+        steps = ["strip", "-o", lean, library], ["ldd", lean]
+        if all(subprocess.run(step, capture_output=True).returncode == 0 for step in steps):
+            lean.replace(library)
+        lean.unlink(missing_ok=True)
