@@ -5,21 +5,35 @@ Nothing depends on the clock: a run goes only as far as the test lets it, so a s
 
 import gc
 import math
+import os
 import random
+import sys
 import threading
 import tracemalloc
 import weakref
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QEvent, QObject
-from PyQt6.QtWidgets import QApplication, QGraphicsItem
+from PyQt6.QtCore import QEvent, QObject, QPoint, Qt
+from PyQt6.QtWidgets import QApplication, QFileDialog, QGraphicsItem
 
 import tensorstudio as ts
+from tensorstudio.data.strokes import Box
 from tensorstudio.gui.state.inference import ActiveRun
 from tensorstudio.gui.state.tasks import Task
-from tensorstudio.methods.table import METHODS
+from tensorstudio.methods.table import LOADED, METHODS
+
+SEEDS = range(*map(int, os.environ.get("RANDOM_ACTION_SEEDS", "0 2").split()))  # Widen it for a long hunt.
+OWN_METHODS = """
+def mean(values, observed, shift=0.0):
+    return 0 * values + values[observed].mean() + shift
+def thrice(values, observed):
+    yield from (mean(values, observed, shift) for shift in (2, 1, 0))
+def faulty(values, observed):
+    raise KeyError("<b>")
+"""
 
 
 @pytest.fixture
@@ -28,7 +42,7 @@ def files(tmp_path):
     rng = np.random.default_rng(0)
     shapes = [
         ("a.tif", "image", (20, 24, 3)),
-        ("b.tif", "image", (20, 24, 3)),
+        ("b.tif", "image", (44, 52, 3)),
         ("c.nii", "volume", (10, 12, 9)),
     ]
     shapes += [("d.tif", "video", (4, 14, 16)), ("e.nii", "volume", (8, 9, 6, 3))]
@@ -112,6 +126,11 @@ class Lockstep:
             self.deliver()
 
 
+def layers(project):
+    regions = [(each.name, each.corner, each.count) for each in project.annotations.regions]
+    return regions, [(each.role, each.top, each.data.shape) for each in project.annotations.overlays]
+
+
 def actions(user, rng, files, folder, lockstep):
     window, teaching = user.window, user.window.teaching
     controls, document, viewer, damage = (
@@ -120,6 +139,8 @@ def actions(user, rng, files, folder, lockstep):
         window.viewer,
         window.sidebar.damage,
     )
+
+    inspection = window.inspection
 
     def paint():
         user.paint(*(tuple(rng.randrange(length) for length in document.scene.data.grid) for _ in range(2)))
@@ -140,6 +161,74 @@ def actions(user, rng, files, folder, lockstep):
         if frames := window.shown.frames:
             window.shown.seek(rng.randrange(len(frames)))
 
+    def drag():
+        """With any tool, from and to anywhere, in the picture or beside it."""
+        tool = rng.choice(
+            [each for each in viewer.tool_actions[0].actionGroup().actions() if each.isEnabled()]
+        )
+        tool.trigger()
+        pane, button = (
+            rng.choice(viewer.stage.shown),
+            rng.choice([Qt.MouseButton.LeftButton] * 3 + [Qt.MouseButton.RightButton]),
+        )
+        points = [QPoint(rng.randint(0, pane.width()), rng.randint(0, pane.height())) for _ in range(4)]
+        user.qtbot.mousePress(pane, button, pos=points[0])
+        for point in points[1:]:
+            user.qtbot.mouseMove(pane, point)
+        user.qtbot.mouseRelease(pane, button, pos=points[-1])
+
+    def wide_hole():
+        grid, axes = document.scene.data.shape, document.scene.data.axes
+        span = tuple(
+            (0, n) if axis == "c" else (n // 4, 3 * n // 4) for n, axis in zip(grid, axes, strict=True)
+        )
+        window.editing.add_step(Box(span=span))
+
+    def command(*menus):
+        user.destination = folder / rng.choice(["out.csv", "out.png", "out.npy"])
+        listed = [each for title in menus for each in window.menus[title].actions() if not each.menu()]
+        rng.choice(listed).trigger()
+
+    def lay_over():
+        add = rng.choice([inspection.overlays.add_file, inspection.regions.editing.add_file])
+        add((document.scene.path and Path(document.scene.path)) or rng.choice(files))
+
+    def change_a_layer():
+        regions, overlays = inspection.regions, inspection.overlays
+        tables = [regions.table, overlays.table, inspection.rulers.table]
+        for table in tables:
+            table.choose(rng.randrange(table.topLevelItemCount() or 1))
+        overlays.role.activated.emit(rng.randrange(overlays.role.count()))
+        inspection.tabs.setCurrentIndex(rng.randrange(inspection.tabs.count()))
+        exports = [*regions.histogram_actions, *regions.course_actions, *inspection.rulers.profile_actions]
+        removals = [each.remove_action for each in (regions, overlays, inspection.rulers)]
+        user.destination = folder / "out.csv"
+        rng.choice([*exports, *removals, regions.mask_action, overlays.raise_action]).trigger()
+
+    def edit_own_methods():
+        source = OWN_METHODS.replace(
+            "shift=0.0", "offset=0, shift=0.0" if rng.random() < 0.5 else "shift=0.0"
+        )
+        (folder / "own.py").write_text(source)
+        window.runs.own.load_file(folder / "own.py")
+
+    def change_a_setting():
+        described = document.method.solver.settings_type.described()
+        changes = {"published": rng.random() < 0.5, "max_iterations": 2, "offset": 1, "holes": "texture"}
+        document.change_settings(**{name: value for name, value in changes.items() if name in described})
+
+    def reopens_whole():
+        """Whatever the work has become, its file gives it back."""
+        work = document.project
+        ts.save_project(folder / "check.tsproj", work, overwrite=True)
+        read = ts.load_project(folder / "check.tsproj")
+        damaged = ts.apply_damage(read.scene.data, read.scene.damage)
+        for name in ("values", "missing", "roi", "texture_source"):
+            np.testing.assert_array_equal(getattr(damaged, name), getattr(document.damaged, name))
+        assert (read.recipe, read.annotations.rulers) == (work.recipe, work.annotations.rulers)
+        assert layers(read) == layers(work)
+        assert [trial.recipe for trial in read.trials] == [trial.recipe for trial in work.trials]
+
     def close_and_return():
         assert window.close()
         window.show()
@@ -150,7 +239,7 @@ def actions(user, rng, files, folder, lockstep):
         *(each.trigger for each in controls.run_actions),
         lambda: controls.go("update"),
         lambda: window.opening.open_path(rng.choice(files)),
-        lambda: user.choose(rng.choice(list(METHODS))),
+        lambda: user.choose(rng.choice([*METHODS, *LOADED, "nonlocal"])),
         lambda: damage.missing.setValue(rng.choice([0, 30, 99])),
         lambda: damage.noise.setValue(rng.choice([0, 10])),
         lambda: damage.pattern.setCurrentIndex(rng.randrange(damage.pattern.count())),
@@ -165,15 +254,28 @@ def actions(user, rng, files, folder, lockstep):
         controls.live.action.toggle,
         teaching.inside_action.toggle,
         teaching.uncertainty_action.trigger,
+        controls.continuing.action.trigger,
+        lambda: window.marking.sensitivity.setValue(rng.choice([0, 60, 100])),
+        lambda: rng.choice([window.marking.dust_action, window.marking.another_action]).trigger(),
+        lambda: command("Mask"),
+        lambda: command("View"),
+        *[lambda: command("Inspect")] * 2,
+        *[drag] * 5,
+        *(wide_hole, lay_over, change_a_layer, edit_own_methods, change_a_setting, reopens_whole),
         *(paint, reopen, show_trial, rewind, close_and_return),
     ]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     if seed % 2:
         monkeypatch.setattr("tensorstudio.gui.state.editing.QUICK_SIZE", 0)  # As on large data.
     monkeypatch.setattr("tensorstudio.gui.state.runner._WORTH_KEEPING", -1 if seed % 2 else math.inf)
+    monkeypatch.setattr(
+        "tensorstudio.gui.inspection.panel.wait_while", lambda busy: lockstep.deliver_while(busy)
+    )
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(rng.choice(files)), ""))
+    monkeypatch.setattr(sys, "path", sys.path[:])
     rng, window = random.Random(seed), user.window
     user.open(files[0])
     lockstep = Lockstep(window, monkeypatch)
@@ -187,7 +289,7 @@ def test_random_actions(user, files, tmp_path, monkeypatch, seed):
         if preview := window.shown.preview:
             given = window.document.scene.data.values
             assert preview.values.shape == given.shape
-            assert abs(np.median(preview.values) - np.median(given)) < 400
+            assert abs(np.nanmedian(preview.values) - np.median(given)) < 400
             results_seen += 1
     assert results_seen
 

@@ -70,6 +70,31 @@ def test_awkward_data_is_restored_better_than_by_its_mean(method, missing, case)
     assert rms(result.values - values) <= share * flat_error(values, observed) + 1e-5
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", AWKWARD)
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].can(Ability.FACTORS)])
+@pytest.mark.parametrize("variant", [{"published": True}, {"robust": True, "restarts": 2}])
+def test_a_models_variants_continue_on_awkward_data_as_if_never_stopped(variant, method, case):
+    kind, values, _ = AWKWARD[case]
+    job = ts.Dataset(values, kind), known(values.shape, 0.4), method
+    run = ts.Run(*job, max_iterations=2, **variant)
+    list(run)
+    run.extend()
+    list(run)
+    result = run.result()
+    np.testing.assert_array_equal(result.values, ts.restore(*job, max_iterations=4, **variant).values)
+    for each in (result.values, result.std, result.draw(0), result.posterior_variance):
+        assert np.isfinite(each).all()
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_a_users_function_gets_awkward_data_as_it_is(case):
+    kind, values, _ = AWKWARD[case]
+    observed = known(values.shape, 0.4)
+    result = ts.restore(ts.Dataset(values, kind), observed, lambda given, seen: 0 * given + given[seen].max())
+    assert result.values == pytest.approx(np.where(observed, values, values[observed].max()), abs=1e-5)
+
+
 @pytest.mark.parametrize(("method", "missing"), JOBS)
 def test_a_method_gives_what_its_row_says(method, missing):
     row, values = METHODS[method], smooth((20, 22), noise=0.05)
