@@ -44,6 +44,10 @@ class Setting:
             return float(value) if self.type is float else value
         raise InputError(f"{name} cannot be {reprlib.repr(value)}: give {self.expected()}.")
 
+    def read(self, text: str) -> Any:
+        """Return the value that was typed as `text`, unchecked. Where a word is due, 007 stays one."""
+        return text if isinstance(self.default, str) else value_of(text)
+
     def _accepts(self, value: Any) -> bool:
         if self.type is bool or isinstance(value, bool):
             return self.type is type(value)
@@ -96,6 +100,12 @@ class Settings:
                 remedy = f"Its settings are {', '.join(known)}." if known else "It has none."
                 raise InputError(f"{owner} has no setting {name!r}. {remedy}")
         return cls(**values)
+
+    @classmethod
+    def read(cls, texts: Mapping[str, str]) -> dict[str, Any]:
+        """Return the values that were typed. A name that is no setting is left for `build` to refuse."""
+        known = cls.described()
+        return {name: known[name].read(text) if name in known else text for name, text in texts.items()}
 
     def changed(self) -> dict[str, Any]:
         """Return the values that are not the defaults."""

@@ -94,7 +94,8 @@ def add_settings(parser: ArgumentParser, noise_group: Any = None, reserved: Cont
         about = f"{first.help} [{', '.join(settings)}{default}]".replace("%", "%%")
         shape = "N[,N...]" if any(each.type is tuple for each in settings.values()) else "N"
         choices = dict.fromkeys(choice for each in settings.values() for choice in each.choices)
-        form: dict[str, Any] = {"type": value_of, "metavar": "|".join(choices) or shape}
+        # A user's function comes last, and is there only because it was named.
+        form: dict[str, Any] = {"type": [*settings.values()][-1].read, "metavar": "|".join(choices) or shape}
         form = {"action": BooleanOptionalAction} if first.type is bool else form
         home = noise_group if noise_group and name in _ABOUT_NOISE else group
         with suppress(ArgumentError):

@@ -23,7 +23,7 @@ from tensorstudio.methods.table import METHODS, Ability, find_method
 from tensorstudio.project.exports.factors import save_factors
 from tensorstudio.project.storage.archive import is_project, load_project
 from tensorstudio.project.work import Recipe, Scene, needs_denoising
-from tensorstudio.settings import flag_name
+from tensorstudio.settings import flag_name, value_of
 
 _REMEDIES = {"noise_sigma": "give its level", "noise_patch": "point at a flat patch"}
 
@@ -38,9 +38,11 @@ class Restoration:
             path for path in (options.mask, options.roi, options.texture_source) if path
         ]
         _, self.method, own = method_of(options.method or "")
-        self.settings |= own
-        if self.method not in ("", "auto"):
+        if self.method in ("", "auto"):
+            self.settings |= {name: value_of(text) for name, text in own.items()}
+        else:
             method = load_method(self.method)
+            self.settings |= method.solver.settings_type.read(own)
             method.solver.settings_type.build(method.short_name, self.settings)
             self.method = method.name
         for mask in self.masks:

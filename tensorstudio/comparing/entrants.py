@@ -14,7 +14,7 @@ from tensorstudio.files import as_path
 from tensorstudio.methods.outside.fingerprint import fingerprint
 from tensorstudio.methods.outside.loading import load_method
 from tensorstudio.methods.table import Method
-from tensorstudio.settings import flag_name, value_of
+from tensorstudio.settings import flag_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +47,13 @@ def _loaded_again(entrant: Entrant, code: str) -> Entrant:
     return replace(entrant, method=method, code=code)
 
 
-def method_of(text: str) -> tuple[str, str, dict[str, Any]]:
-    """Read [NAME=]METHOD[:SETTING=VALUE]... as the name for the tables, the method and its settings."""
-    name, method = found.groups() if (found := re.fullmatch(r"([^=:]+)=(.+)", text)) else ("", text)
+def method_of(text: str) -> tuple[str, str, dict[str, str]]:
+    """Split [NAME=]METHOD[:SETTING=VALUE]... into the name for the tables, the method and its settings."""
+    found = re.fullmatch(r"(?![/.~])([^=:]+)=(.+)", text)  # What starts as a path does is no name.
+    name, method = found.groups() if found else ("", text)
     method, *own = re.split(r":(?=[\w-]+=)", method)
     pairs = (each.split("=", 1) for each in own)
-    return name, method, {key.replace("-", "_"): value_of(value) for key, value in pairs}
+    return name, method, {key.replace("-", "_"): value for key, value in pairs}
 
 
 def is_folder(method: object) -> bool:
@@ -86,19 +87,21 @@ def entrants_of(methods: Any, shared: Mapping[str, Any], kinds: Iterable[Kind]) 
 def _entrant(name: str, given: Any, shared: Mapping[str, Any], kinds: set[Kind]) -> Entrant:
     own: Mapping[str, Any]
     source, own = given if _has_settings(given) else (given, {})
+    typed: dict[str, str] = {}
     if isinstance(source, str):
-        written, source, in_text = method_of(source)
-        name, own = name or written, in_text | dict(own)
+        written, source, typed = method_of(source)
+        name = name or written
     if is_folder(source):
-        if own or not (folder := as_path(source).absolute()).is_dir():
-            cause = "has no settings" if own else "is no folder"
+        if own or typed or not (folder := as_path(source).absolute()).is_dir():
+            cause = "has no settings" if own or typed else "is no folder"
             raise InputError(f"{source} {cause}. Give the folder that holds the method's results, alone.")
         return Entrant(name or folder.name, folder)
     method, *others = {row.name: row for row in (load_method(source, kind) for kind in kinds)}.values()
     if others:
         raise InputError("auto is another method for tensors than for pictures. Name the methods.")
     kind = method.solver.settings_type
-    values = {key: value for key, value in shared.items() if key in kind.described()} | dict(own)
+    own = kind.read(typed) | dict(own)
+    values = {key: value for key, value in shared.items() if key in kind.described()} | own
     settings = kind.build(method.short_name, values)
     told = settings_text({key: getattr(settings, key) for key in own if key != "published"})
     details = ", ".join(filter(None, (method.variant(values), told)))

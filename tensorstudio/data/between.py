@@ -15,7 +15,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damage, Damaged
 from tensorstudio.data.dataset import Array, Mask
-from tensorstudio.data.extent import any_channel, counted, marked_slices
+from tensorstudio.data.extent import counted, marked_places, marked_slices
 from tensorstudio.data.strokes import Edit, Grow, Invert, NoiseStroke, SourceStroke, WholeSlice
 
 _MOST_PIECES = 32  # More than anyone draws by hand. A frame with more is moved as one shape.
@@ -61,7 +61,7 @@ class FillBetween(Edit):
             stack, filled = keys[:, :, :, *volume], missing[:, :, :, *volume]
             for first, last in pairwise(np.flatnonzero([plane.any() for plane in stack])):
                 if last - first > 1:
-                    ends = (any_channel(stack[at], before.source) for at in (first, last))
+                    ends = (marked_places(stack[at], before.source) for at in (first, last))
                     for one, other in _pairs(*ends):
                         _morph(one, other, filled[first + 1 : last])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged, Step
 from tensorstudio.data.dataset import Array, Dataset
-from tensorstudio.data.extent import any_channel, counted
+from tensorstudio.data.extent import counted, marked_places
 from tensorstudio.errors import InputError
 from tensorstudio.settings import Settings, setting
 
@@ -59,7 +59,7 @@ class MarkDust(Step, Settings):
     def account(self, before: Damaged, after: Damaged) -> str:
         from scipy.ndimage import find_objects, label
 
-        new = any_channel(after.missing > before.missing, before.source)
+        new = marked_places(after.missing > before.missing, before.source)
         long = []
         for frame in new.reshape(-1, *new.shape[-2:]):
             labels, _ = label(frame, np.ones((3, 3)))

@@ -8,9 +8,14 @@ import numpy as np
 from tensorstudio.data.dataset import Dataset, Mask
 
 
-def any_channel(mask: Mask, data: Dataset) -> Mask:
+def any_channel(marks: Mask) -> Mask:
+    """Return `marks.any(-1)`, which numpy takes many times longer over when that axis is short."""
+    return reduce(np.logical_or, np.moveaxis(marks, -1, 0))
+
+
+def marked_places(mask: Mask, data: Dataset) -> Mask:
     """Return a mask without its colour axis: True where any channel is."""
-    return reduce(np.logical_or, np.moveaxis(mask, -1, 0)) if data.has_colour else mask
+    return any_channel(mask) if data.has_colour else mask
 
 
 def marked_slices(mask: Mask, axis: int) -> list[int]:
@@ -28,7 +33,7 @@ def runs(places: Sequence[int]) -> list[tuple[int, int]]:
 
 def count_pixels(mask: Mask, data: Dataset) -> int:
     """Count the pixels of which any channel is marked."""
-    return int(np.count_nonzero(any_channel(mask[marked_slices(mask, 0)], data)))
+    return int(np.count_nonzero(marked_places(mask[marked_slices(mask, 0)], data)))
 
 
 def counted(count: int, noun: str) -> str:

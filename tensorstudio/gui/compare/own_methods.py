@@ -17,7 +17,7 @@ from tensorstudio.gui.widgets.actions import action, menu
 from tensorstudio.gui.widgets.dialogs import choose_file
 from tensorstudio.gui.widgets.notices import Notices, Offer
 from tensorstudio.methods.outside.loading import installed_methods, load_method, methods_in
-from tensorstudio.methods.table import Method
+from tensorstudio.methods.table import LOADED, Method
 
 
 class OwnMethods(QObject):
@@ -35,6 +35,8 @@ class OwnMethods(QObject):
         runner.failed.connect(self._explain)
         for signal in (runner.ended, runner.failed):
             signal.connect(self._follow_edits)
+        for signal in (document.methods_changed, document.recipe_changed):
+            signal.connect(self._drop_lost_keywords)
 
     def load_file(self, path: Path) -> None:
         """Add the methods in a file, and choose the first."""
@@ -84,6 +86,15 @@ class OwnMethods(QObject):
         """A run reads an edited file again, which may have changed the function's keywords."""
         if self._document.method.is_outside:
             self._document.methods_changed.emit()
+
+    def _drop_lost_keywords(self) -> None:
+        """A keyword that an edit took away has no field left in which to clear it."""
+        document, method = self._document, self._document.method
+        if method.name not in LOADED:
+            return
+        if lost := document.recipe.settings.keys() - method.solver.settings_type.described().keys():
+            document.change_settings(**dict.fromkeys(lost))
+            self._notices.advise(f"Dropped {', '.join(sorted(lost))}, which {method.title} no longer has.")
 
     def _show_trace(self, trace: str) -> None:
         self.trace = view = QPlainTextEdit(trace, self._parent)

@@ -54,6 +54,8 @@ def _is_run_of(trial: Trial, work: Project) -> bool:
     if trial.scene != work.scene:
         return False
     method = find_method(work.recipe.method, work.scene.data.kind)
+    if method.is_outside:  # Its keywords may have been edited since, so they cannot be asked.
+        return trial.recipe == work.recipe
     settings = method.solver.settings_type.build(method.name, work.recipe.settings).changed()
     return trial.recipe == replace(work.recipe, method=method.name, settings=settings)
 

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, Q
 
 from tensorstudio.errors import InputError
 from tensorstudio.gui.widgets.ranges import complain
-from tensorstudio.settings import Setting, value_of, value_text
+from tensorstudio.settings import Setting, value_text
 
 _NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?"
 
@@ -89,7 +89,7 @@ class Form(QWidget):
 
 def _parsed(text: str, setting: Setting) -> Any:
     if setting.type is object:
-        return value_of(text) if text else setting.default
+        return setting.read(text) if text else setting.default
     number = float if setting.type is float else int
     numbers = tuple(map(number, re.findall(_NUMBER, text)))
     return setting.default if not numbers else numbers[0] if len(numbers) == 1 else numbers

@@ -35,7 +35,7 @@ class Keyword(Setting):
     def checked(self, name: str, value: Any) -> Any:
         plain = _plain(value)
         if isinstance(self.default, str):
-            return str(plain)  # The command reads "2" as a number.
+            return str(plain)
         if isinstance(self.default, tuple) and isinstance(plain, int | float):
             plain = (plain,)
         if _is_storable(plain) and not (isinstance(self.default, int | float) and isinstance(plain, str)):

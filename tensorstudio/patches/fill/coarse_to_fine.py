@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.data.extent import any_channel
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.pyramid import Level, coarse_to_fine
 from tensorstudio.numerics.threads import in_background
@@ -14,7 +15,7 @@ from tensorstudio.numerics.tiles import Tile, around, focus_first
 from tensorstudio.numerics.work import Stream
 from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.completion import Completion
-from tensorstudio.patches.fill.gaps import any_channel, gap_tiles
+from tensorstudio.patches.fill.gaps import gap_tiles
 from tensorstudio.patches.fill.plan import FillPlan, PassFindings
 from tensorstudio.patches.fill.record import FillRecord
 from tensorstudio.patches.fill.smooth import planar, smooth_fill

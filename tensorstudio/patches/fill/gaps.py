@@ -1,12 +1,12 @@
 """What filling must know beforehand: the data's scale, and where its gaps are."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tensorstudio.data.dataset import Array
+from tensorstudio.data.extent import any_channel
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import Tile, around, chunks, cut
@@ -50,11 +50,6 @@ def gap_tiles(known: Array, largest: Triple, margin: Triple) -> list[Tile]:
             core = [slice(s + int(at[0]), s + int(at[-1]) + 1) for s, at in zip(starts, hits, strict=True)]
             found.append(around(tuple(core), margin, extent))
     return found
-
-
-def any_channel(marks: Array) -> Array:
-    """Return `marks.any(-1)`, which numpy takes many times longer over when that axis is short."""
-    return reduce(np.logical_or, np.moveaxis(marks, -1, 0))
 
 
 def touched_share(known: Array) -> float:

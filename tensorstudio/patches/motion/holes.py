@@ -8,11 +8,11 @@ import numpy as np
 import scipy
 
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.extent import any_channel
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.pyramid import binned
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import around
-from tensorstudio.patches.fill.gaps import any_channel
 from tensorstudio.patches.motion import tuned
 
 _CELL = 16  # Holes are joined on a grid this coarse.

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.extent import any_channel
 from tensorstudio.data.result import Report
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
@@ -19,7 +20,7 @@ from tensorstudio.numerics.threads import checkpoint, in_background
 from tensorstudio.numerics.tiles import Tile, around, whole
 from tensorstudio.numerics.work import Stream, Work, mapped
 from tensorstudio.patches.fill.bundles import Bundle
-from tensorstudio.patches.fill.gaps import any_channel, gap_tiles, touched_share
+from tensorstudio.patches.fill.gaps import gap_tiles, touched_share
 from tensorstudio.patches.fill.record import FillPosterior, Place
 from tensorstudio.patches.fill.solver import Filling
 from tensorstudio.patches.fill.tuned import BLOCKS

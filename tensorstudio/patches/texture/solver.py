@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
+from tensorstudio.data.extent import any_channel
 from tensorstudio.data.result import Group, Report
 from tensorstudio.methods.solver import Cost, Solver, Steps
 from tensorstudio.numerics.threads import in_background, in_order
 from tensorstudio.numerics.work import mapped
-from tensorstudio.patches.fill.gaps import any_channel
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.settings import NonLocalSettings
 from tensorstudio.patches.texture.holes import solid_share, wide_holes

@@ -20,7 +20,7 @@ from tensorstudio.data.damage import Damaged, Step, apply_damage
 from tensorstudio.data.dataset import Array
 from tensorstudio.errors import InputError
 from tensorstudio.files import default_suffix, load, mask_suffix, save_mask, stem_of
-from tensorstudio.methods.table import find_method
+from tensorstudio.methods.outside.loading import runnable_method
 from tensorstudio.project.damage_plan import DamagePlan
 from tensorstudio.project.storage.archive import SUFFIX, save_project
 from tensorstudio.project.work import Project, Recipe, Scene
@@ -35,6 +35,8 @@ class Reproduction:
     """The text that repeats one run. If `needs_folder`, call `write_side_files` before asking for it."""
 
     def __init__(self, scene: Scene, recipe: Recipe, damaged: Damaged) -> None:
+        # A project may name any code, which the text would run. Only what the user has loaded is trusted.
+        self._method = runnable_method(recipe.method, scene.data.kind)
         self.scene, self.recipe, self._damaged = scene, recipe, damaged
         self._stem = Path(stem_of(scene.data.name) or "data").name
         self._settings = {name: value for name, value in recipe.settings.items() if value is not None}
@@ -126,7 +128,7 @@ class Reproduction:
 
     def _flags(self) -> Iterator[tuple[str, Any]]:
         scene, recipe, plan = self.scene, self.recipe, self._plan
-        if find_method(recipe.method, scene.data.kind).is_outside:  # A keyword may have a flag's name.
+        if self._method.is_outside:  # A keyword may have a flag's name.
             own = (f"{name}={value_text(value)}" for name, value in self._settings.items())
             yield "method", ":".join([recipe.method, *own])
         else:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PyQt6.QtWidgets import QMessageBox
+from PyQt6.QtWidgets import QApplication, QMessageBox
 
 import tensorstudio as ts
 from tensorstudio.methods.outside import loading
@@ -54,6 +54,18 @@ def test_a_function_has_a_form_and_is_read_again_when_edited(user, mine):
     assert 'values["planted"]' in runs.own.trace.toPlainText()
 
 
+def test_a_saved_result_stays_saved_when_its_function_loses_a_keyword(user, mine, tmp_path):
+    window = user.window
+    window.document.change_settings(level=7)
+    user.run()
+    user.save(window.saving.result_action, tmp_path / "result.npy")
+    mine.write_text(MINE.replace("level", "height"))
+    window.runs.own.load_file(mine)
+    user.wait()
+    assert not window.document.unsaved
+    assert user.run().settings == {}
+
+
 def test_a_generator_is_shown_live_and_stopped(user, mine):
     window = user.window
     user.choose(f"{mine}:endless")
@@ -98,6 +110,11 @@ def test_saved_work_shows_its_runs_and_loads_their_code_only_when_asked(user, mi
     window.runs.beside_action.trigger()
     np.testing.assert_array_equal(window.shown.result.values, values)
     assert window.shown.result.std is None and window.document.project.recipe.settings == {"level": 7}
+    QApplication.clipboard().setText("")
+    for copy in (window.runs.command_action, window.runs.python_action):  # Either would run it.
+        copy.trigger()
+        user.wait()
+        assert "If you trust it" in window.notices.text and not QApplication.clipboard().text()
     user.press_run()
     user.wait()
     assert str(mine) in window.notices.text and not marker.exists()
