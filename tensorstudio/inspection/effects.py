@@ -7,6 +7,7 @@ import numpy as np
 
 from tensorstudio.data.damage import Damaged
 from tensorstudio.data.dataset import Array, Mask, Region
+from tensorstudio.inspection.measuring import even_edges
 from tensorstudio.numerics.transforms import cosines
 
 # How much is measured, so that it takes a few milliseconds on any data. All are rules of thumb.
@@ -95,7 +96,8 @@ class RestoredPlane:
         values, amounts = restored[changed], {"removed": removed}
         if self.sigmas is not None:
             amounts["found"] = np.broadcast_to(self.sigmas[at], removed.shape)
-        edges = np.histogram_bin_edges(values, _BINS, tuple(np.percentile(values, (0.5, 99.5))))
+        low, high = np.percentile(values, (0.5, 99.5))
+        edges = even_edges(low, high, _BINS)
         lines = {name: np.sqrt(_means(values, each[changed] ** 2, edges)) for name, each in amounts.items()}
         return Curves((edges[1:] + edges[:-1]) / 2, lines)
 
@@ -129,7 +131,7 @@ class RestoredPlane:
         parts = {"fill": values[counted & (depth > 0)], "around": values[counted & (depth < 0)]}
         if not all(each.size for each in parts.values()):
             return None
-        edges = np.histogram_bin_edges(values[counted], _BINS)
+        edges = even_edges(values[counted].min(), values[counted].max(), _BINS)
         lines = {name: np.histogram(each, edges)[0] / each.size for name, each in parts.items()}
         return Curves((edges[1:] + edges[:-1]) / 2, lines)
 

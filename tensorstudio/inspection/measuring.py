@@ -40,6 +40,13 @@ def statistics(values: Array) -> RegionStatistics:
     return RegionStatistics(values.size, mean, sd, mean / sd if sd else None, low, median, high)
 
 
+def even_edges(low: float, high: float, bins: int) -> Array:
+    """Return the edges of equal bins. Values that differ by no more than rounding count as one."""
+    size = max(abs(low), abs(high))
+    margin = max(size, 1) / 2 if high - low < 4 * bins * math.ulp(size) else 0
+    return np.linspace(low - margin, high + margin, bins + 1)
+
+
 def bin_edges(samples: Sequence[Array]) -> Array:
     """Return a histogram's edges for several samples, of which the first decides if values are whole."""
     if not (samples := [each for each in samples if each.size]):
@@ -47,8 +54,8 @@ def bin_edges(samples: Sequence[Array]) -> Array:
     low, high = min(each.min() for each in samples), max(each.max() for each in samples)
     bins = min(MOST_BINS, math.ceil(2 * samples[0].size ** (1 / 3)))  # The Rice rule.
     if high - low < 2 or (samples[0] % 1).any():
-        return np.histogram_bin_edges([low, high], bins)
-    width = math.ceil((high - low) / bins)  # Bins that each hold as many whole numbers do not comb.
+        return even_edges(low, high, bins)
+    width = np.ceil((high - low) / bins)  # Bins that each hold as many whole numbers do not comb.
     return math.floor(low) - 0.5 + width * np.arange(math.ceil((high - math.floor(low) + 0.5) / width) + 1)
 
 

@@ -266,6 +266,7 @@ def actions(user, rng, files, folder, lockstep):
     ]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_actions(user, files, tmp_path, monkeypatch, seed):
     if seed % 2:

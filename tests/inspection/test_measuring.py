@@ -6,6 +6,7 @@ from scipy.ndimage import map_coordinates
 import tensorstudio as ts
 from tensorstudio.errors import InputError
 from tensorstudio.inspection import records
+from tensorstudio.inspection.effects import RestoredPlane
 from tensorstudio.inspection.measuring import Measurand, RegionStatistics, bin_edges, statistics
 from tensorstudio.inspection.projection import greatest, slab, spread_slices
 from tensorstudio.inspection.regions import NamedRegion, ellipse, from_labels, prism
@@ -116,3 +117,14 @@ def test_a_montage_steps_evenly():
     assert spread_slices(10, 31, 5) == (10, 15, 20, 25, 30)
     assert spread_slices(4, 2, 12) == (2, 3, 4)
     assert spread_slices(0, 10, 1) == (5,)
+
+
+@pytest.mark.parametrize("level", [0, 1e-300, 0.1, 1010.07, -1e20])
+@pytest.mark.parametrize("ulps", [0, 1, 3, 1e15])
+def test_every_value_has_a_bin_however_narrow_or_large_the_range(level, ulps):
+    values = level + np.arange(100) % 2 * ulps * np.spacing(level)
+    assert np.histogram(values, bin_edges([values]))[0].sum() == 100
+    restored = values.reshape(10, 10, 1)
+    plane = RestoredPlane(restored + 1 + abs(level), restored, np.indices(restored.shape)[0] == 5)
+    assert plane.fill_tones().lines["fill"].sum() == pytest.approx(1)
+    assert np.isfinite(plane.noise_by_brightness().lines["removed"]).any()

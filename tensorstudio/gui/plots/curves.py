@@ -75,11 +75,11 @@ def _precisions(plot: Plot, reports: Sequence[Report], truth: Truth) -> str:
         ends.append((at[places], logs[rows, places]))
         drawn.append(logs[:, 0] if len(at) == 1 else logs.ravel())
     every, (x, y) = np.concatenate(drawn), np.hstack(ends)
+    known = every[np.isfinite(every)]
     if len(at) == 1:  # One moment makes no lines.
-        plot.addItem(pg.ScatterPlotItem(np.full(len(every), at[0]), every, size=4, pen=None, brush=plot.ink))
+        plot.addItem(pg.ScatterPlotItem(np.full(len(known), at[0]), known, size=4, pen=None, brush=plot.ink))
     plot.line("pruned", x, y, 4, pen=None, symbol="x", symbolSize=8)
     plot.exact["pruned"] = x, 10**y
-    known = every[np.isfinite(every)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
     plot.span_powers(min(low, (low + high) / 2 - 0.3), max(high, (low + high) / 2 + 0.3))
     if count > 1:
