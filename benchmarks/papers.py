@@ -1,5 +1,7 @@
 """The experiments of Gui's thesis and of Tao and Zhao's slides, and the recovery of planted ranks."""
 
+from time import process_time
+
 import numpy as np
 
 import tensorstudio as ts
@@ -10,17 +12,17 @@ from tensorstudio.data.synthetic import synthetic
 
 
 def _scores(name, inputs, spoil, sigma):
-    """Return the mean PSNR, RRSE and seconds of a method, or of "METHOD, published"."""
+    """Return the mean PSNR, RRSE and CPU seconds of a method, or of "METHOD, published"."""
     method, _, variant = name.partition(", ")
     rows = []
     for seed, clean in enumerate(inputs):
         values, observed = spoil(clean.values.astype(float), np.random.default_rng([seed, 99]))
-        settings = {variant: True} if variant else {}
+        settings, start = {variant: True} if variant else {}, process_time()
         result = ts.restore(
             ts.Dataset(values * observed, clean.kind), observed, method, denoise=bool(sigma), **settings
         )
         error = np.linalg.norm(result.values.clip(0, 1) - clean.values) / np.linalg.norm(clean.values)
-        rows.append((psnr(clean.values, result.values), error, result.seconds))
+        rows.append((psnr(clean.values, result.values), error, process_time() - start))
     return np.mean(rows, 0)
 
 
