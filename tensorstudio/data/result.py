@@ -257,14 +257,16 @@ class Result:
             return (
                 "found no noise, and changed nothing"
                 if not self.removed
-                else f"removed {self.removed:.3g} RMS"
+                else f"removed {_figure(self.removed)} RMS"
             )
         traits = f" ({', '.join(self.noise.traits)})" if self.noise else ""
         amount = (
-            f"next to nothing ({self.removed:.2g} RMS)" if self.removed_little else f"{self.removed:.3g} RMS"
+            f"next to nothing ({self.removed:.2g} RMS)"
+            if self.removed_little
+            else f"{_figure(self.removed)} RMS"
         )
         verb = "found" if self.settings.get("noise_sigma") is None else "assumed"
-        return f"{verb} noise σ {self.noise_sigma:.3g}{traits}, removed {amount}"
+        return f"{verb} noise σ {_figure(self.noise_sigma)}{traits}, removed {amount}"
 
     @property
     def account(self) -> str:
@@ -322,6 +324,11 @@ class Result:
 def gaps_account(count: int, size: int) -> str:
     """Say that `count` of `size` values were filled."""
     return f"filled {count} {'value' if count == 1 else 'values'} ({percent(count / size)})"
+
+
+def _figure(value: float) -> str:
+    """Write three significant digits, without an exponent for a scanner's thousands."""
+    return f"{float(f'{value:.3g}'):g}"
 
 
 def percent(share: float) -> str:

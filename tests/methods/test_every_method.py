@@ -197,7 +197,7 @@ def test_a_run_stopped_anywhere_leaves_a_finite_estimate_and_no_thread(job, form
         ({"method": "bcpf", "rank": 3}, "no setting 'rank'"),
         ({"method": "halrtc"}, "HaLRTC|halrtc"),
         ({"seed": -1}, "seed"),
-        ({"method": ["bcpf"]}, "no method"),
+        ({"method": ["bcpf"]}, "cannot be of type list"),
         ({"on_report": 3}, "on_report"),
         ({"observed": [[1], [2, 3]]}, "unequal length"),
         ({"observed": np.ma.masked_all((8, 9), bool)}, "Every value is missing"),
