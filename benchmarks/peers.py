@@ -1,5 +1,10 @@
 """The other tools. Each takes the values (zero in the gaps), `observed` and the true σ."""
 
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
@@ -62,3 +67,17 @@ def best_blur(clean):
         return min(blurs, key=lambda blurred: np.square(blurred.clip(0, 1) - clean).sum())
 
     return blur
+
+
+def bm3dcpu(values, sigma):
+    """Return BM3DCPU's result for a colour picture, and its CPU seconds. It runs in `BM3DCPU_PYTHON`.
+
+    It does best when told 1.4 times the true σ.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        given, result = Path(folder, "given.npy"), Path(folder, "result.npy")
+        np.save(given, np.float32(np.moveaxis(values @ _OPPONENT.T, -1, 0)))
+        script = Path(__file__).with_name("bm3dcpu.py")
+        command = [os.environ["BM3DCPU_PYTHON"], "-I", script, given, result, str(1.4 * 255 * sigma)]
+        seconds = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        return np.moveaxis(np.load(result), 0, -1) @ _OPPONENT, seconds

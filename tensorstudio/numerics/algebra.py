@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, store
+from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, routine, store
 
 _PANEL = 8  # Rows summed side by side: enough to keep the multipliers busy, and at most `LANES`.
 
@@ -36,21 +36,31 @@ def invert(matrices: Array) -> Array:
     """Invert positive definite matrices in place, and return the logs of their determinants."""
     count, size, _ = matrices.shape
     pivots = np.empty((count, size), np.float32)
-    _invert(matrices, pivots, np.empty((size, _PANEL), np.float32), np.empty((_PANEL, size), np.float32))
+    _invert(matrices, pivots, *np.empty((2, size * _PANEL), np.float32))
     return np.log(pivots).sum(1)
 
 
 @kernel
 def _products(left: Array, down: int, across: int, right: Array, out: Array) -> None:
-    for index in range(len(out)):
-        a, b = left[min(index, len(left) - 1)], right[min(index, len(right) - 1)]
-        _multiply(a, down, across, b, len(b), out[index], np.bool_(False))
+    count, height, width = out.shape
+    for index in range(count):
+        a, b = left[min(index, len(left) - 1)].reshape(-1), right[min(index, len(right) - 1)].reshape(-1)
+        multiply(a, down, across, b, right.shape[1], out[index].reshape(-1), height, width, np.bool_(False))
 
 
-@kernel
-def _multiply(left: Array, down: int, across: int, right: Array, inner: int, out: Array, add: bool) -> None:
-    """Set, or add to, out[i] the sum over k of left[i down + k across] right[k]."""
-    height, width = out.shape
+@routine
+def multiply(
+    left: Array,
+    down: int,
+    across: int,
+    right: Array,
+    inner: int,
+    out: Array,
+    height: int,
+    width: int,
+    add: bool,
+) -> None:
+    """Set, or add to, out[i] the sum over k of left[i down + k across] right[k]. Rows are `width` long."""
     last = height - 1  # A panel that overhangs repeats the last row.
     for a in range(0, height, _PANEL):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
@@ -79,37 +89,42 @@ def _multiply(left: Array, down: int, across: int, right: Array, inner: int, out
 
 @kernel
 def _invert(matrices: Array, pivots: Array, columns: Array, panel: Array) -> None:
-    """Gauss-Jordan elimination, a panel of pivots at a time, so that most of the work is one product."""
-    size = matrices.shape[1]
     for index in range(len(matrices)):
-        matrix = matrices[index]
-        for first in range(0, size, _PANEL):
-            height = min(_PANEL, size - first)
-            for x in range(0, height * size, LANES):
-                store(panel, x, height * size - x, load(matrix, first * size + x, height * size - x))
-            _eliminate(panel, first, height, pivots[index])
-            for row in range(size):
-                store(columns, row * _PANEL, height, broadcast(0) - load(matrix, row * size + first, height))
-                store(matrix, row * size + first, height, broadcast(0))
-            _multiply(columns, np.intp(_PANEL), np.intp(1), panel, height, matrix, np.bool_(True))
-            for x in range(0, height * size, LANES):
-                store(matrix, first * size + x, height * size - x, load(panel, x, height * size - x))
+        invert_one(matrices[index].reshape(-1), matrices.shape[1], pivots[index], columns, panel)
 
 
-@kernel
-def _eliminate(panel: Array, first: int, height: int, pivots: Array) -> None:
-    size = panel.shape[1]
+@routine
+def invert_one(matrix: Array, size: int, pivots: Array, columns: Array, panel: Array) -> None:
+    """Gauss-Jordan elimination, a panel of pivots at a time, so that most of the work is one product.
+
+    The arrays are flat. `columns` and `panel` are room for 8 rows each.
+    """
+    for first in range(0, size, _PANEL):
+        height = min(_PANEL, size - first)
+        for x in range(0, height * size, LANES):
+            store(panel, x, height * size - x, load(matrix, first * size + x, height * size - x))
+        _eliminate(panel, size, first, height, pivots)
+        for row in range(size):
+            store(columns, row * _PANEL, height, broadcast(0) - load(matrix, row * size + first, height))
+            store(matrix, row * size + first, height, broadcast(0))
+        multiply(columns, np.intp(_PANEL), np.intp(1), panel, height, matrix, size, size, np.bool_(True))
+        for x in range(0, height * size, LANES):
+            store(matrix, first * size + x, height * size - x, load(panel, x, height * size - x))
+
+
+@routine
+def _eliminate(panel: Array, size: int, first: int, height: int, pivots: Array) -> None:
     for own in range(height):
         column = first + own
-        pivots[column] = panel[own, column]
+        pivots[column] = panel[own * size + column]
         scale = np.float32(1) / pivots[column]
-        panel[own, column] = 1
+        panel[own * size + column] = 1
         for x in range(0, size, LANES):
             store(panel, own * size + x, size - x, broadcast(scale) * load(panel, own * size + x, size - x))
         for row in range(height):
             if row != own:
-                factor = panel[row, column]
+                factor = panel[row * size + column]
                 for x in range(0, size, LANES):
                     taken = broadcast(factor) * load(panel, own * size + x, size - x)
                     store(panel, row * size + x, size - x, load(panel, row * size + x, size - x) - taken)
-                panel[row, column] = -factor * scale
+                panel[row * size + column] = -factor * scale

@@ -1,11 +1,15 @@
 """Cut groups of patches out of a block, and average them back into one."""
 
+from functools import cached_property
+
 import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.numerics.simd import LANES, broadcast, kernel, load, store
+from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, routine, scratch, store
 from tensorstudio.patches.search import places
+
+_ONES = np.ones(LANES, np.float32)
 
 
 class Patches:
@@ -18,45 +22,96 @@ class Patches:
         self.shape, self.patch = shape, patch
         self.run = patch[2] * shape[3]  # The values of one row of a patch lie together.
         self.rows = places((*patch[:2], 1, 1), shape)
-        self.total, self.corner_weights = np.zeros(shape, np.float32), np.zeros(shape[:3], np.float32)
+
+    @cached_property
+    def total(self) -> Array:
+        """The weighted sum of the patches."""
+        return scratch(*self.shape)
+
+    @cached_property
+    def corner_weights(self) -> Array:
+        """The sum of their weights, at their corners."""
+        return np.zeros(self.shape[:3], np.float32)
 
     def gather(self, block: Array, members: Array, gains: Array) -> Array:
-        """Return (group, member, value) from a contiguous float32 block, each group times its gain."""
-        groups = np.empty((*members.shape, len(self.rows) * self.run), np.float32)
-        _gather(block.reshape(-1), members * self.shape[3], self.rows, self.run, gains, groups)
+        """Return (group, member, value) from a block that is `with_room`, each group times its gain."""
+        groups = scratch(*members.shape, len(self.rows) * self.run)
+        _gather(block, members, self.rows, self.run, gains, groups)
         return groups
 
     def add(self, members: Array, groups: Array, weights: Array, gains: Array) -> None:
         """Add (group, member, value), each group times its gain. It may hold only the first few members."""
         weights = np.full(groups.shape[:2], weights, np.float32)
         _scatter(
-            self.total.reshape(-1), self.corner_weights.reshape(-1), members, self.rows, self.run,
-            np.ascontiguousarray(groups, np.float32), weights, gains,
+            self.total, self.corner_weights.reshape(-1), members, self.rows, self.run,
+            with_room(groups), weights, gains,
         )  # fmt: skip
 
     def mean(self, otherwise: Array) -> Array:
         """Return the weighted mean of the patches added so far, and `otherwise` where no patch fell."""
         weights = self.corner_weights
         for axis, side in enumerate(self.patch):
-            corners = np.moveaxis(weights, axis, 0)
+            corners = weights.swapaxes(0, axis)
             weights = weights.copy()
             for shift in range(1, side):
-                np.moveaxis(weights, axis, 0)[shift:] += corners[:-shift]
-        weights = weights[..., None]
-        return np.divide(self.total, weights, out=otherwise.astype(np.float32), where=weights > 0)
+                weights.swapaxes(0, axis)[shift:] += corners[:-shift]
+        means = np.array(otherwise, np.float32, order="C")
+        _divide(self.total.reshape(weights.size, -1), weights.reshape(-1), means.reshape(weights.size, -1))
+        return means
+
+
+def with_room(block: Array) -> Array:
+    """Return a float32 copy that `gather_group` can read."""
+    copy = scratch(*block.shape)
+    copy[...] = block
+    return copy
+
+
+@routine
+def gather_group(
+    block: Array, corners: Array, channels: int, rows: Array, run: int, group: Array, width: int
+) -> None:
+    """Write the patches as rows of `width`, less than a vector of which is padding, and zero.
+
+    Only whole vectors move, since masks are slow on most processors. So both arrays must be `scratch`.
+    """
+    for member in range(len(corners)):
+        start, to = corners[member] * channels, member * width
+        if run <= LANES:
+            for row in range(len(rows)):
+                store(group, to + row * run, LANES, load(block, start + rows[row], LANES))
+        else:
+            for row in range(len(rows)):
+                for x in range(0, run, LANES):
+                    store(group, to + row * run + x, LANES, load(block, start + rows[row] + x, LANES))
+        store(group, to + len(rows) * run, LANES, broadcast(0))
+
+
+@routine
+def add_group(
+    total: Array, corner_weights: Array, corners: Array, channels: int, rows: Array, run: int,
+    group: Array, width: int, weights: Array, gain: float,
+) -> None:  # fmt: skip
+    """Add the rows of a group, each times its weight and the gain. Both arrays must be `scratch`."""
+    for member in range(min(len(weights), len(corners))):
+        corner_weights[corners[member]] += weights[member]
+    for x in range(0, run, LANES):
+        inside = load(_ONES, 0, run - x) * broadcast(gain)
+        for member in range(min(len(weights), len(corners))):
+            start, at = corners[member] * channels + x, member * width + x
+            weight = inside * broadcast_at(weights, member)
+            for row in range(len(rows)):
+                to, values = start + rows[row], load(group, at + row * run, LANES)
+                store(total, to, LANES, load(total, to, LANES) + weight * values)
 
 
 @kernel
-def _gather(block: Array, starts: Array, rows: Array, run: int, gains: Array, groups: Array) -> None:
-    at = 0
-    for group in range(len(starts)):
-        gain = broadcast(gains[group])
-        for member in range(starts.shape[1]):
-            for x in range(0, run, LANES):
-                start = starts[group, member] + x
-                for row in range(len(rows)):
-                    store(groups, at + row * run + x, run - x, gain * load(block, start + rows[row], run - x))
-            at += len(rows) * run
+def _gather(block: Array, members: Array, rows: Array, run: int, gains: Array, groups: Array) -> None:
+    for index in range(len(members)):
+        group = groups[index].reshape(-1)
+        gather_group(block, members[index], block.shape[3], rows, run, group, groups.shape[2])
+        for at in range(len(group)):
+            group[at] *= gains[index]
 
 
 @kernel
@@ -64,14 +119,16 @@ def _scatter(
     total: Array, corner_weights: Array, members: Array, rows: Array, run: int,
     groups: Array, weights: Array, gains: Array,
 ) -> None:  # fmt: skip
-    at, channels = 0, len(total) // len(corner_weights)
-    for group in range(len(weights)):
-        for member in range(weights.shape[1]):
-            corner, weight = members[group, member], weights[group, member]
-            corner_weights[corner] += weight
-            gain = broadcast(weight * gains[group])
-            for x in range(0, run, LANES):
-                for row in range(len(rows)):
-                    to, values = corner * channels + rows[row] + x, load(groups, at + row * run + x, run - x)
-                    store(total, to, run - x, load(total, to, run - x) + gain * values)
-            at += len(rows) * run
+    for index in range(len(weights)):
+        add_group(
+            total, corner_weights, members[index], total.shape[3], rows, run,
+            groups[index].reshape(-1), groups.shape[2], weights[index], np.float32(gains[index]),
+        )  # fmt: skip
+
+
+@kernel
+def _divide(total: Array, weights: Array, means: Array) -> None:
+    for place in range(len(weights)):
+        if weights[place] > 0:
+            for channel in range(total.shape[1]):
+                means[place, channel] = total[place, channel] / weights[place]

@@ -241,3 +241,15 @@ def test_the_local_noise_of_a_dark_magnitude_background_is_sigma():
     run = ts.Run(ts.Dataset(np.hypot(rng.normal(clean, sigma), rng.normal(0, sigma, clean.shape)), "volume"))
     list(run)
     assert np.median(run.solver.local_maps()["Local noise"][24:]) == pytest.approx(sigma, rel=0.1)
+
+
+def test_the_map_of_ranks_is_finer_than_the_sample_that_the_reports_rest_on():
+    clean = np.zeros((96, 96))
+    clean[40:56, 8:24] = 30 * normal((16, 16), 1)
+    run = ts.Run(ts.Dataset(clean + normal(clean.shape), "image"))
+    list(run)
+
+    rank = run.solver.local_maps()["Local rank"]
+
+    assert rank[42:54, 10:22].min() > 5 > rank[:32].max()
+    assert len(np.unique(rank[40:56, 8:24])) >= 4

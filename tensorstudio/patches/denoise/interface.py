@@ -31,12 +31,15 @@ class Fit(NamedTuple):
 class Pass:
     """One sweep over the references of a block: a filter, and how its groups are found."""
 
-    filter: str | Callable[[Groups], Fit]  # A name in filters.py, which is slow to import, or a function.
+    filter: str | Callable[[Groups], Fit]  # "slide", "survey", a name in mixing.FILTERS, or a function.
     search: Search
     channels: int = 1  # How many are filtered together.
     feedback: float = 1.0  # The share of what the previous pass removed that this one is given back.
     noise_scale: float = 1.0  # On the noise variance that a named filter assumes.
     guides: int | None = 1  # How many of the first channels patches are matched on; None for all.
+    treated: int | None = None  # How many of the first channels it filters; None for all.
+    neglected: float = 0.02  # Mixing leaves out what holds less than this share of the noise's variance.
+    most: int | None = None  # It takes no more references than this, spread evenly; None for all.
     batch: int = 1 << 18  # Values in one call of the filter: few enough to stay in the processor's cache.
 
     @property

@@ -1,8 +1,8 @@
 """One pass over a block: match, gather, filter, average. Only the filter and the sizes differ by method."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +28,41 @@ class Findings(NamedTuple):
 
 def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[Array, Findings]:
     """Run the passes over a block (depth, y, x, channel) whose noise has the sigma `level` (depth, y, x)."""
-    estimate, extent = block, block.shape[:3]
+    estimate, findings = block, Findings([])
     for number, each in enumerate(passes):
-        search = each.search.within(extent)
-        estimate, found = _run(each, block, estimate, level, search.references(extent, 2 * number))
-    grid = search.grid(extent, 2 * number)
+        estimate, findings = run_pass(each, block, estimate, level, 2 * number)
+    return estimate, findings
+
+
+def run_pass(each: Pass, block: Array, pilot: Array, level: Array, shift: int = 0) -> tuple[Array, Findings]:
+    """Return the next estimate after the `pilot`, and what was found. `shift` moves the references' grid."""
+    if each.treated is not None and each.treated < block.shape[3]:
+        given = block[..., : each.treated]
+        guide = given if pilot is block else pilot[..., : each.treated]
+        estimate = pilot.copy()
+        estimate[..., : each.treated], findings = run_pass(each, given, guide, level, shift)
+        return estimate, findings
+    if each.filter == "slide":
+        from tensorstudio.patches.denoise.sliding import slide
+
+        return slide(each, block, pilot, level, shift), Findings([])
+    from tensorstudio.patches.denoise.mixing import FILTERS, Mixer
+
+    search = each.search.within(block.shape[:3])
+    if pilot is not block:  # Then references need not cover it: what no member reaches keeps the pilot.
+        search = replace(search, step=each.search.step)
+    grid = search.grid(block.shape[:3], shift)
+    while each.most and math.prod(map(len, grid)) > each.most:
+        longest = int(np.argmax([len(corners) for corners in grid]))
+        grid[longest] = grid[longest][1::2]
+    references = np.ravel_multi_index(np.ix_(*grid), level.shape).ravel()
+    groups = _groups(search, pilot[..., : each.guides], level, references)
+    if each.filter in FILTERS:
+        mixer = Mixer(each, search.patch, block, pilot)
+        for members, _, levels in groups:
+            mixer.add(members, levels)
+        return mixer.mean(), Findings([])
+    estimate, found = _in_batches(each, search, block, pilot, groups)
     centres = [corners + (side - 1) / 2 for corners, side in zip(grid, search.patch, strict=True)]
     shape = tuple(map(len, grid))
     return estimate, Findings(centres, *(np.concatenate(found, 1).reshape(-1, *shape) if found else ()))
@@ -59,23 +89,18 @@ class _Part:
     """Some of a block's channels, during one pass."""
 
     def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array, channels: slice) -> None:
-        from tensorstudio.patches.denoise import filters
-        from tensorstudio.patches.groups import Patches
+        from tensorstudio.patches.denoise.survey import survey
+        from tensorstudio.patches.groups import Patches, with_room
 
-        if isinstance(chosen := each.filter, str):
-            chosen = partial(getattr(filters, chosen), noise_scale=each.noise_scale)
-        self.filter = chosen
-        self.given = self.pilot = np.ascontiguousarray(block[..., channels])
+        self.filter = survey if isinstance(each.filter, str) else each.filter
+        self.given = self.pilot = with_room(block[..., channels])
         if pilot is not block:
-            self.pilot = np.ascontiguousarray(pilot[..., channels])
-        if each.feedback != 1:
-            self.given = self.pilot + np.float32(each.feedback) * (self.given - self.pilot)
-        self.feedback = np.float32(each.feedback)
+            self.pilot = with_room(pilot[..., channels])
         self.patches = Patches(self.given.shape, patch)
 
     def fit(self, members: Array, distances: Array, level: Array) -> Fit:
         """Gather the groups, divide each by its noise `level`, and filter them."""
-        gains = 1 / (level * self.feedback)
+        gains = 1 / level
         given = self.patches.gather(self.given, members, gains)
         pilot = given if self.pilot is self.given else self.patches.gather(self.pilot, members, gains)
         shape = (*self.patches.patch, self.given.shape[3])
@@ -93,27 +118,37 @@ def _pooled(fits: Sequence[Fit], level: Array) -> Array:
     return np.stack([rank.max(0), sigma, evidence])
 
 
-def _run(
-    each: Pass, block: Array, pilot: Array, level: Array, references: Array
-) -> tuple[Array, list[Array]]:
+def _groups(
+    search: Search, guide: Array, level: Array, references: Array
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield the members, the distances and the noise levels of some groups at a time."""
     from tensorstudio.patches.matching import Matcher
 
-    search = each.search.within(block.shape[:3])
-    match, parts = Matcher(pilot[..., : each.guides], search), _parts(each, search, block, pilot)
-    batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
-    found = []
+    match = Matcher(guide, search)
     run = max(1, _COMPARED_AT_ONCE // (len(match.candidates) * len(match.offsets)))
     to_centre = np.ravel_multi_index(tuple(side // 2 for side in search.patch), level.shape)
     for start in range(0, len(references), run):
+        checkpoint()
         members, distances = match(references[start : start + run])
-        levels = level.ravel()[members[:, 0] + to_centre]
+        yield members, distances, level.ravel()[members[:, 0] + to_centre]
+
+
+def _in_batches(
+    each: Pass, search: Search, block: Array, pilot: Array, groups: Iterator[tuple[Array, Array, Array]]
+) -> tuple[Array, list[Array]]:
+    """Apply a filter that takes many gathered groups at once."""
+    parts, found = _parts(each, search, block, pilot), []
+    batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
+    for members, distances, levels in groups:
         for first in range(0, len(members), batch):
             some, fits = slice(first, first + batch), []
             for part in parts:
                 checkpoint()
                 fits.append(fit := part.fit(members[some], distances[some], levels[some]))
                 if each.applied:
-                    part.patches.add(members[some], fit.values, fit.weights, levels[some] * part.feedback)
+                    part.patches.add(members[some], fit.values, fit.weights, levels[some])
             if fit.rank is not None:
                 found.append(_pooled(fits, levels[some]))
+    if not each.applied:
+        return pilot, found
     return np.concatenate([part.patches.mean(part.pilot) for part in parts], -1), found

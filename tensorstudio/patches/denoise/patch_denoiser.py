@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from statistics import median
 from typing import ClassVar, TypeVar
 
@@ -17,7 +18,7 @@ from tensorstudio.numerics.threads import in_background, in_threads
 from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps, tile_size
 from tensorstudio.numerics.work import Work, mapped
 from tensorstudio.patches.denoise import tuned
-from tensorstudio.patches.denoise.inspection import DenoisePosterior, group_around, local_ranks
+from tensorstudio.patches.denoise.inspection import DenoisePosterior, Survey, group_around
 from tensorstudio.patches.denoise.interface import Pass
 from tensorstudio.patches.denoise.passes import Findings
 from tensorstudio.patches.denoise.tile import TileDenoiser
@@ -25,6 +26,7 @@ from tensorstudio.patches.inspection import group_report
 from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.finding import describe_noise, find_noise, flat_patch
 from tensorstudio.patches.noise.model import Noise, mixed
+from tensorstudio.patches.noise.tuned import MOST_CELLS
 from tensorstudio.patches.settings import NoiseSettings
 
 N = TypeVar("N", bound=NoiseSettings)
@@ -46,7 +48,7 @@ class PatchDenoiser(Solver[N]):
         flat_patch(problem.entire, settings)  # Refuses a bad one at once.
         self.noise = Noise.white(np.eye(1), 0)  # No noise, until it has been measured.
         self._estimate = problem.values
-        self._found: list[tuple[Tile, Findings]] = []
+        self._survey: Survey | None = None
         self._sigmas: list[float] = []  # The median of each tile's groups.
         self._done = 0
 
@@ -61,6 +63,10 @@ class PatchDenoiser(Solver[N]):
     def strengths(self) -> tuple[float, ...]:
         """Return one for each channel of the noise. Over 1 it scales the level; under 1, what is removed."""
         return (1.0,)
+
+    def cells(self) -> int:
+        """Return the most cells that the noise is measured on."""
+        return MOST_CELLS
 
     def start_from(self, filled: Array) -> None:
         """Denoise these values, whose gaps have been filled. Noise is still measured on the known ones."""
@@ -87,15 +93,20 @@ class PatchDenoiser(Solver[N]):
             yield Report(iteration=1, progress=1)
             return
         self._estimate = yield from in_background(self._estimate.copy)
-        tiles = self.tiles()
+        self._survey, tiles = self._new_survey(), self.tiles()
         yield from self._preview(tiles)
         ended = in_threads(self._restore, focus_first(tiles, self._focus))
         yield from mapped(lambda each: self._take(each[0], *each[1], len(tiles)), ended)
 
     def _find_noise(self) -> None:
-        self.noise = find_noise(self.problem, self.settings)
+        self.noise = find_noise(self.problem, self.settings, self.cells())
         self.noise_found = describe_noise(self.noise, self.layout, self.stack)
         self.noise_sigma = self.settings.noise_sigma or self.noise.sigma
+
+    def _new_survey(self) -> Survey:
+        return Survey(
+            self.layout, self.stack, self.layout.stack(self._estimate), self.noise, self.passes()[-1]
+        )
 
     def _focus(self) -> Box:
         return self.layout.box(self.watch.focus)
@@ -109,14 +120,17 @@ class PatchDenoiser(Solver[N]):
             return
         yield from mapped(lambda each: self._write(each[0], each[1][0]), in_threads(self._restore, parts))
 
+    @cached_property
+    def _denoiser(self) -> TileDenoiser:
+        assumed = replace(self.noise, spectra=self.noise.spectra * np.c_[np.maximum(self.strengths(), 1)])
+        return TileDenoiser(assumed, self.passes(), self.local_passes(), self.problem.kind == "volume")
+
     def _restore(self, tile: Tile) -> tuple[Array, Findings | None]:
         given, roi = self.stack[tile.box], self.problem.roi
         if given.min() == given.max() or (roi is not None and not self.layout.stack(roi)[tile.core].any()):
             return given[tile.inner], None
         strengths = self.strengths()
-        assumed = replace(self.noise, spectra=self.noise.spectra * np.c_[np.maximum(strengths, 1)])
-        denoiser = TileDenoiser(assumed, self.passes(), self.local_passes(), self.problem.kind == "volume")
-        values, findings = denoiser(self.stack, tile)
+        values, findings = self._denoiser(self.stack, tile)
         if min(strengths) < 1:
             basis = self.noise.basis.astype(np.float64)
             values = given + mixed(values - given, basis.T * np.minimum(strengths, 1) @ basis)
@@ -129,8 +143,8 @@ class PatchDenoiser(Solver[N]):
         self._write(tile, values)
         self._done += 1
         ranks, evidence = np.empty(0), None
-        if findings:
-            self._found.append((tile, findings))
+        if findings and self._survey:
+            self._survey.found.append((tile, findings))
             if (live := findings.sigma > _WIPED).any():
                 ranks = findings.rank[live]
                 self._sigmas.append(float(np.median(findings.sigma[live])) * self.noise.unit)
@@ -141,17 +155,16 @@ class PatchDenoiser(Solver[N]):
         return group_report(self._done, self._done / count, self.noise_sigma, ranks, evidence)
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:
-        if not self._found:
+        if not (self._survey and self._survey.found):
             return None
         place, estimate = self.layout.to_stack(index), self.layout.stack(self._estimate)
         return group_around(place, self.layout, self.stack, estimate, self.noise, self.passes())
 
     def local_maps(self) -> dict[str, Array]:
-        if not (self._found and self.noise_found):
+        if not (self._survey and self._survey.found and self.noise_found):
             return {}
-        rank = local_ranks(self.layout, self._found)
+        rank = self._survey.local_ranks()
         return {"Local rank": rank, "Local noise": self.noise_found.on(rank.shape)}
 
     def posterior(self) -> DenoisePosterior:
-        members = self.passes()[-1].search.members
-        return DenoisePosterior(self.layout, tuple(self._found), self.noise_found, members)
+        return DenoisePosterior(self._survey or self._new_survey(), self.noise_found)

@@ -24,13 +24,23 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
     def passes(self) -> Sequence[Pass]:
         kind, channels = self.layout.treated_as, self.layout.channels
         of_several = {"picture": "colour", "video": "video", "volume": "series"}[kind]
-        passes = tuned.PASSES[kind if channels == 1 else of_several]
-        if self.settings.effort == "fast":
-            passes = [replace(each, search=_quicker(each.search)) for each in passes[:-1][:3]]
-        elif self.settings.effort == "normal":
+        table = tuned.FAST_PASSES if self.settings.effort == "fast" else tuned.PASSES
+        passes = table[kind if channels == 1 else of_several]
+        if self.settings.effort == "normal":
             passes = passes[:-1]
-        survey = Pass("survey", tuned.SURVEYS[kind], channels=3 if channels > 3 else 1)
-        return [replace(each, search=self.settings.resized(each.search)) for each in (*passes, survey)]
+        survey = Pass("survey", tuned.SURVEYS[kind], 3 if channels > 3 else 1, most=tuned.SURVEYED)
+        return [
+            each if each.filter == "slide" else replace(each, search=self.settings.resized(each.search))
+            for each in (*passes, survey)
+        ]
+
+    def cells(self) -> int:
+        if self.settings.effort != "fast":
+            return super().cells()
+        least, share = tuned.FAST_CELLS
+        return min(
+            max(least, int(share * self.problem.entire.values.size / self.layout.channels)), super().cells()
+        )
 
     def local_passes(self) -> Sequence[Pass]:
         """Return the passes for the components of a series that hold signal only here and there.
@@ -54,19 +64,14 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
         return replace(super().cost(), seconds=0.05 + seconds * -(-len(tiles) // 2))
 
 
-def _quicker(search: Search) -> Search:
-    """Return a search for the fast effort: a smaller window and group, and patches that hardly overlap."""
-    radius = tuple(min(reach, 7 if search.radius[0] == 0 else 3) for reach in search.radius)
-    step = tuple(max(side - side // 6, 1) for side in search.patch)
-    return Search(search.patch, min(search.members, 32), radius, step)
-
-
 def _seconds(each: Pass, extent: Triple, channels: int) -> float:
     """Forecast how long one core takes for a pass over a block."""
     search = each.search.within(extent)
     pixels, members = math.prod(search.patch), search.members
+    if each.filter == "slide":
+        return 1e-8 * math.prod(extent) * channels * search.patch[0] / search.step[0]
     size = pixels * min(each.channels, channels)
     side = size if each.filter in ("mix_pixels", "shrink_core") else min(members, size)
-    matching = 4.5e-11 * math.prod(search.window(extent)) * (pixels + 50)
-    filtering = 8e-11 * (members * size * (side + 25) + side**3 / 2) * channels * pixels / size
-    return math.prod(map(len, search.grid(extent))) * (matching + filtering)
+    matching = 3e-11 * math.prod(search.window(extent)) * (pixels + 50)
+    filtering = 3.5e-11 * (members * size * (side + 25) + side**3 / 2) * channels * pixels / size
+    return (each.most or math.prod(map(len, search.grid(extent)))) * (matching + filtering)

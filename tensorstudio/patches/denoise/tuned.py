@@ -17,6 +17,12 @@ def _cubic(patch: int, members: int, radius: int, step: int) -> Search:
     return Search((patch,) * 3, members, (radius,) * 3, (step,) * 3)
 
 
+def _sliding(noise_scale: float, step: int = 2, depth: tuple[int, int] = (1, 1), feedback: float = 1) -> Pass:
+    """`depth` is the window's side and step along that axis. In a plane its side is always 8."""
+    search = Search((depth[0], 8, 8), 1, (0, 0, 0), (depth[1], step, step))
+    return Pass("slide", search, feedback=feedback, noise_scale=noise_scale)
+
+
 PASSES = {
     "colour": [
         Pass("low_rank", _flat(5, 32, 15, 4), channels=3, noise_scale=1.28),
@@ -53,6 +59,37 @@ PASSES = {
 }
 """The passes of `nonlocal` at the best effort. Normal effort leaves out the last of each list.
 Passes gain most when consecutive ones model different modes of the group."""
+FAST_PASSES = {
+    "colour": [
+        _sliding(8),
+        Pass("mix_pixels", _flat(4, 32, 7, 4), channels=3, neglected=0.1),
+        _sliding(1, feedback=0.5),
+    ],
+    "picture": [
+        _sliding(8),
+        Pass("mix_pixels", _flat(6, 32, 7, 5), neglected=0.1),
+        _sliding(1, feedback=0.5),
+    ],
+    "video": [
+        _sliding(8, 4, (4, 4)),
+        Pass("mix_pixels", Search((2, 4, 4), 32, (2, 3, 7), (2, 4, 4)), channels=3, neglected=0.1),
+        _sliding(1, 4, (4, 2), feedback=0.5),
+    ],
+    "volume": [
+        Pass("low_rank", _cubic(5, 32, 3, 5), noise_scale=1.2),
+        Pass("shrink_core", _cubic(4, 16, 3, 4)),
+        Pass("mix_members", _cubic(4, 32, 3, 4), feedback=0.86, noise_scale=1.2),
+    ],
+    "series": [
+        Pass("low_rank", _cubic(2, 32, 3, 2), channels=16, noise_scale=1.25),
+        Pass("mix_pixels", _cubic(2, 32, 3, 2), channels=16, noise_scale=1.3),
+    ],
+}
+"""The passes at the fast effort."""
+FAST_CELLS = 3000, 1 / 1000
+"""The fast effort measures the noise on so many cells, or on this many a place if that is more."""
+SURVEYED = 24
+"""The most groups that a tile's report rests on. Three percentiles and a mean need no more."""
 SURVEYS = {
     "picture": _flat(8, 32, 15, 8),
     "video": Search((1, 8, 8), 32, (3, 7, 7), (3, 8, 8)),

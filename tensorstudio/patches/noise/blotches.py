@@ -15,7 +15,7 @@ _CELLS = 4000
 _COARSE = REDUCTION - 1  # Rings of the reduced copy that lie below the first of the picture's own.
 
 
-def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
+def with_blotches(noise: Noise, planes: Array, fine_cells: Cells, most_cells: int) -> Noise:
     """Return the noise with its spectrum measured at the coarser scale of its `planes` too.
 
     The `fine_cells` are those of the planes themselves, with their level divided out.
@@ -27,7 +27,7 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells) -> Noise:
         return noise
     height, width = (length // REDUCTION * REDUCTION for length in planes.shape[1:3])
     small = binned(planes[:, :height, :width], (1, 2), REDUCTION) / REDUCTION**2
-    cells = Cells.of(small, small, None, scan=False, most=_CELLS)
+    cells = Cells.of(small, small, None, scan=False, most=min(_CELLS, most_cells // 3))
     if np.count_nonzero(cells.live) < FEWEST_CELLS:
         return noise
     floor, fine = Floor.of(cells.unshared[cells.live] / noise.typical_level**2), noise.spectra[:, _COARSE:]

@@ -9,9 +9,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from tensorstudio.data.dataset import Array
+from tensorstudio.data.dataset import Array, read_only
 from tensorstudio.numerics import Triple
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.transforms import cosines
@@ -44,7 +43,7 @@ class Cells:
     variance: Array | None = None  # Of the noise, where a series' many volumes tell it directly.
 
     @classmethod
-    def of(cls, stack: Array, planes: Array, known: Array | None, scan: bool, most: int = 24_000) -> Self:
+    def of(cls, stack: Array, planes: Array, known: Array | None, scan: bool, most: int) -> Self:
         """Measure at `most` so many cells of a stack.
 
         `planes` are the stack's decorrelated channels, scaled to a range of about 1. `known` is False where
@@ -140,8 +139,11 @@ def _grid(extent: Triple, most: int) -> list[Array]:
 
 def _cut(stack: Array, corners: Array, inset: int = FRAME) -> Array:
     """Return (cell, channel, y, x) for the frames at `corners`, less a border."""
-    windows = sliding_window_view(stack[:, inset:, inset:], (SIDE - 2 * inset,) * 2, (1, 2))
-    return windows[tuple(corners.T)]
+    from tensorstudio.patches.noise.twins import copy_squares
+
+    squares = np.empty((len(corners), stack.shape[3], *[SIDE - 2 * inset] * 2), stack.dtype)
+    copy_squares(read_only(stack[:, inset:, inset:]), corners, squares)
+    return squares
 
 
 def _waves(planes: Array, corners: Array) -> Array:

@@ -15,13 +15,14 @@ from tensorstudio.patches.layout import Layout
 from tensorstudio.patches.noise.infer import infer_noise
 from tensorstudio.patches.noise.model import Noise
 from tensorstudio.patches.noise.overrule import from_patch, with_sigma
+from tensorstudio.patches.noise.tuned import MOST_CELLS
 from tensorstudio.patches.settings import NoiseSettings
 
 _SMALLEST_PATCH = 6  # Along two axes.
 _MAP_PLACES = 1_000_000  # The level is smooth, so a result keeps no more of its map.
 
 
-def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
+def find_noise(problem: Problem, settings: NoiseSettings, cells: int = MOST_CELLS) -> Noise:
     """Return the noise in the problem's stack. For a box it is measured on the whole, as a full run would."""
     whole = problem.entire
     layout = Layout(whole.axes, whole.values.shape)
@@ -31,7 +32,8 @@ def find_noise(problem: Problem, settings: NoiseSettings) -> Noise:
     # Only the box around a region is measured, so that a small one has cells enough.
     part = layout.box(None) if roi is None else scipy.ndimage.find_objects(roi.view(np.uint8))[0]
     known, roi = (None if each is None else each[part] for each in (known, roi))
-    noise = infer_noise(stack[part], layout.has_colour, scan, known, roi, settings.rician if scan else None)
+    rician = settings.rician if scan else None
+    noise = infer_noise(stack[part], layout.has_colour, scan, known, roi, rician, cells)
     noise = replace(noise, level=noise.level.seen_from(tuple(-span.start for span in part)))
     if box := flat_patch(whole, settings):
         noise = from_patch(noise, stack, box)

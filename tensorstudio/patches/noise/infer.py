@@ -32,6 +32,7 @@ def infer_noise(
     known: Array | None = None,
     roi: Array | None = None,
     rician: bool | None = None,
+    most_cells: int = tuned.MOST_CELLS,
 ) -> Noise:
     """Return the noise of a stack (depth, y, x, channel).
 
@@ -39,7 +40,7 @@ def infer_noise(
     of a `scan` is `rician` is inferred unless it is given.
     """
     filled = stack if known is None else with_local_means(stack, known)
-    return _Inference(filled, colour, scan, known, roi, rician).noise()
+    return _Inference(filled, colour, scan, known, roi, rician, most_cells).noise()
 
 
 @dataclass
@@ -52,6 +53,7 @@ class _Inference:
     known: Array | None
     roi: Array | None
     rician: bool | None
+    most_cells: int
 
     def __post_init__(self) -> None:
         extent = self.stack.shape[:3]
@@ -92,7 +94,7 @@ class _Inference:
         even = widened.scaled(levels)
         typical = float(np.sqrt(np.average(np.square(levels), weights=self.signal * cells.live)))
         noise = replace(noise, typical_level=typical, plane_correlation=_plane_correlation(even, noise))
-        return noise if self.scan else with_blotches(noise, self.planes, even)
+        return noise if self.scan else with_blotches(noise, self.planes, even, self.most_cells)
 
     @cached_property
     def planes(self) -> Array:
@@ -109,7 +111,7 @@ class _Inference:
     @cached_property
     def cells(self) -> Cells:
         """The cells that the noise is measured on."""
-        cells = Cells.of(self.stack, self.planes[..., -3:], self.known, self.scan)
+        cells = Cells.of(self.stack, self.planes[..., -3:], self.known, self.scan, self.most_cells)
         if self.is_series or self.scan:  # A scanner's noise is alike in all channels.
             many = self.planes.shape[3] >= tuned.MANY_VOLUMES
             variance = series.local_variance(self.planes, cells.grid) if many else None

@@ -61,7 +61,7 @@ class Noise:
         """True if every channel's spectrum is flat."""
         return not np.ptp(self.spectra, axis=1).any()
 
-    @property
+    @cached_property
     def log_scale(self) -> float:
         """What whitening adds to a log density, per value."""
         return float(np.log(self._gains(CELL, CELL)).mean() + np.log(self.unit))
@@ -77,16 +77,26 @@ class Noise:
     def whiten(self, block: Array) -> Array:
         """Centre a block, and filter it so that its noise is white, with variance 1 where the level is 1."""
         block = block.clip(*self.span)
-        return self.whitened(block - np.median(block[:, ::CELL, ::CELL], (0, 1, 2)))
+        centre = np.median(block[:, ::CELL, ::CELL], (0, 1, 2))
+        return self.whitened(block - np.tile(centre, (block.shape[2], 1)))  # Whole rows are quicker.
 
     def whitened(self, change: Array) -> Array:
         """Apply the whitening filter, without centring, to a difference between blocks."""
-        scaled = (change / np.float64(self.unit)).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        scaled = change / self.unit
+        scaled = scaled.clip(-_LARGEST, _LARGEST, out=scaled).astype(np.float32, copy=False)
+        if self.is_white:
+            return mixed(scaled, np.ascontiguousarray(self.basis.T / self._white_gains))
         return self._filtered(mixed(scaled, self.basis.T), -1)
 
     def coloured(self, change: Array) -> Array:
         """Apply the inverse of `whitened`."""
+        if self.is_white:
+            return mixed(change, self.basis * np.c_[self._white_gains]) * np.float64(self.unit)
         return mixed(self._filtered(change, 1), self.basis) * np.float64(self.unit)
+
+    @cached_property
+    def _white_gains(self) -> Array:
+        return self._gains(1, 1)[:, 0, 0]
 
     def _gains(self, height: int, width: int) -> Array:
         """Return the amplitude (channel, y, x) of each cosine that the filters assume, over `unit`."""
@@ -99,8 +109,6 @@ class Noise:
         return np.exp(np.array([np.interp(rings(height, width), at, each) for each in logs], np.float32))
 
     def _filtered(self, block: Array, power: int) -> Array:
-        if self.is_white:
-            return block * self._gains(1, 1)[:, 0, 0] ** power
         down, across = cosines(block.shape[1]), cosines(block.shape[2])
         waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * self._gains(*block.shape[1:3]) ** power
         return np.moveaxis(down.T @ waves @ across, 1, 3).copy()

@@ -6,6 +6,8 @@ is not held back. The values that were tried are not on record, and none is know
 """
 
 # Cells
+MOST_CELLS = 24_000
+"""The most cells that are measured. Limited by time."""
 CELL_STEP = 4
 """Pixels between cells, unless that would make too many. Half a cell: a rule of thumb."""
 TWIN_FRAMES, TWIN_SLICES = 6, 2

@@ -6,7 +6,7 @@ The match never sees the inside of either cell, so it cannot favour a twin whose
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.simd import kernel
+from tensorstudio.numerics.simd import LANES, count_at_most, kernel
 from tensorstudio.patches.matching import measure_window
 from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.search import places
@@ -49,13 +49,34 @@ def _improve(
 
     In one plane they must be so far `apart`, or else they would share noise.
     """
+    bits = sums.view(np.int32)
     for cell in cells:
         measure_window(guide, offsets, window, width, firsts[cell], own[cell], sums)
         z, y, x = within[cell]
-        best = distances[cell]
-        for row in range(len(window) // width):
-            for column in range(width):
-                place = row * width + column
-                if sums[place] < best and (z != 0 or max(abs(row - y), abs(column - x)) >= apart):
-                    best, twins[cell] = sums[place], firsts[cell] + window[place]
-        distances[cell] = best
+        if z == 0:
+            for row in range(max(y - apart + 1, 0), min(y + apart, len(window) // width)):
+                for column in range(max(x - apart + 1, 0), min(x + apart, width)):
+                    sums[row * width + column] = np.inf
+        least = bits[0]
+        for place in range(
+            len(bits)
+        ):  # Positive floats order as their bits do, which are quicker to compare.
+            least = min(least, bits[place])
+        place = 0
+        while place + LANES <= len(bits) and not count_at_most(bits, place, least):
+            place += LANES
+        while bits[place] != least:
+            place += 1
+        if sums[place] < distances[cell]:
+            distances[cell], twins[cell] = sums[place], firsts[cell] + window[place]
+
+
+@kernel
+def copy_squares(stack: Array, corners: Array, squares: Array) -> None:
+    """Fill (cell, channel, y, x) from the `corners` (cell, 3) of a stack."""
+    for cell in range(len(corners)):
+        square = stack[corners[cell, 0], corners[cell, 1] :, corners[cell, 2] :]
+        for channel in range(squares.shape[1]):
+            for y in range(squares.shape[2]):
+                for x in range(squares.shape[3]):
+                    squares[cell, channel, y, x] = square[y, x, channel]
