@@ -17,7 +17,7 @@ def _cubic(patch: int, members: int, radius: int, step: int) -> Search:
     return Search((patch,) * 3, members, (radius,) * 3, (step,) * 3)
 
 
-def _sliding(noise_scale: float, step: int = 2, depth: tuple[int, int] = (1, 1), feedback: float = 1) -> Pass:
+def _sliding(noise_scale: float, step: int, depth: tuple[int, int] = (1, 1), feedback: float = 1) -> Pass:
     """`depth` is the window's side and step along that axis. In a plane its side is always 8."""
     search = Search((depth[0], 8, 8), 1, (0, 0, 0), (depth[1], step, step))
     return Pass("slide", search, feedback=feedback, noise_scale=noise_scale)
@@ -25,35 +25,35 @@ def _sliding(noise_scale: float, step: int = 2, depth: tuple[int, int] = (1, 1),
 
 PASSES = {
     "colour": [
-        Pass("low_rank", _flat(5, 32, 15, 4), channels=3, noise_scale=1.28),
-        Pass("shrink_core", _flat(5, 16, 15, 4)),
-        Pass("mix_members", _flat(8, 48, 23, 7), feedback=0.65, noise_scale=1.2),
-        Pass("mix_pixels", _flat(4, 96, 7, 4), channels=3, feedback=0.35, noise_scale=1.44),
-        Pass("mix_members", _flat(6, 64, 15, 5), feedback=0.25, noise_scale=1.8),
+        Pass("low_rank", _flat(5, 32, 15, 5), channels=3, noise_scale=1.15),
+        Pass("shrink_core", _flat(4, 12, 15, 4)),
+        Pass("mix_members", _flat(8, 64, 23, 8), feedback=0.65, noise_scale=1.5, neglected=0.1),
+        Pass("mix_pixels", _flat(5, 80, 7, 6), channels=3, feedback=0.3, noise_scale=1.3, neglected=0.15),
+        Pass("mix_members", _flat(6, 64, 15, 4), feedback=0.25, noise_scale=1.8),
     ],
     "picture": [
-        Pass("low_rank", _flat(8, 24, 15, 4), noise_scale=1.2),
-        Pass("shrink_core", _flat(5, 16, 15, 3), feedback=0.83),
-        Pass("mix_members", _flat(7, 64, 7, 6), feedback=0.6),
-        Pass("mix_pixels", _flat(6, 80, 23, 5), feedback=0.3, noise_scale=2.0),
+        Pass("low_rank", _flat(8, 24, 15, 5), noise_scale=1.3),
+        Pass("shrink_core", _flat(5, 16, 15, 4), feedback=0.83, noise_scale=1.1),
+        Pass("mix_members", _flat(6, 96, 7, 6), feedback=0.6, noise_scale=1.15, neglected=0.1),
+        Pass("mix_pixels", _flat(6, 48, 23, 6), feedback=0.25, noise_scale=2.0, neglected=0.07),
         Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2.0),
     ],
     "video": [
         Pass("low_rank", Search((2, 4, 4), 32, (3, 7, 7), (2, 4, 4)), channels=3, noise_scale=1.2),
         Pass("shrink_core", Search((2, 6, 6), 16, (5, 7, 7), (2, 5, 5))),
-        Pass("mix_members", Search((1, 8, 8), 64, (6, 5, 7), (1, 8, 8)), feedback=0.86, noise_scale=1.2),
+        Pass("mix_members", Search((1, 8, 8), 64, (6, 5, 7), (1, 8, 8)), 1, 0.86, 1.2, neglected=0.04),
         Pass("mix_pixels", Search((2, 3, 3), 96, (4, 3, 3), (2, 3, 3)), 3, feedback=0.35, noise_scale=1.5),
     ],
     "volume": [
-        Pass("low_rank", Search((5, 5, 5), 48, (3, 3, 7), (5, 5, 5)), noise_scale=1.2),
-        Pass("shrink_core", _cubic(4, 16, 6, 4)),
-        Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.86, noise_scale=1.2),
-        Pass("mix_pixels", _cubic(4, 64, 4, 4), feedback=0.42, noise_scale=1.8),
+        Pass("low_rank", Search((6, 6, 6), 48, (3, 3, 7), (6, 6, 6)), noise_scale=1.1),
+        Pass("shrink_core", _cubic(4, 16, 6, 4), noise_scale=1.1),
+        Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.86, noise_scale=1.2, neglected=0.04),
+        Pass("mix_pixels", _cubic(5, 64, 4, 5), feedback=0.42, noise_scale=1.8, neglected=0.07),
         Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.4, noise_scale=1.6),
     ],
     "series": [
-        Pass("low_rank", _cubic(2, 64, 3, 2), channels=16, noise_scale=1.25),
-        Pass("mix_pixels", _cubic(2, 96, 3, 2), channels=16, noise_scale=1.3),
+        Pass("low_rank", _cubic(2, 48, 3, 2), channels=16, noise_scale=1.25),
+        Pass("mix_pixels", _cubic(2, 96, 3, 3), channels=16, noise_scale=1.3, neglected=0.03),
         Pass("mix_pixels", _cubic(3, 64, 4, 3), channels=3, feedback=0.4, noise_scale=1.5),
     ],
 }
@@ -61,19 +61,19 @@ PASSES = {
 Passes gain most when consecutive ones model different modes of the group."""
 FAST_PASSES = {
     "colour": [
-        _sliding(8),
-        Pass("mix_pixels", _flat(4, 32, 7, 4), channels=3, neglected=0.1),
-        _sliding(1, feedback=0.5),
+        _sliding(7, 3),
+        Pass("mix_pixels", _flat(4, 64, 7, 9), channels=3, feedback=0.7, neglected=0.25),
+        _sliding(1.5, 3, feedback=0.35),
     ],
     "picture": [
-        _sliding(8),
-        Pass("mix_pixels", _flat(6, 32, 7, 5), neglected=0.1),
-        _sliding(1, feedback=0.5),
+        _sliding(5.5, 2),
+        Pass("mix_pixels", _flat(8, 48, 15, 9), noise_scale=1.15, neglected=0.25),
+        _sliding(1.3, 3, feedback=0.25),
     ],
     "video": [
-        _sliding(8, 4, (4, 4)),
-        Pass("mix_pixels", Search((2, 4, 4), 32, (2, 3, 7), (2, 4, 4)), channels=3, neglected=0.1),
-        _sliding(1, 4, (4, 2), feedback=0.5),
+        _sliding(8, 3, (4, 4)),
+        Pass("mix_pixels", Search((2, 5, 5), 48, (2, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.25),
+        _sliding(1.7, 3, (4, 2), feedback=0.42),
     ],
     "volume": [
         Pass("low_rank", _cubic(5, 32, 3, 5), noise_scale=1.2),
@@ -81,8 +81,8 @@ FAST_PASSES = {
         Pass("mix_members", _cubic(4, 32, 3, 4), feedback=0.86, noise_scale=1.2),
     ],
     "series": [
-        Pass("low_rank", _cubic(2, 32, 3, 2), channels=16, noise_scale=1.25),
-        Pass("mix_pixels", _cubic(2, 32, 3, 2), channels=16, noise_scale=1.3),
+        Pass("low_rank", _cubic(2, 16, 2, 2), channels=16, noise_scale=1.25),
+        Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
     ],
 }
 """The passes at the fast effort."""
