@@ -9,6 +9,7 @@ from benchmarks.clips import run_clips
 from benchmarks.comparing import run_comparing
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
+from benchmarks.efforts import run_efforts
 from benchmarks.holes import run_hole_coverage, run_holes
 from benchmarks.jobs import run_jobs
 from benchmarks.noise import run_noise
@@ -26,6 +27,7 @@ def main() -> None:
         "peers": lambda: run_cases(chosen(CASES), corpus, not arguments.alone),
         "range": lambda: run_cases(chosen(RANGE), corpus, not arguments.alone),
         "noise": lambda: run_noise(corpus, arguments.only),
+        "efforts": lambda: run_efforts(corpus, arguments.only),
         "holes": lambda: run_holes(corpus, not arguments.alone),
         "hole-coverage": lambda: run_hole_coverage(corpus),
         "clips": lambda: run_clips(corpus),

@@ -86,7 +86,9 @@ def plot(panels, path):
     from matplotlib.figure import Figure
 
     figure = Figure((3.6 * len(panels), 3.4), layout="constrained")
-    for axes, (title, points) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+    for axes, (title, points) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
         for ours, style in ((True, "o-"), (False, "s")):
             some = [each for each in points if (each.who in EFFORTS) == ours]
             axes.plot([each.seconds for each in some], [each.psnr for each in some], style)

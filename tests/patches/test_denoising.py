@@ -188,9 +188,8 @@ def test_maps_show_a_higher_rank_in_texture_and_the_same_noise():
 
     assert rank[:, :48].mean() < 1 < 4 < rank[:, 80:].mean()
     assert np.median(noise) == pytest.approx(1, abs=0.1)
-    assert (
-        1 < run.result().std[:, :48].mean() / run.solver.noise_sigma < 1.05 < run.result().std[:, 80:].mean()
-    )
+    widened = run.result().std / noise
+    assert 1 < widened[:, :48].mean() < 1.05 < widened[:, 80:].mean()
 
 
 lengths = st.sampled_from([1, 2, 3, 7, 18])

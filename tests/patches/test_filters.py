@@ -64,6 +64,14 @@ def test_shrinking_to_zero_takes_no_mean_out():
     np.testing.assert_allclose(filtered("shrink_to_zero", groups, neglected=1e-4), expected, atol=5e-3)
 
 
+def test_mixing_members_to_zero_takes_no_mean_out():
+    groups = planted(16, 5)
+    covariance = groups.pilot.astype(float) @ groups.pilot.mT / 16
+    expected = groups.given - np.linalg.solve(covariance + np.eye(16), groups.given)
+
+    np.testing.assert_allclose(filtered("members_to_zero", groups, neglected=1e-4), expected, atol=5e-3)
+
+
 def test_a_pilot_that_is_flat_within_the_neglected_share_gives_the_mean():
     groups = planted(30, 4)
     faint = groups._replace(pilot=0.01 * groups.pilot)

@@ -57,7 +57,10 @@ def test_references_cover_the_block_and_average_back_to_it(extent, search, chann
     average, twos = Patches(block.shape, search.patch), np.full(len(members), 2, np.float32)
 
     average.add(
-        members, average.gather(with_room(block), members, twos), np.arange(1, len(members) + 1)[:, None], 1 / twos
+        members,
+        average.gather(with_room(block), members, twos),
+        np.arange(1, len(members) + 1)[:, None],
+        1 / twos,
     )
 
     np.testing.assert_allclose(average.mean(np.full_like(block, np.nan)), block, atol=1e-5)

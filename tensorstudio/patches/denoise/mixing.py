@@ -16,8 +16,8 @@ from tensorstudio.patches.denoise.interface import Pass
 from tensorstudio.patches.denoise.mixers import centre, level_out, low_rank, posterior_mean, shrink_core
 from tensorstudio.patches.groups import Patches, add_group, gather_group, with_room
 
-FILTERS = ("low_rank", "shrink_core", "mix_members", "mix_pixels", "shrink_to_zero")
-_LOW_RANK, _SHRINK_CORE, _MIX_MEMBERS, _MIX_PIXELS, _SHRINK_TO_ZERO = range(len(FILTERS))
+FILTERS = ("low_rank", "shrink_core", "mix_members", "mix_pixels", "shrink_to_zero", "members_to_zero")
+_LOW_RANK, _SHRINK_CORE, _MIX_MEMBERS, _MIX_PIXELS, _SHRINK_TO_ZERO, _MEMBERS_TO_ZERO = range(len(FILTERS))
 _WORK_AT_ONCE = 1 << 27  # Multiplications for the Gram matrices in one call, which cannot be stopped.
 
 
@@ -25,8 +25,8 @@ class Mixer:
     """Filters groups of a block with one of `FILTERS`, and averages them.
 
     `mix_members` rebuilds each member from the others, and `mix_pixels` each value from the rest of its
-    patch. `shrink_to_zero` is the latter for members whose mean is zero too: nothing is borrowed from the
-    group's mean, so what some of its members share cannot leak into the others.
+    patch. `members_to_zero` and `shrink_to_zero` do the same for members whose mean is zero too: nothing is
+    borrowed from the group's mean, so what some of its members share cannot leak into the others.
     """
 
     def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array) -> None:
@@ -46,7 +46,9 @@ class Mixer:
         chosen = FILTERS.index(each.filter)
         for given, pilot, patches in self.parts:
             size = len(patches.rows) * patches.run
-            noises = variances * ((math.sqrt(count) + math.sqrt(size)) ** 2, 1, size, count, count)[chosen]
+            edge = (math.sqrt(count) + math.sqrt(size)) ** 2
+            ridges: dict[int, float] = {_LOW_RANK: edge, _SHRINK_CORE: 1, _MIX_MEMBERS: size}
+            noises = variances * ridges.get(chosen, float(count))
             shape = (*patches.patch, given.shape[3])
             bases = _bases(count, shape) if chosen == _SHRINK_CORE else scratch(3, 1)
             batch = _WORK_AT_ONCE // (count * size * min(count, size)) + 1
@@ -86,7 +88,8 @@ def _mix(
 ) -> None:  # fmt: skip
     group, guide, mean, weights = matrices[0], matrices[1], vectors[0], vectors[2]
     count, size, channels = members.shape[1], len(rows) * run, given.shape[3]
-    width, centred = padded(size), chosen != _SHRINK_TO_ZERO
+    width, centred = padded(size), chosen not in (_SHRINK_TO_ZERO, _MEMBERS_TO_ZERO)
+    by_members = chosen in (_MIX_MEMBERS, _MEMBERS_TO_ZERO)
     for index in range(len(members)):
         corners, noise = members[index], noises[index]
         gather_group(given, corners, channels, rows, run, group, width)
@@ -101,7 +104,7 @@ def _mix(
             else:
                 centre(guide, count, width, centred, mean)
                 centre(group, count, width, centred, mean)
-                posterior_mean(matrices, vectors, bits, count, size, chosen == _MIX_MEMBERS, noise, neglected)
+                posterior_mean(matrices, vectors, bits, count, size, by_members, noise, neglected)
         if not centred:
             for member in range(count):
                 weights[member] = 1

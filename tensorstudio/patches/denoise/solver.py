@@ -52,9 +52,12 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
         radius = (2, 2, 2) if self.layout.treated_as == "volume" else (0, 5, 5)
         window = Search((1, 1, 1), math.prod(2 * each + 1 for each in radius), radius, (radius[2],) * 3)
         nearest = (Search((1, 1, 1), tuned.LOCAL_MEMBERS, radius, (step,) * 3) for step in (2, 1))
+        # In a long repeated scan, a course that a group's pilot holds by chance would pass for an activation.
+        long = self.noise.repeated and channels - 1 > tuned.LOCAL_MEMBERS
+        refit = "members_to_zero" if long else "shrink_to_zero"
         return [
             Pass("low_rank", window, channels, noise_scale=tuned.LOCAL_NOISE_SCALE),
-            *(Pass("shrink_to_zero", search, channels, guides=None) for search in nearest),
+            *(Pass(refit, search, channels, guides=None) for search in nearest),
         ]
 
     def cost(self) -> Cost:

@@ -39,9 +39,9 @@ PASSES = {
         Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2.0),
     ],
     "video": [
-        Pass("low_rank", Search((2, 4, 4), 32, (3, 7, 7), (2, 4, 4)), channels=3, noise_scale=1.2),
-        Pass("shrink_core", Search((2, 6, 6), 16, (5, 7, 7), (2, 5, 5))),
-        Pass("mix_members", Search((1, 8, 8), 64, (6, 5, 7), (1, 8, 8)), 1, 0.86, 1.2, neglected=0.04),
+        Pass("low_rank", Search((2, 5, 5), 32, (2, 5, 7), (2, 5, 5)), channels=3, noise_scale=1.2),
+        Pass("shrink_core", Search((2, 7, 7), 16, (5, 7, 7), (2, 7, 7)), noise_scale=1.15),
+        Pass("mix_members", Search((1, 9, 9), 80, (6, 5, 7), (1, 9, 9)), 1, 0.72, 1.2, neglected=0.06),
         Pass("mix_pixels", Search((2, 3, 3), 96, (4, 3, 3), (2, 3, 3)), 3, feedback=0.35, noise_scale=1.5),
     ],
     "volume": [
@@ -58,7 +58,8 @@ PASSES = {
     ],
 }
 """The passes of `nonlocal` at the best effort. Normal effort leaves out the last of each list.
-Passes gain most when consecutive ones model different modes of the group."""
+Passes gain most when consecutive ones model different modes of the group. Their sizes are from a search, one
+number at a time, for the most PSNR less a price on CPU time, and were then checked on other data."""
 FAST_PASSES = {
     "colour": [
         _sliding(7, 3),
@@ -71,8 +72,8 @@ FAST_PASSES = {
         _sliding(1.3, 3, feedback=0.25),
     ],
     "video": [
-        _sliding(8, 3, (4, 4)),
-        Pass("mix_pixels", Search((2, 5, 5), 48, (2, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.25),
+        _sliding(7, 3, (4, 4)),
+        Pass("mix_pixels", Search((2, 5, 5), 48, (3, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.35),
         _sliding(1.7, 3, (4, 2), feedback=0.42),
     ],
     "volume": [
@@ -85,9 +86,9 @@ FAST_PASSES = {
         Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
     ],
 }
-"""The passes at the fast effort."""
+"""The passes at the fast effort: those of pictures and clips from the same search, with a far higher price."""
 FAST_CELLS = 3000, 1 / 1000
-"""The fast effort measures the noise on so many cells, or on this many a place if that is more."""
+"""The fast effort measures the noise on so many cells, or this many a place if that is more. Limited by time."""
 SURVEYED = 24
 """The most groups that a tile's report rests on. Three percentiles and a mean need no more."""
 SURVEYS = {
