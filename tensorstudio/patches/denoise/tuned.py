@@ -39,9 +39,9 @@ PASSES = {
         Pass("mix_members", _flat(8, 64, 23, 5), feedback=0.2, noise_scale=2.0),
     ],
     "video": [
-        Pass("low_rank", Search((2, 5, 5), 32, (2, 5, 7), (2, 5, 5)), channels=3, noise_scale=1.2),
-        Pass("shrink_core", Search((2, 7, 7), 16, (5, 7, 7), (2, 7, 7)), noise_scale=1.15),
-        Pass("mix_members", Search((1, 9, 9), 80, (6, 5, 7), (1, 9, 9)), 1, 0.72, 1.2, neglected=0.06),
+        Pass("low_rank", Search((2, 4, 4), 32, (2, 5, 7), (2, 4, 4)), channels=3, noise_scale=1.2),
+        Pass("shrink_core", Search((2, 6, 6), 16, (5, 7, 7), (2, 6, 6))),
+        Pass("mix_members", Search((1, 8, 8), 64, (6, 5, 7), (1, 8, 8)), 1, 0.86, 1.15, neglected=0.04),
         Pass("mix_pixels", Search((2, 3, 3), 96, (4, 3, 3), (2, 3, 3)), 3, feedback=0.35, noise_scale=1.5),
     ],
     "volume": [
@@ -52,14 +52,14 @@ PASSES = {
         Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.4, noise_scale=1.6),
     ],
     "series": [
-        Pass("low_rank", _cubic(2, 48, 3, 2), channels=16, noise_scale=1.25),
+        Pass("low_rank", _cubic(2, 48, 3, 2), channels=16, noise_scale=1.3),
         Pass("mix_pixels", _cubic(2, 96, 3, 3), channels=16, noise_scale=1.3, neglected=0.03),
         Pass("mix_pixels", _cubic(3, 64, 4, 3), channels=3, feedback=0.4, noise_scale=1.5),
     ],
 }
 """The passes of `nonlocal` at the best effort. Normal effort leaves out the last of each list.
-Passes gain most when consecutive ones model different modes of the group. Their sizes are from a search, one
-number at a time, for the most PSNR less a price on CPU time, and were then checked on other data."""
+Passes gain most when consecutive ones model different modes of the group. Their sizes are from a search,
+one number at a time, for the most PSNR less a price on CPU time, and were then checked on other data."""
 FAST_PASSES = {
     "colour": [
         _sliding(7, 3),
@@ -86,7 +86,7 @@ FAST_PASSES = {
         Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
     ],
 }
-"""The passes at the fast effort: those of pictures and clips from the same search, with a far higher price."""
+"""The passes at the fast effort: for pictures and clips, from the same search with a far higher price."""
 FAST_CELLS = 3000, 1 / 1000
 """The fast effort measures the noise on so many cells, or this many a place if that is more. Limited by time."""
 SURVEYED = 24
