@@ -88,7 +88,7 @@ FAST_PASSES = {
 }
 """The passes at the fast effort: for pictures and clips, from the same search with a far higher price."""
 FAST_CELLS = 3000, 1 / 1000
-"""The fast effort measures the noise on so many cells, or this many a place if that is more. Limited by time."""
+"""The fast effort measures the noise on so many cells, or so many a place if that is more. For time."""
 SURVEYED = 24
 """The most groups that a tile's report rests on. Three percentiles and a mean need no more."""
 SURVEYS = {
