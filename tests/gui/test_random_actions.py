@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PyQt6.QtCore import QEvent, QObject, QPoint, Qt
-from PyQt6.QtWidgets import QApplication, QFileDialog, QGraphicsItem
+from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QGraphicsItem
 
 import tensorstudio as ts
 from tensorstudio.data.strokes import Box
@@ -27,10 +27,10 @@ from tensorstudio.methods.table import LOADED, METHODS
 
 SEEDS = range(*map(int, os.environ.get("RANDOM_ACTION_SEEDS", "0 2").split()))  # Widen it for a long hunt.
 OWN_METHODS = """
-def mean(values, observed, shift=0.0):
-    return 0 * values + values[observed].mean() + shift
+def top(values, observed, shift=0.0):
+    return 0 * values + values[observed].max() + shift
 def thrice(values, observed):
-    yield from (mean(values, observed, shift) for shift in (2, 1, 0))
+    yield from (top(values, observed, shift) for shift in (2, 1, 0))
 def faulty(values, observed):
     raise KeyError("<b>")
 """
@@ -48,6 +48,10 @@ def files(tmp_path):
     shapes += [("d.tif", "video", (4, 14, 16)), ("e.nii", "volume", (8, 9, 6, 3))]
     for band, (name, kind, shape) in enumerate(shapes, 1):
         ts.save(tmp_path / name, ts.Dataset(1000 * band + rng.uniform(0, 20, shape), kind))
+    ts.save(tmp_path / "flat.tif", ts.Dataset(np.full((18, 20), 7000.1), "image"))
+    ts.save(tmp_path / "row.tif", ts.Dataset(rng.uniform(8000, 8020, (1, 30)), "image"))
+    head = np.pad(rng.uniform(9000, 9020, (7, 8, 5)), 2, constant_values=np.nan)
+    ts.save(tmp_path / "head.nii", ts.Dataset(head, "volume"))
     (tmp_path / "broken.png").write_bytes(b"")
     return sorted(tmp_path.glob("*.*"))
 
@@ -259,6 +263,7 @@ def actions(user, rng, files, folder, lockstep):
         lambda: rng.choice([window.marking.dust_action, window.marking.another_action]).trigger(),
         lambda: command("Mask"),
         lambda: command("View"),
+        lambda: command("Run", "Teach"),
         *[lambda: command("Inspect")] * 2,
         *[drag] * 5,
         *(wide_hole, lay_over, change_a_layer, edit_own_methods, change_a_setting, reopens_whole),
@@ -276,6 +281,7 @@ def test_random_actions(user, files, tmp_path, monkeypatch, seed):
         "tensorstudio.gui.inspection.panel.wait_while", lambda busy: lockstep.deliver_while(busy)
     )
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(rng.choice(files)), ""))
+    monkeypatch.setattr(QDialog, "exec", lambda _: 0)
     monkeypatch.setattr(sys, "path", sys.path[:])
     rng, window = random.Random(seed), user.window
     user.open(files[0])
@@ -290,7 +296,7 @@ def test_random_actions(user, files, tmp_path, monkeypatch, seed):
         if preview := window.shown.preview:
             given = window.document.scene.data.values
             assert preview.values.shape == given.shape
-            assert abs(np.nanmedian(preview.values) - np.median(given)) < 400
+            assert abs(np.nanmedian(preview.values) - np.nanmedian(given)) < 400
             results_seen += 1
     assert results_seen
 
