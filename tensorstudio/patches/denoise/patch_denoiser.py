@@ -13,7 +13,7 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.data.result import Group, Report
 from tensorstudio.methods.problem import Problem
 from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
-from tensorstudio.numerics import Box
+from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.threads import in_background, in_threads
 from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps, tile_size
 from tensorstudio.numerics.work import Work, mapped
@@ -72,9 +72,13 @@ class PatchDenoiser(Solver[N]):
         """Denoise these values, whose gaps have been filled. Noise is still measured on the known ones."""
         self._estimate, self.stack = filled, self.layout.stack(filled)
 
+    def tiling(self) -> tuple[Triple, Triple]:
+        """Return the largest tile, and its margin."""
+        return tuned.TILES[self.layout.treated_as]
+
     def tiles(self) -> list[Tile]:
-        """Return the tiles. They follow from the data's shape alone, since the result depends on them."""
-        extent, (largest, margin) = self.layout.extent, tuned.TILES[self.layout.treated_as]
+        """Return the tiles. They follow from the shape and the effort alone, since the result depends on them."""
+        extent, (largest, margin) = self.layout.extent, self.tiling()
         size = tile_size(extent, largest, tuned.TILE_VALUES / self.layout.channels)
         return cut(extent, size, margin)
 
@@ -113,7 +117,7 @@ class PatchDenoiser(Solver[N]):
 
     def _preview(self, tiles: list[Tile]) -> Work[None]:
         """Do the part on screen by itself first, if it is far smaller than the tiles that hold it."""
-        focus, margin = self._focus(), tuned.TILES[self.layout.treated_as][1]
+        focus, margin = self._focus(), self.tiling()[1]
         parts = [around(core, margin, self.layout.extent) for core in overlaps(tiles, focus)]
         size = sum(part.size for part in parts)
         if 1.5 * size > len(parts) * tiles[0].size or 5 * size > len(tiles) * tiles[0].size:

@@ -34,6 +34,11 @@ class Denoising(PatchDenoiser[NonLocalSettings]):
             for each in (*passes, survey)
         ]
 
+    def tiling(self) -> tuple[Triple, Triple]:
+        return (
+            tuned.FAST_TILES[self.layout.treated_as] if self.settings.effort == "fast" else super().tiling()
+        )
+
     def cells(self) -> int:
         if self.settings.effort != "fast":
             return super().cells()

@@ -63,7 +63,7 @@ one number at a time, for the most PSNR less a price on CPU time, and were then 
 FAST_PASSES = {
     "colour": [
         _sliding(7, 3),
-        Pass("mix_pixels", _flat(4, 64, 7, 9), channels=3, feedback=0.7, neglected=0.25),
+        Pass("mix_pixels", Search((1, 4, 4), 64, (0, 11, 15), (1, 9, 9)), 3, feedback=0.7, neglected=0.25),
         _sliding(1.5, 3, feedback=0.35),
     ],
     "picture": [
@@ -87,7 +87,7 @@ FAST_PASSES = {
     ],
 }
 """The passes at the fast effort: for pictures and clips, from the same search with a far higher price."""
-FAST_CELLS = 3000, 1 / 1000
+FAST_CELLS = 2500, 1 / 1000
 """The fast effort measures the noise on so many cells, or so many a place if that is more. For time."""
 SURVEYED = 24
 """The most groups that a tile's report rests on. Three percentiles and a mean need no more."""
@@ -108,6 +108,8 @@ TILES = {
     "volume": ((64, 64, 64), (4, 4, 4)),
 }
 """The largest tile, and the margin in which its patches find their matches."""
+FAST_TILES = TILES | {"picture": ((1, 512, 512), (0, 8, 8)), "video": ((16, 192, 192), (2, 6, 6))}
+"""At the fast effort, setting up a smaller tile would cost as much as filtering it."""
 TILE_VALUES = 3_000_000
 """The most values in a tile of a series, with all its volumes. It bounds a thread's memory."""
 LEAST_RESIDUAL = 0.55
