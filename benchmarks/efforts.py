@@ -1,6 +1,7 @@
 """Quality against CPU time, for every effort of `nonlocal` and for the quickest peers.
 
 BM3DCPU runs in the interpreter that BM3DCPU_PYTHON names; see bm3dcpu.py. dwidenoise is MRtrix3's.
+The long series is a quarter of a whole one, on which the peer alone would take a minute.
 A peer that is missing is left out. The plot is saved as efforts.png, in the working folder.
 """
 
@@ -37,9 +38,9 @@ def mosaic(corpus, height, width):
 
 
 def panned(corpus):
-    """Twelve frames of 720p."""
+    """Eight frames of 720p."""
     scene = mosaic(corpus, 740, 1320)
-    return np.stack([scene[t : t + 720, 3 * t : 3 * t + 1280] for t in range(12)])
+    return np.stack([scene[t : t + 720, 3 * t : 3 * t + 1280] for t in range(8)])
 
 
 def diffusion(corpus, shape, volumes):
@@ -105,7 +106,7 @@ def run_efforts(corpus, only: str) -> None:
         "Picture, 2 megapixels": (lambda: mosaic(corpus, 1280, 1536), "image", SIGMA, EFFORTS),
         "Clip, 720p": (lambda: panned(corpus), "video", SIGMA, EFFORTS[:2]),
         "Series, 80×80×40×16": (lambda: diffusion(corpus, (80, 80, 40), 16), "volume", 0.03, EFFORTS),
-        "Series, 96×96×60×65": (lambda: diffusion(corpus, (96, 96, 60), 65), "volume", 0.03, EFFORTS[1:2]),
+        "Series, 96×96×15×65": (lambda: diffusion(corpus, (96, 96, 15), 65), "volume", 0.03, EFFORTS[:2]),
     }
     print_header("Case", "Who", "PSNR, dB", "CPU seconds for a million places", "Speed over the peer's")
     panels = {}

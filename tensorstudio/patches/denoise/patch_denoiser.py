@@ -77,7 +77,7 @@ class PatchDenoiser(Solver[N]):
         return tuned.TILES[self.layout.treated_as]
 
     def tiles(self) -> list[Tile]:
-        """Return the tiles. They follow from the shape and the effort alone, since the result depends on them."""
+        """Return the tiles. The result depends on them, so they follow from the shape and effort alone."""
         extent, (largest, margin) = self.layout.extent, self.tiling()
         size = tile_size(extent, largest, tuned.TILE_VALUES / self.layout.channels)
         return cut(extent, size, margin)
