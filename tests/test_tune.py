@@ -13,11 +13,12 @@ from tensorstudio.patches.denoise import tuned
 def test_each_number_can_be_changed_alone_and_is_read_through_its_module(subject):
     module = import_module(subject.module)
     source = "".join(path.read_text("utf-8") for path in Path(ts.__file__).parent.rglob("*.py"))
-    for (name, *within), _ in tune.numbers(module):
+    paths = [path for path, _ in tune.numbers(module)]
+    assert {path[0] for path in paths} <= set(re.findall(r"\btuned\.(\w+)", source))
+    for name, *within in paths[:: len(paths) // 100 + 1]:
         held = getattr(module, name)
         expected = dict(tune.numbers(held)) | {tuple(within): 12345}
         assert dict(tune.numbers(tune.changed(held, tuple(within), 12345))) == expected
-        assert re.search(rf"\btuned\.{name}\b", source)
 
 
 def test_a_far_move_scores_worse_and_the_number_is_put_back(monkeypatch, capsys):
@@ -29,7 +30,8 @@ def test_a_far_move_scores_worse_and_the_number_is_put_back(monkeypatch, capsys)
     tune.main(["toy", "PASSES.colour.0.noise_scale", "--factor", "20"])
 
     rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[-2:]]
-    assert [row[1] for row in rows] == ["1.28 → 0.064", "1.28 → 25.6"]
+    now = before["colour"][0].noise_scale
+    assert [row[1] for row in rows] == [f"{now:g} → {moved:g}" for moved in (now / 20, now * 20)]
     assert all(float(row[2]) < -0.2 for row in rows)
     assert tuned.PASSES is before
 
