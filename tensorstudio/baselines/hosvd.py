@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTensors
+from tensorstudio.patches.denoise.group_tensors import Fitted, GroupSettings, GroupTensors
 
 
 class NonLocalHOSVD(GroupTensors[GroupSettings]):
@@ -14,7 +14,8 @@ class NonLocalHOSVD(GroupTensors[GroupSettings]):
     seconds_a_value = 3e-6
     has_evidence = False
 
-    def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
+    @staticmethod
+    def fit(settings: GroupSettings, seed: int, tensors: Array, members: Array) -> Fitted:
         size = members * tensors[0, 0].size
         fitted, ranks = threshold_hosvd(tensors, np.sqrt(2 * np.log(size)))
         return fitted, ranks, np.ones_like(size), np.zeros_like(size)

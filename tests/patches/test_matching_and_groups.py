@@ -1,7 +1,7 @@
 from itertools import product
 
 import numpy as np
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tensorstudio.patches.groups import Patches, with_room
@@ -52,6 +52,7 @@ def test_the_reference_leads_its_group_when_all_patches_are_alike():
 
 @given(extents, searches, st.integers(1, 3), st.integers(0, 7))
 def test_references_cover_the_block_and_average_back_to_it(extent, search, channels, shift):
+    assume(search.patch != (1, 1, 1))  # Single values are covered by their groups instead.
     block, search = random_block(extent, channels), search.within(extent)
     members = search.references(extent, shift)[:, None]
     average, twos = Patches(block.shape, search.patch), np.full(len(members), 2, np.float32)

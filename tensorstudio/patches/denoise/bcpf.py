@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tensorstudio.data.dataset import Array
 from tensorstudio.models.group_cp import GroupCP
 from tensorstudio.numerics.threads import checkpoint
-from tensorstudio.patches.denoise.group_tensors import GroupSettings, GroupTensors
+from tensorstudio.patches.denoise.group_tensors import Fitted, GroupSettings, GroupTensors
 from tensorstudio.settings import setting
 
 
@@ -30,11 +30,12 @@ class NonLocalBCPF(GroupTensors[GroupBCPFSettings]):
     seconds_a_value = 4e-6
     infers_noise = True
 
-    def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
+    @staticmethod
+    def fit(settings: GroupBCPFSettings, seed: int, tensors: Array, members: Array) -> Fitted:
         from tensorstudio.numerics import algebra
 
-        model = GroupCP(tensors, members, self.settings.max_rank, self.problem.seed, algebra)
-        for _ in range(self.settings.sweeps):
+        model = GroupCP(tensors, members, settings.max_rank, seed, algebra)
+        for _ in range(settings.sweeps):
             checkpoint()
             model.sweep()
         return model.mean(), model.ranks(), model.noise_precision**-0.5, model.lower_bound() / model.values

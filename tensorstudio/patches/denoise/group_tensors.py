@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from tensorstudio.patches.denoise.patch_denoiser import PatchDenoiser
 from tensorstudio.patches.search import Search
 from tensorstudio.patches.settings import NoiseSettings, NonLocalSettings
 from tensorstudio.settings import setting, setting_of
+
+Fitted = tuple[Array, Array, Array, Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +44,9 @@ class GroupTensors(PatchDenoiser[G]):
 
     picture_patch: ClassVar[int]  # The default side in a picture; with depth it is 4.
 
+    @staticmethod
     @abstractmethod
-    def fit(self, tensors: Array, members: Array) -> tuple[Array, Array, Array, Array]:
+    def fit(settings: G, seed: int, tensors: Array, members: Array) -> Fitted:
         """Return the fits of centred tensors (group, member, *patch), each one's rank, sigma and evidence.
 
         Group g has `members[g]` members, and zeros after them.
@@ -56,18 +60,21 @@ class GroupTensors(PatchDenoiser[G]):
         radius = (min(reach, 4), reach, reach) if reach else tuned.GROUP_RADII[kind]
         stride = side // 2 + 1 if kind == "picture" else side
         search = Search(patch, settings.group_size, radius, (stride,) * 3)
-        return [Pass(self._filter, search, channels=3, batch=1 << 17)]
+        limit = tuned.GROUP_THRESHOLD if settings.grouping == "threshold" else np.inf
+        # A result keeps the pass, so that must not hold the solver.
+        fit = partial(self.fit, settings, self.problem.seed)
+        return [Pass(partial(_filter, fit, limit), search, channels=3, batch=1 << 17)]
 
-    def _filter(self, groups: Groups) -> Fit:
-        count, size, _ = groups.given.shape
-        limit = tuned.GROUP_THRESHOLD if self.settings.grouping == "threshold" else np.inf
-        taken = (groups.distances <= limit).astype(np.float32)
-        members = taken.sum(1)
-        means = np.einsum("gk,gkn->gn", taken / members[:, None], groups.given)
-        colours = means.reshape(count, -1, groups.shape[3]).mean(1)
-        means = np.tile(colours, math.prod(groups.shape[:3]))[:, None]
-        sides = [side for side in groups.shape if side > 1] or [1]
-        tensors = ((groups.given - means) * taken[..., None]).reshape(count, size, *sides)
-        fitted, rank, sigma, evidence = self.fit(tensors, members)
-        change = (fitted - tensors).reshape(count, size, -1).clip(-tuned.MOST_CHANGE, tuned.MOST_CHANGE)
-        return Fit(groups.given + change, taken, rank, sigma, evidence)
+
+def _filter(fit: Callable[[Array, Array], Fitted], limit: float, groups: Groups) -> Fit:
+    count, size, _ = groups.given.shape
+    taken = (groups.distances <= limit).astype(np.float32)
+    members = taken.sum(1)
+    means = np.einsum("gk,gkn->gn", taken / members[:, None], groups.given)
+    colours = means.reshape(count, -1, groups.shape[3]).mean(1)
+    means = np.tile(colours, math.prod(groups.shape[:3]))[:, None]
+    sides = [side for side in groups.shape if side > 1] or [1]
+    tensors = ((groups.given - means) * taken[..., None]).reshape(count, size, *sides)
+    fitted, rank, sigma, evidence = fit(tensors, members)
+    change = (fitted - tensors).reshape(count, size, -1).clip(-tuned.MOST_CHANGE, tuned.MOST_CHANGE)
+    return Fit(groups.given + change, taken, rank, sigma, evidence)

@@ -6,6 +6,7 @@ from PyQt6.QtWidgets import QCheckBox
 
 import tensorstudio as ts
 from tensorstudio.gui.classroom.equation import typeset
+from tensorstudio.gui.classroom.pages.page import Page
 from tensorstudio.methods.table import METHODS
 from tensorstudio.teaching.staging import SceneBuilder
 
@@ -19,7 +20,9 @@ def stage(user, **values):
 def page(user, name):
     user.window.teaching.show_page(name)
     user.wait()
-    return user.window.teaching.inspector.stack.currentWidget()
+    stack = user.window.teaching.inspector.stack
+    user.until(lambda: isinstance(stack.currentWidget(), Page))
+    return stack.currentWidget()
 
 
 def repeat(user, method="bcpf", **settings):
