@@ -83,9 +83,13 @@ def run_papers(corpus, only="") -> None:
         ("btc", "btc, published", "halrtc"),
         [
             (f"{name}, {missing:.0%} missing, noise {sigma}", inputs, damage.noise(sigma, missing), sigma)
-            for name, inputs in (("MRI", block), ("video", corpus.clip))
-            for sigma in (0, 0.03)
-            for missing in (0.2, 0.3, 0.4, 0.5)
+            # The published model takes minutes on the clip, so that has fewer rows.
+            for name, inputs, sigmas, shares in (
+                ("MRI", block, (0, 0.03), (0.2, 0.3, 0.4, 0.5)),
+                ("video", corpus.clip, (0,), (0.2, 0.3, 0.4)),
+            )
+            for sigma in sigmas
+            for missing in shares
         ],
         only,
     )
