@@ -22,11 +22,14 @@ def wide_holes(gaps: Mask) -> Mask:
         return holes
     wide = max(tuned.WIDE, depth_by_chance(gaps))
     narrow = wide - tuned.WIDE + tuned.NARROW
+    square = 2 * math.floor(wide / math.sqrt(gaps.ndim)) + 1  # A wide hole has room for this.
     # Distances are slow to find, so they are found only around the cells.
     for found in ndimage.find_objects(ndimage.label(ndimage.maximum_filter(cells, 3))[0]):
         checkpoint()
         core = tuple(slice(_CELL * span.start, _CELL * span.stop) for span in found)
         box = around(core, [math.ceil(wide)] * gaps.ndim, gaps.shape).box
+        if not ndimage.minimum_filter(gaps[box], square, mode="nearest").any():  # Such as a long scratch.
+            continue
         depth = depth_in(gaps[box])
         if depth.max() > wide:
             cores = ndimage.binary_propagation(depth > wide, mask=depth > narrow)
