@@ -41,7 +41,7 @@ class NoiseLevel:
         if (field := self.field) is None:
             return level
         for axis, (centres, span) in enumerate(zip(self.grid, box, strict=True)):
-            places = np.interp(np.r_[span], centres, np.arange(len(centres)))
+            places = np.interp(np.arange(span.start, span.stop, span.step), centres, np.arange(len(centres)))
             field = interpolated(field, axis, places)
         return np.maximum(level, field)
 
