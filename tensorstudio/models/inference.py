@@ -90,7 +90,8 @@ class Inference:
             yield from self._prune()
         if self.plan.thorough:
             yield from self._extrapolate()
-        self._gain, self._bound = self.model.lower_bound() - self._bound, self.model.lower_bound()
+        bound = self.model.lower_bound()
+        self._gain, self._bound = bound - self._bound, bound
 
     def _sweep(self) -> Updates:
         model = self.model
