@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from matplotlib.cbook import get_sample_data
 from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
@@ -27,10 +28,9 @@ def panel(values: np.ndarray, caption: str) -> Image.Image:
 
 
 def photograph() -> tuple[np.ndarray, np.ndarray]:
-    sky = ts.Dataset(data.hubble_deep_field(), "image")
-    part = np.s_[380:560, 370:550]
-    # Both are brightened alike, since the noise lies in the dark.
-    return tuple((each.values[part].clip(0) / 255) ** 0.6 for each in (sky, ts.restore(sky)))
+    portrait = ts.load(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    part = np.s_[115:295, 260:440]
+    return tuple(each.values[part] / 255 for each in (portrait, ts.restore(portrait)))
 
 
 def scan() -> tuple[np.ndarray, np.ndarray]:
