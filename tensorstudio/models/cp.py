@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tensorstudio.models import tuned
 from tensorstudio.models.model import Links, Model
 from tensorstudio.models.notation import Notation
 from tensorstudio.models.papers import CP_PAPER
-from tensorstudio.models.regression import Observations, Regression, Weigh
+from tensorstudio.models.regression import Observations, Quadratic, Regression, Weigh
 from tensorstudio.models.sizing import Shape, Sizing
 from tensorstudio.models.smoothness import starting_basis
 from tensorstudio.models.solver import BayesianSolver
@@ -108,7 +109,10 @@ class CP(Model):
     def _triangles(self) -> list[Array]:
         return [q.row_moments(len(q.mean))[:, *np.triu_indices(*self.ranks)] for q in self.nodes]
 
-    def regression(self, node: int, data: Observations) -> Work[Regression]:
+    def regression(self, node: int, data: Observations) -> Work[Regression | Quadratic]:
+        if data.is_complete:
+            grams = [q.column_gram for mode, q in enumerate(self.nodes) if mode != node]
+            return Quadratic.by_rows(reduce(np.multiply, grams), *self.projection(node, data))
         means = [data.cast(q.entries) for q in self.nodes]
         ridge = np.zeros_like(means[node])
         for term in self._variance_terms(data.values.dtype, node):

@@ -129,6 +129,11 @@ class Gaussian:
         """The entropy, less ½ ln 2π for each coefficient, which cancels against the prior's in the bound."""
         return float(np.log(self.variance).sum() + self.variance.size) / 2
 
+    @cached_property
+    def column_gram(self) -> Array:
+        """E[UᵀU] of a factor U."""
+        return self.gram(1, np.ones(1))
+
     @property
     def choice_cost(self) -> float:
         """What the bound pays for the spectra: each column chose one, of many that were equally likely."""

@@ -16,7 +16,7 @@ from tensorstudio.models.likelihood import Likelihood
 from tensorstudio.models.notation import Notation
 from tensorstudio.models.regression import Observations, Quadratic, Regression, update_gaussian
 from tensorstudio.models.smoothness import best_spectra
-from tensorstudio.numerics.multilinear import along, total
+from tensorstudio.numerics.multilinear import along
 from tensorstudio.numerics.work import Work
 
 Links = tuple[int | None, ...]  # For each axis of a node, its rank index; None for the axis along the data.
@@ -168,8 +168,8 @@ class Model(ABC):
 
     def projection(self, node: int, data: Observations) -> tuple[Array, float]:
         """Return ∑ weight · y E[φ] in the shape of a node, and ∑ weight · y²."""
-        weighted = data.weights * data.values
-        return self.contract(weighted, [q.entries for q in self.nodes], node), total(weighted, data.values)
+        weighted, energy = data.weighted
+        return self.contract(weighted, [q.entries for q in self.nodes], node), energy
 
     def mean_square(self) -> Array:
         """Return E[x²], if the rows have full covariances."""

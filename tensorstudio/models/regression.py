@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -30,6 +31,17 @@ class Observations:
         count = int(np.count_nonzero(known))
         mean = float(values.sum(dtype=np.float64)) / count
         return cls(values, known, count, max(total(values, values) / count - mean**2, 1e-6))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """True if every weight is 1. Sums over the values then split into a Gram matrix for each mode."""
+        return bool((self.weights == 1).all())
+
+    @cached_property
+    def weighted(self) -> tuple[Array, float]:
+        """weight · y, and ∑ weight · y². They are in float64, since an error is their small difference."""
+        weighted = np.multiply(self.weights, self.values, dtype=np.float64)
+        return weighted, total(weighted, self.values)
 
     def anchored(self, places: Array, guess: Array) -> Self:
         """Draw the estimate weakly towards `guess` in `places`.
@@ -109,6 +121,16 @@ class Quadratic:
     diagonal: Array
     projection: Array
     energy: float
+
+    @classmethod
+    def by_rows(cls, matrix: Array, projection: Array, energy: float) -> Self:
+        """Return the error of a factor whose rows all have one `matrix` for their A."""
+
+        def product(entries: Array) -> Work[Array]:
+            yield
+            return entries @ matrix
+
+        return cls(product, np.tile(matrix.diagonal(), (len(projection), 1)), projection, energy)
 
     def error_and_gradient(self, entries: Array) -> Work[tuple[float, Array]]:
         """Return the error at `entries`, and half its gradient."""

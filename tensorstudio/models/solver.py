@@ -136,9 +136,9 @@ class BayesianSolver(Solver[ModelSettings]):
             for number, block in enumerate(fitted):
                 yield from self._take(block, fit_block(number, self.watch))
             return
-        with closing(side_by_side(fit_block, len(fitted), self.watch, self.sizing.kept_dtype)) as ended:
-            for news in ended:
-                yield from self._take(fitted[news[0]], news[1]) if news else [None]
+        with closing(side_by_side(fit_block, len(fitted), self.watch, self.sizing.kept_dtype)) as fits:
+            for block, states in zip(fitted, fits, strict=True):
+                yield from self._take(block, states)
 
     def _choose_approach(self) -> Work[None]:
         """Fit a sample of a plain tensor in each way that its values suggest, and let the bound choose."""

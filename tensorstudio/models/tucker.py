@@ -6,7 +6,7 @@ squared, and multiplied by the variances of those within it.
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -95,6 +95,8 @@ class Tucker(Model):
         return TuckerMoments(self.nodes).mean_square()
 
     def regression(self, node: int, data: Observations) -> Work[Regression | Quadratic]:
+        if data.is_complete and not self.options.full:
+            return self._by_grams(node, data)
         if self.options.full:  # Then only a core that is too large for a covariance comes here.
             return Quadratic(*TuckerMoments(self.nodes).core_map(data.weights), *self.projection(node, data))
         means = [data.cast(q.entries) for q in self.nodes[:-1]]
@@ -128,6 +130,22 @@ class Tucker(Model):
         return Regression(
             gradient, sum((mode_inner(weight, design**2, node) for design, weight, _ in terms), ridge)
         )
+
+    def _by_grams(self, node: int, data: Observations) -> Quadratic:
+        """With no gaps, the core's A is the Kronecker product of the factors' E[UᵀU]."""
+        *factors, core = self.nodes
+        grams = [q.column_gram for q in factors]
+        if node < self.order:
+            ridge = mode_products(core.variance, [gram.diagonal()[None] for gram in grams], skip=node)
+            matrix = mode_inner(mode_products(core.mean, grams, skip=node), core.mean, node)
+            return Quadratic.by_rows(matrix + np.diag(ridge.ravel()), *self.projection(node, data))
+
+        def product(entries: Array) -> Work[Array]:
+            yield
+            return mode_products(entries, grams)
+
+        diagonal = reduce(np.multiply.outer, [gram.diagonal() for gram in grams])
+        return Quadratic(product, diagonal, *self.projection(node, data))
 
     def independent_variance(self, dtype: np.dtype) -> Array:
         *means, core = [q.entries.astype(dtype) for q in self.nodes]
@@ -185,9 +203,6 @@ class TuckerSizing(Sizing):
     """The Tucker ranks: a share of each mode, as far as the core stays affordable."""
 
     starts_tensors_at_random = False
-
-    def most_values(self) -> tuple[float, float]:
-        return 1.2e7, 2e6
 
     def default_ranks(self) -> Shape:
         if self.is_tensor:
