@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 SEED = Setting(int, 0, "Seed", "The same seed gives the same result.")
 _DENOISE = Setting(bool, None, "Also remove noise", "Replace the known values by their estimates too.")
-_SAMPLED = 200_000
+_SAMPLED = 50_000  # Enough for a root mean square within 1%.
 _LEAST_SOURCE = 12  # Pixels: a little more than a patch of texture.
 _REACH = 4  # About half a patch.
 
@@ -104,7 +104,9 @@ class Problem:
         With a `box` the job is that part alone, though what lies outside is told from the whole.
         """
         unmarked = np.True_ if observed is None else _checked_mask("observed", observed, data)
-        known, outside = np.isfinite(data.values) & unmarked, _outside(data, unmarked)
+        known, outside = np.isfinite(data.values), _outside(data, unmarked)
+        if observed is not None:
+            known &= unmarked
         if outside is not None:
             known &= ~outside
         denoise = _DENOISE.checked("denoise", denoise)
@@ -186,9 +188,8 @@ class Problem:
 
     def removed(self, estimate: Array) -> float:
         """Return the root mean square of what an estimate took from the known values, on a sample of them."""
-        at = np.unravel_index(
-            np.random.default_rng(0).integers(self.values.size, size=_SAMPLED), estimate.shape
-        )
+        drawn = np.random.default_rng(0).integers(self.values.size, size=_SAMPLED)
+        at = np.unravel_index(np.sort(drawn), estimate.shape)
         counted = self.observed[at]
         if self.counted is not None:
             counted &= self.counted[at]

@@ -63,11 +63,25 @@ def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
-def scratch(*shape: int) -> Array:
-    """Return zeros that begin on a cache line, and that a vector may overrun."""
+def scratch(*shape: int, zeroed: bool = True) -> Array:
+    """Return floats that begin on a cache line, and that a vector may overrun."""
     size = math.prod(shape)
-    floats = np.zeros(size + 2 * _LINE, np.float32)
+    floats = (np.zeros if zeroed else np.empty)(size + 2 * _LINE, np.float32)
     return floats[-floats.ctypes.data // 4 % _LINE :][:size].reshape(shape)
+
+
+def with_room(array: Array) -> Array:
+    """Return floats that a vector may be read beyond: the array itself if it is `scratch`, or else a copy."""
+    owner = array.base
+    if (
+        isinstance(owner, np.ndarray)
+        and all(each.dtype == np.float32 and each.flags.carray for each in (array, owner))
+        and owner.ctypes.data + owner.nbytes >= array.ctypes.data + array.nbytes + 4 * LANES
+    ):
+        return array
+    copy = scratch(*array.shape, zeroed=False)
+    copy[...] = array
+    return copy
 
 
 class _Vector(types.Type):

@@ -122,6 +122,17 @@ def in_order(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple[J
             yield None
 
 
+def all_in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> list[Done]:
+    """Wait for the jobs, and return their outcomes in order. A job can share out its own work in this way."""
+    outcomes = []
+    with closing(in_order(work, jobs)) as ended:
+        for news in ended:
+            checkpoint()
+            if news:
+                outcomes.append(news[1])
+    return outcomes
+
+
 def in_background(work: Callable[[], Done]) -> Work[Done]:
     """Yield None until `work` is done, and return its outcome: `value = yield from in_background(work)`."""
     with closing(in_threads(lambda _: work(), [None])) as steps:

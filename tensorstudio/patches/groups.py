@@ -6,7 +6,17 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.numerics.simd import LANES, broadcast, broadcast_at, kernel, load, routine, scratch, store
+from tensorstudio.numerics.simd import (
+    LANES,
+    broadcast,
+    broadcast_at,
+    kernel,
+    load,
+    routine,
+    scratch,
+    store,
+    with_room,
+)
 from tensorstudio.patches.search import places
 
 _ONES = np.ones(LANES, np.float32)
@@ -31,7 +41,7 @@ class Patches:
     @cached_property
     def corner_weights(self) -> Array:
         """The sum of their weights, at their corners."""
-        return np.zeros(self.shape[:3], np.float32)
+        return scratch(*self.shape[:3])
 
     def gather(self, block: Array, members: Array, gains: Array) -> Array:
         """Return (group, member, value) from a block that is `with_room`, each group times its gain."""
@@ -48,23 +58,22 @@ class Patches:
         )  # fmt: skip
 
     def mean(self, otherwise: Array) -> Array:
-        """Return the weighted mean of the patches added so far, and `otherwise` where no patch fell."""
-        weights = self.corner_weights
-        for axis, side in enumerate(self.patch):
-            corners = weights.swapaxes(0, axis)
-            weights = weights.copy()
-            for shift in range(1, side):
-                weights.swapaxes(0, axis)[shift:] += corners[:-shift]
-        means = np.array(otherwise, np.float32, order="C")
-        _divide(self.total.reshape(weights.size, -1), weights.reshape(-1), means.reshape(weights.size, -1))
-        return means
+        """Return the weighted mean of the patches added so far, and `otherwise` where no patch fell.
+
+        The sums are used up.
+        """
+        _average(self.total, self.corner_weights, *self.patch, with_room(otherwise))
+        return self.total
 
 
-def with_room(block: Array) -> Array:
-    """Return a float32 copy that `gather_group` can read."""
-    copy = scratch(*block.shape)
-    copy[...] = block
-    return copy
+def fed_back(block: Array, pilot: Array, share: float) -> Array:
+    """Return the pilot with a share of what it lacks of the block, as `gather_group` can read it."""
+    if share == 1:
+        return with_room(block)
+    mixed = np.subtract(block, pilot, out=scratch(*block.shape, zeroed=False))
+    mixed *= np.float32(share)
+    mixed += pilot
+    return mixed
 
 
 @routine
@@ -127,8 +136,31 @@ def _scatter(
 
 
 @kernel
-def _divide(total: Array, weights: Array, means: Array) -> None:
-    for place in range(len(weights)):
-        if weights[place] > 0:
-            for channel in range(total.shape[1]):
-                means[place, channel] = total[place, channel] / weights[place]
+def _average(
+    total: Array, corner_weights: Array, depth: int, height: int, width: int, otherwise: Array
+) -> None:
+    length, channels = total.shape[2:]
+    corners, weights = np.empty(width + length + LANES, np.float32), np.empty(length + LANES, np.float32)
+    corners[:width] = 0
+    for z in range(len(total)):
+        for y in range(total.shape[1]):
+            # A place has the weights of the corners that lie up to a patch before it.
+            for x in range(0, length, LANES):
+                column = broadcast(0)
+                for plane in range(max(z - depth + 1, 0), z + 1):
+                    for row in range(max(y - height + 1, 0), y + 1):
+                        at = (plane * total.shape[1] + row) * length + x
+                        column = column + load(corner_weights, at, LANES)
+                store(corners, width + x, LANES, column)
+            for x in range(0, length, LANES):
+                weight = broadcast(0)
+                for shift in range(1, width + 1):
+                    weight = weight + load(corners, x + shift, LANES)
+                store(weights, x, LANES, weight)
+            for x in range(length):
+                if weights[x] > 0:
+                    for channel in range(channels):
+                        total[z, y, x, channel] /= weights[x]
+                else:
+                    for channel in range(channels):
+                        total[z, y, x, channel] = otherwise[z, y, x, channel]

@@ -89,7 +89,7 @@ def test_whitening_makes_correlated_noise_white_and_can_be_undone(photo):
     assert noise.sigma == pytest.approx(13, rel=0.1)
     assert white[..., 0].std() == pytest.approx(1, abs=0.12)
     assert abs(np.mean(white[:, 1:] * white[:, :-1])) < 0.1
-    np.testing.assert_allclose(noise.coloured(white), grain, atol=0.01)
+    np.testing.assert_allclose(noise.coloured(white, grain.dtype), grain, atol=0.01)
 
 
 def test_the_level_follows_noise_that_grows_with_brightness(photo):

@@ -32,7 +32,7 @@ def group_around(
     corner = tuple(span.start for span in tile.inner)
     corners, fits, (rank, sigma, _) = fit_group(block, pilot, passes[-1], level, corner)
     patches, whitened = (cut_out(each, corners, search.patch) for each in (given, block))
-    fitted = patches + noise.coloured(np.concatenate(fits - whitened)).reshape(patches.shape)
+    fitted = patches + noise.coloured(np.concatenate(fits - whitened), given.dtype).reshape(patches.shape)
     corners += [span.start for span in tile.box]
     return describe_group(layout, corners, patches, fitted, rank, sigma * noise.unit)
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
-from tensorstudio.numerics.simd import LANES, kernel, padded, scratch
+from tensorstudio.numerics.simd import LANES, kernel, padded, scratch, with_room
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.tiles import cut
 from tensorstudio.numerics.transforms import cosines, haar
 from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.interface import Pass
 from tensorstudio.patches.denoise.mixers import centre, level_out, low_rank, posterior_mean, shrink_core
-from tensorstudio.patches.groups import Patches, add_group, gather_group, with_room
+from tensorstudio.patches.groups import Patches, add_group, fed_back, gather_group
 
 FILTERS = ("low_rank", "shrink_core", "mix_members", "mix_pixels", "shrink_to_zero", "members_to_zero")
 _LOW_RANK, _SHRINK_CORE, _MIX_MEMBERS, _MIX_PIXELS, _SHRINK_TO_ZERO, _MEMBERS_TO_ZERO = range(len(FILTERS))
@@ -32,11 +32,8 @@ class Mixer:
     def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array) -> None:
         self.each, self.parts = each, []
         for share in cut(block.shape[3:], [each.channels]):
-            given, guide = (with_room(array[..., share.core[0]]) for array in (block, pilot))
-            if each.feedback != 1:
-                given -= guide
-                given *= np.float32(each.feedback)
-                given += guide
+            given, guide = (array[..., share.core[0]] for array in (block, pilot))
+            given, guide = fed_back(given, guide, each.feedback), with_room(guide)
             self.parts.append((given, guide, Patches(given.shape, patch)))
 
     def add(self, members: Array, levels: Array) -> None:

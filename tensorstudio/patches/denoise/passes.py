@@ -28,6 +28,9 @@ class Findings(NamedTuple):
 
 def restore_block(block: Array, passes: Sequence[Pass], level: Array) -> tuple[Array, Findings]:
     """Run the passes over a block (depth, y, x, channel) whose noise has the sigma `level` (depth, y, x)."""
+    from tensorstudio.numerics.simd import with_room
+
+    block = with_room(block)
     estimate, findings = block, Findings([])
     for number, each in enumerate(passes):
         estimate, findings = run_pass(each, block, estimate, level, 2 * number)
@@ -77,39 +80,48 @@ def fit_group(
     extent = block.shape[:3]
     search = each.search.within(extent)
     members, distances = Matcher(pilot[..., :1], search)(np.ravel_multi_index(np.c_[[corner]].T, extent))
-    parts, scale = _parts(each, search, block, pilot), level[corner][None]
-    fits = [part.fit(members, distances, scale) for part in parts]
+    scale = level[corner][None]
+    fits = _Fitter(each, search.patch, block, pilot).fits(members, distances, scale)
     values = np.concatenate([fit.values.reshape(fit.values.shape[1], *search.patch, -1) for fit in fits], -1)
     counted = np.flatnonzero(np.broadcast_to(fits[0].weights[0], len(values)))
     corners = np.stack(np.unravel_index(members[0, counted], extent), -1)
     return corners, values[counted] * scale, _pooled(fits, scale)[:, 0]
 
 
-class _Part:
-    """Some of a block's channels, during one pass."""
+class _Fitter:
+    """Gathers the groups of a block, and fits them a few channels at a time."""
 
-    def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array, channels: slice) -> None:
+    def __init__(self, each: Pass, patch: Triple, block: Array, pilot: Array) -> None:
+        from tensorstudio.numerics.simd import with_room
         from tensorstudio.patches.denoise.survey import survey
-        from tensorstudio.patches.groups import Patches, with_room
+        from tensorstudio.patches.groups import Patches
 
         self.filter = survey if isinstance(each.filter, str) else each.filter
-        self.given = self.pilot = with_room(block[..., channels])
+        self.given = self.pilot = with_room(block)
         if pilot is not block:
-            self.pilot = with_room(pilot[..., channels])
-        self.patches = Patches(self.given.shape, patch)
+            self.pilot = with_room(pilot)
+        self.whole, self.shares = (
+            Patches(block.shape, patch),
+            [share.core[0] for share in cut(block.shape[3:], [each.channels])],
+        )
+        self.parts = [Patches(block[..., share].shape, patch) for share in self.shares]
 
-    def fit(self, members: Array, distances: Array, level: Array) -> Fit:
-        """Gather the groups, divide each by its noise `level`, and filter them."""
-        gains = 1 / level
-        given = self.patches.gather(self.given, members, gains)
-        pilot = given if self.pilot is self.given else self.patches.gather(self.pilot, members, gains)
-        shape = (*self.patches.patch, self.given.shape[3])
-        return self.filter(Groups(given, pilot, distances * gains[:, None] ** 2, shape))
+    def fits(self, members: Array, distances: Array, level: Array) -> list[Fit]:
+        """Divide each group by its noise `level`, and return the fit of each of the `parts`."""
+        gains, fits = 1 / level, []
+        given = self.whole.gather(self.given, members, gains)
+        pilot = given if self.pilot is self.given else self.whole.gather(self.pilot, members, gains)
 
+        def of(groups: Array, share: slice) -> Array:
+            by_channel = groups.reshape(*members.shape, -1, self.given.shape[3])
+            return np.ascontiguousarray(by_channel[..., share]).reshape(*members.shape, -1)
 
-def _parts(each: Pass, search: Search, block: Array, pilot: Array) -> list[_Part]:
-    shares = cut(block.shape[3:], [each.channels])
-    return [_Part(each, search.patch, block, pilot, *share.core) for share in shares]
+        for share, part in zip(self.shares, self.parts, strict=True):
+            checkpoint()
+            own, shape = of(given, share), (*part.patch, part.shape[3])
+            guide = own if pilot is given else of(pilot, share)
+            fits.append(self.filter(Groups(own, guide, distances * gains[:, None] ** 2, shape)))
+        return fits
 
 
 def _pooled(fits: Sequence[Fit], level: Array) -> Array:
@@ -137,18 +149,17 @@ def _in_batches(
     each: Pass, search: Search, block: Array, pilot: Array, groups: Iterator[tuple[Array, Array, Array]]
 ) -> tuple[Array, list[Array]]:
     """Apply a filter that takes many gathered groups at once."""
-    parts, found = _parts(each, search, block, pilot), []
-    batch = max(1, each.batch // (search.members * math.prod(search.patch) * parts[-1].given.shape[3]))
+    fitter, found = _Fitter(each, search.patch, block, pilot), []
+    batch = max(1, each.batch // (search.members * math.prod(search.patch) * fitter.parts[-1].shape[3]))
     for members, distances, levels in groups:
         for first in range(0, len(members), batch):
-            some, fits = slice(first, first + batch), []
-            for part in parts:
-                checkpoint()
-                fits.append(fit := part.fit(members[some], distances[some], levels[some]))
-                if each.applied:
-                    part.patches.add(members[some], fit.values, fit.weights, levels[some])
-            if fit.rank is not None:
+            some = slice(first, first + batch)
+            fits = fitter.fits(members[some], distances[some], levels[some])
+            for part, fit in zip(fitter.parts, fits, strict=True) if each.applied else ():
+                part.add(members[some], fit.values, fit.weights, levels[some])
+            if fits[0].rank is not None:
                 found.append(_pooled(fits, levels[some]))
     if not each.applied:
         return pilot, found
-    return np.concatenate([part.patches.mean(part.pilot) for part in parts], -1), found
+    means = [part.mean(pilot[..., share]) for part, share in zip(fitter.parts, fitter.shares, strict=True)]
+    return np.concatenate(means, -1), found

@@ -131,7 +131,8 @@ class PatchDenoiser(Solver[N]):
 
     def _restore(self, tile: Tile) -> tuple[Array, Findings | None]:
         given, roi = self.stack[tile.box], self.problem.roi
-        if given.min() == given.max() or (roi is not None and not self.layout.stack(roi)[tile.core].any()):
+        is_flat = not (np.ptp(given[0, 0]) or np.ptp(given))  # The first row mostly settles it.
+        if is_flat or (roi is not None and not self.layout.stack(roi)[tile.core].any()):
             return given[tile.inner], None
         strengths = self.strengths()
         values, findings = self._denoiser(self.stack, tile)

@@ -24,6 +24,7 @@ from tensorstudio.numerics.simd import (
 from tensorstudio.numerics.threads import checkpoint
 from tensorstudio.numerics.transforms import cosines
 from tensorstudio.patches.denoise.interface import Pass
+from tensorstudio.patches.groups import fed_back
 
 SIDE = 8
 _COLUMN = SIDE * LANES
@@ -44,33 +45,35 @@ def slide(each: Pass, block: Array, pilot: Array, level: Array, shift: int = 0) 
     rows = _mirrored(block.shape[1], rim, height)
     columns = _mirrored(block.shape[2], rim, run * LANES + padded(length))
     work = (
-        scratch(5, height, length, LANES), scratch(3, length, SIDE, LANES),
+        scratch(5, height, length, LANES, zeroed=False), scratch(3, length, SIDE, LANES),
         scratch(SIDE + length, SIDE, LANES), scratch(2, max(len(columns), padded(length) * LANES)),
     )  # fmt: skip
-    given = block if each.feedback == 1 else pilot + np.float32(each.feedback) * (block - pilot)
+    given = fed_back(block, pilot, each.feedback)
     precision = np.float32(1 / (each.noise_scale * each.feedback**2)) / np.square(level, dtype=np.float32)
 
-    def filtered(given: Array, pilot: Array, precision: Array, has_mean: bool) -> Array:
+    def shrink(given: Array, pilot: Array, precision: Array, has_mean: bool, out: Array) -> None:
         checkpoint()
-        out = np.empty(given.shape, np.float32)
         _plane(
             *map(np.ascontiguousarray, (given, pilot, precision[..., None])), alone, has_mean,
             rows, columns, rim, step, *work, out,
         )  # fmt: skip
-        return out
 
     if (side := search.patch[0]) == 1:
-        return np.stack([filtered(*planes, True) for planes in zip(given, pilot, precision, strict=True)])
-    total, counts, basis = np.zeros(block.shape, np.float32), np.zeros(depth, np.float32), cosines(side)
+        total = scratch(*block.shape, zeroed=False)
+        for z in range(depth):
+            shrink(given[z], pilot[z], precision[z], True, total[z])
+        return total
+    total, counts, basis = scratch(*block.shape), np.zeros(depth, np.float32), cosines(side)
     for first in search.grid(block.shape[:3], shift)[0]:
         span = slice(first, first + side)
         waves = np.tensordot(basis, given[span], 1)
         guides = waves if alone else np.tensordot(basis, pilot[span], 1)
         for k in range(side):
-            waves[k] = filtered(waves[k], guides[k], precision[first + side // 2], k == 0)
+            shrink(waves[k], guides[k], precision[first + side // 2], k == 0, waves[k])
         total[span] += np.tensordot(basis.T, waves, 1)
         counts[span] += 1
-    return total / counts[:, None, None, None]
+    total /= counts[:, None, None, None]
+    return total
 
 
 def _mirrored(length: int, rim: int, count: int) -> Array:

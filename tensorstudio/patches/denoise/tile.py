@@ -53,7 +53,8 @@ class TileDenoiser:
         estimate, findings = restore_block(np.ascontiguousarray(block[..., :split]), self.passes, level)
         if split and split < block.shape[3]:
             estimate = np.concatenate([estimate, self._locally(block[..., split:], level)], -1)
-        return values + self.noise.coloured(estimate - block), findings
+        change = self.noise.coloured(estimate - block, values.dtype)
+        return np.add(change, values, out=change), findings
 
     def _locally(self, block: Array, level: Array) -> Array:
         """Denoise channels that hold signal only here and there, by shrinking them to their usual value.
@@ -78,7 +79,7 @@ class TileDenoiser:
         ys, xs = (np.linspace(0, n - 1, m).astype(int) for n, m in zip(sizes, small.shape[1:3], strict=True))
         passes = [each for each in self.passes if each.applied]  # No plot shows this scale's survey.
         estimate, _ = restore_block(small, passes, level[:, ys[:, None], xs])
-        blotches = coarse.coloured(small - estimate)
+        blotches = coarse.coloured(small - estimate, given.dtype)
         return _mapped(blotches, back_down[wide.inner[1]], back_across[wide.inner[2]])
 
     def _bias_sigma(self, residual: Array, level: Array) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 import scipy
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.threads import checkpoint
-from tensorstudio.numerics.tiles import whole
+from tensorstudio.numerics import Box
+from tensorstudio.numerics.threads import all_in_threads, checkpoint
+from tensorstudio.numerics.tiles import chunks, whole
 from tensorstudio.numerics.transforms import channel_basis
 from tensorstudio.patches.noise import camera, scanner, series, tuned
 from tensorstudio.patches.noise.between_gaps import white_sigma, with_local_means
@@ -21,6 +22,7 @@ from tensorstudio.patches.noise.model import REDUCTION, Noise, mixed
 from tensorstudio.patches.noise.white_patches import with_white_patches
 
 _SAMPLED = 20_000  # Places, for the range and for a series' components.
+_CONVERTED = 400_000  # Values at a time: so few stay in the processor's cache.
 _EXTREME = 4  # A value this many ranges beyond the rest would swamp the sums of its group.
 _PRECISION = 1e-6  # Noise under this share of the range is rounding.
 
@@ -101,17 +103,22 @@ class _Inference:
         """The channels that the noise is measured in, with a range of about 1."""
         rows = series.faint_components(self.none.basis, self.sample) if self.is_series else self.none.basis
         planes = np.empty((*self.stack.shape[:3], len(rows)), np.float32)
-        for plane, given in zip(planes, self.stack, strict=True):
-            for top in range(0, len(plane), 64):  # So few stay in the processor's cache.
-                checkpoint()
-                scaled = (given[top : top + 64].clip(*self.none.span) - self.low) / self.range
-                plane[top : top + 64] = mixed(scaled.astype(np.float32, copy=False), rows.T)
+
+        def convert(box: Box) -> None:
+            scaled = self.stack[box].clip(*self.none.span)
+            scaled -= self.low
+            scaled /= self.range
+            planes[box] = mixed(scaled.astype(np.float32, copy=False), rows.T)
+
+        all_in_threads(convert, chunks(planes.shape[:3], _CONVERTED / self.stack.shape[3]))
         return planes
 
     @cached_property
     def cells(self) -> Cells:
         """The cells that the noise is measured on."""
-        cells = Cells.of(self.stack, self.planes[..., -3:], self.known, self.scan, self.most_cells)
+        cells = Cells.of(
+            self.stack, self.planes[..., -3:], self.known, self.scan, self.most_cells, self.limits
+        )
         if self.is_series or self.scan:  # A scanner's noise is alike in all channels.
             many = self.planes.shape[3] >= tuned.MANY_VOLUMES
             variance = series.local_variance(self.planes, cells.grid) if many else None

@@ -129,8 +129,7 @@ def count_coils(cells: Array) -> int:
 def photon_value(cells: Array) -> float | None:
     """Return the value of one photon, if cells (cell, channel, y, x) hold counts."""
     cells = cells[:: len(cells) // 4000 + 1].astype(np.float64)
-    steps = np.diff(values := np.unique(cells))
-    if len(values) < 2 or values[0] < 0:
+    if cells.min() < 0 or not len(steps := np.diff(values := np.unique(cells))):
         return None
     photon, means = float(np.median(steps[:8])), cells.mean((1, 2, 3))
     if abs(values / photon - np.rint(values / photon)).max() > 0.05:

@@ -78,7 +78,8 @@ class Noise:
         """Centre a block, and filter it so that its noise is white, with variance 1 where the level is 1."""
         block = block.clip(*self.span)
         centre = np.median(block[:, ::CELL, ::CELL], (0, 1, 2))
-        return self.whitened(block - np.tile(centre, (block.shape[2], 1)))  # Whole rows are quicker.
+        block -= np.tile(centre, (block.shape[2], 1))  # Whole rows are quicker.
+        return self.whitened(block)
 
     def whitened(self, change: Array) -> Array:
         """Apply the whitening filter, without centring, to a difference between blocks."""
@@ -88,11 +89,15 @@ class Noise:
             return mixed(scaled, np.ascontiguousarray(self.basis.T / self._white_gains))
         return self._filtered(mixed(scaled, self.basis.T), -1)
 
-    def coloured(self, change: Array) -> Array:
-        """Apply the inverse of `whitened`."""
+    def coloured(self, change: Array, dtype: np.dtype) -> Array:
+        """Apply the inverse of `whitened`, for data of this type."""
         if self.is_white:
-            return mixed(change, self.basis * np.c_[self._white_gains]) * np.float64(self.unit)
-        return mixed(self._filtered(change, 1), self.basis) * np.float64(self.unit)
+            change = mixed(change, self.basis * np.c_[self._white_gains])
+        else:
+            change = mixed(self._filtered(change, 1), self.basis)
+        change = change.astype(dtype, copy=False)
+        change *= self.unit
+        return change
 
     @cached_property
     def _white_gains(self) -> Array:

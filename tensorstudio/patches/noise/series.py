@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tensorstudio.data.dataset import Array
-from tensorstudio.numerics.threads import checkpoint
+from tensorstudio.numerics.threads import all_in_threads
 from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import CELL
 
@@ -36,17 +36,17 @@ def local_variance(planes: Array, grid: tuple[Array, ...]) -> Array:
     )
     counts, voxels = np.arange(1, components + 1), math.prod(window) - 1
     freedom = voxels - counts[::-1] + 1  # Each component of the signal uses up one voxel.
-    variances = []
-    for z in zs:
-        checkpoint()
+
+    def in_plane(z: int) -> Array:
         groups = windows[z][np.ix_(ys, xs)].reshape(len(ys), len(xs), components, -1).astype(np.float64)
         groups -= groups.mean(-1, keepdims=True)
         eigenvalues = np.linalg.eigvalsh(groups @ groups.swapaxes(-1, -2))
         by_mean = eigenvalues.cumsum(-1) / (counts * freedom)
         by_span = (eigenvalues - eigenvalues[..., :1]) / (4 * np.sqrt(counts * freedom))
         noise = ((by_span <= by_mean) * counts).argmax(-1)
-        variances.append(np.take_along_axis(by_mean, noise[..., None], -1)[..., 0])
-    return np.array(variances).clip(0)
+        return np.take_along_axis(by_mean, noise[..., None], -1)[..., 0]
+
+    return np.array(all_in_threads(in_plane, zs)).clip(0)
 
 
 def is_repeated(basis: Array) -> bool:

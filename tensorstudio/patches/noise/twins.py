@@ -69,14 +69,3 @@ def _improve(
             place += 1
         if sums[place] < distances[cell]:
             distances[cell], twins[cell] = sums[place], firsts[cell] + window[place]
-
-
-@kernel
-def copy_squares(stack: Array, corners: Array, squares: Array) -> None:
-    """Fill (cell, channel, y, x) from the `corners` (cell, 3) of a stack."""
-    for cell in range(len(corners)):
-        square = stack[corners[cell, 0], corners[cell, 1] :, corners[cell, 2] :]
-        for channel in range(squares.shape[1]):
-            for y in range(squares.shape[2]):
-                for x in range(squares.shape[3]):
-                    squares[cell, channel, y, x] = square[y, x, channel]
