@@ -72,9 +72,10 @@ FAST_PASSES = {
         _sliding(1.3, 3, feedback=0.25),
     ],
     "video": [
-        _sliding(7, 3, (4, 4)),
-        Pass("mix_pixels", Search((2, 5, 5), 48, (3, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.35),
-        _sliding(1.7, 3, (4, 2), feedback=0.42),
+        _sliding(6, 4, (4, 4)),
+        Pass("mix_pixels", Search((2, 5, 5), 48, (3, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.25),
+        Pass("mix_members", Search((1, 10, 10), 32, (4, 3, 7), (2, 11, 11)), 1, 0.5, 1.8, neglected=0.1),
+        _sliding(1.7, 4, (4, 4), feedback=0.15),
     ],
     "volume": [
         Pass("low_rank", _cubic(5, 32, 3, 5), noise_scale=1.2),
@@ -86,7 +87,8 @@ FAST_PASSES = {
         Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
     ],
 }
-"""The passes at the fast effort: for pictures and clips, from the same search with a far higher price."""
+"""The passes at the fast effort: for pictures and clips, from the same search with a far higher price. Those of
+clips are the best of some sixty lists on five clips, the second set's among them, at noise 25 and 50/255."""
 FAST_CELLS = 2500, 1 / 1000
 """The fast effort measures the noise on so many cells, or so many a place if that is more. For time."""
 SURVEYED = 24
