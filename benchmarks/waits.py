@@ -1,5 +1,6 @@
 """How long a user waits for each feature of the real window, and the longest that it stops responding."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -220,6 +221,8 @@ def run_waits(corpus, only: str) -> None:
         set_up(app)
         watcher = Watcher(first_window())
         watcher.window.show()
+        gc.freeze()  # As `main` does.
+        watcher.idle(0.5)
         _first_sample(watcher)
         for sample, method in product(SAMPLES if only in "live" else (), ("bcpf", "nonlocal")):
             _live(watcher, sample, method)

@@ -1,5 +1,6 @@
 """The `tensorstudio` command: the window, `restore` and `compare`."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ def _open_window(path: str | None) -> int:
             file=sys.stderr,
         )
         return 2
+    gc.disable()  # Until the window is up, since nearly all that is made by then lasts.
     try:
         from tensorstudio.gui.app import main as run_window
     except ImportError as error:

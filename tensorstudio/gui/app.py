@@ -70,6 +70,8 @@ def main(path: str | None = None, project: Project | None = None) -> int:
     set_up(app)
     window = Window(project) if project else first_window()
     window.shown.recall()
+    gc.freeze()
+    gc.enable()  # The command turns it off while the libraries load.
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         window.notices.error(plain_words(error))

@@ -29,7 +29,7 @@ def surround(absent: Mask) -> Mask | None:
     It takes a corner of the box, and is all that is joined to a patch on one of the box's sides. Lost slices
     and voxels dropped at random reach the sides too, so they are set apart first.
     """
-    if absent.all() or not _at_corner(_side_patches(absent)):
+    if not _at_corner(absent) or absent.all() or not _at_corner(_side_patches(absent)):
         return None
     from scipy import ndimage
 

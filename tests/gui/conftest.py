@@ -32,6 +32,7 @@ class User:
         """Wait until nothing is computing."""
         self.until(lambda: not self.window.runner.working and not self.window.tasks.busy)
         self.qtbot.wait(40)  # One more tick of the runner's timer.
+        self.until(lambda: not self.window.plots.due)
 
     def open(self, path):
         self.window.opening.open_path(path)

@@ -103,10 +103,12 @@ class Animation(QObject):
         given = self._picture(np.where(history.damaged.missing, np.nan, history.damaged.values))
         try:
             plots.show_reports(method, [], truth)
+            plots.finish()
             yield
             pictures.append(_composed({"Input": given, f"{self._shown.caption}, not begun": given}, plots))
             for frame in chosen_frames(history.frames):
                 plots.show_reports(method, history.reports[: frame.count], truth)
+                plots.finish()
                 yield
                 values = history.estimate(frame, latest)
                 caption = f"{self._shown.caption}, {describe(frame.report)}{self._score(history, values)}"

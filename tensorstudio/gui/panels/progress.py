@@ -38,8 +38,10 @@ class Progress(QWidget):
         last = history.reports[-1] if active and not waiting and history and history.reports else None
         self.text.setText(waiting or (self._account(last) if active else _outcome(self._shown.ended)))
         self.bar.setVisible(active or bool(waiting))
+        self.bar.setUpdatesEnabled(False)  # Or it has the whole window painted at once, in the midst of this.
         self.bar.setRange(0, 1000 if last else 0)
         self.bar.setValue(round(1000 * last.progress) if last else 0)
+        self.bar.setUpdatesEnabled(True)
 
     def _account(self, last: Report | None) -> str:
         if not (last and (run := self._runner.run)):

@@ -1,5 +1,7 @@
 """All of the window's background work: a function runs in a thread, and its outcome comes back here."""
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ from tensorstudio.errors import InputError, failure_text
 Callback = Callable[[Any], object]
 
 QUICK_SIZE = 1_000_000  # Values. By rule of thumb, a pass over fewer takes a frame or two, and needs no task.
+_NICENESS = 10  # The window then gets nine tenths of a core that they share.
 
 
 def plain_words(error: BaseException) -> str:
@@ -53,6 +56,14 @@ def cancellation() -> Callable[[], bool]:
     """From within a task's work, return a function that tells any thread whether it has been cancelled."""
     task = QThread.currentThread()
     return lambda: isinstance(task, Task) and task.cancelled
+
+
+def give_way() -> None:
+    """From within a long task, put it and the threads that it starts behind the window's thread."""
+    if sys.platform == "linux":  # There Qt's priorities have no effect, and each thread has its own niceness.
+        os.nice(_NICENESS)
+    elif task := QThread.currentThread():
+        task.setPriority(QThread.Priority.LowPriority)
 
 
 class _Request(NamedTuple):

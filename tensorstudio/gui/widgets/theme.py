@@ -1,6 +1,7 @@
 """Light and dark colours, and icons that follow them."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from PyQt6.QtCore import QEvent, QSettings, Qt
 from PyQt6.QtGui import QColor, QGuiApplication, QIcon, QPalette
@@ -35,10 +36,15 @@ def series_colour(number: int) -> QColor:
 
 def component_colour(number: int, count: int) -> QColor:
     """Return the colour that a component keeps for a whole run: a walk from blue through green to orange."""
+    return QColor(*_on_the_walk(number, count))
+
+
+@lru_cache(4096)
+def _on_the_walk(number: int, count: int) -> list[int]:
     position = 2 * number / max(count - 1, 1)
     stop = min(int(position), 1)
     start, end = (series_colour(each).getRgb()[:3] for each in (0, 2, 1)[stop : stop + 2])
-    return QColor(*(round(a + (b - a) * (position - stop)) for a, b in zip(start, end, strict=True)))
+    return [round(a + (b - a) * (position - stop)) for a, b in zip(start, end, strict=True)]
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

@@ -87,8 +87,8 @@ FAST_PASSES = {
         Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
     ],
 }
-"""The passes at the fast effort: for pictures and clips, from the same search with a far higher price. Those of
-clips are the best of some sixty lists on five clips, the second set's among them, at noise 25 and 50/255."""
+"""The passes at the fast effort: for pictures, from the same search with a far higher price. Those of clips
+are the best of some sixty lists, on five clips that include the second set's, at noise 25 and 50/255."""
 FAST_CELLS = 2500, 1 / 1000
 """The fast effort measures the noise on so many cells, or so many a place if that is more. For time."""
 SURVEYED = 24
