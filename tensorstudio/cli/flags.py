@@ -16,9 +16,8 @@ _LOAD_OPTIONS = ("variable", "kind", "axes", "frames", "scale")
 _ABOUT_NOISE = ("noise_sigma", "noise_patch", "rician", "strength", "colour_strength")
 # The parts of a DamagePlan that are flags, with what stands for their values in the help.
 _DAMAGE = {"missing": "P", "pattern": "NAME", "noise": "S", "noise_kind": "NAME", "mark_outliers": ""}
-_DAMAGE |= {"find_dust": "N"}
 _ALONE = {"find_dust": MarkDust().sensitivity}  # What a flag means when no value follows it.
-_SEEDS = {"missing_seed": "N", "noise_seed": "N"}
+_OF_ONE_RUN = {"find_dust": "N", "missing_seed": "N", "noise_seed": "N"}  # A comparison has none of these.
 _SETTING = "setting_"  # Keeps the methods' names apart from the command's own.
 
 
@@ -40,7 +39,7 @@ def _parser(name: str, setting: Setting) -> Callable[[str], Any]:
 def add_damage(parser: ArgumentParser, several: bool) -> None:
     """Add the flags of a `DamagePlan`. A comparison takes `several` amounts, and sets the seeds itself."""
     group = parser.add_argument_group("damage")
-    for name, metavar in (_DAMAGE if several else _DAMAGE | _SEEDS).items():
+    for name, metavar in (_DAMAGE if several else _DAMAGE | _OF_ONE_RUN).items():
         setting = DamagePlan.described()[name]
         form: Any = {"type": _parser(name, setting), "metavar": metavar, "default": setting.default}
         if several and setting.type is float:
@@ -56,7 +55,9 @@ def add_damage(parser: ArgumentParser, several: bool) -> None:
 
 def damage_plan(options: Namespace, **amounts: Any) -> DamagePlan:
     """Return the damage that the flags describe, with `amounts` in place of any lists."""
-    return DamagePlan(**{k: value for k, value in vars(options).items() if k in _DAMAGE | _SEEDS} | amounts)
+    return DamagePlan(
+        **{k: value for k, value in vars(options).items() if k in _DAMAGE | _OF_ONE_RUN} | amounts
+    )
 
 
 def add_load_options(parser: ArgumentParser) -> Any:

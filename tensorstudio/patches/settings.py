@@ -42,7 +42,7 @@ class NonLocalSettings(NoiseSettings):
         str,
         "normal",
         "Effort",
-        "More effort gives a slightly better result, and takes longer.",
+        "Fast takes a fraction of the time, and is a little worse. Best takes longer, for a slight gain.",
         choices=("fast", "normal", "best"),
         advanced=False,
     )
@@ -59,7 +59,7 @@ class NonLocalSettings(NoiseSettings):
         float,
         1.0,
         "Strength",
-        "Scales the noise level that was found. Under 1 keeps some grain; over 1 smooths more.",
+        "Under 1, that share of the noise is removed. Over 1, it is taken to be so many times stronger.",
         minimum=0,
         maximum=4,
         advanced=False,

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from PyQt6 import sip
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
 from PyQt6.QtGui import QAction, QDropEvent
 from PyQt6.QtWidgets import (
@@ -55,6 +56,7 @@ def test_it_opens_on_a_damaged_sample_ready_to_run(qtbot):
     assert document.damaged.missing_share == pytest.approx(0.7, abs=0.01)
     assert window.minimumSizeHint().width() <= 1280
     assert window.close()
+    sip.delete(window)
 
 
 @pytest.mark.parametrize("method", ["bcpf", "btc", "btrd"])

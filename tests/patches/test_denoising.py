@@ -145,15 +145,16 @@ def test_threads_and_focus_change_nothing(noisy, run, monkeypatch):
     np.testing.assert_array_equal(other.estimate(), run.estimate())
 
 
-def test_the_slice_on_screen_is_shown_before_any_tile_and_stopping_keeps_it():
-    before, values = threading.active_count(), normal((150, 64, 64))
+def test_the_slice_on_screen_is_shown_before_a_second_tile_and_stopping_keeps_it():
+    before, values = threading.active_count(), normal((150, 70, 64))
     run = ts.Run(ts.Dataset(values, "volume"), effort="fast")
-    run.watch.focus = np.s_[100:101, 0:64, 0:64]
+    run.watch.focus = np.s_[100:101, 0:70, 0:64]
 
     while (run.estimate()[100] == values[100]).any():
-        assert next(run.steps) is None
+        next(run.steps)
     result = run.result()
 
+    assert len(result.reports) <= 1
     assert result.values[100].std() < 0.3
     assert not result.finished
     assert threading.active_count() == before

@@ -18,7 +18,7 @@ class Continuing(QObject):
         super().__init__(shown)
         self._shown, self._runner = shown, runner
         tip = "The fit has not converged: double its limit of iterations, and go on"
-        self.action = action(self, "Continue", self._go_on, tip, "Ctrl+Shift+Return")
+        self.action = action(self, "Continue", self._go_on, tip, ["Ctrl+Shift+Return", "Ctrl+Shift+Enter"])
         shown.changed.connect(self._refresh)
         self._refresh()
 

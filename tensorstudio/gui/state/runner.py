@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from tensorstudio.data.dataset import Region
 from tensorstudio.data.result import Result
 from tensorstudio.gui.state.inference import ActiveRun, Job, Pace, TooLong
-from tensorstudio.gui.state.tasks import Tasks, give_way
+from tensorstudio.gui.state.tasks import Tasks
 from tensorstudio.methods.run import Run
 
 _WORTH_KEEPING = 5  # Seconds of work that a user would miss; a rule of thumb.
@@ -73,12 +73,7 @@ class Runner(QObject):
         active = self._active = ActiveRun(job, pace, self.focus)
         self.threads += 1
         self.started.emit(job)
-
-        def work() -> Result | TooLong | None:
-            give_way()
-            return active.work()
-
-        self._tasks.start(work, partial(self._finish, active), on_error=partial(self._finish, active))
+        self._tasks.start(active.work, partial(self._finish, active), on_error=partial(self._finish, active))
         self._timer.start(_PULL_MS)
         self.state_changed.emit()
 

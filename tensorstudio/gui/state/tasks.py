@@ -15,7 +15,7 @@ from tensorstudio.errors import InputError, failure_text
 Callback = Callable[[Any], object]
 
 QUICK_SIZE = 1_000_000  # Values. By rule of thumb, a pass over fewer takes a frame or two, and needs no task.
-_NICENESS = 10  # The window then gets nine tenths of a core that they share.
+_NICENESS = 5  # The window then gets three quarters of a core that they share.
 
 
 def plain_words(error: BaseException) -> str:
@@ -42,6 +42,11 @@ class Task(QThread):
         self.cancelled = False
 
     def run(self) -> None:
+        # The window's thread goes first. On Linux, Qt's priorities have no effect, but a thread's niceness
+        # is its own, and passes to the threads that it starts.
+        self.setPriority(QThread.Priority.LowPriority)
+        if sys.platform == "linux":
+            os.nice(_NICENESS)
         work, self._work = self._work, None
         try:
             self.value = work and work()
@@ -56,14 +61,6 @@ def cancellation() -> Callable[[], bool]:
     """From within a task's work, return a function that tells any thread whether it has been cancelled."""
     task = QThread.currentThread()
     return lambda: isinstance(task, Task) and task.cancelled
-
-
-def give_way() -> None:
-    """From within a long task, put it and the threads that it starts behind the window's thread."""
-    if sys.platform == "linux":  # There Qt's priorities have no effect, and each thread has its own niceness.
-        os.nice(_NICENESS)
-    elif task := QThread.currentThread():
-        task.setPriority(QThread.Priority.LowPriority)
 
 
 class _Request(NamedTuple):

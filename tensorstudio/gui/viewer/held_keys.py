@@ -21,6 +21,13 @@ class HeldKeys(QObject):
         self.down: set[int] = set()
         self._area = area
         area.installEventFilter(self)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)  # A filter on all widgets would slow every event.
+
+    def _watch(self, _: QWidget | None, focus: QWidget | None) -> None:
+        if focus and focus.window() is self._area.window():
+            focus.installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         kind = event.type() if event else None
@@ -29,17 +36,13 @@ class HeldKeys(QObject):
         if kind == QEvent.Type.WindowDeactivate and self.down:  # The release will go to another window.
             self.down = set()
             self.changed.emit()
-        if watched is self._area and (application := QApplication.instance()):
-            if kind == QEvent.Type.Show and (window := self._area.window()):
-                window.installEventFilter(self)
-            elif kind == QEvent.Type.Enter:
-                application.installEventFilter(self)
-            elif kind in (QEvent.Type.Leave, QEvent.Type.Hide):
-                application.removeEventFilter(self)
+        if watched is self._area and kind == QEvent.Type.Show and (window := self._area.window()):
+            window.installEventFilter(self)
         return False
 
     def _key(self, watched: QObject | None, event: QKeyEvent) -> bool:
-        ours = isinstance(watched, QWidget) and watched.window() is self._area.window()
+        area = self._area
+        ours = watched in (area, area.window()) or area.underMouse() or event.key() in self.down
         if event.key() not in _HELD or not ours or isinstance(watched, QLineEdit):
             return False
         pressed = event.type() == QEvent.Type.KeyPress

@@ -1,7 +1,7 @@
 """The base of the methods that denoise by groups of patches: it finds the noise and runs the tiles."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from statistics import median
@@ -16,7 +16,7 @@ from tensorstudio.methods.solver import Cost, Solver, Steps, Watch
 from tensorstudio.numerics import Box, Triple
 from tensorstudio.numerics.threads import in_background, in_threads
 from tensorstudio.numerics.tiles import Tile, around, cut, focus_first, overlaps, tile_size
-from tensorstudio.numerics.work import Work, mapped
+from tensorstudio.numerics.work import mapped
 from tensorstudio.patches.denoise import tuned
 from tensorstudio.patches.denoise.inspection import DenoisePosterior, Survey, group_around
 from tensorstudio.patches.denoise.interface import Pass
@@ -50,7 +50,7 @@ class PatchDenoiser(Solver[N]):
         self._estimate = problem.values
         self._survey: Survey | None = None
         self._sigmas: list[float] = []  # The median of each tile's groups.
-        self._done = 0
+        self._done: list[Tile] = []
 
     @abstractmethod
     def passes(self) -> Sequence[Pass]:
@@ -98,9 +98,21 @@ class PatchDenoiser(Solver[N]):
             return
         self._estimate = yield from in_background(self._estimate.copy)
         self._survey, tiles = self._new_survey(), self.tiles()
-        yield from self._preview(tiles)
-        ended = in_threads(self._restore, focus_first(tiles, self._focus))
-        yield from mapped(lambda each: self._take(each[0], *each[1], len(tiles)), ended)
+        order = focus_first(tiles, self._focus)
+        if previews := self._previews(tiles):
+            # One tile goes with them, so that the first report need not wait for them all.
+            yield from self._restore_all([next(order), *previews], tiles)
+        yield from self._restore_all(order, tiles)
+
+    def _restore_all(self, jobs: Iterable[Tile], tiles: list[Tile]) -> Steps:
+        def take(ended: tuple[Tile, tuple[Array, Findings | None]]) -> Report | None:
+            tile, (values, findings) = ended
+            is_preview = not any(tile is each for each in tiles)
+            if not (is_preview and overlaps(self._done, tile.core)):
+                self.layout.stack(self._estimate)[tile.core] = values
+            return None if is_preview else self._report(tile, findings, len(tiles))
+
+        return mapped(take, in_threads(self._restore, jobs))
 
     def _find_noise(self) -> None:
         self.noise = find_noise(self.problem, self.settings, self.cells())
@@ -115,14 +127,12 @@ class PatchDenoiser(Solver[N]):
     def _focus(self) -> Box:
         return self.layout.box(self.watch.focus)
 
-    def _preview(self, tiles: list[Tile]) -> Work[None]:
-        """Do the part on screen by itself first, if it is far smaller than the tiles that hold it."""
+    def _previews(self, tiles: list[Tile]) -> list[Tile]:
+        """Return the parts on screen, which are done first, if they are far smaller than their tiles."""
         focus, margin = self._focus(), self.tiling()[1]
         parts = [around(core, margin, self.layout.extent) for core in overlaps(tiles, focus)]
         size = sum(part.size for part in parts)
-        if 1.5 * size > len(parts) * tiles[0].size or 5 * size > len(tiles) * tiles[0].size:
-            return
-        yield from mapped(lambda each: self._write(each[0], each[1][0]), in_threads(self._restore, parts))
+        return parts if size <= min(len(parts) / 1.5, len(tiles) / 5) * tiles[0].size else []
 
     @cached_property
     def _denoiser(self) -> TileDenoiser:
@@ -141,12 +151,8 @@ class PatchDenoiser(Solver[N]):
             values = given + mixed(values - given, basis.T * np.minimum(strengths, 1) @ basis)
         return values[tile.inner], findings
 
-    def _write(self, tile: Tile, values: Array) -> None:
-        self.layout.stack(self._estimate)[tile.core] = values
-
-    def _take(self, tile: Tile, values: Array, findings: Findings | None, count: int) -> Report:
-        self._write(tile, values)
-        self._done += 1
+    def _report(self, tile: Tile, findings: Findings | None, count: int) -> Report:
+        self._done.append(tile)
         ranks, evidence = np.empty(0), None
         if findings and self._survey:
             self._survey.found.append((tile, findings))
@@ -157,7 +163,7 @@ class PatchDenoiser(Solver[N]):
                     self.noise_sigma = self.settings.noise_sigma or median(self._sigmas)
                 if self.has_evidence:
                     evidence = float(findings.evidence[live].mean()) - self.noise.log_scale
-        return group_report(self._done, self._done / count, self.noise_sigma, ranks, evidence)
+        return group_report(len(self._done), len(self._done) / count, self.noise_sigma, ranks, evidence)
 
     def group_at(self, index: tuple[int, ...]) -> Group | None:
         if not (self._survey and self._survey.found):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtWidgets import QApplication, QPushButton
 
 from tensorstudio import Dataset
 from tensorstudio.data.damage import Damaged
@@ -123,6 +124,18 @@ def test_space_or_the_middle_button_pans_instead_of_painting(hand, viewer, qtbot
     assert not hand.steps
     hand.drag((20, 20))
     assert marked(hand)[20, 20]
+
+
+@pytest.mark.parametrize("over_the_picture", [True, False])
+def test_space_presses_the_focused_button_only_away_from_the_picture(viewer, qtbot, over_the_picture):
+    button, clicks = QPushButton(viewer), []
+    button.clicked.connect(clicks.append)
+    button.show()
+    QApplication.instance().focusChanged.emit(None, button)
+    for part in (viewer, viewer.stage):
+        part.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, over_the_picture)
+    qtbot.keyClick(button, Qt.Key.Key_Space)
+    assert len(clicks) == (not over_the_picture)
 
 
 def test_a_stroke_is_dropped_when_other_data_arrives_under_it(hand, viewer, qtbot):
