@@ -6,10 +6,12 @@ from pathlib import Path
 from benchmarks.cases import CASES, RANGE, run_cases
 from benchmarks.classroom import run_classroom
 from benchmarks.clips import run_clips
+from benchmarks.commands import run_commands
 from benchmarks.comparing import run_comparing
 from benchmarks.corpus import Corpus
 from benchmarks.coverage import run_coverage
 from benchmarks.efforts import run_efforts
+from benchmarks.features import run_features
 from benchmarks.holes import run_hole_coverage, run_holes
 from benchmarks.jobs import run_jobs
 from benchmarks.noise import run_noise
@@ -37,6 +39,8 @@ def main() -> None:
         "coverage": lambda: run_coverage(corpus),
         "sizes": lambda: run_sizes(arguments.only),
         "waits": lambda: run_waits(corpus, arguments.only),
+        "commands": lambda: run_commands(corpus, arguments.only),
+        "features": lambda: run_features(corpus, arguments.only),
         "classroom": run_classroom,
         "comparing": run_comparing,
     }

@@ -1,16 +1,11 @@
 """How long a class waits for each lesson's scenes, and what keeping a run's history costs."""
 
-import tempfile
 from contextlib import nullcontext
 from statistics import median
 from unittest.mock import patch
 
-from PyQt6.QtCore import QSettings
-from PyQt6.QtWidgets import QApplication
-
 from benchmarks.measure import print_header, print_row
-from benchmarks.waits import Watcher
-from tensorstudio.gui.app import first_window, set_up
+from benchmarks.waits import watched_window
 from tensorstudio.gui.state.inference import ActiveRun
 from tensorstudio.project.samples import SAMPLES
 from tensorstudio.teaching.history import History
@@ -65,18 +60,12 @@ def _with_and_without(watcher, method):
 
 
 def run_classroom() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
-        app = QApplication.instance() or QApplication([])
-        set_up(app)
-        watcher = Watcher(first_window())
-        watcher.window.show()
+    with watched_window() as (watcher, _):
         # The lessons come first, so that they wait for imports as a class would.
         scenes = {title: _slowest_scene(watcher, path) for path, title in bundled_lessons().items()}
         watcher.window.teaching.inside_action.setChecked(False)
         _seconds(watcher, lambda: watcher.window.opening.open_sample(next(iter(SAMPLES))))
         runs = {method: _with_and_without(watcher, method) for method in ("bcpf", "btc", "btrd", "nonlocal")}
-        watcher.window.close()
     print_header("Lesson", "Slowest step", "Wait, s (target: 3)")
     for title, (seconds, number) in scenes.items():
         print_row(title, number, f"{seconds:.2f}")

@@ -63,6 +63,12 @@ class Corpus:
         return [unit(self._load("*.mp4", "bunny")[0], slice(12))]
 
     @cached_property
+    def long_clip(self) -> ts.Dataset:
+        """64 frames of 480×360: the bunny, tiled."""
+        bunny = ts.sample("bunny")
+        return bunny.with_values(np.tile(bunny.values, (4, 3, 3, 1)))
+
+    @cached_property
     def footage(self) -> list[ts.Dataset]:
         """The first 40 frames of each video in the folder's `footage/`, or else the bunny."""
         paths = sorted(self.folder.glob("footage/*")) if self.folder else []

@@ -19,6 +19,7 @@ class Meter:
 
     seconds: float = 0
     megabytes: float = 0
+    forecast: float = 0  # Of the megabytes, if the caller has one.
 
     def __enter__(self):
         # Memory that an earlier call freed would otherwise be reused unseen.

@@ -16,6 +16,7 @@ _INPUTS = {
     "picture": ("coffee", np.s_[:], ((0, 432), (0, 648), (0, 0))),
     "clip": ("bunny", np.s_[:8, 30:94, 40:120], ((0, 12), (0, 64), (0, 80), (0, 0))),
     "scan": ("head", np.s_[20:68, 30:78, 20:68], ((0, 55), (0, 55), (0, 56))),
+    "series": ("head", np.s_[30:58, 40:68, 36:50], ((0, 28), (0, 28), (0, 0), (0, 15))),
 }
 _JOBS = {
     "fill": (ts.RandomGaps(share=0.5), "--missing=0.5"),
@@ -25,8 +26,10 @@ _JOBS = {
 
 def _by_api(data, step, method):
     damaged = ts.apply_damage(data, (step,))
+    given = damaged.data, ~damaged.missing, method
     with Meter() as meter:
-        ts.restore(damaged.data, ~damaged.missing, method, denoise=damaged.is_noisy)
+        ts.restore(*given, denoise=damaged.is_noisy)
+    meter.forecast = ts.Run(*given, denoise=damaged.is_noisy).solver.cost().bytes / 1e6
     return meter
 
 
@@ -41,11 +44,13 @@ def _by_command(data, flag, method):
 
 
 def run_sizes(only: str) -> None:
-    print_header("Data", "Method", "Job", "API, s", "Command, s", "Ten times the size, s", "and MB")
+    print_header("Data", "Method", "Job", "API, s", "Command, s", "Ten times the size, s", "MB", "Forecast")
     for name, (sample, part, padding) in _INPUTS.items():
         whole = ts.sample(sample)
         usual = whole.with_values(whole.values[part])
-        large = whole.with_values(np.pad(usual.values, padding, "symmetric"))
+        if name == "series":
+            usual = ts.Dataset(usual.values[..., None] * np.linspace(1, 0.3, 10, dtype=np.float32), "volume")
+        large = usual.with_values(np.pad(usual.values, padding, "symmetric"))
         for method in METHODS:
             for job, (step, flag) in _JOBS.items():
                 if only not in f"{name} {method} {job}":
@@ -60,4 +65,11 @@ def run_sizes(only: str) -> None:
                     _by_api(large, step, method),
                 )
                 times = (f"{meter.seconds:.2f}" for meter in meters)
-                print_row(name, f"`{method}`", job, *times, f"{meters[-1].megabytes:.0f}")
+                print_row(
+                    name,
+                    f"`{method}`",
+                    job,
+                    *times,
+                    f"{meters[-1].megabytes:.0f}",
+                    f"{meters[-1].forecast:.0f}",
+                )

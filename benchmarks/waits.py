@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -63,7 +64,7 @@ class Watcher:
         QTimer.singleShot(round(1000 * seconds), loop.quit)
         loop.exec()
 
-    def time(self, name, act, until=None, note=lambda seconds: ""):
+    def time(self, name, act, until=None, note=lambda seconds: "", may_refuse=False):
         self.idle(0.1)
         start, self._tick, self._pause = perf_counter(), _clocks(), np.zeros(2)
         act()
@@ -72,8 +73,9 @@ class Watcher:
             self.idle(0.005)
         self._note_tick()
         seconds = perf_counter() - start
-        assert not self.window.notices.is_error, self.window.notices.text
-        self.rows.append((seconds, name, self._pause, note(seconds)))
+        refusal = self.window.notices.text if self.window.notices.is_error else ""
+        assert may_refuse or not refusal, refusal
+        self.rows.append((seconds, name, self._pause, refusal or note(seconds)))
 
     def frames(self, name, draw, count=40):
         def all_frames():
@@ -195,6 +197,30 @@ def _first_sample(watcher):
         watcher.time(f"Run `{method}`, first sample", lambda method=method: watcher.start(method), note=rate)
 
 
+@contextmanager
+def watched_window():
+    """Yield the watcher of a new window, and a folder that also holds its settings."""
+    with tempfile.TemporaryDirectory() as folder:
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
+        app = QApplication.instance() or QApplication([])
+        set_up(app)
+        watcher = Watcher(first_window())
+        watcher.window.show()
+        gc.freeze()  # As `main` does.
+        watcher.idle(0.5)
+        yield watcher, Path(folder)
+        watcher.window.close()
+
+
+def print_waits(rows):
+    print_header("In the window", "Wait, s", "Longest pause, ms", "Of it, CPU", "Over its target", "")
+    for seconds, name, pause, note in sorted(rows, key=lambda row: -row[0]):
+        target = next((limit for start, limit in _TARGETS.items() if name.startswith(start)), np.inf)
+        over = ["wait"] * (seconds > target) + ["pause"] * bool(pause[0] > _PAUSE_TARGET)
+        pauses = (f"{1000 * each:.0f}" if each else "" for each in pause)
+        print_row(name, f"{seconds:.2f}", *pauses, ", ".join(over), note)
+
+
 def _launch(folder):
     def once():
         start = perf_counter()
@@ -207,33 +233,19 @@ def _launch(folder):
 
 
 def run_waits(corpus, only: str) -> None:
-    (head,), clip = corpus.head, ts.sample("bunny")
     inputs = {
         "small picture": ("cat.png", lambda: ts.sample("cat")),
         "12 megapixels": ("photo.png", lambda: corpus.photograph),
-        "whole head": ("head.nii.gz", lambda: head),
-        "64 frames of 480×360": ("clip.mp4", lambda: clip.with_values(np.tile(clip.values, (4, 3, 3, 1)))),
+        "whole head": ("head.nii.gz", lambda: corpus.head[0]),
+        "64 frames of 480×360": ("clip.mp4", lambda: corpus.long_clip),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        launch = _launch(folder)
-        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
-        app = QApplication.instance() or QApplication([])
-        set_up(app)
-        watcher = Watcher(first_window())
-        watcher.window.show()
-        gc.freeze()  # As `main` does.
-        watcher.idle(0.5)
+    with watched_window() as (watcher, folder):
+        launch = _launch(str(folder))
         _first_sample(watcher)
         for sample, method in product(SAMPLES if only in "live" else (), ("bcpf", "nonlocal")):
             _live(watcher, sample, method)
         for name, (file, make) in inputs.items():
             if only in name:
-                ts.save(Path(folder, file), make())
-                _tour(watcher, name, Path(folder, file))
-        watcher.window.close()
-    print_header("In the window", "Wait, s", "Longest pause, ms", "Of it, CPU", "Over its target", "")
-    for seconds, name, pause, note in sorted([launch, *watcher.rows], key=lambda row: -row[0]):
-        target = next((limit for start, limit in _TARGETS.items() if name.startswith(start)), np.inf)
-        over = ["wait"] * (seconds > target) + ["pause"] * bool(pause[0] > _PAUSE_TARGET)
-        pauses = (f"{1000 * each:.0f}" if each else "" for each in pause)
-        print_row(name, f"{seconds:.2f}", *pauses, ", ".join(over), note)
+                ts.save(folder / file, make())
+                _tour(watcher, name, folder / file)
+    print_waits([launch, *watcher.rows])

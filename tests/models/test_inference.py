@@ -37,7 +37,7 @@ def product(formula, nodes):
     return np.einsum(formula, *nodes, optimize=("greedy", 2**30))
 
 
-def begin(case, smooth=False, weighted=False, **options):
+def begin(case, smooth=False, weighted=False, share=0.8, **options):
     kind, ranks, formula = CASES[case]
     shape = (6, 5, 4, 2)[: len(formula.split("->")[1]) - 1]
     rng = np.random.default_rng(1)
@@ -47,7 +47,7 @@ def begin(case, smooth=False, weighted=False, **options):
     if weighted:  # Gross errors, and a slice that is far noisier than the rest.
         values[0] += rng.standard_normal(shape[1:])
         values.flat[30::40] = 40
-    known = (rng.random(shape) < 0.8).astype(float)
+    known = (rng.random(shape) < share).astype(float)
     data = Observations.of(kind.arrange(values * known), kind.arrange(known))
     flags = [smooth and mode < 2 for mode in range(len(shape))]
     offsets = np.zeros((1, 5) + (1,) * (len(shape) - 2)) if weighted else None
@@ -125,7 +125,15 @@ def test_bound_and_variance_agree_with_monte_carlo(case, options, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"smooth": True}, {"full": True}, {"weighted": True}, {"weighted": True, "full": True}]
+    "options",
+    [
+        {},
+        {"smooth": True},
+        {"full": True},
+        {"weighted": True},
+        {"weighted": True, "full": True},
+        {"share": 1},
+    ],
 )
 @pytest.mark.parametrize("case", CASES)
 def test_no_update_lowers_the_bound(case, options):
@@ -140,10 +148,10 @@ def exact_error(model, data, formula):
     return np.sum(data.weights * ((data.values - mean) ** 2 + model.variance(np.dtype(float))))
 
 
-@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize(("smooth", "share"), [(False, 0.8), (True, 0.8), (False, 1), (True, 1)])
 @pytest.mark.parametrize("case", CASES)
-def test_each_gaussian_update_maximises_the_bound(case, smooth):
-    model, data = under_way(case, smooth)
+def test_each_gaussian_update_maximises_the_bound(case, smooth, share):
+    model, data = under_way(case, smooth, share=share)
     rng = np.random.default_rng(3)
     for node in range(len(model.nodes)):
         finish(model.update_node(node, steps=200))
