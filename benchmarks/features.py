@@ -103,7 +103,7 @@ def _times(feature, path):
     if feature.marks:
         np.save(mask, feature.marks(ts.load(path)))
     start = perf_counter()
-    ts.save(out, feature.call(ts.load(path), np.load(mask) if feature.marks else None))
+    ts.save(out, feature.call(ts.load(path), np.load(mask) if feature.marks else None), overwrite=True)
     middle = perf_counter()
     flags = [mask if flag == "MASK" else flag for flag in feature.flags.split()]
     command = ["restore", path, "-o", out, "--overwrite", *flags]

@@ -1,6 +1,5 @@
 """How long a user waits for each feature of the real window, and the longest that it stops responding."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from PyQt6.QtWidgets import QApplication
 
 import tensorstudio as ts
 from benchmarks.measure import print_header, print_row
+from tensorstudio.garbage import exempt_libraries
 from tensorstudio.gui.app import first_window, set_up
 from tensorstudio.project.samples import SAMPLES
 
@@ -29,7 +29,7 @@ from tensorstudio.gui.viewer.pane import Pane
 paint = Pane.paintEvent
 Pane.paintEvent = lambda *given: (paint(*given), os._exit(0))
 from tensorstudio.cli import main
-main([])
+main()
 """
 
 
@@ -206,7 +206,7 @@ def watched_window():
         set_up(app)
         watcher = Watcher(first_window())
         watcher.window.show()
-        gc.freeze()  # As `main` does.
+        exempt_libraries()
         watcher.idle(0.5)
         yield watcher, Path(folder)
         watcher.window.close()

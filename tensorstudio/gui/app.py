@@ -1,6 +1,5 @@
 """Starting the application."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from PyQt6.QtWidgets import QApplication
 
 from tensorstudio.assets import RESOURCES
 from tensorstudio.errors import InputError
+from tensorstudio.garbage import exempt_libraries
 from tensorstudio.gui.files.recovery import recovery_folder
 from tensorstudio.gui.state.tasks import plain_words
 from tensorstudio.gui.widgets import theme
@@ -21,7 +21,6 @@ from tensorstudio.project.samples import SAMPLES, sample_scene
 from tensorstudio.project.storage.archive import load_project
 from tensorstudio.project.work import Project, Recipe
 
-_LIBRARY_OBJECTS = 50_000  # A user's work is far fewer, being a few large arrays.
 # From its usual start a model's picture is nearly final at once. From this one it climbs from 9 to 26 dB.
 _WATCHABLE = {"start": "random", "max_iterations": 40}
 
@@ -37,13 +36,6 @@ def set_up(app: QApplication) -> None:
     explain_ranges(app)
     # Calls into Qt give up the interpreter's lock, and by default wait 5 ms to have it back from a solver.
     sys.setswitchinterval(0.0002)
-    gc.callbacks.append(_exempt_libraries)
-
-
-def _exempt_libraries(phase: str, info: dict[str, int]) -> None:
-    """Libraries make so many lasting objects that each search of them for garbage would stall the window."""
-    if phase == "stop" and info["generation"] == 2 and len(gc.get_objects(2)) > _LIBRARY_OBJECTS:
-        gc.freeze()
 
 
 def first_window() -> Window:
@@ -70,8 +62,7 @@ def main(path: str | None = None, project: Project | None = None) -> int:
     set_up(app)
     window = Window(project) if project else first_window()
     window.shown.recall()
-    gc.freeze()
-    gc.enable()  # The command turns it off while the libraries load.
+    exempt_libraries()
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         window.notices.error(plain_words(error))

@@ -184,7 +184,8 @@ class Problem:
         values, measured = self.values, self.measured
         colours = [(..., channel) for channel in range(3)] if self.axes.endswith("c") else [(...,)]
         means = [values[at].mean(where=measured[at], dtype=np.float64) for at in colours]
-        return np.where(self.observed, values, np.array(means, values.dtype))
+        row = np.resize(np.array(means, values.dtype), values.shape[-2:])  # Whole rows are quicker.
+        return np.where(self.observed, values, row)
 
     def removed(self, estimate: Array) -> float:
         """Return the root mean square of what an estimate took from the known values, on a sample of them."""

@@ -1,9 +1,7 @@
 """Small blocks are fitted side by side, and their reports are given one block after another."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
-from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +9,8 @@ import numpy as np
 from tensorstudio.data.result import Report
 from tensorstudio.methods.solver import Watch
 from tensorstudio.models.block_fit import BlockFit
-from tensorstudio.numerics.threads import checkpoint, in_threads
+from tensorstudio.numerics.threads import side_by_side
+from tensorstudio.numerics.work import Stream
 
 
 class FitState(NamedTuple):
@@ -21,39 +20,32 @@ class FitState(NamedTuple):
     report: Report | None  # None at the start.
 
 
-States = Iterator[FitState | None]
+States = Stream[FitState]
 
 
-def side_by_side(
+def in_turn(
     fit_block: Callable[[int, Watch], States], count: int, watch: Watch, dtype: np.dtype
 ) -> Generator[States, None, None]:
-    """Fit `count` blocks in threads. Yield the states of each in turn, which come as they are made."""
+    """Fit `count` blocks in threads, and yield the states of one after another."""
 
-    records: list[deque[FitState]] = [deque() for _ in range(count)]
-    ended: set[int] = set()
-
-    def record(number: int) -> None:
+    def record(number: int) -> States:
         for state in fit_block(number, Watch()):
-            checkpoint()
-            if state and state.report:
-                records[number].append(FitState(state.fit.for_prediction(dtype), state.report))
+            yield FitState(state.fit.for_prediction(dtype), state.report) if state and state.report else None
 
     def replay(number: int) -> States:
         given = 0
-        while records[number] or number not in ended:
-            if watch.updates:  # The record has no single updates, so the block is fitted again.
-                for again in fit_block(number, watch):
-                    is_new = again and (again.report.iteration > given if again.report else not given)
-                    yield again if is_new else None
-                ended.add(number)
-                return
-            if records[number]:
-                given += 1
-                yield records[number].popleft()
-            else:
-                if news := next(jobs):
-                    ended.add(news[0])
+        while not watch.updates:
+            news = next(recorded)
+            if not news or news[0] != number:
                 yield None
+            elif news[1]:
+                given += 1
+                yield news[1]
+            else:
+                return
+        for again in fit_block(number, watch):  # The record has no single updates.
+            is_new = again and (again.report.iteration > given if again.report else not given)
+            yield again if is_new else None
 
-    with closing(in_threads(record, filterfalse(ended.__contains__, range(count)))) as jobs:
+    with closing(side_by_side(record, range(count))) as recorded:
         yield from map(replay, range(count))

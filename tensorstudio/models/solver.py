@@ -20,7 +20,7 @@ from tensorstudio.models.inference import Inference, Plan
 from tensorstudio.models.likelihood import least_gain
 from tensorstudio.models.model import Model
 from tensorstudio.models.posterior import BlockPosterior
-from tensorstudio.models.replay import FitState, States, side_by_side
+from tensorstudio.models.replay import FitState, States, in_turn
 from tensorstudio.models.settings import ModelSettings
 from tensorstudio.models.sizing import Sizing
 from tensorstudio.models.start import Start
@@ -136,7 +136,7 @@ class BayesianSolver(Solver[ModelSettings]):
             for number, block in enumerate(fitted):
                 yield from self._take(block, fit_block(number, self.watch))
             return
-        with closing(side_by_side(fit_block, len(fitted), self.watch, self.sizing.kept_dtype)) as fits:
+        with closing(in_turn(fit_block, len(fitted), self.watch, self.sizing.kept_dtype)) as fits:
             for block, states in zip(fitted, fits, strict=True):
                 yield from self._take(block, states)
 

@@ -1,6 +1,7 @@
 """Run jobs in worker threads from a generator, which keeps yielding and so can be stopped."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
@@ -85,13 +86,15 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple[Job, Done]]:
+def in_threads(
+    work: Callable[[Job], Done], jobs: Iterable[Job], most: int = _MOST_THREADS
+) -> Stream[tuple[Job, Done]]:
     """Yield each job with its outcome as it ends, and None while waiting.
 
-    A job is drawn only when a thread is free. Closing the generator ends the work at its next
-    `checkpoint` and joins the threads. While a job runs, BLAS has one thread.
+    A job is drawn only when one of at `most` so many threads is free. Closing the generator ends the work at
+    its next `checkpoint` and joins the threads. While a job runs, BLAS has one thread.
     """
-    stop, threads, waiting = Event(), thread_count(), iter(jobs)
+    stop, threads, waiting = Event(), min(thread_count(), most), iter(jobs)
     running: dict[Future[Done], Job] = {}
     with ThreadPoolExecutor(threads, "patches", lambda: setattr(_worker, "stop", stop)) as pool:
         try:
@@ -119,6 +122,37 @@ def in_order(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Stream[tuple[J
             while due in waiting:
                 yield waiting.pop(due)
                 due += 1
+            yield None
+
+
+def side_by_side(
+    work: Callable[[Job], Stream[Done]], jobs: Iterable[Job], most: int = _MOST_THREADS
+) -> Stream[tuple[Job, Done | None]]:
+    """As `in_order`, for work with many results. Each comes with its job, and None marks the job's end.
+
+    The results of the job whose turn it is come as they are made, and those of later jobs are held back.
+    """
+    held: deque[deque[tuple[Job, Done | None]]] = deque()
+
+    def begin(job: Job) -> tuple[Job, deque[tuple[Job, Done | None]]]:
+        held.append(deque())
+        return job, held[-1]
+
+    def record(begun: tuple[Job, deque[tuple[Job, Done | None]]]) -> None:
+        job, results = begun
+        with closing(work(job)) as stream:
+            for result in stream:
+                checkpoint()
+                if result is not None:
+                    results.append((job, result))
+        results.append((job, None))
+
+    with closing(in_threads(record, map(begin, jobs), most)) as running:
+        for _ in running:
+            while held and held[0]:
+                if (news := held[0].popleft())[1] is None:
+                    held.popleft()
+                yield news
             yield None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from tensorstudio.data.dataset import Array
 from tensorstudio.data.extent import any_channel
 from tensorstudio.numerics import Box
 from tensorstudio.numerics.pyramid import Level, coarse_to_fine
-from tensorstudio.numerics.threads import in_background
+from tensorstudio.numerics.threads import in_background, in_threads, side_by_side
 from tensorstudio.numerics.tiles import Tile, around, focus_first
-from tensorstudio.numerics.work import Stream
+from tensorstudio.numerics.work import Stream, mapped
 from tensorstudio.patches.fill import tuned
 from tensorstudio.patches.fill.completion import Completion
 from tensorstudio.patches.fill.gaps import gap_tiles
@@ -21,6 +22,16 @@ from tensorstudio.patches.fill.record import FillRecord
 from tensorstudio.patches.fill.smooth import planar, smooth_fill
 
 _BLUR_REACH = (3, 3, 3)
+_BLOCKS_AT_ONCE = 2  # Each shares its groups out among all cores, and the other uses them between its passes.
+
+
+class _Passed(NamedTuple):
+    """A block after one more pass."""
+
+    share: float  # Of its passes.
+    estimate: Array
+    findings: PassFindings
+    variance: Array | None  # After the last pass over the stack itself.
 
 
 @dataclass(frozen=True)
@@ -43,36 +54,49 @@ class StackFill:
         colour = self.plan.treated_as != "volume"  # The contrasts of a scan's volumes may differ at will.
         largest, margin = tuned.BLOCKS[self.plan.treated_as]
         tiles = yield from in_background(partial(gap_tiles, level.known, largest, margin))
-        for tile in tiles:
+
+        def smooth(tile: Tile) -> Array:
             near = around(tile.core, _BLUR_REACH, extent)
-            self._write(level, tile, smooth_fill(level, coarser[0], near.box, colour)[:, *near.inner])
-            yield None
+            return smooth_fill(level, coarser[0], near.box, colour)[:, *near.inner]
+
+        yield from mapped(lambda ended: self._write(level, *ended), in_threads(smooth, tiles))
         if not finest and (len(coarser) < 3 or max(extent) < tuned.SMALLEST_LEVEL):
             return
         total, done = sum(level.known[tile.core].size for tile in tiles), 0
-        for tile in focus_first(tiles, self.focus) if finest else tiles:
+
+        def passes(tile: Tile) -> Stream[_Passed]:
             # On a smaller copy, patches are worth their cost only in holes that survive two more halvings.
             gaps = ~level.known[tile.box] if finest else coarser[1].gaps_over(level, tile.box)
-            wanted, size = _near_core(tile, any_channel(gaps), margin), level.known[tile.core].size
-            done += size
-            if not wanted.any():
-                continue
+            if not (wanted := _near_core(tile, any_channel(gaps), margin)).any():
+                return
             known, start = planar(level.known[tile.box]), smooth_fill(level, coarser[0], tile.box, colour)
             yield None
             block = Completion(start, known, self.plan.passes(known), self.record.statistics)
             marks, count = block.marks(wanted), len(block.passes)
             for number in range(count):
                 findings = yield from block.run_pass(number, marks)
-                self._write(level, tile, block.estimate(tile.inner))
-                if finest and number == count - 1:
-                    self.record.blocks.append((tile, findings, block.variance(tile.inner)))
-                yield (done - size * (1 - (number + 1) / count)) / total, findings
+                variance = block.variance(tile.inner) if finest and number == count - 1 else None
+                yield _Passed((number + 1) / count, block.estimate(tile.inner), findings, variance)
+
+        def take(news: tuple[Tile, _Passed | None]) -> tuple[float, PassFindings] | None:
+            nonlocal done
+            (tile, passed), size = news, level.known[news[0].core].size
+            if not passed:
+                done += size
+                return None
+            self._write(level, tile, passed.estimate)
+            if passed.variance is not None:
+                self.record.blocks.append((tile, passed.findings, passed.variance))
+            return (done + size * passed.share) / total, passed.findings
+
+        order = focus_first(tiles, self.focus) if finest else tiles
+        yield from mapped(take, side_by_side(passes, order, _BLOCKS_AT_ONCE))
 
     def _write(self, level: Level, tile: Tile, values: Array) -> None:
         if level is self.stack:
             self.write(tile.core, values)
-        else:
-            level.values[tile.core] = np.moveaxis(values, 0, -1)
+        else:  # Other blocks are reading the known values.
+            np.copyto(level.values[tile.core], np.moveaxis(values, 0, -1), where=~level.known[tile.core])
 
 
 def axes_to_halve(level: Level, in_time: bool) -> list[int]:

@@ -145,6 +145,9 @@ def _nearness(known: Array, reach: int) -> Array:
         if near.all():
             break
         distance += ~near
-        # Squares and diamonds in turn grow nearly as a circle does.
-        near = scipy.ndimage.binary_dilation(near) if step % 2 else scipy.ndimage.maximum_filter(near, 3)
+        before, near = near, near.copy()
+        for axis in range(3):  # Squares and diamonds in turn grow nearly as a circle does.
+            grown, source = (each.swapaxes(0, axis) for each in (near, before if step % 2 else near.copy()))
+            grown[1:] |= source[:-1]
+            grown[:-1] |= source[1:]
     return (2 - 2 * distance / reach).clip(0, 1)

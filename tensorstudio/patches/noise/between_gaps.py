@@ -11,20 +11,32 @@ import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Triple
+from tensorstudio.numerics.threads import all_in_threads
+from tensorstudio.numerics.tiles import Tile, cut
 from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.law import RicianLaw
 
 _STRENGTHS = np.geomspace(1e-5, 1e3, 17)
+_TILE = 4, 256, 256  # Only those with gaps are worked on.
 
 
 def with_local_means(values: Array, known: Array) -> Array:
-    """Return a stack with the mean of the known neighbours in each gap, so that cells can span a few."""
+    """Return a stack with the mean of the known neighbours in each gap, so that cells can span a few.
+
+    The `values` are zero in the gaps.
+    """
     result = values.copy()
-    for plane, seen in zip(result, known, strict=True):
+    usual = values.sum(dtype=float) / np.count_nonzero(known)  # For a gap with no known neighbour.
+
+    def fill(tile: Tile) -> None:
+        seen = known[tile.box]
         if not seen.all():
-            total, weight = scipy.ndimage.uniform_filter(np.array([plane * seen, seen]), (1, 3, 3, 1))
-            rest = plane.mean(where=seen) if seen.any() else values.mean(where=known)
-            np.copyto(plane, np.where(weight > 0.05, total / weight.clip(0.05), rest), where=~seen)
+            sums = scipy.ndimage.uniform_filter(np.array([values[tile.box] * seen, seen]), 3, axes=(2, 3))
+            total, weight = sums[:, *tile.inner]
+            means = np.where(weight > 0.05, total / weight.clip(0.05), usual)
+            np.copyto(result[tile.core], means, where=~seen[tile.inner])
+
+    all_in_threads(fill, cut(values.shape[:3], _TILE, (0, 1, 1)))
     return result
 
 

@@ -36,11 +36,12 @@ class GaussianLaw:
     def unbiased(self, means: Array, sigma: Array) -> Array:
         """Return the clean values whose noisy versions have these means."""
         clean, mean, _ = _clipped_table()
-        for limit, inward in ((self.low, 1), (self.high, -1)):
-            if math.isfinite(limit):
-                bias = np.interp(inward * (means - limit) / sigma, mean, mean - clean)
-                means = means - inward * sigma * bias
-        return means.clip(self.low, self.high)
+        means, reach = means.copy(), _DRAWS[-1] * np.max(sigma)
+        for limit, inward, beyond in ((self.low, 1, np.less), (self.high, -1, np.greater)):
+            near = np.nonzero(beyond(means, limit + inward * float(reach)))  # The rest have no bias.
+            sigmas = inward * np.broadcast_to(sigma, means.shape)[near]
+            means[near] -= sigmas * np.interp((means[near] - limit) / sigmas, mean, mean - clean)
+        return means.clip(self.low, self.high, out=means)
 
 
 @dataclass(frozen=True)
