@@ -31,7 +31,7 @@ class NoiseFound:
     def on(self, shape: tuple[int, ...]) -> Array:
         """Return the standard deviation at every place of a grid, read-only."""
         sigmas = self.sigmas
-        for axis, (count, length) in enumerate(zip(sigmas.shape, shape, strict=False)):
-            if 1 < count < length:
+        for axis in reversed(range(sigmas.ndim)):  # Then the largest copy is one of whole rows.
+            if 1 < (count := sigmas.shape[axis]) < (length := shape[axis]):
                 sigmas = sigmas.take(np.arange(length) * count // length, axis)
         return np.broadcast_to(sigmas.reshape(sigmas.shape + (1,) * (len(shape) - sigmas.ndim)), shape)

@@ -6,13 +6,14 @@ import numpy as np
 
 from tensorstudio.data.dataset import Array, Mask
 
+_CORNERS = np.ix_([0, -1], [0, -1], [0, -1])
 _PATCH = 3  # A lost row or slice meets a side of the box in a narrower strip than this.
 _LEAST_SCATTER = 0.05  # Half the share at which random voxels join up across a volume.
 
 
 def nan_around(values: Array) -> Mask | None:
     """Mark the voxels around a scan (i, j, k, ...) that are NaN in every volume; None if there are none."""
-    return surround(_in_every_volume(np.isnan(values)))
+    return surround(_in_every_volume(np.isnan(values))) if np.isnan(values[_CORNERS]).any() else None
 
 
 def zeros_around(values: Array, known: Mask, outside: Mask | None) -> Mask | None:
@@ -29,7 +30,7 @@ def surround(absent: Mask) -> Mask | None:
     It takes a corner of the box, and is all that is joined to a patch on one of the box's sides. Lost slices
     and voxels dropped at random reach the sides too, so they are set apart first.
     """
-    if not _at_corner(absent) or absent.all() or not _at_corner(_side_patches(absent)):
+    if absent.all() or not _at_corner(_side_patches(absent)):
         return None
     from scipy import ndimage
 
@@ -61,7 +62,7 @@ def _in_every_volume(marks: Mask) -> Mask:
 
 
 def _at_corner(marks: Mask) -> bool:
-    return bool(marks[np.ix_([0, -1], [0, -1], [0, -1])].any())
+    return bool(marks[_CORNERS].any())
 
 
 def _side_patches(absent: Mask, width: int = _PATCH) -> Mask:

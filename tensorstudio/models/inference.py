@@ -198,7 +198,7 @@ class Inference:
         rival = Inference(trial, self.plan)
         rival._cap, incumbent = self._cap, self.model.lower_bound()
         for sweeps in range(1, tuned.TRIAL_SWEEPS + 1):
-            if self._trial_sweeps > tuned.TRIAL_SWEEPS * (5 + self.iteration / 10):
+            if self._trial_sweeps > tuned.FAILED_SWEEPS + tuned.FAILED_SWEEPS_AN_ITERATION * self.iteration:
                 break
             self._trial_sweeps += 1
             yield from (None for _ in rival._iterate())

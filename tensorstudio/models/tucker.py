@@ -206,8 +206,8 @@ class TuckerSizing(Sizing):
 
     def default_ranks(self) -> Shape:
         if self.is_tensor:
-            longest = round(2e5 ** (1 / len(self.shape)))
-            return tuple(min(100, longest, max(12, size // 2)) for size in self.shape)
+            longest, share = round(2e5 ** (1 / len(self.shape))), max(self.detail, 0.5)
+            return tuple(min(100, longest, max(12, int(share * size))) for size in self.shape)
         long_axes = max(1, sum(size > tuned.SHORT_MODE for size in self.shape))
         share = min(self.detail, (tuned.LARGEST_CORE / self.size) ** (1 / long_axes))
         return tuple(max(tuned.SHORT_MODE, round(share * size)) for size in self.shape)

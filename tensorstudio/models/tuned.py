@@ -23,6 +23,7 @@ HUGE_ITERATION = 7.7e10  # An iteration of more operations than this gets the fe
 # Pruning. A component is put up for deletion when its energy in the known values is under so many σ².
 QUICK_FAINT, THOROUGH_FAINT = 30, 0.01
 TRIAL_SWEEPS = 40  # The most that a fit gets to make up for a deletion or a birth.
+FAILED_SWEEPS, FAILED_SWEEPS_AN_ITERATION = 200, 4  # The most for all failed trials: a limit on time.
 ALIKE = 0.5  # The cosine between two components at which merging them is tried.
 BIRTHS = 8  # The most in a row, between two iterations.
 POWER_STEPS = 6  # Of the power method that finds a new component in the residual.

@@ -3,7 +3,9 @@ import os
 import statistics
 import subprocess
 import sys
+from argparse import ArgumentParser
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ import pytest
 from PIL import Image
 
 import tensorstudio as ts
+from tensorstudio.cli import flags
+from tensorstudio.cli.compare import _PASSED
 from tensorstudio.comparing import bench
 from tensorstudio.comparing.specimens import digest_of
 
@@ -103,6 +107,11 @@ def test_another_experiment_does_not_replace_the_first(command, other, cause):
     assert cause in done.err
     assert command(f"compare {other} --methods biharmonic -o out --overwrite").code == 0
     assert len(rows("out/results.csv")) == 1 and rows("out/results.csv") != first
+
+
+def test_every_flag_of_damage_is_one_that_a_comparison_acts_on():
+    flags.add_damage(parser := ArgumentParser(), several=True)
+    assert vars(parser.parse_args([])).keys() <= signature(ts.compare).parameters.keys() & set(_PASSED)
 
 
 def test_a_changed_file_is_noticed(command):

@@ -253,6 +253,7 @@ def test_a_dropped_file_opens_and_is_remembered(user, tmp_path):
 def test_a_copied_result_can_be_pasted(user):
     result = user.run("biharmonic")
     user.window.saving.copy_action.trigger()
+    user.wait()
     user.window.opening.paste_action.trigger()
     user.wait()
     QApplication.clipboard().clear()

@@ -56,6 +56,13 @@ def test_planted_ranks_and_noise_are_found(method, model, shape, ranks):
     assert [result.noise_sigma for result in results] == pytest.approx([0.1] * 10, rel=0.05)
 
 
+def test_tucker_ranks_over_half_of_each_mode_are_found():
+    shape, ranks = (24,) * 3, (16, 14, 17)
+    assert (
+        ts.restore(noisy(synthetic("tucker", shape, ranks, 0), 0.03), keep(shape, 0.7), "btc").ranks == ranks
+    )
+
+
 @pytest.mark.parametrize(
     ("method", "model", "ranks"),
     [("bcpf", "cp", (3,)), ("btc", "tucker", (2, 3, 3)), ("btrd", "ring", (2, 2, 2))],

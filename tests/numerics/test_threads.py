@@ -1,12 +1,16 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain, repeat
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import tensorstudio as ts
+from tensorstudio.numerics import threads
 from tensorstudio.numerics.threads import checkpoint, in_background, in_threads, single_blas
+from tensorstudio.numerics.work import finish
 
 
 def endless(_):
@@ -78,3 +82,30 @@ def test_the_caller_has_blas_between_the_iterations_of_a_fit(two_blas_threads):
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(in_background(lambda: 1 / 0))
+
+
+def test_streams_side_by_side_come_whole_and_in_order_though_a_later_one_ends_first(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
+    second_ended = threading.Event()
+
+    def stream(job):
+        yield f"{job}1"
+        yield None
+        if job == "a":
+            second_ended.wait()
+        yield f"{job}2"
+        second_ended.set()
+
+    news = list(filter(None, threads.side_by_side(stream, "abc")))
+    assert news == [(job, result) for job in "abc" for result in (f"{job}1", f"{job}2", None)]
+
+
+def test_a_stream_s_results_come_before_it_ends_and_closing_ends_it():
+    before = threading.active_count()
+    with closing(threads.side_by_side(lambda _: chain(["first"], repeat(None)), [0])) as news:
+        assert next(filter(None, news)) == (0, "first")
+    assert threading.active_count() == before
+
+
+def test_a_job_shares_out_its_own_work_and_gets_it_back_in_order():
+    assert finish(threads.in_background(lambda: threads.all_in_threads(str, range(9)))) == list("012345678")

@@ -243,5 +243,7 @@ class Saving(QObject):
     def _copy(self) -> None:
         if self._has_result() and (clipboard := QApplication.clipboard()):
             data = self._to_save()
-            whole = data.kind == "image"
-            clipboard.setImage(image_from_dataset(data) if whole else self._picture(data.values))
+            if data.kind == "image":
+                self._tasks.start(lambda: image_from_dataset(data), clipboard.setImage, "Copying…")
+            else:
+                clipboard.setImage(self._picture(data.values))

@@ -10,6 +10,7 @@ from PyQt6.QtCore import QObject, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 
 from tensorstudio.data.dataset import Region
+from tensorstudio.data.extent import marked_places
 from tensorstudio.data.strokes import Span, Stroke
 from tensorstudio.files import stem_of
 from tensorstudio.gui.inspection.reading import read_over
@@ -112,9 +113,7 @@ class RegionEditing(QObject):
         damaged, space = self._document.damaged, space_of(self._document.scene.data)
         marks = damaged.missing[space.index([slice(None)] * len(space.axes), self._viewer.camera.cursor)]
         if marks.any():
-            self.add(
-                "Marks", NamedRegion(name="").with_mask(marks.any(-1) if damaged.source.has_colour else marks)
-            )
+            self.add("Marks", NamedRegion(name="").with_mask(marked_places(marks, damaged.source)))
         else:
             self._notices.advise("Nothing is marked here. Mark something with the mask's tools first.")
 

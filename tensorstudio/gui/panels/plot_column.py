@@ -7,6 +7,7 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from tensorstudio.data.dataset import Array, Region
+from tensorstudio.data.result import Result
 from tensorstudio.gui.plots.column import Plots
 from tensorstudio.gui.plots.effects import DETAIL, LEVEL, SPECTRUM, TONES, Effect, EffectPlots
 from tensorstudio.gui.state.document import Document
@@ -102,15 +103,15 @@ class PlotColumn(QWidget):
             self._measuring.cancel()
             self.effects.show_effects(self._wanted, {})
         elif self._wanted and self.isVisible() and not preview.held:
-            sigmas = ended.noise_map if ended and ended.denoise else None
             work = partial(
-                _measured, self._wanted, job, preview.values, job.box or self._viewer.focus(), sigmas
+                _measured, self._wanted, job, preview.values, job.box or self._viewer.focus(), ended
             )
             self._measuring.start_next(work, partial(self.effects.show_effects, self._wanted))
 
 
 def _measured(
-    effects: list[Effect], job: Job, values: Array, focus: Region, sigmas: Array | None
+    effects: list[Effect], job: Job, values: Array, focus: Region, ended: Result | None
 ) -> _Measured:
+    sigmas = ended.noise_map if ended and ended.denoise else None
     plane = RestoredPlane.of(job.damaged, values, focus, sigmas)
     return {effect.title: effect.measure(plane) for effect in effects}

@@ -38,7 +38,7 @@ class GaussianLaw:
         clean, mean, _ = _clipped_table()
         means, reach = means.copy(), _DRAWS[-1] * np.max(sigma)
         for limit, inward, beyond in ((self.low, 1, np.less), (self.high, -1, np.greater)):
-            near = np.nonzero(beyond(means, limit + inward * float(reach)))  # The rest have no bias.
+            near = beyond(means, limit + inward * float(reach))  # The rest have no bias.
             sigmas = inward * np.broadcast_to(sigma, means.shape)[near]
             means[near] -= sigmas * np.interp((means[near] - limit) / sigmas, mean, mean - clean)
         return means.clip(self.low, self.high, out=means)
