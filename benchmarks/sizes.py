@@ -9,6 +9,7 @@ import numpy as np
 
 import tensorstudio as ts
 from benchmarks.measure import Meter, print_header, print_row
+from tensorstudio.methods.forecast import forecast
 from tensorstudio.methods.table import METHODS
 
 # A sample, the part of it that is the usual size, and the padding that makes it ten times that.
@@ -29,7 +30,7 @@ def _by_api(data, step, method):
     given = damaged.data, ~damaged.missing, method
     with Meter() as meter:
         ts.restore(*given, denoise=damaged.is_noisy)
-    meter.forecast = ts.Run(*given, denoise=damaged.is_noisy).solver.cost().bytes / 1e6
+    meter.forecast = forecast(ts.Run(*given, denoise=damaged.is_noisy).solver).bytes / 1e6
     return meter
 
 

@@ -1,6 +1,7 @@
 """What lies around a scan: the NaN or the zeros that masking leaves, as opposed to gaps within it."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from tensorstudio.data.dataset import Array, Mask
 
 _CORNERS = np.ix_([0, -1], [0, -1], [0, -1])
 _PATCH = 3  # A lost row or slice meets a side of the box in a narrower strip than this.
+_PLANES = 8  # Worked on at a time, since the working arrays are ten times their size.
 _LEAST_SCATTER = 0.05  # Half the share at which random voxels join up across a volume.
 
 
@@ -120,8 +122,8 @@ def _carried_on(marks: Mask, unknown: Mask) -> Mask:
         return marks
     shortest, votes = np.full(marks.shape, np.inf, np.float32), np.zeros(marks.shape, np.int8)
     arrays: list[Array] = [unknown, marks, shortest, votes]
-    for axis in range(3):
-        gaps, marked, best, tally = (np.moveaxis(each, axis, -1) for each in arrays)
+    for axis, first in product(range(3), range(0, max(marks.shape), _PLANES)):
+        gaps, marked, best, tally = (np.moveaxis(each, axis, -1)[first : first + _PLANES] for each in arrays)
         ends = ((0, 0), (0, 0), (1, 1))
         starts, stops = _runs(np.pad(gaps, ends).ravel()).T
         flat, line = np.pad(marked, ends, constant_values=True).ravel(), gaps.shape[-1] + 2

@@ -11,6 +11,7 @@ from tensorstudio.methods.solver import Cost, Solver, Watch
 from tensorstudio.methods.table import METHODS, Ability, Method
 
 _SURELY_FITS = 256 << 20  # Bytes.
+_RESULT_COPIES, _MASK_BYTES = 3, 8  # Measured: of the data, and for each value, as for a scan's background.
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,20 @@ def alternatives(problem: Problem) -> Iterator[Alternative]:
             kind = method.solver.settings_type
             settings = {"effort": "fast"} if "effort" in kind.described() else {}
             with suppress(InputError):
-                yield Alternative(method, settings, method.solver(problem, kind(**settings), Watch()).cost())
+                yield Alternative(
+                    method, settings, forecast(method.solver(problem, kind(**settings), Watch()))
+                )
+
+
+def forecast(solver: Solver[Any]) -> Cost:
+    """Return the cost of a whole run: the solver's, and that of making a result of its estimate."""
+    own, values = solver.cost(), solver.problem.values
+    return Cost(own.seconds, own.bytes + _RESULT_COPIES * values.nbytes + _MASK_BYTES * values.size)
 
 
 def check_memory(solver: Solver[Any], title: str) -> None:
     """Refuse a run that would not fit, naming what would."""
-    needed = solver.cost().bytes
+    needed = forecast(solver).bytes
     if needed <= _SURELY_FITS or needed <= (free := _free_memory()):
         return
     fitting = [each.method.name for each in alternatives(solver.problem) if each.cost.bytes <= free]

@@ -86,3 +86,4 @@ def warm_up() -> None:
     for data, observed in ((picture, None), (picture, holed), (clip, np.stack([holed, ~whole, whole]))):
         problem = Problem.pose(data, observed, None, 0)
         list(NonLocal(problem, NonLocalSettings(), Watch()).steps())
+    list(NonLocal(Problem.pose(picture, None, None, 0), NonLocalSettings(effort="fast"), Watch()).steps())

@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 import threading
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -210,12 +211,24 @@ def test_a_job_that_cannot_be_done_names_the_cause(arguments, cause):
 
 def test_a_run_that_would_not_fit_is_refused_with_what_would(monkeypatch):
     data = ts.Dataset(smooth((64, 64, 3)), "image")
-    needs = {name: ts.Run(data, method=name).solver.cost().bytes for name in ("bcpf", "btc")}
+    needs = {name: forecast.forecast(ts.Run(data, method=name).solver).bytes for name in ("bcpf", "btc")}
     small, large = sorted(needs, key=needs.get)
     monkeypatch.setattr(forecast, "_SURELY_FITS", 0)
     monkeypatch.setattr(forecast, "_free_memory", lambda: needs[small])
     with pytest.raises(ts.InputError, match=rf"GB of memory.*would fit.*\b{small}"):
         ts.restore(data, method=large)
+
+
+@pytest.mark.parametrize("name", ["bcpf", "btc", "halrtc"])
+def test_the_forecast_covers_the_making_of_a_masked_scan_s_result(name):
+    scan = ts.Dataset(np.pad(np.ones((70, 70, 70), np.float32), 15), "volume")
+    run = ts.Run(scan, np.random.default_rng(0).random(scan.shape) < 0.5, name)
+    tracemalloc.start()
+    next(iter(run))
+    run.result()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < forecast.forecast(run.solver).bytes
 
 
 def test_importing_the_package_and_its_methods_needs_no_qt():
