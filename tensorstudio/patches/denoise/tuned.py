@@ -52,14 +52,15 @@ PASSES = {
         Pass("mix_members", _cubic(4, 80, 6, 4), feedback=0.4, noise_scale=1.6),
     ],
     "series": [
-        Pass("low_rank", _cubic(2, 48, 3, 2), channels=16, noise_scale=1.3),
-        Pass("mix_pixels", _cubic(2, 96, 3, 3), channels=16, noise_scale=1.3, neglected=0.03),
+        Pass("low_rank", _cubic(2, 32, 2, 2), channels=16, noise_scale=1.4),
+        Pass("mix_pixels", _cubic(2, 64, 2, 3), channels=16, feedback=0.9, noise_scale=1.3, neglected=0.15),
         Pass("mix_pixels", _cubic(3, 64, 4, 3), channels=3, feedback=0.4, noise_scale=1.5),
     ],
 }
 """The passes of `nonlocal` at the best effort. Normal effort leaves out the last of each list.
 Passes gain most when consecutive ones model different modes of the group. Their sizes are from a search,
-one number at a time, for the most PSNR less a price on CPU time, and were then checked on other data."""
+one number at a time, for the most PSNR less a price on CPU time, and were then checked on other data.
+Reusing one pass's matches in the next lost 0.1 dB, and all matching takes only a seventh of the time."""
 FAST_PASSES = {
     "colour": [
         _sliding(7, 3),
@@ -83,8 +84,8 @@ FAST_PASSES = {
         Pass("mix_members", _cubic(4, 32, 3, 4), feedback=0.86, noise_scale=1.2),
     ],
     "series": [
-        Pass("low_rank", _cubic(2, 16, 2, 2), channels=16, noise_scale=1.25),
-        Pass("mix_pixels", _cubic(2, 64, 3, 4), channels=16, noise_scale=1.3, neglected=0.1),
+        Pass("low_rank", _cubic(2, 16, 2, 2), channels=16, noise_scale=1.4),
+        Pass("mix_pixels", _cubic(2, 64, 2, 4), channels=16, feedback=0.9, noise_scale=1.3, neglected=0.15),
     ],
 }
 """The passes at the fast effort: for pictures, from the same search with a far higher price. Those of clips
