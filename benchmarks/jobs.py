@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,9 @@ from PIL import Image, ImageDraw
 
 import tensorstudio as ts
 from benchmarks.corpus import Corpus, centre
+from benchmarks.efforts import SIGMA, diffusion, noisy, panned
 from benchmarks.measure import print_header, print_row, psnr
+from benchmarks.noise import dwidenoise
 from tensorstudio.data.randomize import add_noise
 from tensorstudio.data.stream import Stream
 from tensorstudio.patches.non_local import warm_up
@@ -48,21 +51,40 @@ def removal(corpus):
 
 def denoise_photograph(corpus):
     photo = corpus.photograph
-    noisy = photo.with_values(add_noise(photo.values, "gaussian", 15, Stream(0)))
-    result, times = _timed(noisy, focus=(*centre(photo, 500, 400), slice(0, 3)))
+    grainy = photo.with_values(add_noise(photo.values, "gaussian", 15, Stream(0)))
+    result, times = _timed(grainy, focus=(*centre(photo, 500, 400), slice(0, 3)))
     return f"{times}; {psnr(photo.values / 255, result.values / 255):.1f} dB"
 
 
 def denoise_head(corpus):
     (head,), sigma = corpus.head, 0.05
-    noisy = head.with_values(add_noise(head.values, "rician", sigma, Stream(0)))
-    result, times = _timed(noisy, focus=centre(head, 999, 999, 1))
+    grainy = head.with_values(add_noise(head.values, "rician", sigma, Stream(0)))
+    result, times = _timed(grainy, focus=centre(head, 999, 999, 1))
     dark, tissue = head.values == 0, head.values > 0.2
     return (
         f"{times}; {psnr(head.values, result.values):.1f} dB; "
         f"background at {result.values[dark].mean() / sigma:.2f} σ; "
         f"tissue mean × {result.values[tissue].mean() / head.values[tissue].mean():.3f}"
     )
+
+
+def denoise_clip(corpus):
+    clean, found = panned(corpus), []
+    for effort in ("fast", "normal"):
+        ts.restore(ts.Dataset(noisy(clean[:, :24, :24], SIGMA), "video"), effort=effort)
+        result = ts.restore(ts.Dataset(noisy(clean, SIGMA), "video"), effort=effort)
+        found.append(f"`{effort}`: {result.seconds / len(clean):.2f} s, {psnr(clean, result.values):.1f} dB")
+    return "; ".join(found)
+
+
+def denoise_series(corpus):
+    clean = diffusion(corpus, (96, 96, 60), 65)
+    result, times = _timed(given := ts.Dataset(noisy(clean, 0.03), "volume"))
+    found = f"{times}; {psnr(clean, result.values):.1f} dB"
+    if shutil.which("dwidenoise"):
+        values, _, seconds = dwidenoise(given.values)
+        found += f"; dwidenoise: {seconds:.1f} s, {psnr(clean, values):.1f} dB"
+    return found
 
 
 def complete_head(corpus):
@@ -93,6 +115,8 @@ JOBS = {
     "Remove a 400-pixel object from 12 megapixels": removal,
     "Denoise 12 megapixels": denoise_photograph,
     "Denoise the whole head, Rician noise 0.05": denoise_head,
+    "Denoise a frame of 720p": denoise_clip,
+    "Denoise a series of 96×96×60×65": denoise_series,
     "Complete the whole head by `btc`, 70% missing": complete_head,
     "The first run ever, with gaps and noise": first_run,
 }

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from tensorstudio.comparing.bench import Bench, Outcome
 from tensorstudio.comparing.cases import Case
 from tensorstudio.errors import InputError
+from tensorstudio.methods.forecast import forecast
 from tensorstudio.methods.solver import Cost
 from tensorstudio.methods.table import Ability
 from tensorstudio.numerics.threads import THREADS_VARIABLE, thread_count
@@ -80,7 +81,7 @@ def _costs(bench: Bench, cases: Sequence[Case]) -> list[Cost]:
     rates = dict.fromkeys(largest, (0.0, 0.0))
     for entrant, case in largest.items():
         with suppress(InputError):  # It will fail at once.
-            cost, size = bench.forecast(case).solver.cost(), case.assignment.specimen.size
+            cost, size = forecast(bench.forecast(case).solver), case.assignment.specimen.size
             rates[entrant] = cost.seconds / size, cost.bytes / size
     return [Cost(*(rate * case.assignment.specimen.size for rate in rates[case.entrant])) for case in cases]
 

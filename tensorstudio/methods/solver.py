@@ -53,7 +53,7 @@ class ModelPosterior(Protocol):
 
 @runtime_checkable
 class CheckedPosterior(Protocol):
-    """A posterior whose variance was in part measured on known values already."""
+    """A posterior whose variance is in part not to be calibrated."""
 
     def checked(self) -> Mask | None:
         """Mark the gaps whose variance needs no calibration, in a shape that broadcasts to the data's."""

@@ -89,7 +89,7 @@ def model_row(name: str, title: str, location: str, suits: str) -> Method:
 
 _ROWS = [
     model_row("bcpf", "BCPF", "tensorstudio.models.cp:BCPF", "CP: a sum of simple layers"),
-    model_row("btc", "BTC", "tensorstudio.models.tucker:BTC", "Tucker: whole scans and clips"),
+    model_row("btc", "BTC", "tensorstudio.models.tucker:BTC", "Tucker: tensors, scans and clips"),
     model_row("btrd", "BTRD", "tensorstudio.models.ring:BTRD", "Tensor ring: many axes"),
     Method(
         "nonlocal",

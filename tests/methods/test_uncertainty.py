@@ -43,6 +43,17 @@ def test_large_data_is_calibrated_on_crops_and_mapped_in_tiles(monkeypatch):
     )
 
 
+@pytest.mark.parametrize("method", ["btc", "nonlocal"])
+def test_intervals_cover_what_a_stopped_run_has_not_reached(method):
+    picture = np.tile(ts.sample("astronaut").values[60:100, 64:160], (1, 5, 1))
+    observed = np.random.default_rng(0).random(picture.shape[:2]) < 0.5
+    run = ts.Run(
+        ts.Dataset(picture, "image"), observed, method, **{"block_size": 60} if method == "btc" else {}
+    )
+    next(iter(run))
+    assert coverage(run.result(), picture, observed) > 0.9
+
+
 def test_calibration_can_be_abandoned():
     run = ts.Run(synthetic("cp", (9, 9, 9), 2, 0), np.random.default_rng(0).random((9, 9, 9)) < 0.7, "bcpf")
     list(run)

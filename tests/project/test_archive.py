@@ -169,7 +169,7 @@ def rewritten(saved, path, changes):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 3', b'"version": 4', "later Tensor Studio"),
+        (b'"version": 4', b'"version": 5', "later Tensor Studio"),
         (b'"type": "Box"', b'"type": "Popen"', "unknown kind of value, Popen"),
         (b'"clean": true', b'"clean": "yes"', "wrong 'clean'"),
         (b'"share": 0.2', b'"share": 20', "share cannot be"),

@@ -40,11 +40,11 @@ def component_colour(number: int, count: int) -> QColor:
 
 
 @lru_cache(4096)
-def _on_the_walk(number: int, count: int) -> list[int]:
+def _on_the_walk(number: int, count: int) -> tuple[int, ...]:
     position = 2 * number / max(count - 1, 1)
     stop = min(int(position), 1)
     start, end = (series_colour(each).getRgb()[:3] for each in (0, 2, 1)[stop : stop + 2])
-    return [round(a + (b - a) * (position - stop)) for a, b in zip(start, end, strict=True)]
+    return tuple(round(a + (b - a) * (position - stop)) for a, b in zip(start, end, strict=True))
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

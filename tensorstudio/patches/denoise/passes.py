@@ -100,10 +100,8 @@ class _Fitter:
         self.given = self.pilot = with_room(block)
         if pilot is not block:
             self.pilot = with_room(pilot)
-        self.whole, self.shares = (
-            Patches(block.shape, patch),
-            [share.core[0] for share in cut(block.shape[3:], [each.channels])],
-        )
+        self.whole = Patches(block.shape, patch)
+        self.shares = [share.core[0] for share in cut(block.shape[3:], [each.channels])]
         self.parts = [Patches(block[..., share].shape, patch) for share in self.shares]
 
     def fits(self, members: Array, distances: Array, level: Array) -> list[Fit]:

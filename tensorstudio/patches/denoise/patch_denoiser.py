@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from statistics import median
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,11 @@ from tensorstudio.patches.settings import NoiseSettings
 N = TypeVar("N", bound=NoiseSettings)
 
 _WIPED = 0.01  # A group with less than this share of the noise lies in a mask.
+
+
+class _Job(NamedTuple):
+    tile: Tile
+    is_preview: bool
 
 
 class PatchDenoiser(Solver[N]):
@@ -98,21 +103,20 @@ class PatchDenoiser(Solver[N]):
             return
         self._estimate = yield from in_background(self._estimate.copy)
         self._survey, tiles = self._new_survey(), self.tiles()
-        order = focus_first(tiles, self._focus)
-        if previews := self._previews(tiles):
+        jobs = (_Job(tile, is_preview=False) for tile in focus_first(tiles, self._focus))
+        if previews := [_Job(part, is_preview=True) for part in self._previews(tiles)]:
             # One tile goes with them, so that the first report need not wait for them all.
-            yield from self._restore_all([next(order), *previews], tiles)
-        yield from self._restore_all(order, tiles)
+            yield from self._restore_all([previews[0], next(jobs), *previews[1:]], len(tiles))
+        yield from self._restore_all(jobs, len(tiles))
 
-    def _restore_all(self, jobs: Iterable[Tile], tiles: list[Tile]) -> Steps:
-        def take(ended: tuple[Tile, tuple[Array, Findings | None]]) -> Report | None:
-            tile, (values, findings) = ended
-            is_preview = not any(tile is each for each in tiles)
+    def _restore_all(self, jobs: Iterable[_Job], count: int) -> Steps:
+        def take(ended: tuple[_Job, tuple[Array, Findings | None]]) -> Report | None:
+            (tile, is_preview), (values, findings) = ended
             if not (is_preview and overlaps(self._done, tile.core)):
                 self.layout.stack(self._estimate)[tile.core] = values
-            return None if is_preview else self._report(tile, findings, len(tiles))
+            return None if is_preview else self._report(tile, findings, count)
 
-        return mapped(take, in_threads(self._restore, jobs))
+        return mapped(take, in_threads(lambda job: self._restore(job.tile), jobs))
 
     def _find_noise(self) -> None:
         self.noise = find_noise(self.problem, self.settings, self.cells())

@@ -27,7 +27,7 @@ def with_blotches(noise: Noise, planes: Array, fine_cells: Cells, most_cells: in
         return noise
     height, width = (length // REDUCTION * REDUCTION for length in planes.shape[1:3])
     small = binned(planes[:, :height, :width], (1, 2), REDUCTION) / REDUCTION**2
-    cells = Cells.of(small, small, None, scan=False, most=min(_CELLS, most_cells // 3))
+    cells = Cells.of(small, small, None, False, min(_CELLS, most_cells // 3), (small.min(), small.max()))
     if np.count_nonzero(cells.live) < FEWEST_CELLS:
         return noise
     floor, fine = Floor.of(cells.unshared[cells.live] / noise.typical_level**2), noise.spectra[:, _COARSE:]

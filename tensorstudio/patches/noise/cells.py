@@ -53,17 +53,17 @@ class Cells:
         known: Array | None,
         scan: bool,
         most: int,
-        limits: Limits | None = None,
+        limits: Limits,
     ) -> Self:
         """Measure at `most` so many cells of a stack.
 
         `planes` are the stack's decorrelated channels, scaled to a range of about 1. `known` is False where
         a value was filled in. `scan` says that depth runs over slices, and not frames. `limits` are the
-        stack's least and greatest values, if they are at hand.
+        stack's least and greatest values.
         """
         starts = _grid(stack.shape[:3], most)
         corners = np.stack(np.meshgrid(*starts, indexing="ij"), -1).reshape(-1, 3)
-        guide, limits = np.ascontiguousarray(planes[..., 0]), limits or (stack.min(), stack.max())
+        guide = np.ascontiguousarray(planes[..., 0])
         measure = partial(_measure, stack, planes, guide, known, limits, scan)
         batches = all_in_threads(measure, np.array_split(corners, -(-len(corners) // _BATCH)))
         lasting, lagged, *rest = (np.concatenate(each) for each in zip(*batches, strict=True))

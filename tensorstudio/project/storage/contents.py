@@ -8,14 +8,14 @@ from typing import Any
 from tensorstudio.data.damage import apply_damage
 from tensorstudio.errors import InputError
 from tensorstudio.methods.table import find_method
-from tensorstudio.project.storage import format_1, format_2
+from tensorstudio.project.storage import format_1, format_2, format_3
 from tensorstudio.project.storage.arrays import ArrayTable, Opener, read_arrays
 from tensorstudio.project.storage.encoding import Decoder, Encoder, records
 from tensorstudio.project.work import Project
 
 CONTENTS = "project.json"
 _FORMAT = "tensorstudio-project"
-_VERSION = 3
+_VERSION = 4
 
 
 class _LaterFormat(Exception):
@@ -49,6 +49,8 @@ def project_of(contents: dict[str, Any], open_file: Opener, folder: Path = Path(
         raise ValueError("it holds no project")
     if contents["version"] == 1:
         project = format_1.upgraded(project)
+    if contents["version"] <= 3:
+        project = format_3.upgraded(project)
     # A wrong step or setting is to fail here, and not later in the window.
     apply_damage(project.scene.data, project.scene.damage)
     project.annotations.check(project.scene.data)
