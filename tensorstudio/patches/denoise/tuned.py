@@ -74,8 +74,8 @@ FAST_PASSES = {
     ],
     "video": [
         _sliding(6, 4, (4, 4)),
-        Pass("mix_pixels", Search((2, 5, 5), 48, (3, 5, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.25),
-        Pass("mix_members", Search((1, 10, 10), 32, (4, 3, 7), (2, 11, 11)), 1, 0.5, 1.8, neglected=0.1),
+        Pass("mix_pixels", Search((2, 5, 5), 48, (3, 3, 7), (2, 9, 9)), 3, feedback=0.83, neglected=0.35),
+        Pass("mix_members", Search((1, 10, 10), 32, (4, 2, 7), (2, 12, 12)), 1, 0.5, 1.8, neglected=0.15),
         _sliding(1.7, 4, (4, 4), feedback=0.15),
     ],
     "volume": [
@@ -89,7 +89,7 @@ FAST_PASSES = {
     ],
 }
 """The passes at the fast effort: for pictures, from the same search with a far higher price. Those of clips
-are the best of some sixty lists, on five clips that include the second set's, at noise 25 and 50/255."""
+are from some eighty lists, on five clips that include the second set's, at noise 25 and 50/255."""
 FAST_CELLS = 2500, 1 / 1000
 """The fast effort measures the noise on so many cells, or so many a place if that is more. For time."""
 SURVEYED = 24
