@@ -1,6 +1,7 @@
 """What a method found out about the noise, beyond one number."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class NoiseFound:
     traits: tuple[str, ...]
     sigmas: Array
 
+    @lru_cache(1)  # The window has it made in the run's thread, and then asks again.  # noqa: B019
     def on(self, shape: tuple[int, ...]) -> Array:
         """Return the standard deviation at every place of a grid, read-only."""
         sigmas = self.sigmas

@@ -12,6 +12,7 @@ from tensorstudio.methods.table import METHODS, Ability, Method
 
 _SURELY_FITS = 256 << 20  # Bytes.
 _RESULT_COPIES, _MASK_BYTES = 3, 8  # Measured: of the data, and for each value, as for a scan's background.
+_SLACK = 64 << 20  # What the threads' allocators hold on to, and libraries yet to load. Up to half was seen.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def alternatives(problem: Problem) -> Iterator[Alternative]:
 def forecast(solver: Solver[Any]) -> Cost:
     """Return the cost of a whole run: the solver's, and that of making a result of its estimate."""
     own, values = solver.cost(), solver.problem.values
-    return Cost(own.seconds, own.bytes + _RESULT_COPIES * values.nbytes + _MASK_BYTES * values.size)
+    return Cost(own.seconds, own.bytes + _SLACK + _RESULT_COPIES * values.nbytes + _MASK_BYTES * values.size)
 
 
 def check_memory(solver: Solver[Any], title: str) -> None:

@@ -134,15 +134,16 @@ class Tucker(Model):
     def _by_grams(self, node: int, data: Observations) -> Quadratic:
         """With no gaps, the core's A is the Kronecker product of the factors' E[UᵀU]."""
         *factors, core = self.nodes
-        grams = [q.column_gram for q in factors]
+        grams, layout = [q.column_gram for q in factors], _short_first(data.values.shape)
         if node < self.order:
             ridge = mode_products(core.variance, [gram.diagonal()[None] for gram in grams], skip=node)
-            matrix = mode_inner(mode_products(core.mean, grams, skip=node), core.mean, node)
+            mean = stored_as(core.mean, layout)
+            matrix = mode_inner(mode_products(mean, grams, skip=node), mean, node)
             return Quadratic.by_rows(matrix + np.diag(ridge.ravel()), *self.projection(node, data))
 
         def product(entries: Array) -> Work[Array]:
             yield
-            return mode_products(entries, grams)
+            return mode_products(stored_as(entries, layout), grams)
 
         diagonal = reduce(np.multiply.outer, [gram.diagonal() for gram in grams])
         return Quadratic(product, diagonal, *self.projection(node, data))

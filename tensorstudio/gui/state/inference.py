@@ -113,6 +113,7 @@ class ActiveRun:
             return None
         result = run.result() if job.box else light_result(run, job.scene)
         self.previews.append(self._previewer.of(result.values))
+        _ = result.noise_map  # On large data, to make it would pause the window.
         return result
 
     def _sketch(self) -> None:

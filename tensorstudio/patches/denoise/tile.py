@@ -75,7 +75,7 @@ class TileDenoiser:
         (down, back_down), (across, back_across) = map(_resampling, sizes)
         coarse = replace(self.noise.coarser(), span=(-np.inf, np.inf))
         given = given.clip(*self.noise.span)
-        small = coarse.whiten(_mapped(given - given.mean((0, 1, 2)), down, across))
+        small = coarse.whiten(_mapped(given - given[:, ::8, ::8].mean((0, 1, 2)), down, across))
         ys, xs = (np.linspace(0, n - 1, m).astype(int) for n, m in zip(sizes, small.shape[1:3], strict=True))
         passes = [each for each in self.passes if each.applied]  # No plot shows this scale's survey.
         estimate, _ = restore_block(small, passes, level[:, ys[:, None], xs])

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy
 
 from tensorstudio.data.dataset import Array
 from tensorstudio.numerics import Box
-from tensorstudio.numerics.transforms import cosines, frequencies
+from tensorstudio.numerics.transforms import frequencies
 from tensorstudio.patches.noise import tuned
 from tensorstudio.patches.noise.cells import CELL, RINGS
 from tensorstudio.patches.noise.law import GaussianLaw, Law
@@ -103,6 +104,11 @@ class Noise:
     def _white_gains(self) -> Array:
         return self._gains(1, 1)[:, 0, 0]
 
+    @cached_property
+    def _gains_by_plane(self) -> dict[tuple[int, ...], Array]:
+        """Those found so far. Tiles come in a few sizes."""
+        return {}
+
     def _gains(self, height: int, width: int) -> Array:
         """Return the amplitude (channel, y, x) of each cosine that the filters assume, over `unit`."""
         at = self.frequencies
@@ -114,9 +120,11 @@ class Noise:
         return np.exp(np.array([np.interp(rings(height, width), at, each) for each in logs], np.float32))
 
     def _filtered(self, block: Array, power: int) -> Array:
-        down, across = cosines(block.shape[1]), cosines(block.shape[2])
-        waves = down @ np.moveaxis(block, 3, 1).copy() @ across.T * self._gains(*block.shape[1:3]) ** power
-        return np.moveaxis(down.T @ waves @ across, 1, 3).copy()
+        if (plane := block.shape[1:3]) not in self._gains_by_plane:
+            self._gains_by_plane[plane] = self._gains(*plane)
+        waves = scipy.fft.dctn(np.moveaxis(block, 3, 1).copy(), axes=(2, 3), overwrite_x=True)
+        waves *= self._gains_by_plane[plane] ** power
+        return np.moveaxis(scipy.fft.idctn(waves, axes=(2, 3), overwrite_x=True), 1, 3).copy()
 
 
 def rings(height: int, width: int) -> Array:
