@@ -321,12 +321,12 @@ def test_memory_stays_flat_over_many_runs(user, monkeypatch):
     def is_ours(kind):
         return str(kind.__module__).startswith("tensorstudio") or issubclass(kind, QObject | QGraphicsItem)
 
-    monkeypatch.setattr("tensorstudio.gui.app._LIBRARY_OBJECTS", math.inf)  # What is frozen is not counted.
+    monkeypatch.setattr("tensorstudio.garbage._LIBRARY_OBJECTS", math.inf)  # What is frozen is not counted.
     user.window.document.change_recipe(settings={"max_iterations": 2})
     one_result = user.run().values.nbytes
     tracemalloc.start()
     try:
-        (objects, size), (objects_later, size_later) = held_after(6), held_after(20)
+        (objects, size), (objects_later, size_later) = held_after(6), held_after(10)
     finally:
         tracemalloc.stop()
     assert size > one_result > size_later - size

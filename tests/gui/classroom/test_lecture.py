@@ -180,7 +180,8 @@ def test_the_loadings_drawn_are_those_of_the_result(user, method):
         np.testing.assert_allclose(chart.exact["component 2, high"][1], loadings.band(mode)[1][:, 1])
 
 
-def test_every_page_copes_with_a_rank_that_outgrows_its_start(user):
+def test_every_page_copes_with_a_rank_that_outgrows_its_start(user, monkeypatch):
+    monkeypatch.setattr("tensorstudio.models.tuned.DETAIL_MARGIN", 0.5)  # The ranks then start low.
     stage(user, tensor="tucker", shape=[20, 8, 8], ranks=[14, 4, 4], snr=30, missing=0, method="btc")
     user.window.document.change_settings(max_rank=None)
     reports = user.run().reports
