@@ -7,7 +7,7 @@ run: .venv/installed | system
 	$(BIN)/tensorstudio
 
 test: .venv/installed-dev | system
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 2
 
 test-floors test-newest: | system
 	PYTHON=$(PYTHON) bash packaging/test-with.sh $(@:test-%=%)

@@ -32,4 +32,4 @@ export VIRTUAL_ENV=$work/env
 "$uv" pip compile --quiet --only-binary :all: --resolution "$resolution" pyproject.toml -o "$work/versions.txt"
 "$uv" pip install --constraint "$work/versions.txt" --editable ".[dev]"
 
-NUMBA_CACHE_DIR=$work/kernels "$work/env/bin/pytest" -n 3 "$@"
+NUMBA_CACHE_DIR=$work/kernels "$work/env/bin/pytest" -n 2 "$@"
