@@ -95,10 +95,10 @@ class Tucker(Model):
         return TuckerMoments(self.nodes).mean_square()
 
     def regression(self, node: int, data: Observations) -> Work[Regression | Quadratic]:
-        if data.is_complete and not self.options.full:
-            return self._by_grams(node, data)
         if self.options.full:  # Then only a core that is too large for a covariance comes here.
             return Quadratic(*TuckerMoments(self.nodes).core_map(data.weights), *self.projection(node, data))
+        if data.is_complete:
+            return self._by_grams(node, data)
         means = [data.cast(q.entries) for q in self.nodes[:-1]]
         variances = [data.cast(q.entry_variance) for q in self.nodes[:-1]]
         layout = _short_first(data.values.shape)
